@@ -1,0 +1,44 @@
+/* What a verb works with. The stack is reached, or started for the moment, on first use. */
+#pragma once
+
+#include "base/json.h"
+#include "client/commands.h"
+#include "store/txn.h"
+
+typedef struct Stack Stack;
+
+typedef struct {
+    gboolean json;
+    char *config_file; /* from --config, absolute; or NULL */
+    char *root;        /* the user's checkout; the process stays in the caller's folder */
+
+    /* Private. */
+    Config *config;
+    GPtrArray *detected;
+    Stack *stack;
+    Store *store;
+    Bus *bus;
+    Commands *commands;
+} Cli;
+
+/* Finds the repository and its state folder, and creates nothing. */
+gboolean cli_open(Cli *cli, GError **error);
+void cli_close(Cli *cli);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Cli, cli_close)
+
+/* Whether anything was ever stored here. Verbs that only look ask first, and so create nothing. */
+gboolean cli_has_state(const Cli *cli);
+
+/* Whether `run` or `up` is at work here. */
+gboolean cli_is_working(const Cli *cli);
+
+/* These lend. */
+const Config *cli_config(Cli *cli, GError **error); /* from the user's files, not the store */
+Store *cli_store(Cli *cli, GError **error);
+Bus *cli_bus(Cli *cli, GError **error);
+
+/* Sends `command` to the board. Its refusal is ERROR_INVALID. */
+Reply *cli_call(Cli *cli, const Command *command, GError **error);
+
+/* Keeps nightshift-web running in the background, with whatever it needs, until `down`. */
+gboolean cli_start_web(Cli *cli, GError **error);

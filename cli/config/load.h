@@ -1,0 +1,20 @@
+/* nightshift.yml, and what is detected where it is silent. */
+#pragma once
+
+#include "config/config.pb-c.h"
+
+#include <glib.h>
+
+/*
+ * The whole config, checked, with presets expanded and every default filled in; or ERROR_INVALID
+ * with the file, the line and a suggestion. Finding no agent or no check is not an error here.
+ *
+ * `file` is NULL for nightshift.yml in `root`, which may be absent. `in_force` is the config of a
+ * stack that is at work, or NULL: its targets stand where the file names none, so that switching
+ * branches does not move a night. Each detected value adds a line for the user to `detected`.
+ */
+Config *config_load(const char *root, const char *file, const Config *in_force, GPtrArray *detected,
+                    GError **error);
+
+/* What `run` and `up` need besides: a check where the mode lands, and if asked for, an agent. */
+gboolean config_check_for_work(const Config *config, gboolean needs_agent, GError **error);

@@ -1,0 +1,32 @@
+/* A verb of the command line. The build lists every cli/verbs/NAME.c, which defines verb_NAME. */
+#pragma once
+
+#include "cli.h"
+
+#define EXIT_FINE 0
+#define EXIT_UNSETTLED 1 /* a task is left unfinished, or something does not hold */
+#define EXIT_USAGE 2     /* bad usage, config or brief, with nothing changed */
+
+#define VERB_ANY_NUMBER G_MAXUINT
+
+typedef enum { VERB_WORK, VERB_LOOK, VERB_DECIDE, VERB_SET_UP, VERB_HIDDEN } VerbGroup;
+
+typedef struct {
+    const char *name;
+    const char *arguments; /* "TASK TEXT" */
+    const char *summary;
+    const char *example; /* after "nightshift " */
+    VerbGroup group;
+    guint fewest, most;          /* arguments */
+    const GOptionEntry *options; /* besides --json; or NULL */
+    gboolean needs_no_repository;
+
+    /*
+     * Returns the exit status. If it sets `error`, that is printed and decides the status instead:
+     * EXIT_USAGE for ERROR_INVALID, else EXIT_UNSETTLED. `arguments` ends with NULL.
+     */
+    int (*run)(Cli *cli, char **arguments, GError **error);
+} Verb;
+
+/* By name, and NULL-terminated. */
+extern const Verb *const verbs[];

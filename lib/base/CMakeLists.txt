@@ -1,0 +1,1 @@
+nightshift_library(base proto PkgConfig::gio PkgConfig::jansson)

@@ -1,0 +1,27 @@
+#include "base/error.h"
+
+#include <errno.h>
+
+GQuark
+nightshift_error_quark(void)
+{
+    return g_quark_from_static_string("nightshift");
+}
+
+void
+error_set_from_errno(GError **error, const char *format, ...)
+{
+    const char *cause = g_strerror(errno);
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *context = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_set_error(error, NIGHTSHIFT_ERROR, ERROR_FAILED, "%s: %s", context, cause);
+}
+
+gboolean
+error_is(const GError *error, ErrorCode code)
+{
+    return g_error_matches(error, NIGHTSHIFT_ERROR, (int)code);
+}

@@ -1,0 +1,65 @@
+#include "base/files.h"
+
+#include "base/error.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void
+files_close(Fd fd)
+{
+    close(fd);
+}
+
+gboolean
+files_make_folder(const char *path, GError **error)
+{
+    return g_mkdir_with_parents(path, 0700) == 0 || fail_errno(error, "cannot create %s", path);
+}
+
+/* By descriptor, since a lane can leave paths longer than PATH_MAX. */
+static gboolean
+remove_at(int parent, const char *name)
+{
+    if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
+        return TRUE;
+    if (errno != EISDIR)
+        return FALSE;
+    (void)fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW);
+
+    DIR *folder = fdopendir(openat(parent, name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+
+    if (folder == NULL)
+        return FALSE;
+    for (const struct dirent *entry; (entry = readdir(folder)) != NULL;)
+        if (!g_str_equal(entry->d_name, ".") && !g_str_equal(entry->d_name, ".."))
+            remove_at(dirfd(folder), entry->d_name);
+    closedir(folder);
+    return unlinkat(parent, name, AT_REMOVEDIR) == 0;
+}
+
+gboolean
+files_remove(const char *path, GError **error)
+{
+    return remove_at(AT_FDCWD, path) || fail_errno(error, "cannot remove %s", path);
+}
+
+Fd
+files_lock(const char *path, int operation, GError **error)
+{
+    Fd fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+    if (fd >= 0 && TEMP_FAILURE_RETRY(flock(fd, operation)) == 0)
+        return fd;
+    if (errno == EWOULDBLOCK)
+        fail(error, ERROR_CONFLICT, "%s is held by another process", path);
+    else
+        fail_errno(error, "cannot lock %s", path);
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <glib.h>
+
+/* FOR_EACH (Task, task, tasks) walks a GPtrArray. `break` and `continue` work as usual. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FOR_EACH(Type, item, array)                                                                \
+    for (Type * item, **item##_at = (Type **)(array)->pdata;                                       \
+         (array)->len > 0 && item##_at < (Type **)(array)->pdata + (array)->len &&                 \
+         (item = *item##_at, TRUE);                                                                \
+         item##_at++)
+/* NOLINTEND(bugprone-macro-parentheses) */

@@ -1,0 +1,40 @@
+#include "base/site.h"
+
+#include <fcntl.h>
+
+const char *
+site_state(void)
+{
+    return g_getenv(SITE_STATE_VARIABLE);
+}
+
+char *
+site_path(const char *format, ...)
+{
+    va_list arguments;
+
+    g_assert(site_state() != NULL);
+    va_start(arguments, format);
+    g_autofree char *relative = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return g_build_filename(site_state(), relative, NULL);
+}
+
+char *
+site_socket(const char *name)
+{
+    static int folder = -1; /* Stays open: reconnecting resolves the name again. */
+
+    if (folder < 0)
+        folder = open(site_state(), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return g_strdup_printf("/proc/self/fd/%d/%s", folder, name);
+}
+
+char *
+site_program(const char *name)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(self);
+
+    return g_strdup_printf("%s/nightshift-%s", folder, name);
+}

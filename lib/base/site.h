@@ -1,0 +1,19 @@
+/* Where this process finds its state and its sibling programs. */
+#pragma once
+
+#include <glib.h>
+
+/* Names the state folder. The CLI sets it for itself and for everything that it starts. */
+#define SITE_STATE_VARIABLE "NIGHTSHIFT_STATE"
+
+/* NULL if none is set. */
+const char *site_state(void);
+
+/* A path in the state folder: site_path("logs/%s.log", name). */
+char *site_path(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* A name for a socket in the state folder that fits sun_path, however deep the folder is. */
+char *site_socket(const char *name);
+
+/* The path of nightshift-NAME, which lies beside this executable. */
+char *site_program(const char *name);

@@ -1,0 +1,63 @@
+#include "client/feed.h"
+
+#include "base/list.h"
+
+#define PAGE 1000
+
+struct Feed {
+    Store *store;
+    guint64 last;
+    FeedHandler handler;
+    gpointer data;
+};
+
+static void
+pass_on(Feed *feed, const Event *event)
+{
+    if (event->sequence <= feed->last)
+        return;
+    feed->last = event->sequence;
+    feed->handler(feed->data, event);
+}
+
+void
+feed_catch_up(Feed *feed)
+{
+    for (guint got = PAGE; got == PAGE;) {
+        g_autoptr(GPtrArray) events = store_events(feed->store, feed->last, PAGE, NULL);
+
+        if (events == NULL)
+            return; /* The next call tries again from the same place. */
+        FOR_EACH (Event, event, events)
+            pass_on(feed, event);
+        got = events->len;
+    }
+}
+
+static void
+on_published(gpointer data, gconstpointer message)
+{
+    Feed *feed = data;
+    const Event *event = message;
+
+    if (event->sequence > feed->last + 1)
+        feed_catch_up(feed);
+    else
+        pass_on(feed, event);
+}
+
+Feed *
+feed_new(Store *store, Bus *bus, guint64 after, FeedHandler handler, gpointer data)
+{
+    Feed *feed = g_new(Feed, 1);
+
+    *feed = (Feed){ store, after, handler, data };
+    bus_subscribe(bus, PB_TYPE(event), on_published, feed);
+    return feed;
+}
+
+void
+feed_free(Feed *feed)
+{
+    g_free(feed);
+}

@@ -1,0 +1,1 @@
+nightshift_library(git process PkgConfig::libgit2)

@@ -1,0 +1,15 @@
+/*
+ * The git program. It never prompts, runs no hook, speaks English, and ignores the GIT_DIR and the
+ * like of whoever started Nightshift. It blocks: in a service, use it from a job.
+ */
+#pragma once
+
+#include "process/process.h"
+
+/* As process_run(), with `spec->argv` starting after "git" and `spec->env` added to ours. */
+gboolean gitcmd_run(const ProcessSpec *spec, ProcessResult *out_result, GError **error);
+
+/* Its output without the final newline; or NULL, with its complaint, unless it exits with 0. */
+char *gitcmd_read(const char *cwd, const char *const *argv, GError **error);
+
+gboolean gitcmd_do(const char *cwd, const char *const *argv, GError **error);

@@ -1,0 +1,168 @@
+#include "logs/logs.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/site.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define HEAD_SIZE (4 << 20)
+#define TAIL_SIZE (1 << 20)
+#define SERVICE_LOG_SIZE (32 << 20)
+
+struct LogWriter {
+    Fd file;
+    guint64 given;
+    GString *tail; /* what came after the head, cut to TAIL_SIZE now and then */
+};
+
+static char *
+folder_of(LogKind kind)
+{
+    return site_path(kind == LOGS_TASK ? "logs/tasks" : "logs");
+}
+
+static char *
+path_of(LogKind kind, const char *name)
+{
+    g_autofree char *folder = folder_of(kind);
+    g_autofree char *file = text_file_name(name);
+
+    return g_strdup_printf("%s/%s.log", folder, file);
+}
+
+static Fd
+open_to_append(LogKind kind, const char *name, GError **error)
+{
+    g_autofree char *folder = folder_of(kind);
+    g_autofree char *path = path_of(kind, name);
+
+    if (!files_make_folder(folder, error))
+        return -1;
+
+    Fd file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+
+    if (file < 0)
+        fail_errno(error, "cannot write %s", path);
+    return file;
+}
+
+int
+logs_open_for_service(const char *name, GError **error)
+{
+    g_autofree char *path = path_of(LOGS_SERVICE, name);
+    g_autofree char *older = g_strconcat(path, ".1", NULL);
+    struct stat status;
+
+    if (stat(path, &status) == 0 && status.st_size > SERVICE_LOG_SIZE)
+        rename(path, older);
+    return open_to_append(LOGS_SERVICE, name, error);
+}
+
+static void
+append(LogWriter *writer, const char *data, gsize size)
+{
+    if (size > 0 && write(writer->file, data, size) < 0)
+        g_debug("a log could not be written");
+}
+
+LogWriter *
+logs_open(LogKind kind, const char *name, const char *heading)
+{
+    LogWriter *writer = g_new0(LogWriter, 1);
+    g_autofree char *time = clock_format(clock_now(), "%F %T");
+    g_autofree char *line = g_strdup_printf("\n── %s %s\n", time, heading);
+
+    writer->file = open_to_append(kind, name, NULL);
+    writer->tail = g_string_new(NULL);
+    append(writer, line, strlen(line));
+    return writer;
+}
+
+static void
+cut_tail(GString *tail)
+{
+    if (tail->len > TAIL_SIZE)
+        g_string_erase(tail, 0, (gssize)(tail->len - TAIL_SIZE));
+}
+
+void
+logs_write(LogWriter *writer, const char *data, gsize size)
+{
+    gsize head = writer->given < HEAD_SIZE ? MIN(size, HEAD_SIZE - writer->given) : 0;
+
+    writer->given += size;
+    append(writer, data, head);
+    g_string_append_len(writer->tail, data + head, (gssize)(size - head));
+    if (writer->tail->len > 2 * TAIL_SIZE)
+        cut_tail(writer->tail);
+}
+
+void
+logs_close(LogWriter *writer)
+{
+    if (writer == NULL)
+        return;
+    cut_tail(writer->tail);
+    if (writer->given > HEAD_SIZE + TAIL_SIZE) {
+        g_autofree char *size = g_format_size(writer->given - HEAD_SIZE - TAIL_SIZE);
+        g_autofree char *note = g_strdup_printf("\n[%s left out]\n", size);
+
+        append(writer, note, strlen(note));
+    }
+    append(writer, writer->tail->str, writer->tail->len);
+    if (writer->file >= 0)
+        close(writer->file);
+    g_string_free(writer->tail, TRUE);
+    g_free(writer);
+}
+
+char *
+logs_read(LogKind kind, const char *name, gint64 *offset, gsize most)
+{
+    g_autofree char *path = path_of(kind, name);
+    g_auto(Fd) file = open(path, O_RDONLY | O_CLOEXEC);
+
+    if (file < 0)
+        return NULL;
+
+    gint64 end = lseek(file, 0, SEEK_END);
+    gint64 start = *offset < 0 ? MAX(end + *offset, 0) : *offset <= end ? *offset : 0;
+    g_autofree char *data = g_malloc(most);
+    gssize size = pread(file, data, most, start);
+    const char *last_newline = size == (gssize)most ? memrchr(data, '\n', most) : NULL;
+
+    size = last_newline != NULL ? last_newline + 1 - data : MAX(size, 0); /* Split no character. */
+    *offset = start + size;
+
+    g_autofree char *valid = g_utf8_make_valid(data, size);
+
+    return text_printable(valid);
+}
+
+static void
+prune(LogKind kind, gint64 before)
+{
+    g_autofree char *folder = folder_of(kind);
+    g_autoptr(GDir) logs = g_dir_open(folder, 0, NULL);
+
+    for (const char *name; logs != NULL && (name = g_dir_read_name(logs)) != NULL;) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        struct stat status;
+
+        if (lstat(path, &status) == 0 && status.st_mtime * SECOND_MS < before)
+            unlink(path);
+    }
+}
+
+void
+logs_prune(gint64 age_ms)
+{
+    prune(LOGS_TASK, clock_now() - age_ms);
+}

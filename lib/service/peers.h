@@ -1,0 +1,22 @@
+/* Notices services that have died or frozen. Every service watches every other. */
+#pragma once
+
+#include "store/txn.h"
+
+/* A peer is lost once its beat has stood still through this many of our own. */
+#define PEERS_STILL_BEATS 8
+
+typedef struct Peers Peers;
+
+Peers *peers_new(void);
+void peers_free(Peers *peers);
+
+/* Equal for two processes that mean the same by a pid. */
+const char *peers_pid_space(const Peers *peers);
+
+/*
+ * Beats once for `self`, and gives up on peers that have stopped. Time is counted in beats that
+ * reached Redis, so neither a suspend nor an outage counts against anyone. ERROR_FENCED means that
+ * `self` was given up on.
+ */
+gboolean peers_beat(Peers *peers, Store *store, const char *self, GError **error);

@@ -1,0 +1,1 @@
+nightshift_library(store task PkgConfig::hiredis)

@@ -1,0 +1,51 @@
+#include "store/instances.h"
+
+void
+instances_join(Txn *txn, const Instance *instance)
+{
+    txn_set_author(txn, instance->id);
+    txn_put(txn, instance->id, instance);
+    txn_emit(txn, "service.start", instance->name, "started with pid %d", instance->pid);
+}
+
+void
+instances_give_up(Txn *txn, Instance *instance, const char *why)
+{
+    instance->lost = TRUE;
+    pb_set(&instance->lost_because, why);
+    txn_put(txn, instance->id, instance);
+    txn_emit(txn, "service.lost", instance->id, "%s (pid %d) %s", instance->name, instance->pid,
+             why);
+}
+
+void
+instances_remove(Txn *txn, const char *id)
+{
+    txn_delete(txn, instance, id);
+    txn_forget_beats(txn, id);
+}
+
+void
+lease_take(Txn *txn, Lease **lease)
+{
+    static guint taken;
+
+    pb_clear(lease);
+    *lease = pb_new(lease);
+    pb_set(&(*lease)->holder, txn_author(txn));
+    pb_setf(&(*lease)->token, "%s-%u", txn_author(txn), ++taken);
+}
+
+gboolean
+lease_is_mine(const Txn *txn, const Lease *lease)
+{
+    return lease != NULL && g_strcmp0(lease->holder, txn_author(txn)) == 0;
+}
+
+gboolean
+lease_is_free(Txn *txn, const Lease *lease)
+{
+    const Instance *holder = lease != NULL ? txn_get(txn, instance, lease->holder) : NULL;
+
+    return holder == NULL || holder->lost;
+}

@@ -1,0 +1,102 @@
+#include "store/redis.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/site.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#define TIMEOUT_S 4
+
+GPtrArray *
+redis_words(const char *first, ...)
+{
+    GPtrArray *words = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    va_list rest;
+
+    va_start(rest, first);
+    for (const char *word = first; word != NULL; word = va_arg(rest, const char *))
+        g_ptr_array_add(words, g_bytes_new(word, strlen(word)));
+    va_end(rest);
+    return words;
+}
+
+void
+redis_add(GPtrArray *words, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    char *word = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_ptr_array_add(words, g_bytes_new_take(word, strlen(word)));
+}
+
+void
+redis_disconnect(Redis *redis)
+{
+    g_clear_pointer(&redis->context, redisFree);
+}
+
+/* A context is unusable after any error. */
+static gboolean
+give_up(Redis *redis, GError **error)
+{
+    fail(error, ERROR_UNAVAILABLE, "cannot reach Redis: %s", redis->context->errstr);
+    redis_disconnect(redis);
+    return FALSE;
+}
+
+static gboolean
+connect_to_site(Redis *redis, GError **error)
+{
+    const struct timeval timeout = { .tv_sec = TIMEOUT_S };
+    g_autofree char *socket = site_socket("redis.sock");
+
+    redis->context = redisConnectUnixWithTimeout(socket, timeout);
+    if (redis->context->err != 0 || redisSetTimeout(redis->context, timeout) != REDIS_OK)
+        return give_up(redis, error);
+    fcntl(redis->context->fd, F_SETFD, FD_CLOEXEC);
+    return TRUE;
+}
+
+static redisReply *
+exchange(Redis *redis, const GPtrArray *words, GError **error)
+{
+    g_autofree const char **data = g_new(const char *, words->len);
+    g_autofree size_t *sizes = g_new(size_t, words->len);
+
+    for (guint i = 0; i < words->len; i++) {
+        data[i] = g_bytes_get_data(words->pdata[i], &sizes[i]);
+        data[i] = data[i] != NULL ? data[i] : "";
+    }
+
+    redisReply *reply = redisCommandArgv(redis->context, (int)words->len, data, sizes);
+
+    if (reply == NULL)
+        give_up(redis, error);
+    return reply;
+}
+
+redisReply *
+redis_call(Redis *redis, const GPtrArray *words, GError **error)
+{
+    gint64 started = clock_monotonic();
+    g_autoptr(redisReply) reply = NULL;
+
+    if (started < redis->rest_until) {
+        fail(error, ERROR_UNAVAILABLE, "Redis does not answer");
+        return NULL;
+    }
+    if (redis->context != NULL || connect_to_site(redis, error))
+        reply = exchange(redis, words, error);
+    /* Or a frozen Redis would freeze its callers too, one timeout after another. */
+    if (reply == NULL && clock_monotonic() - started > SECOND_MS)
+        redis->rest_until = clock_monotonic() + SECOND_MS;
+    if (reply != NULL && reply->type == REDIS_REPLY_ERROR) {
+        fail(error, ERROR_UNAVAILABLE, "Redis refused: %s", reply->str);
+        return NULL;
+    }
+    return g_steal_pointer(&reply);
+}

@@ -1,0 +1,186 @@
+#include "store/tasks.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "store/runs.h"
+#include "task/lifecycle.h"
+
+static const char *
+index_of(Task__State state)
+{
+    g_autofree char *index = g_strconcat("tasks.", task_state_name(state), NULL);
+
+    return g_intern_string(index);
+}
+
+char *
+tasks_run_id(const Task *task)
+{
+    return g_str_equal(task_owner(task), "agent") ? g_strdup_printf("%s#%u", task->id, task->runs)
+                                                  : NULL;
+}
+
+static void
+replace_run(Txn *txn, const Task *task, const TaskRules *rules, const char *old_id)
+{
+    g_autofree char *id = tasks_run_id(task);
+    Run run = RUN__INIT;
+
+    if (g_strcmp0(id, old_id) == 0)
+        return;
+    if (old_id != NULL)
+        runs_remove(txn, old_id);
+    if (id == NULL)
+        return;
+    run.id = id;
+    run.role = task_role(task, rules);
+    run.task = task->id;
+    run.repo = task->brief->repo;
+    run.wanted_agent = task->brief->agent;
+    run.order = task->order;
+    runs_queue(txn, &run);
+}
+
+static gboolean
+is_notable(const Task *task, const Input *input)
+{
+    if (input->kind == INPUT__KIND__HOLD)
+        return task->wait > WAIT__DEPENDENCY;
+    return input->kind == INPUT__KIND__START || input->kind == INPUT__KIND__INTERRUPT ||
+           input->kind == INPUT__KIND__FAIL || input->kind == INPUT__KIND__REFILL ||
+           (task->state >= TASK__STATE__GATING && !task->landing &&
+            input->kind != INPUT__KIND__PREPARED);
+}
+
+static void
+announce(Txn *txn, const Task *task, const Input *input, Task__State from)
+{
+    Event *event = txn_emit(txn, "task", task->id, "%s", task->reason);
+    Transition *step = event->transition = pb_new(transition);
+    gboolean failed_review =
+        input->kind == INPUT__KIND__REVIEWED && input->review->verdict != REVIEW__VERDICT__PASS;
+
+    event->notable = is_notable(task, input);
+    step->input = input->kind;
+    step->from = from;
+    step->to = task->state;
+    step->wait = task->wait;
+    step->attempts = task->attempts;
+    pb_set(&step->agent, input->agent);
+    pb_set(&step->commit, text_or(task->commit, task->attempt ? task->attempt->commit : ""));
+    if (input->kind == INPUT__KIND__FAIL || failed_review) {
+        step->failure = pb_copy(task->failure);
+        pb_set(&step->failure->evidence, "");
+    }
+}
+
+static Task *
+step_and_store(Txn *txn, const Config *config, Task *task, const Input *input, GError **error)
+{
+    const TaskRules rules = task_rules(config);
+    const Task__State from = task->state;
+    g_autofree char *old_run = tasks_run_id(task);
+
+    if (!lifecycle_step(task, input, &rules, txn_now(txn), error))
+        return NULL;
+    if (from == TASK__STATE__NEW)
+        task->order = txn_count_all(txn, PB_TYPE(task)) + 1;
+    task = txn_put(txn, task->id, task);
+    if (task->state != from) {
+        txn_unindex(txn, index_of(from), task->id);
+        txn_index(txn, index_of(task->state), task->id, (gint64)task->order);
+    }
+    replace_run(txn, task, &rules, old_run);
+    tasks_note(txn, task->id, input->notes);
+    announce(txn, task, input, from);
+    return task;
+}
+
+Task *
+tasks_apply(Txn *txn, const Config *config, const char *id, const Input *input, GError **error)
+{
+    pb_autofree Task *fresh = NULL;
+    Task *task = txn_get(txn, task, id);
+
+    if (task == NULL && input->kind != INPUT__KIND__ADD) {
+        fail(error, ERROR_INVALID, "there is no task '%s'", id);
+        return NULL;
+    }
+    if (task == NULL)
+        task = fresh = pb_new(task);
+    return step_and_store(txn, config, task, input, error);
+}
+
+Task *
+tasks_add_part(Txn *txn, const Config *config, const Task *parent, const Brief *brief,
+               GError **error)
+{
+    pb_autofree Task *part = pb_new(task);
+    Input input = INPUT__INIT;
+
+    if (txn_get(txn, task, brief->id) != NULL) {
+        fail(error, ERROR_INVALID, "there is already a task '%s'", brief->id);
+        return NULL;
+    }
+    pb_set(&part->parent, parent->id);
+    part->attempts = parent->attempts;
+    part->forgiven = parent->forgiven;
+    input.kind = INPUT__KIND__ADD;
+    input.brief = (Brief *)brief;
+    return step_and_store(txn, config, part, &input, error);
+}
+
+void
+tasks_hold(Txn *txn, const Config *config, const Task *task, Wait wait, const char *reason)
+{
+    Input input = INPUT__INIT;
+
+    if (task->wait == wait && (wait == WAIT__NOTHING || g_str_equal(task->reason, reason)))
+        return;
+    input.kind = INPUT__KIND__HOLD;
+    input.wait = wait;
+    input.reason = (char *)reason;
+    tasks_apply(txn, config, task->id, &input, NULL); /* If it has moved on, so much the better. */
+}
+
+void
+tasks_note(Txn *txn, const char *id, const char *notes)
+{
+    if (text_is_empty(notes))
+        return;
+
+    Baton *baton = txn_get(txn, baton, id);
+
+    baton = txn_put(txn, id, baton != NULL ? baton : &(Baton)BATON__INIT);
+    pb_setf(&baton->text, "%s%s%s\n", baton->text, notes,
+            g_str_has_suffix(notes, "\n") ? "" : "\n");
+}
+
+GPtrArray *
+tasks_in(Txn *txn, Task__State state, guint limit)
+{
+    return txn_list(txn, task, index_of(state), 0, limit);
+}
+
+static int
+compare_order(gconstpointer a, gconstpointer b)
+{
+    const Task *one = *(Task *const *)a, *other = *(Task *const *)b;
+
+    return (one->order > other->order) - (one->order < other->order);
+}
+
+GPtrArray *
+tasks_all(Txn *txn)
+{
+    GPtrArray *tasks = txn_all(txn, task);
+
+    g_ptr_array_sort(tasks, compare_order);
+    return tasks;
+}
+
+guint
+tasks_count(Txn *txn, Task__State state)
+{
+    return txn_count(txn, index_of(state));
+}

@@ -1,0 +1,34 @@
+/* Tasks in the store. Every change goes through the life cycle, and writes all that follows. */
+#pragma once
+
+#include "store/txn.h"
+#include "task/task.h"
+
+/*
+ * Steps task `id` by `input`, and with it its index, its run, its baton and the event stream.
+ * Returns NULL with ERROR_INVALID, and writes nothing, if the life cycle refuses.
+ *
+ *     Input input = INPUT__INIT;
+ *     input.kind = INPUT__KIND__HOLD; ...
+ */
+Task *tasks_apply(Txn *txn, const Config *config, const char *id, const Input *input,
+                  GError **error);
+
+/* Adds a part of a task that is being split. It starts with the attempts that `parent` has spent.
+ */
+Task *tasks_add_part(Txn *txn, const Config *config, const Task *parent, const Brief *brief,
+                     GError **error);
+
+/* Says why a task waits where it is, or with WAIT__NOTHING that it no longer does. Idempotent. */
+void tasks_hold(Txn *txn, const Config *config, const Task *task, Wait wait, const char *reason);
+
+/* Adds a section of Markdown to the task's baton. */
+void tasks_note(Txn *txn, const char *id, const char *notes);
+
+/* In the order that they were added; a `limit` of 0 means all. */
+GPtrArray *tasks_in(Txn *txn, Task__State state, guint limit);
+GPtrArray *tasks_all(Txn *txn);
+guint tasks_count(Txn *txn, Task__State state);
+
+/* The id of the run that the task's state calls for, or NULL. */
+char *tasks_run_id(const Task *task);

@@ -1,0 +1,452 @@
+#include "store/txn.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "service.pb-c.h"
+#include "store/private.h"
+
+#include <string.h>
+
+#define MOST_CONFLICTS 100
+
+static const char commit_script[] = {
+#include "commit.lua.inc"
+};
+static const char list_script[] = {
+#include "list.lua.inc"
+};
+
+typedef struct {
+    PbType type;
+    char *id;
+    gpointer message; /* NULL if absent or deleted */
+    guint64 version;  /* as read; 0 if absent */
+    gboolean read, checked, changed;
+} Record;
+
+struct Txn {
+    Store *store;
+    gint64 now;
+    GHashTable *records; /* a set of Record */
+    GHashTable *created; /* PbType → how many */
+    GPtrArray *messages; /* all that were ever lent, replaced ones too */
+    GPtrArray *lists;
+    GPtrArray *commands; /* of words */
+    GPtrArray *events;
+    char *new_author;
+    GError *error; /* the first read that failed */
+};
+
+static guint
+record_hash(gconstpointer record)
+{
+    return g_str_hash(((const Record *)record)->id);
+}
+
+static gboolean
+record_equal(gconstpointer a, gconstpointer b)
+{
+    const Record *one = a, *other = b;
+
+    return one->type == other->type && g_str_equal(one->id, other->id);
+}
+
+static void
+record_free(gpointer record)
+{
+    g_free(((Record *)record)->id);
+    g_free(record);
+}
+
+Txn *
+txn_begin(Store *store)
+{
+    Txn *txn = g_new0(Txn, 1);
+
+    txn->store = store;
+    txn->now = clock_now();
+    txn->records = g_hash_table_new_full(record_hash, record_equal, record_free, NULL);
+    txn->created = g_hash_table_new(NULL, NULL);
+    txn->messages = g_ptr_array_new_with_free_func(pb_free);
+    txn->lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    txn->commands = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    txn->events = g_ptr_array_new_with_free_func(pb_free);
+    return txn;
+}
+
+void
+txn_free(Txn *txn)
+{
+    if (txn == NULL)
+        return;
+    g_hash_table_unref(txn->records);
+    g_hash_table_unref(txn->created);
+    g_ptr_array_unref(txn->messages);
+    g_ptr_array_unref(txn->lists);
+    g_ptr_array_unref(txn->commands);
+    g_ptr_array_unref(txn->events);
+    g_free(txn->new_author);
+    g_clear_error(&txn->error);
+    g_free(txn);
+}
+
+static Record *
+record_for(Txn *txn, PbType type, const char *id)
+{
+    Record *record = g_hash_table_lookup(txn->records, &(Record){ type, (char *)id });
+
+    if (record == NULL) {
+        record = g_new(Record, 1);
+        *record = (Record){ type, g_strdup(id) };
+        g_hash_table_add(txn->records, record);
+    }
+    return record;
+}
+
+static gboolean
+is_known(const Record *record)
+{
+    return record->read || record->changed;
+}
+
+static redisReply *
+ask(Txn *txn, const GPtrArray *words)
+{
+    return txn->error == NULL ? redis_call(&txn->store->redis, words, &txn->error) : NULL;
+}
+
+static void
+load(Txn *txn, Record *record, const redisReply *stored)
+{
+    record->read = TRUE;
+    if (stored->type != REDIS_REPLY_STRING || txn->error != NULL)
+        return;
+
+    char *rest;
+    guint64 format = g_ascii_strtoull(stored->str, &rest, 10);
+
+    record->version = g_ascii_strtoull(rest, &rest, 10);
+    if (format == STORE_FORMAT && *rest++ == ' ')
+        record->message = pb_unpack(record->type, rest, stored->len - (rest - stored->str));
+    if (record->message != NULL)
+        g_ptr_array_add(txn->messages, record->message);
+    else if (format > STORE_FORMAT)
+        fail(&txn->error, ERROR_FAILED,
+             "the state is in format %" G_GUINT64_FORMAT
+             ", from a newer Nightshift; upgrade this one",
+             format);
+    else
+        fail(&txn->error, ERROR_FAILED, "%s '%s' in the store is damaged", record->type->name,
+             record->id);
+}
+
+gpointer
+txn_get_of(Txn *txn, PbType type, const char *id)
+{
+    Record *record = record_for(txn, type, id);
+
+    if (!is_known(record)) {
+        g_autoptr(GPtrArray) words = redis_words("HGET", NULL);
+
+        redis_add(words, RECORDS_KEY, type->name);
+        redis_add(words, "%s", id);
+
+        g_autoptr(redisReply) reply = ask(txn, words);
+
+        if (reply != NULL)
+            load(txn, record, reply);
+    }
+    record->checked = TRUE;
+    return record->message;
+}
+
+/* `words` asks for ids and records in turn. */
+static GPtrArray *
+read_list(Txn *txn, PbType type, const GPtrArray *words)
+{
+    g_autoptr(redisReply) reply = ask(txn, words);
+    GPtrArray *list = g_ptr_array_new();
+
+    for (gsize i = 0; reply != NULL && i + 1 < reply->elements; i += 2) {
+        Record *record = record_for(txn, type, reply->element[i]->str);
+
+        if (!is_known(record))
+            load(txn, record, reply->element[i + 1]);
+        if (record->message != NULL)
+            g_ptr_array_add(list, record->message);
+    }
+    g_ptr_array_add(txn->lists, list);
+    return list;
+}
+
+GPtrArray *
+txn_all_of(Txn *txn, PbType type)
+{
+    g_autoptr(GPtrArray) words = redis_words("HGETALL", NULL);
+
+    redis_add(words, RECORDS_KEY, type->name);
+    return read_list(txn, type, words);
+}
+
+GPtrArray *
+txn_list_of(Txn *txn, PbType type, const char *index, guint offset, guint limit)
+{
+    g_autoptr(GPtrArray) words = redis_words("EVAL", list_script, "2", NULL);
+
+    redis_add(words, INDEX_KEY, index);
+    redis_add(words, RECORDS_KEY, type->name);
+    redis_add(words, "%u", offset);
+    redis_add(words, "%d", limit == 0 ? -1 : (int)(offset + limit - 1));
+    return read_list(txn, type, words);
+}
+
+static guint
+read_count(Txn *txn, const GPtrArray *words)
+{
+    g_autoptr(redisReply) reply = ask(txn, words);
+
+    return reply != NULL ? (guint)reply->integer : 0;
+}
+
+guint
+txn_count(Txn *txn, const char *index)
+{
+    g_autoptr(GPtrArray) words = redis_words("ZCARD", NULL);
+
+    redis_add(words, INDEX_KEY, index);
+    return read_count(txn, words);
+}
+
+static guint
+count_created(const Txn *txn, PbType type)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(txn->created, type));
+}
+
+guint
+txn_count_all(Txn *txn, PbType type)
+{
+    g_autoptr(GPtrArray) words = redis_words("HLEN", NULL);
+
+    redis_add(words, RECORDS_KEY, type->name);
+    return read_count(txn, words) + count_created(txn, type);
+}
+
+gpointer
+txn_put(Txn *txn, const char *id, gconstpointer message)
+{
+    PbType type = ((const ProtobufCMessage *)message)->descriptor;
+    Record *record = record_for(txn, type, id);
+
+    if (record->read && record->version == 0 && !record->changed)
+        g_hash_table_insert(txn->created, (gpointer)type,
+                            GUINT_TO_POINTER(count_created(txn, type) + 1));
+    if (record->message != message) {
+        record->message = pb_copy(message);
+        g_ptr_array_add(txn->messages, record->message);
+    }
+    record->changed = record->checked = TRUE;
+    return record->message;
+}
+
+void
+txn_delete_of(Txn *txn, PbType type, const char *id)
+{
+    Record *record = record_for(txn, type, id);
+
+    record->message = NULL;
+    record->changed = record->checked = TRUE;
+}
+
+void
+txn_index(Txn *txn, const char *index, const char *id, gint64 score)
+{
+    GPtrArray *words = redis_words("ZADD", NULL);
+
+    redis_add(words, INDEX_KEY, index);
+    redis_add(words, "%" G_GINT64_FORMAT, score);
+    redis_add(words, "%s", id);
+    g_ptr_array_add(txn->commands, words);
+}
+
+void
+txn_unindex(Txn *txn, const char *index, const char *id)
+{
+    GPtrArray *words = redis_words("ZREM", NULL);
+
+    redis_add(words, INDEX_KEY, index);
+    redis_add(words, "%s", id);
+    g_ptr_array_add(txn->commands, words);
+}
+
+void
+txn_forget_beats(Txn *txn, const char *instance)
+{
+    g_ptr_array_add(txn->commands, redis_words("HDEL", BEATS_KEY, instance, NULL));
+}
+
+Event *
+txn_emit(Txn *txn, const char *kind, const char *subject, const char *format, ...)
+{
+    Event *event = pb_new(event);
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    event->at = txn->now;
+    pb_set(&event->by, txn_author(txn));
+    pb_set(&event->kind, kind);
+    pb_set(&event->subject, subject);
+    pb_set(&event->message, message);
+    g_ptr_array_add(txn->events, event);
+    return event;
+}
+
+gint64
+txn_now(const Txn *txn)
+{
+    return txn->now;
+}
+
+void
+txn_set_author(Txn *txn, const char *instance)
+{
+    txn->new_author = g_strdup(instance);
+}
+
+const char *
+txn_author(const Txn *txn)
+{
+    return txn->new_author != NULL ? txn->new_author : txn->store->author;
+}
+
+gboolean
+txn_check(const Txn *txn, GError **error)
+{
+    if (txn->error != NULL)
+        g_propagate_error(error, g_error_copy(txn->error));
+    return txn->error == NULL;
+}
+
+static void
+add_address(GPtrArray *words, PbType type, const char *id)
+{
+    redis_add(words, RECORDS_KEY, type->name);
+    redis_add(words, "%s", id);
+}
+
+static void
+add_check(GPtrArray *checks, PbType type, const char *id, guint64 version)
+{
+    add_address(checks, type, id);
+    redis_add(checks, "%" G_GUINT64_FORMAT, version);
+}
+
+static void
+add_list(GPtrArray *words, guint length, const GPtrArray *list)
+{
+    redis_add(words, "%u", length);
+    FOR_EACH (GBytes, word, list)
+        g_ptr_array_add(words, g_bytes_ref(word));
+}
+
+/* The call that commit.lua describes, or NULL if there is nothing to write. */
+static GPtrArray *
+encode(Txn *txn)
+{
+    g_autoptr(GPtrArray) checks = redis_words(NULL, NULL);
+    g_autoptr(GPtrArray) puts = redis_words(NULL, NULL);
+    GHashTableIter each;
+
+    if (txn->store->author != NULL)
+        add_check(checks, PB_TYPE(instance), txn->store->author, txn->store->author_version);
+    g_hash_table_iter_init(&each, txn->records);
+    for (Record *record; g_hash_table_iter_next(&each, (gpointer *)&record, NULL);) {
+        if (record->read && record->checked)
+            add_check(checks, record->type, record->id, record->version);
+        if (record->changed && record->message != NULL) {
+            add_address(puts, record->type, record->id);
+            g_ptr_array_add(puts, pb_pack(record->message));
+        } else if (record->changed) {
+            GPtrArray *deletion = redis_words("HDEL", NULL);
+
+            add_address(deletion, record->type, record->id);
+            g_ptr_array_add(txn->commands, deletion);
+        }
+    }
+    if (puts->len + txn->commands->len + txn->events->len == 0)
+        return NULL;
+
+    GPtrArray *words = redis_words("EVAL", commit_script, "0", G_STRINGIFY(STORE_FORMAT), NULL);
+
+    add_list(words, checks->len / 3, checks);
+    add_list(words, puts->len / 3, puts);
+    redis_add(words, "%u", txn->commands->len);
+    FOR_EACH (GPtrArray, command, txn->commands)
+        add_list(words, command->len, command);
+    redis_add(words, "%u", txn->events->len);
+    FOR_EACH (Event, event, txn->events)
+        g_ptr_array_add(words, pb_pack(event));
+    return words;
+}
+
+gboolean
+txn_commit(Txn *txn, GError **error)
+{
+    Store *store = txn->store;
+
+    if (!txn_check(txn, error))
+        return FALSE;
+
+    g_autoptr(GPtrArray) words = encode(txn);
+
+    if (words == NULL)
+        return TRUE;
+
+    g_autoptr(redisReply) reply = redis_call(&store->redis, words, error);
+
+    if (reply == NULL)
+        return FALSE;
+
+    gint64 outcome = reply->element[0]->integer;
+
+    if (outcome == -1 && store->author != NULL)
+        return fail(error, ERROR_FENCED, "the other services have given up on this process");
+    if (outcome < 0)
+        return fail(error, ERROR_CONFLICT, "the store changed meanwhile");
+    if (txn->new_author != NULL) {
+        store->author = g_steal_pointer(&txn->new_author);
+        store->author_version = reply->element[1]->integer;
+    }
+
+    guint64 sequence = outcome - txn->events->len;
+
+    FOR_EACH (Event, event, txn->events) {
+        event->sequence = ++sequence;
+        if (store->announce != NULL)
+            store->announce(store->announce_data, event);
+    }
+    return TRUE;
+}
+
+gboolean
+store_transact(Store *store, TxnChange change, gpointer data, GError **error)
+{
+    for (guint conflicts = 0;; conflicts++) {
+        g_autoptr(Txn) txn = txn_begin(store);
+        g_autoptr(GError) problem = NULL;
+
+        if (change(txn, data, &problem) && txn_commit(txn, &problem))
+            return TRUE;
+        if (!txn_check(txn, error)) /* A failed read explains any refusal that followed it. */
+            return FALSE;
+        if (!error_is(problem, ERROR_CONFLICT) || conflicts == MOST_CONFLICTS) {
+            g_propagate_error(error, g_steal_pointer(&problem));
+            return FALSE;
+        }
+    }
+}

@@ -1,0 +1,481 @@
+/*
+ * An attempt is charged when work starts and given back if it ends through no fault of the task's,
+ * so no crash can buy one past the cap. Every way into `queued` goes through queue(), which is
+ * where that cap is kept.
+ */
+#include "task/lifecycle.h"
+
+#include "base/error.h"
+#include "base/pb.h"
+#include "base/text.h"
+
+typedef struct {
+    Task *task;
+    const Input *input;
+    const TaskRules *rules;
+} Step;
+
+static void
+move(Task *task, Task__State state, const char *reason)
+{
+    task->state = state;
+    task->wait = WAIT__NOTHING;
+    pb_set(&task->reason, reason);
+}
+
+static void
+hand_to_user(Task *task, Wait why, Task__State resume, const char *reason)
+{
+    move(task, TASK__STATE__NEEDS_YOU, reason);
+    task->wait = why;
+    task->resume = resume;
+}
+
+static void
+give_attempt_back(Task *task)
+{
+    task->attempts -= task->charged;
+    task->forgiven = MIN(task->forgiven, task->attempts);
+    task->charged = FALSE;
+}
+
+static void
+run_out_of_attempts(Task *task)
+{
+    g_autofree char *reason = g_strdup_printf(
+        "%u attempt%s failed; the last: %s", task->attempts, task->attempts == 1 ? "" : "s",
+        task->failure != NULL ? task->failure->summary : "no record");
+
+    hand_to_user(task, WAIT__OUT_OF_ATTEMPTS, TASK__STATE__QUEUED, reason);
+}
+
+static void
+queue(const Step *step, const char *reason)
+{
+    step->task->charged = FALSE;
+    if (!task_has_attempts_left(step->task, step->rules)) {
+        run_out_of_attempts(step->task);
+        return;
+    }
+    move(step->task, TASK__STATE__QUEUED, reason);
+    step->task->runs++;
+}
+
+static void
+send_to_review(const Step *step, const char *reason)
+{
+    move(step->task, step->rules->review ? TASK__STATE__REVIEWING : TASK__STATE__GATING, reason);
+    step->task->runs += step->rules->review;
+}
+
+static void
+resume_at(const Step *step, Task__State state, const char *reason)
+{
+    if (state == TASK__STATE__QUEUED)
+        queue(step, reason);
+    else if (state == TASK__STATE__REVIEWING)
+        send_to_review(step, reason);
+    else
+        move(step->task, state, reason);
+}
+
+/* Where the task goes on from if what it is doing now is broken off. */
+static Task__State
+restart_point(const Task *task)
+{
+    gboolean needs_work = task->state == TASK__STATE__WORKING || task->state == TASK__STATE__BOARD;
+
+    return needs_work ? TASK__STATE__QUEUED : task->state;
+}
+
+static void
+keep_attempt(const Step *step)
+{
+    if (step->input->attempt == NULL)
+        return;
+    pb_set_message(&step->task->attempt, step->input->attempt);
+    pb_clear(&step->task->review);
+}
+
+/* Work that is broken off costs nothing; a review that is leaves its attempt as it was. */
+static void
+break_off(const Step *step)
+{
+    keep_attempt(step);
+    if (step->task->state == TASK__STATE__WORKING)
+        give_attempt_back(step->task);
+}
+
+static void
+repeat_uncharged(const Step *step, const Failure *failure)
+{
+    Task *task = step->task;
+    gboolean conflict = failure->cause == FAILURE__CAUSE__CONFLICT;
+    Task__State again = conflict ? TASK__STATE__QUEUED : restart_point(task);
+
+    if (again == TASK__STATE__QUEUED)
+        give_attempt_back(task);
+    if (++task->repeats >= step->rules->repeats) {
+        g_autofree char *reason =
+            g_strdup_printf("set back %u times through no fault of its own; the last: %s",
+                            task->repeats, failure->summary);
+
+        hand_to_user(task, WAIT__OUT_OF_REPEATS, again, reason);
+    } else {
+        resume_at(step, conflict ? TASK__STATE__BOARD : again, failure->summary);
+    }
+}
+
+static void
+suffer(const Step *step, const Failure *failure)
+{
+    Task *task = step->task;
+    gboolean researching = task->state == TASK__STATE__WORKING && !task->charged;
+    gboolean its_own = failure_is_charged(failure) && !researching;
+
+    pb_set_message(&task->failure, failure);
+    if (task_needs_no_agent(task) && (its_own || failure->cause == FAILURE__CAUSE__CONFLICT)) {
+        hand_to_user(task, WAIT__REFUSED, TASK__STATE__GATING, failure->summary);
+    } else if (!its_own) {
+        repeat_uncharged(step, failure);
+    } else {
+        task->charged = FALSE; /* Spent: nothing later gives this one back. */
+        if (task_has_attempts_left(task, step->rules))
+            move(task, TASK__STATE__BOARD, failure->summary);
+        else
+            run_out_of_attempts(task);
+    }
+}
+
+static void
+on_add(const Step *step)
+{
+    Task *task = step->task;
+    const Brief *brief = step->input->brief;
+
+    pb_set(&task->id, brief->id);
+    pb_set_message(&task->brief, brief);
+    pb_clear(&task->attempt);
+    pb_clear(&task->failure);
+    pb_set(&task->commit, "");
+    task->repeats = 0;
+    if (!text_is_empty(brief->doubt))
+        hand_to_user(task, WAIT__DOUBTED_BRIEF, TASK__STATE__WAITING, brief->doubt);
+    else
+        move(task, step->input->reserve ? TASK__STATE__RESERVE : TASK__STATE__WAITING,
+             step->input->reason);
+}
+
+static void
+on_refill(const Step *step)
+{
+    move(step->task, TASK__STATE__WAITING, step->input->reason);
+}
+
+static void
+on_ready(const Step *step)
+{
+    resume_at(step, task_needs_no_agent(step->task) ? TASK__STATE__GATING : TASK__STATE__QUEUED,
+              step->input->reason);
+}
+
+static void
+on_rework(const Step *step)
+{
+    if (!text_is_empty(step->input->rebrief))
+        pb_set(&step->task->rebrief, step->input->rebrief);
+    queue(step, step->input->reason);
+}
+
+static void
+on_split(const Step *step)
+{
+    for (gsize i = 0; i < step->input->n_parts; i++)
+        pb_append(step->task, parts, g_strdup(step->input->parts[i]));
+    move(step->task, TASK__STATE__CANCELLED, step->input->reason);
+}
+
+static void
+on_merge(const Step *step)
+{
+    move(step->task, TASK__STATE__GATING, step->input->reason);
+}
+
+static void
+on_start(const Step *step)
+{
+    Task *task = step->task;
+
+    if (task->state == TASK__STATE__REVIEWING) {
+        move(task, TASK__STATE__REVIEWING, step->input->reason);
+        return;
+    }
+    task->charged = task_role(task, step->rules) == RUN__ROLE__WORK;
+    task->attempts += task->charged;
+    task->started = TRUE;
+    move(task, TASK__STATE__WORKING, step->input->reason);
+}
+
+static void
+on_researched(const Step *step)
+{
+    step->task->researched = TRUE;
+    if (step->task->brief->mode == MODE__RESEARCH)
+        move(step->task, TASK__STATE__DELIVERED, step->input->reason);
+    else
+        queue(step, step->input->reason);
+}
+
+static void
+on_worked(const Step *step)
+{
+    keep_attempt(step);
+    send_to_review(step, step->input->reason);
+}
+
+static void
+on_reviewed(const Step *step)
+{
+    const Review *review = step->input->review;
+    g_autofree char *reason = text_one_line(text_or(review->reason, "no reason given"), 300);
+    g_autofree char *summary = NULL;
+    Failure failure = FAILURE__INIT;
+
+    pb_set_message(&step->task->review, review);
+    switch (review->verdict) {
+    case REVIEW__VERDICT__PASS:
+        move(step->task, TASK__STATE__GATING, "the review passed");
+        return;
+    case REVIEW__VERDICT__PARTIAL:
+        failure.cause = FAILURE__CAUSE__PARTIAL;
+        summary = g_strconcat("the review found it partly done: ", reason, NULL);
+        break;
+    case REVIEW__VERDICT__REJECT:
+        failure.cause = FAILURE__CAUSE__REJECTED;
+        summary = g_strconcat("the review rejected it: ", reason, NULL);
+        break;
+    default:
+        failure.cause = FAILURE__CAUSE__NO_VERDICT;
+        summary = g_strconcat("the review gave no verdict: ", reason, NULL);
+    }
+    failure.summary = summary;
+    suffer(step, &failure);
+}
+
+static void
+on_hold(const Step *step)
+{
+    step->task->wait = step->input->wait;
+    pb_set(&step->task->reason, step->input->reason);
+}
+
+static void
+on_interrupt(const Step *step)
+{
+    break_off(step);
+    resume_at(step, restart_point(step->task), step->input->reason);
+    if (step->task->state != TASK__STATE__NEEDS_YOU)
+        on_hold(step);
+}
+
+static void
+on_commit(const Step *step)
+{
+    step->task->landing = step->input->kind == INPUT__KIND__COMMIT;
+    move(step->task, TASK__STATE__GATING, step->input->reason);
+}
+
+static void
+on_land(const Step *step)
+{
+    gboolean landed = step->input->kind == INPUT__KIND__LAND;
+
+    step->task->landing = FALSE;
+    pb_set(&step->task->commit, step->input->commit);
+    move(step->task, landed ? TASK__STATE__LANDED : TASK__STATE__DELIVERED, step->input->reason);
+}
+
+static void
+on_fail(const Step *step)
+{
+    keep_attempt(step);
+    suffer(step, step->input->failure);
+}
+
+static void
+on_ask(const Step *step)
+{
+    gboolean dependency = step->input->wait == WAIT__DEPENDENCY_GONE;
+
+    break_off(step);
+    if (dependency)
+        pb_set(&step->task->blocker, step->input->blocker);
+    hand_to_user(step->task, step->input->wait,
+                 dependency ? TASK__STATE__WAITING : restart_point(step->task),
+                 step->input->reason);
+}
+
+static void
+on_approve(const Step *step)
+{
+    Task *task = step->task;
+
+    if (task->wait == WAIT__DOUBTED_BRIEF) {
+        move(task, TASK__STATE__WAITING, "you approved its brief");
+        return;
+    }
+    pb_set(&task->approved, task->attempt->commit);
+    task->repeats = 0;
+    move(task, TASK__STATE__GATING, "you approved it");
+}
+
+static void
+on_retry(const Step *step)
+{
+    Task *task = step->task;
+    /* Not approving a change asks for another one. */
+    gboolean redo = task->wait == WAIT__APPROVAL && !task_needs_no_agent(task);
+
+    if (task->wait == WAIT__DEPENDENCY_GONE)
+        pb_append(task, waived, g_strdup(task->blocker));
+    task->forgiven = task->attempts;
+    task->repeats = 0;
+    resume_at(step, redo ? TASK__STATE__QUEUED : task->resume, step->input->reason);
+}
+
+static void
+on_answer(const Step *step)
+{
+    if (step->task->wait == WAIT__QUESTION)
+        resume_at(step, step->task->resume, step->input->reason);
+    else
+        on_retry(step);
+}
+
+static void
+on_cancel(const Step *step)
+{
+    move(step->task, TASK__STATE__CANCELLED, step->input->reason);
+}
+
+#define IN(state) (1U << TASK__STATE__##state)
+#define IN_A_LANE (IN(WORKING) | IN(REVIEWING))
+#define WITH_A_SERVICE (IN(RESERVE) | IN(WAITING) | IN(QUEUED) | IN_A_LANE | IN(GATING) | IN(BOARD))
+
+static const struct {
+    guint states; /* in which the input is allowed */
+    void (*apply)(const Step *step);
+} steps[] = {
+    [INPUT__KIND__ADD] = { ~0U, on_add },
+    [INPUT__KIND__REFILL] = { IN(RESERVE), on_refill },
+    [INPUT__KIND__READY] = { IN(WAITING), on_ready },
+    [INPUT__KIND__REWORK] = { IN(BOARD) | IN(NEEDS_YOU), on_rework },
+    [INPUT__KIND__SPLIT] = { IN(BOARD) | IN(NEEDS_YOU), on_split },
+    [INPUT__KIND__MERGE] = { IN(BOARD) | IN(NEEDS_YOU), on_merge },
+    [INPUT__KIND__START] = { IN(QUEUED) | IN(REVIEWING), on_start },
+    [INPUT__KIND__RESEARCHED] = { IN(WORKING), on_researched },
+    [INPUT__KIND__WORKED] = { IN(WORKING), on_worked },
+    [INPUT__KIND__REVIEWED] = { IN(REVIEWING), on_reviewed },
+    [INPUT__KIND__INTERRUPT] = { IN_A_LANE, on_interrupt },
+    [INPUT__KIND__PREPARED] = { IN(GATING), keep_attempt },
+    [INPUT__KIND__COMMIT] = { IN(GATING), on_commit },
+    [INPUT__KIND__ABORT] = { IN(GATING), on_commit },
+    [INPUT__KIND__LAND] = { IN(GATING), on_land },
+    [INPUT__KIND__DELIVER] = { IN(GATING), on_land },
+    [INPUT__KIND__FAIL] = { IN_A_LANE | IN(GATING), on_fail },
+    [INPUT__KIND__HOLD] = { WITH_A_SERVICE, on_hold },
+    [INPUT__KIND__ASK] = { WITH_A_SERVICE, on_ask },
+    [INPUT__KIND__APPROVE] = { IN(NEEDS_YOU) | IN(REVIEWING) | IN(BOARD), on_approve },
+    [INPUT__KIND__RETRY] = { IN(NEEDS_YOU), on_retry },
+    [INPUT__KIND__ANSWER] = { IN(NEEDS_YOU), on_answer },
+    [INPUT__KIND__CANCEL] = { WITH_A_SERVICE | IN(NEEDS_YOU), on_cancel },
+};
+
+gboolean
+lifecycle_can_replace(const Task *task, const Brief *brief)
+{
+    if (task->state == TASK__STATE__NEW)
+        return TRUE;
+    if (task_needs_no_agent(task)) /* A branch that has moved on is submitted under its old name. */
+        return !task->landing && !(text_is_empty(brief->commit) && text_is_empty(brief->reverts));
+    return !task->started && !task_is_done(task);
+}
+
+static const char *
+boards_objection(const Task *task, const Input *input)
+{
+    const Review *review = task->review;
+
+    if (task->state == TASK__STATE__NEEDS_YOU && task->wait != WAIT__DECISION)
+        return "it is waiting for the user";
+    if (input->kind == INPUT__KIND__SPLIT && !text_is_empty(task->parent))
+        return "it is already a part of a split task";
+    if (input->kind == INPUT__KIND__MERGE &&
+        (review == NULL || !review->test_only || review->verdict == REVIEW__VERDICT__REJECT ||
+         review->verdict == REVIEW__VERDICT__NONE))
+        return "the reviewer did not pass it as test-only";
+    return NULL;
+}
+
+/* Why an input that suits the state is refused all the same, or NULL. */
+static const char *
+objection(const Task *task, const Input *input)
+{
+    gboolean ends_landing = input->kind == INPUT__KIND__LAND || input->kind == INPUT__KIND__ABORT ||
+                            input->kind == INPUT__KIND__DELIVER;
+
+    if (task->landing && !ends_landing && input->kind != INPUT__KIND__HOLD)
+        return "it is landing right now";
+    if (ends_landing && !task->landing)
+        return "the gate has not committed to landing it";
+
+    switch (input->kind) {
+    case INPUT__KIND__ADD:
+        return lifecycle_can_replace(task, input->brief) ? NULL : "it has already started";
+    case INPUT__KIND__REWORK:
+    case INPUT__KIND__SPLIT:
+    case INPUT__KIND__MERGE:
+        return boards_objection(task, input);
+    case INPUT__KIND__RESEARCHED:
+        return task->charged ? "it was started for work" : NULL;
+    case INPUT__KIND__WORKED:
+        return task->charged ? NULL : "it was started for research";
+    case INPUT__KIND__HOLD:
+    case INPUT__KIND__INTERRUPT:
+        return wait_is_users(input->wait) ? "only the user can end that wait" : NULL;
+    case INPUT__KIND__ASK:
+        return wait_is_users(input->wait) ? NULL : "that is no reason to ask the user";
+    case INPUT__KIND__APPROVE:
+        return task->attempt != NULL || task->wait == WAIT__DOUBTED_BRIEF
+                   ? NULL
+                   : "it has no change to approve";
+    case INPUT__KIND__RETRY:
+    case INPUT__KIND__ANSWER:
+        return task->wait == WAIT__DOUBTED_BRIEF ? "its brief needs your approval first" : NULL;
+    default:
+        return NULL;
+    }
+}
+
+gboolean
+lifecycle_step(Task *task, const Input *input, const TaskRules *rules, gint64 now, GError **error)
+{
+    const char *verb = pb_enum_name(input__kind, input->kind);
+    Task__State before = task->state;
+
+    if (input->kind >= G_N_ELEMENTS(steps) || !(steps[input->kind].states & 1U << before))
+        return fail(error, ERROR_INVALID, "cannot %s %s: its state is %s", verb, task->id,
+                    task_state_name(before));
+
+    const char *why_not = objection(task, input);
+
+    if (why_not != NULL)
+        return fail(error, ERROR_INVALID, "cannot %s %s: %s", verb, task->id, why_not);
+
+    steps[input->kind].apply(&(Step){ task, input, rules });
+    if (input->kind == INPUT__KIND__ADD)
+        task->added_at = now;
+    if (task->state != before)
+        task->moved_at = now;
+    return TRUE;
+}

@@ -1,0 +1,114 @@
+#include "task/task.h"
+
+#include "base/pb.h"
+#include "base/text.h"
+
+TaskRules
+task_rules(const Config *config)
+{
+    return (TaskRules){
+        .attempts = config->attempts,
+        .repeats = config->repeats,
+        .research = config->roles->research != NULL,
+        .review = config->roles->review != NULL,
+    };
+}
+
+const char *
+task_state_name(Task__State state)
+{
+    return pb_enum_name(task__state, state);
+}
+
+gboolean
+task_is_final(const Task *task)
+{
+    return task_is_done(task) || task->state == TASK__STATE__CANCELLED;
+}
+
+gboolean
+task_is_done(const Task *task)
+{
+    return task->state == TASK__STATE__LANDED || task->state == TASK__STATE__DELIVERED;
+}
+
+const char *
+task_owner(const Task *task)
+{
+    switch (task->state) {
+    case TASK__STATE__RESERVE:
+    case TASK__STATE__WAITING:
+    case TASK__STATE__BOARD:
+        return "board";
+    case TASK__STATE__QUEUED:
+    case TASK__STATE__WORKING:
+    case TASK__STATE__REVIEWING:
+        return "agent";
+    case TASK__STATE__GATING:
+        return "gate";
+    case TASK__STATE__NEEDS_YOU:
+        return "user";
+    default:
+        return "";
+    }
+}
+
+gboolean
+task_needs_no_agent(const Task *task)
+{
+    return !text_is_empty(task->brief->commit) || !text_is_empty(task->brief->reverts);
+}
+
+Run__Role
+task_role(const Task *task, const TaskRules *rules)
+{
+    if (task->state == TASK__STATE__REVIEWING)
+        return RUN__ROLE__REVIEW;
+    if (task->state == TASK__STATE__WORKING) /* Settled at its start, whatever the rules are now. */
+        return task->charged ? RUN__ROLE__WORK : RUN__ROLE__RESEARCH;
+    if (task->brief->mode == MODE__RESEARCH || (rules->research && !task->researched))
+        return RUN__ROLE__RESEARCH;
+    return RUN__ROLE__WORK;
+}
+
+gboolean
+task_has_attempts_left(const Task *task, const TaskRules *rules)
+{
+    return task->attempts - task->forgiven < rules->attempts;
+}
+
+gboolean
+failure_is_charged(const Failure *failure)
+{
+    return failure->cause >= FAILURE__CAUSE__EMPTY;
+}
+
+gboolean
+wait_needs_person(Wait wait)
+{
+    return wait >= WAIT__LOGIN;
+}
+
+gboolean
+wait_is_users(Wait wait)
+{
+    return wait >= WAIT__QUESTION;
+}
+
+const RepoConfig *
+config_repo(const Config *config, const char *name)
+{
+    for (gsize i = 0; i < config->n_repos; i++)
+        if (g_strcmp0(config->repos[i]->name, name) == 0)
+            return config->repos[i];
+    return NULL;
+}
+
+const AgentConfig *
+config_agent(const Config *config, const char *name)
+{
+    for (gsize i = 0; i < config->n_agents; i++)
+        if (g_strcmp0(config->agents[i]->name, name) == 0)
+            return config->agents[i];
+    return NULL;
+}

@@ -1,0 +1,43 @@
+/* Questions about a task or the config. All pure. */
+#pragma once
+
+#include "config/config.pb-c.h"
+#include "run.pb-c.h"
+#include "task.pb-c.h"
+
+#include <glib.h>
+
+/* What the config means for one task. */
+typedef struct {
+    guint attempts; /* charged attempts before the user is asked */
+    guint repeats;  /* uncharged failures before the user is asked */
+    gboolean research;
+    gboolean review;
+} TaskRules;
+
+TaskRules task_rules(const Config *config);
+
+const char *task_state_name(Task__State state);
+gboolean task_is_final(const Task *task);
+
+/* Landed or delivered. */
+gboolean task_is_done(const Task *task);
+
+/* "board", "agent", "gate" or "user"; "" for a finished task. */
+const char *task_owner(const Task *task);
+
+/* A submitted branch or a revert, which goes straight to the gate. */
+gboolean task_needs_no_agent(const Task *task);
+
+/* The role of the run that a queued, working or reviewing task needs. */
+Run__Role task_role(const Task *task, const TaskRules *rules);
+
+gboolean task_has_attempts_left(const Task *task, const TaskRules *rules);
+
+gboolean failure_is_charged(const Failure *failure);
+gboolean wait_needs_person(Wait wait);
+gboolean wait_is_users(Wait wait);
+
+/* These lend, and return NULL for an unknown name. */
+const RepoConfig *config_repo(const Config *config, const char *name);
+const AgentConfig *config_agent(const Config *config, const char *name);
