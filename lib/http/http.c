@@ -1,0 +1,164 @@
+#include "http/http.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+
+#include <curl/curl.h>
+#include <string.h>
+
+#define DEFAULT_TIMEOUT_MS (30 * SECOND_MS)
+#define CONNECT_TIMEOUT_MS (10 * SECOND_MS)
+#define DEFAULT_MOST_BYTES (16 * 1024 * 1024)
+#define MOST_REDIRECTS 5
+
+typedef struct curl_slist HeaderList;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeaderList, curl_slist_free_all)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
+
+typedef struct {
+    GString *text;
+    gsize most;
+} Sink;
+
+void
+http_reply_free(HttpReply *reply)
+{
+    if (reply == NULL)
+        return;
+    g_free(reply->body);
+    g_hash_table_unref(reply->headers);
+    g_free(reply);
+}
+
+const char *
+http_header(const HttpReply *reply, const char *name)
+{
+    return g_hash_table_lookup(reply->headers, name);
+}
+
+static size_t
+on_body(char *data, size_t one G_GNUC_UNUSED, size_t size, void *context)
+{
+    Sink *sink = context;
+
+    if (sink->text->len + size > sink->most)
+        return 0;
+    g_string_append_len(sink->text, data, (gssize)size);
+    return size;
+}
+
+static HttpReply *
+collect_reply(CURL *curl, GString *body)
+{
+    HttpReply *reply = g_new0(HttpReply, 1);
+    long status = 0;
+
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    reply->status = (int)status;
+    reply->size = body->len;
+    reply->body = g_string_free(body, FALSE);
+    reply->headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (struct curl_header *h = NULL; (h = curl_easy_nextheader(curl, CURLH_HEADER, -1, h));)
+        g_hash_table_insert(reply->headers, g_ascii_strdown(h->name, -1), g_strdup(h->value));
+    return reply;
+}
+
+static void
+explain(CURLcode code, const HttpRequest *request, GError **error)
+{
+    if (code == CURLE_WRITE_ERROR)
+        fail(error, ERROR_INVALID, "the reply is larger than %zu bytes", request->most_bytes);
+    else if (code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL)
+        fail(error, ERROR_INVALID, "the address is not an http or https URL");
+    else
+        fail(error, ERROR_UNAVAILABLE, "%s", curl_easy_strerror(code));
+}
+
+static HttpReply *
+exchange(const HttpRequest *request, char **out_redirect, GError **error)
+{
+    g_autoptr(CURL) curl = curl_easy_init();
+    g_autoptr(HeaderList) headers = curl_slist_append(NULL, "Expect:");
+    g_autoptr(GString) body = g_string_new(NULL);
+    const char *redirect = NULL;
+    Sink sink = { body, request->most_bytes };
+
+    for (const char *const *header = request->headers; header != NULL && *header != NULL; header++)
+        headers = curl_slist_append(headers, *header);
+    curl_easy_setopt(curl, CURLOPT_URL, request->url);
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "nightshift/" NIGHTSHIFT_VERSION);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L); /* SIGALRM is the worker's watchdog. */
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)request->timeout_ms);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &sink);
+    if (request->body != NULL)
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
+
+    CURLcode code = curl_easy_perform(curl);
+
+    if (code != CURLE_OK) {
+        explain(code, request, error);
+        return NULL;
+    }
+    curl_easy_getinfo(curl, CURLINFO_REDIRECT_URL, &redirect);
+    *out_redirect = g_strdup(redirect);
+    return collect_reply(curl, g_steal_pointer(&body));
+}
+
+static gboolean
+share_origin(const char *one, const char *other)
+{
+    g_autoptr(GUri) a = g_uri_parse(one, G_URI_FLAGS_SCHEME_NORMALIZE, NULL);
+    g_autoptr(GUri) b = g_uri_parse(other, G_URI_FLAGS_SCHEME_NORMALIZE, NULL);
+
+    return a != NULL && b != NULL && g_str_equal(g_uri_get_scheme(a), g_uri_get_scheme(b)) &&
+           g_strcmp0(g_uri_get_host(a), g_uri_get_host(b)) == 0 &&
+           g_uri_get_port(a) == g_uri_get_port(b);
+}
+
+/* Not left to curl, which passes on every header but Authorization and Cookie. */
+static HttpReply *
+follow(HttpRequest request, guint redirects_left, GError **error)
+{
+    gint64 deadline = clock_monotonic() + request.timeout_ms;
+    g_autofree char *target = NULL;
+    g_autoptr(HttpReply) reply = exchange(&request, &target, error);
+
+    if (reply == NULL || target == NULL || redirects_left == 0)
+        return g_steal_pointer(&reply);
+
+    gboolean stays = share_origin(request.url, target);
+    gboolean repeats = stays && (reply->status == 307 || reply->status == 308);
+
+    if (!repeats && (request.body != NULL || !g_str_equal(request.method, "GET")))
+        return g_steal_pointer(&reply);
+    request.url = target;
+    request.headers = stays ? request.headers : NULL;
+    request.timeout_ms = MAX(deadline - clock_monotonic(), 1);
+    return follow(request, redirects_left - 1, error);
+}
+
+HttpReply *
+http_call(const HttpRequest *request, GError **error)
+{
+    HttpRequest full = *request;
+
+    for (const char *const *header = full.headers; header != NULL && *header != NULL; header++) {
+        if (strpbrk(*header, "\r\n") != NULL) {
+            fail(error, ERROR_INVALID, "the header %.*s has a line break in it",
+                 (int)strcspn(*header, ":\r\n"), *header);
+            return NULL;
+        }
+    }
+    if (full.method == NULL)
+        full.method = full.body != NULL ? "POST" : "GET";
+    if (full.timeout_ms <= 0)
+        full.timeout_ms = DEFAULT_TIMEOUT_MS;
+    if (full.most_bytes == 0)
+        full.most_bytes = DEFAULT_MOST_BYTES;
+    return follow(full, MOST_REDIRECTS, error);
+}
