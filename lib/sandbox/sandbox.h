@@ -1,0 +1,107 @@
+/*
+ * Runs one command, with all that it starts, in isolation. It blocks: in a service, use it from a
+ * job. When the call returns, or its process dies, nothing of the command is left running.
+ *
+ * Inside are the system's folders, the user's toolchains, the `sandbox` lists and the programs that
+ * the command names; a private HOME and /tmp; and a user that is not root. The state folder never
+ * is. Most callers want slot_run() in slot/slot.h, which fills in the place.
+ */
+#pragma once
+
+#include "config/config.pb-c.h"
+
+#include <glib.h>
+
+/* Where our own files appear inside. */
+#define SANDBOX_ROOT "/run/nightshift"
+
+/* With `resources` configured, `nightshift-hold NAME COMMAND...` is on the PATH inside. */
+#define SANDBOX_HOLD_PROGRAM "nightshift-hold"
+
+typedef struct {
+    const char *from; /* skipped if it does not exist */
+    const char *to;   /* unset: the same path; may start with "~/". Ignored by `backend: none`. */
+    gboolean writable;
+} SandboxMount;
+
+typedef struct {
+    const char *name; /* relative to HOME; its folders are made */
+    const char *text;
+} SandboxFile;
+
+/* What a run is doing. The strings are lent, and "" where there is none. */
+typedef struct {
+    gint64 elapsed_ms;       /* without the time spent waiting */
+    const char *waiting_for; /* a resource; the timeout stands still meanwhile */
+    const char *holding;     /* the resource held for longest */
+    gint64 held_ms;
+    const char *overdue; /* the last resource that was taken back at its deadline */
+    const char *child;   /* the command line of the newest process under the command */
+    gint64 child_ms;     /* and its age; looked at every few seconds */
+} SandboxPulse;
+
+/* A piece of output, as it comes: any bytes, cut anywhere. */
+typedef void (*SandboxOutput)(gpointer data, const char *bytes, gsize size);
+
+/* Called four times a second. Returns FALSE to end the run. */
+typedef gboolean (*SandboxTick)(gpointer data, const SandboxPulse *pulse);
+
+/* All optional. */
+typedef struct {
+    SandboxOutput out, err; /* without `err`, both streams go to `out`, in their true order */
+    SandboxTick tick;
+    gpointer data;
+} SandboxWatch;
+
+/* Only one of `command` and `argv` is required. Vectors end with NULL, arrays with a zeroed item.
+ */
+typedef struct {
+    const char *command;     /* for sh -c */
+    const char *const *argv; /* with `command`: its "$@" */
+    const char *input;       /* standard input; unset, it is empty */
+    const char *const *env;  /* "NAME=value"; or "NAME", to pass ours on if it is set */
+    const SandboxMount *mounts;
+    const SandboxFile *home_files;
+    gboolean read_only; /* the tree */
+    /* It calls a model, so `network: false`, which is for setup and checks, does not apply. */
+    gboolean needs_network;
+    const char *const *holds; /* resources: waited for first, and held until it ends */
+    gint64 timeout_ms;        /* 0: none */
+    SandboxWatch watch;
+} SandboxSpec;
+
+/* The folders that a run works in. */
+typedef struct {
+    const Config *config;
+    const char *tree;    /* the working directory */
+    const char *tree_at; /* where that appears */
+    const char *home;    /* unset: one of our own git steps, which gets the system and no more */
+    const char *control; /* for sockets and the like; not visible as a whole */
+    const SandboxMount *mounts; /* these may lie in the state folder */
+} SandboxPlace;
+
+typedef enum {
+    SANDBOX_EXITED,
+    SANDBOX_TIMED_OUT, /* by `timeout_ms`, or by the deadline of one of `holds` */
+    SANDBOX_STOPPED,   /* by `tick` */
+} SandboxEnd;
+
+#define SANDBOX_TAIL_BYTES 8192
+
+typedef struct {
+    SandboxEnd end;
+    int status; /* as a shell gives it; 127 for a missing program, and never 0 unless it exited */
+    gint64 elapsed_ms; /* without the time spent waiting */
+    gint64 waited_ms;
+    char tail[SANDBOX_TAIL_BYTES + 1]; /* the end of both streams, raw: show it with text_tail() */
+} SandboxResult;
+
+/* Fails only by our own fault or the machine's, never because the command failed. */
+gboolean sandbox_run(const SandboxPlace *place, const SandboxSpec *spec, SandboxResult *out_result,
+                     GError **error);
+
+/* Starts a real sandbox. If that fails, the error says why and how to fix it. Needs no state. */
+gboolean sandbox_probe(const Config *config, GError **error);
+
+/* Pure. Refuses `sandbox` and `resources` settings that make no sense, naming the key. */
+gboolean sandbox_validate(const Config *config, GError **error);

@@ -1,0 +1,93 @@
+/*
+ * A slot is a reusable working copy, with a HOME and an exchange folder, in the state folder. It
+ * belongs to one process at a time, until that releases it or dies. Everything here blocks.
+ *
+ *     g_autoptr(Slot) slot = slot_acquire(config, repo, SLOT_LANE, line->url, error);
+ *     slot_reset(slot, &(SlotStart){ .commit = tip, .target = tip }, &setup, error);
+ *     slot_run(slot, &(SandboxSpec){ .command = "make" }, &result, error);
+ *     slot_harvest(slot, ref, message, &commit, error);
+ *
+ * An error is our fault or the machine's (a full disk, say), never a task's, unless stated.
+ */
+#pragma once
+
+#include "sandbox/sandbox.h"
+
+typedef struct Slot Slot;
+
+typedef enum {
+    SLOT_LANE,
+    SLOT_GATE,
+} SlotPool;
+
+/*
+ * Takes a free slot, or makes one: it never waits. `url` is the mirror's. `config` and `repo` must
+ * outlive the slot. With `repo` and `url` NULL the tree is an empty folder, ready without a reset.
+ */
+Slot *slot_acquire(const Config *config, const RepoConfig *repo, SlotPool pool, const char *url,
+                   GError **error);
+void slot_release(Slot *slot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Slot, slot_release)
+
+typedef struct {
+    const char *commit; /* a full id */
+    /* The line's tip that `commit` is, or is built on. Only what it makes is kept for later runs.
+     */
+    const char *target;
+    gboolean skip_setup; /* and `copy`: for a role that only reads */
+    SandboxWatch watch;  /* of `setup`, if that has to run */
+} SlotStart;
+
+/*
+ * Makes the tree a clean copy of the commit, with `copy` and the results of `setup`, and clears
+ * HOME of all but what the target left there. The exchange folder stays as it is.
+ * A setup that fails is no error: `out_setup->status` is then not 0, and the rest says why.
+ */
+gboolean slot_reset(Slot *slot, const SlotStart *start, SandboxResult *out_setup, GError **error);
+
+/* At the root of the tree. A command that failed on a full disk gives ERROR_UNAVAILABLE. */
+gboolean slot_run(Slot *slot, const SandboxSpec *spec, SandboxResult *out_result, GError **error);
+
+/*
+ * Saves the tree as one commit on the one that it was reset to, at `ref` in the mirror. If nothing
+ * changed, `*out_commit` is NULL and no ref is made. ERROR_INVALID: git cannot take what was left
+ * (a forbidden path, or too much), which is the attempt's fault.
+ */
+gboolean slot_harvest(Slot *slot, const char *ref, const char *message, char **out_commit,
+                      GError **error);
+
+/* Lends the path at which commands see the tree, or their HOME. */
+const char *slot_tree_at(const Slot *slot);
+const char *slot_home_at(const Slot *slot);
+
+/* Lends a bare repository on this machine, for gitcmd_*(), that has `commit` and its history. */
+const char *slot_repository(Slot *slot, const char *commit, GError **error);
+
+/* The exchange folder: empty when the slot is acquired, and writable by commands. */
+
+/* Lends the path at which commands see the file `name`, whether or not it exists. */
+const char *slot_file_at(Slot *slot, const char *name);
+
+/* Replaces the file, or with NULL `text` removes it. */
+gboolean slot_put(Slot *slot, const char *name, const char *text, GError **error);
+
+/*
+ * What a command left as `name`, or as "~/name" in its HOME. `*out_bytes` is NULL if there is no
+ * such file; its data is followed by a NUL. ERROR_INVALID: it is a link, a FIFO, a folder or the
+ * like, or is larger than `most` bytes.
+ */
+gboolean slot_take(Slot *slot, const char *name, gsize most, GBytes **out_bytes, GError **error);
+
+/* Build caches: untracked `paths` of the tree (NULL-terminated; may be NULL), kept under `name`. */
+
+/* After a reset: copies in what was last saved, and makes files changed since then look newer. */
+gboolean slot_load_cache(Slot *slot, const char *name, const char *const *paths, GError **error);
+
+/*
+ * After a run: saves the paths, and the packages that were downloaded into HOME. It does nothing
+ * unless the slot was reset to the target itself. Do not call it once a canary has run.
+ */
+gboolean slot_save_cache(Slot *slot, const char *name, const char *const *paths, GError **error);
+
+/* Removes slots and caches that nobody has used for `sandbox.keep_slots`. */
+gboolean slot_prune(const Config *config, GError **error);
