@@ -1,0 +1,78 @@
+/*
+ * Our own bare copy of a repository, through libgit2, which opens no other. Commits and trees are
+ * full ids in hex. Opening the first one costs libgit2's start-up: in a service, do it in a job.
+ */
+#pragma once
+
+#include "task.pb-c.h"
+
+#include <glib.h>
+
+/* Each is followed by text_file_name(task), a slash, and a name of the writer's choosing. */
+#define MIRROR_ATTEMPTS "refs/attempts/"
+#define MIRROR_SUBMITTED "refs/submitted/"
+#define MIRROR_DELIVERED "refs/delivered/"
+
+/* In the state folder. */
+char *mirror_path(const char *repo);
+
+/* As runners reach it: its path, or $NIGHTSHIFT_MIRROR_URL/NAME.git. */
+char *mirror_url(const char *repo);
+
+/* The ref of the line on which work in `mode` is put. */
+const char *mirror_line(Mode mode);
+
+typedef struct Mirror Mirror;
+
+Mirror *mirror_open(const char *repo, GError **error);
+void mirror_free(Mirror *mirror);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mirror, mirror_free)
+
+/* Lends its path, for gitcmd_*(). */
+const char *mirror_folder(const Mirror *mirror);
+
+/* The id that a ref or a revision such as "ID^{tree}" stands for; NULL if there is none. */
+char *mirror_resolve(Mirror *mirror, const char *revision);
+char *mirror_tree(Mirror *mirror, const char *commit);
+char *mirror_message(Mirror *mirror, const char *commit);
+
+/* Whether `commit` is `tip` or one of its ancestors. */
+gboolean mirror_contains(Mirror *mirror, const char *tip, const char *commit);
+
+/* NULL for unrelated histories. */
+char *mirror_merge_base(Mirror *mirror, const char *one, const char *other);
+
+/* The ids of the commits that `tip` has and `base` lacks, oldest first. */
+GPtrArray *mirror_range(Mirror *mirror, const char *base, const char *tip, gboolean first_parents,
+                        GError **error);
+
+typedef struct {
+    char *path;
+    char *before, *after; /* ids; NULL where there is no such path */
+    gboolean is_submodule;
+} MirrorChange;
+
+/* Between two commits or trees. A rename is a deletion and an addition. */
+GPtrArray *mirror_changes(Mirror *mirror, const char *from, const char *to, GError **error);
+
+typedef enum { MIRROR_NOTHING, MIRROR_FILE, MIRROR_LINK, MIRROR_FOLDER } MirrorEntry;
+
+MirrorEntry mirror_entry(Mirror *mirror, const char *commit, const char *path);
+
+/* A file's content or a link's target; NULL if it is neither. */
+GBytes *mirror_read(Mirror *mirror, const char *commit, const char *path);
+
+/* Writes a commit by Nightshift, and no ref. `parents` ends with NULL. */
+char *mirror_commit(Mirror *mirror, const char *tree, const char *const *parents,
+                    const char *message, GError **error);
+
+/* With NULL `commit`, removes the ref if it is there. */
+gboolean mirror_set_ref(Mirror *mirror, const char *ref, const char *commit, GError **error);
+
+typedef struct {
+    char *name, *commit;
+    gint64 committed_at;
+} MirrorRef;
+
+/* Those whose names start with `prefix`. */
+GPtrArray *mirror_refs(Mirror *mirror, const char *prefix, GError **error);

@@ -1,0 +1,24 @@
+/* The receipt in the message of a gate's merge commit. Pure. */
+#pragma once
+
+#include "landing.pb-c.h"
+
+#include <glib.h>
+
+/* The whole message. Whatever `title` says, it closes no issue and forges no trailer. */
+char *receipt_message(const Receipt *receipt, const char *title);
+
+/* The task that a message claims to land, or NULL. */
+char *receipt_claim(const char *message);
+
+/* NULL, with ERROR_INVALID, unless the message holds one whole receipt. */
+Receipt *receipt_parse(const char *message, GError **error);
+
+/* Tells a brief from another that has the same id. */
+char *receipt_brief_digest(const Brief *brief);
+
+/* `text` as one line that is safe in a commit message: "Fixes #12" becomes "Fixes issue 12". */
+char *receipt_safe_line(const char *text);
+
+/* Whether a whole message closes no issue, claims no task and reverts no commit. */
+gboolean receipt_is_harmless(const char *message);
