@@ -50,6 +50,7 @@ typedef enum {
     LANDING_DONE,   /* its tasks are landed or delivered, and the tip has moved */
     LANDING_AGAIN,  /* nobody is to blame: the target moved, say. Start from target_queue() */
     LANDING_CI_RED, /* a required check failed on the forge; the tasks are still gating */
+    LANDING_FAILED, /* our own fault or the machine's, before the intent: see `summary` */
 } LandingOutcome;
 
 typedef struct {
@@ -68,3 +69,9 @@ typedef void (*LandingDone)(gpointer data, const Landing *landing);
  */
 void target_land(Target *target, const Chain *chain, guint count, const Proof *proof,
                  LandingDone done, gpointer data);
+
+/*
+ * The witness for a CI red: stages `tip` itself and waits for its verdict, which is LANDING_DONE
+ * for green. Nothing moves. It counts as the one landing that may be under way.
+ */
+void target_ask_ci(Target *target, const char *tip, LandingDone done, gpointer data);
