@@ -1,0 +1,88 @@
+#include "fault/down.h"
+
+#include "base/clock.h"
+#include "base/list.h"
+#include "store/alerts.h"
+#include "store/instances.h"
+
+#include <errno.h>
+#include <signal.h>
+
+/* After this, a service that the night can do without is taken to have left for good. */
+#define FORGET_MS (10 * MINUTE_MS)
+
+static const char *const essential[] = { "agent", "board", "gate", "heartbeat", NULL };
+
+guint
+down_count(const GPtrArray *instances, const char *name, gboolean lost)
+{
+    guint count = 0;
+
+    FOR_EACH (Instance, instance, instances)
+        count += !instance->lost == !lost && g_str_equal(instance->name, name);
+    return count;
+}
+
+/*
+ * A sibling that was there all along is no successor: the supervisor has yet to read the record,
+ * and end the process that hangs.
+ */
+static gboolean
+succeeds(const Instance *other, const Instance *lost, const Instance *self, gint64 noticed_at)
+{
+    if (other->lost || !g_str_equal(other->name, lost->name) ||
+        other->started_at < lost->started_at)
+        return FALSE;
+    if (g_str_equal(lost->pid_space, self->pid_space))
+        return kill(lost->pid, 0) != 0 && errno == ESRCH;
+    return other->started_at >= noticed_at - DOWN_ABSENCE_S * SECOND_MS;
+}
+
+static gboolean
+is_made_good(Txn *txn, const GPtrArray *instances, const Instance *lost, const Alert *alert)
+{
+    const Instance *self = txn_get(txn, instance, txn_author(txn));
+
+    FOR_EACH (Instance, other, instances)
+        if (self != NULL && succeeds(other, lost, self, alert->opened_at))
+            return TRUE;
+    return txn_now(txn) - alert->opened_at > FORGET_MS &&
+           (down_count(instances, lost->name, FALSE) > 0 ||
+            !g_strv_contains(essential, lost->name));
+}
+
+void
+down_review(Txn *txn)
+{
+    const GPtrArray *instances = txn_all(txn, instance);
+    const GPtrArray *alerts = txn_all(txn, alert);
+    g_autoptr(GPtrArray) remaining = g_ptr_array_new();
+    g_autoptr(GPtrArray) gone = g_ptr_array_new();
+
+    FOR_EACH (Instance, instance, instances) {
+        const Alert *alert = NULL;
+
+        if (instance->lost)
+            alert = alerts_open(txn, ALERT__KIND__FAULT, DOWN_RULE, instance->name,
+                                "the %s service (pid %d on %s) %s", instance->name, instance->pid,
+                                instance->host, instance->lost_because);
+        g_ptr_array_add(alert && is_made_good(txn, instances, instance, alert) ? gone : remaining,
+                        instance);
+    }
+    FOR_EACH (Instance, instance, gone) {
+        instances_remove(txn, instance->id);
+        if (down_count(remaining, instance->name, TRUE) == 0)
+            alerts_clear(txn, DOWN_RULE, instance->name);
+    }
+    FOR_EACH (Alert, alert, alerts)
+        if (g_str_equal(alert->rule, DOWN_RULE) && down_count(remaining, alert->subject, FALSE) &&
+            down_count(remaining, alert->subject, TRUE) == 0)
+            alerts_clear(txn, DOWN_RULE, alert->subject);
+}
+
+void
+down_report_absent(Txn *txn, const char *name)
+{
+    alerts_open(txn, ALERT__KIND__FAULT, DOWN_RULE, name,
+                "the %s service has stopped, and nothing has started it again", name);
+}
