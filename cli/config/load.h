@@ -5,6 +5,8 @@
 
 #include <glib.h>
 
+#define CONFIG_FILE_NAME "nightshift.yml"
+
 /*
  * The whole config, checked, with presets expanded and every default filled in; or ERROR_INVALID
  * with the file, the line and a suggestion. Finding no agent or no check is not an error here.
@@ -18,3 +20,10 @@ Config *config_load(const char *root, const char *file, const Config *in_force, 
 
 /* What `run` and `up` need besides: a check where the mode lands, and if asked for, an agent. */
 gboolean config_check_for_work(const Config *config, gboolean needs_agent, GError **error);
+
+/* Drops a leading ./ from a path pattern, in place. FALSE if it points out of the repository. */
+gboolean config_tidy_pattern(char *pattern);
+
+/* Refuses, with a suggestion, an unknown agent, and one without tools for work that `edits`. */
+gboolean config_check_agent_name(const Config *config, const char *name, gboolean edits,
+                                 GError **error);

@@ -1,0 +1,127 @@
+/* Which repository a brief means. */
+#include "briefs/read.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "config/source.h"
+#include "git/command.h"
+#include "task/task.h"
+
+#include <string.h>
+
+typedef gboolean (*Matcher)(const RepoConfig *repo, const char *wanted);
+
+/* What all the ways to write one URL have in common: "host/owner/name". */
+static char *
+url_essence(const char *url)
+{
+    g_autoptr(GRegex) noise =
+        g_regex_new("^([a-z+]+://)?([^/@]*@)?|:[0-9]+(?=/)|(\\.git)?/*$", 0, 0, NULL);
+    g_autofree char *valid = g_utf8_make_valid(url, -1);
+    g_autofree char *lower = g_ascii_strdown(valid, -1);
+
+    return g_strdelimit(g_regex_replace_literal(noise, lower, -1, 0, "", 0, NULL), ":", '/');
+}
+
+static gboolean
+is_same_url(const char *url, const char *wanted)
+{
+    g_autofree char *known = url_essence(url);
+    g_autofree char *essence = url_essence(wanted);
+    const char *without_host = strchr(known, '/');
+
+    return g_str_equal(known, essence) ||
+           (without_host != NULL && without_host > known && g_str_equal(without_host + 1, essence));
+}
+
+static gboolean
+has_url(const RepoConfig *repo, const char *wanted)
+{
+    if (repo->url != NULL && is_same_url(repo->url, wanted))
+        return TRUE;
+    if (repo->path == NULL)
+        return FALSE;
+
+    g_autofree char *listing =
+        gitcmd_read(repo->path, ARGV("config", "--get-regexp", "^remote\\..*url$"), NULL);
+    g_auto(GStrv) remotes = g_strsplit(text_or(listing, ""), "\n", -1);
+
+    for (char **remote = remotes; *remote != NULL; remote++)
+        if (strchr(*remote, ' ') != NULL && is_same_url(strchr(*remote, ' ') + 1, wanted))
+            return TRUE;
+    return FALSE;
+}
+
+static gboolean
+has_path(const RepoConfig *repo, const char *wanted)
+{
+    g_autofree char *from_url = g_filename_from_uri(wanted, NULL, NULL);
+    g_autofree char *real = source_real(text_or(from_url, wanted), NULL);
+
+    if (real != NULL && g_str_has_suffix(real, "/.git"))
+        *strrchr(real, '/') = '\0';
+    return real != NULL && g_strcmp0(real, repo->path) == 0;
+}
+
+/* Lends the one that matches; NULL if none or several do. */
+static const RepoConfig *
+find_only(const Config *config, Matcher matches, const char *wanted, guint *out_count)
+{
+    const RepoConfig *found = NULL;
+
+    *out_count = 0;
+    for (gsize i = 0; i < config->n_repos; i++) {
+        if (matches(config->repos[i], wanted)) {
+            found = config->repos[i];
+            ++*out_count;
+        }
+    }
+    return *out_count == 1 ? found : NULL;
+}
+
+static const RepoConfig *
+find_current(const Config *config)
+{
+    if (config->n_repos == 1)
+        return config->repos[0];
+
+    g_autofree char *top = gitcmd_read(NULL, ARGV("rev-parse", "--show-toplevel"), NULL);
+    guint count;
+
+    return top != NULL ? find_only(config, has_path, top, &count) : NULL;
+}
+
+static char *
+list_known(const Config *config)
+{
+    GString *known = g_string_new(NULL);
+
+    for (gsize i = 0; i < config->n_repos; i++)
+        g_string_append_printf(known, "%s%s (%s)", i > 0 ? ", " : "", config->repos[i]->name,
+                               text_or(config->repos[i]->path, config->repos[i]->url));
+    return g_string_free(known, FALSE);
+}
+
+const RepoConfig *
+briefs_find_repo(const Config *config, const char *named, GError **error)
+{
+    gboolean unnamed = text_is_empty(named);
+    const RepoConfig *repo = unnamed ? find_current(config) : config_repo(config, named);
+    guint count = 0;
+
+    if (repo == NULL && !unnamed)
+        repo = find_only(config, has_path, named, &count);
+    if (repo == NULL && !unnamed && count == 0)
+        repo = find_only(config, has_url, named, &count);
+    if (repo != NULL)
+        return repo;
+
+    g_autofree char *known = list_known(config);
+
+    if (unnamed)
+        fail(error, ERROR_INVALID, "say which repository, with `repo:` in front matter: %s", known);
+    else
+        fail(error, ERROR_INVALID, "'%s' is %s of the known repositories: %s", named,
+             count > 1 ? "more than one" : "none", known);
+    return NULL;
+}

@@ -1,0 +1,23 @@
+/* How a project is prepared and tested, judged from its files. */
+#pragma once
+
+#include "config/config.pb-c.h"
+#include "config/project.h"
+
+/* Returns a RepoConfig with only `setup`, `copy` and `checks` (presets not yet expanded). */
+RepoConfig *detect_repo(Project *project);
+
+/* For the ecosystems' own files. */
+void detect_python(Project *project, RepoConfig *found);
+void detect_node(Project *project, RepoConfig *found);
+
+/* Adds a step to the setup. */
+void detect_add_setup(RepoConfig *found, const char *command);
+
+/*
+ * With a `preset`, `command` is its runner, or NULL; without one it is the check. The first check
+ * is called "tests", and later ones `name`.
+ */
+void detect_add_check(RepoConfig *found, const char *name, const char *preset, const char *command);
+
+gboolean detect_is_installed(const char *program);

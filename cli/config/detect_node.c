@@ -1,0 +1,83 @@
+#include "config/detect.h"
+
+#include "base/json.h"
+#include "base/text.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *lockfile, *install;
+    const char *test;      /* runs the test script */
+    const char *with_more; /* the same, where further arguments reach the script's tool */
+} Manager;
+
+static const Manager managers[] = {
+    { "pnpm-lock.yaml", "pnpm install --frozen-lockfile", "pnpm test", "pnpm test" },
+    { ".yarnrc.yml", "yarn install --immutable", "yarn test", "yarn test" },
+    { "yarn.lock", "yarn install --frozen-lockfile", "yarn test", "yarn test" },
+    { "bun.lock*", "bun install --frozen-lockfile", "bun run test", "bun run test" },
+    { "package-lock.json", "npm ci", "npm test", "npm test --" },
+    { "npm-shrinkwrap.json", "npm ci", "npm test", "npm test --" },
+};
+
+static const Manager without_lockfile = { NULL, "npm install --no-package-lock", "npm test",
+                                          "npm test --" };
+
+/* A project that changed managers may have kept the old lockfile: `packageManager` decides. */
+static const Manager *
+find_manager(const Project *project, const char *declared)
+{
+    const Manager *first = NULL;
+
+    for (const Manager *each = managers; each < managers + G_N_ELEMENTS(managers); each++) {
+        if (!project_has(project, each->lockfile))
+            continue;
+        if (strncmp(declared, each->install, strcspn(each->install, " ")) == 0)
+            return each;
+        first = first != NULL ? first : each;
+    }
+    return first != NULL ? first : &without_lockfile;
+}
+
+static gboolean
+needs_packages(const json_t *package)
+{
+    return json_object_size(json_object_get(package, "dependencies")) > 0 ||
+           json_object_size(json_object_get(package, "devDependencies")) > 0 ||
+           json_object_get(package, "workspaces") != NULL;
+}
+
+/* A preset appends its own flags, so it fits only a script that is one call of its tool. */
+static gboolean
+is_one_call(const char *script, const char *tool)
+{
+    return g_str_has_prefix(script, tool) && strchr(" ", script[strlen(tool)]) != NULL &&
+           strpbrk(script, "&|;<>") == NULL;
+}
+
+void
+detect_node(Project *project, RepoConfig *found)
+{
+    const char *text = project_read(project, "package.json");
+    g_autoptr(json_t) package = json_loads(text + strcspn(text, "{"), 0, NULL);
+
+    if (package == NULL)
+        return;
+
+    const Manager *manager = find_manager(project, json_get_text(package, "packageManager"));
+    const json_t *scripts = json_object_get(package, "scripts");
+    const char *script = json_get_text(scripts, "test");
+
+    if (manager->lockfile != NULL || needs_packages(package))
+        detect_add_setup(found, manager->install);
+    if (text_is_empty(script) || strstr(script, "no test specified") != NULL)
+        return;
+    if (is_one_call(script, "jest"))
+        detect_add_check(found, "node", "jest", manager->with_more);
+    else if (is_one_call(script, "vitest"))
+        detect_add_check(found, "node", "vitest", manager->with_more);
+    else if (is_one_call(script, "node --test") && json_object_get(scripts, "pretest") == NULL)
+        detect_add_check(found, "node", "node", script);
+    else
+        detect_add_check(found, "node", NULL, manager->test);
+}

@@ -1,0 +1,90 @@
+#include "config/parse.h"
+
+#include "base/pb.h"
+#include "base/text.h"
+#include "config/source.h"
+
+void
+config_announce(const Loading *loading, const char *format, ...)
+{
+    va_list arguments;
+
+    if (loading->detected == NULL)
+        return;
+    va_start(arguments, format);
+    g_ptr_array_add(loading->detected, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+/* Going on without a config that the user meant to give would drop its limits in silence. */
+static gboolean
+check_no_misnamed_file(const char *root, GError **error)
+{
+    static const char *const names[] = { "nightshift.yaml", ".nightshift.yml", ".nightshift.yaml",
+                                         "Nightshift.yml", "nightshift.yml.txt" };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path = g_build_filename(root, names[i], NULL);
+
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return fail(error, ERROR_INVALID, "%s is not read; rename it to " CONFIG_FILE_NAME,
+                        path);
+    }
+    return TRUE;
+}
+
+static char *
+read_file(const char *root, const char *path, gboolean optional, gsize *out_size, GError **error)
+{
+    if (!optional || g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
+        return source_read(path, DOCUMENT_MOST_BYTES, out_size, error);
+    *out_size = 0;
+    return check_no_misnamed_file(root, error) ? g_strdup("") : NULL;
+}
+
+Config *
+config_load(const char *root, const char *file, const Config *in_force, GPtrArray *detected,
+            GError **error)
+{
+    g_autofree char *path = g_canonicalize_filename(text_or(file, CONFIG_FILE_NAME), root);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_auto(Loading) loading = {
+        .root = root, .file = path, .folder = folder, .in_force = in_force, .detected = detected
+    };
+    gsize size;
+    g_autofree char *text = read_file(root, path, file == NULL, &size, error);
+
+    if (text == NULL ||
+        !config_parse(&loading, text_or(file, CONFIG_FILE_NAME), text, size, error) ||
+        !config_settle_repos(&loading, error) || !config_settle_agents(&loading, error))
+        return NULL;
+    return g_steal_pointer(&loading.config);
+}
+
+gboolean
+config_check_for_work(const Config *config, gboolean needs_agent, GError **error)
+{
+    for (gsize i = 0; i < config->n_repos; i++) {
+        const RepoConfig *repo = config->repos[i];
+
+        if (repo->n_checks == 0 && (repo->mode == MODE__MERGE || repo->mode == MODE__PUSH))
+            return fail(error, ERROR_INVALID,
+                        "found no test command for %s, and mode %s lands only what a check has "
+                        "passed. In " CONFIG_FILE_NAME " (nightshift init writes one), add\n"
+                        "    checks: {tests: make test}\n"
+                        "or, for work that is reviewed, not tested, on a branch of its own\n"
+                        "    mode: branch",
+                        repo->name, pb_enum_name(mode, repo->mode));
+    }
+    if (!needs_agent || config->roles->n_work > 0)
+        return TRUE;
+    if (config->n_agents > 0)
+        return fail(error, ERROR_INVALID,
+                    "no agent can edit files; in " CONFIG_FILE_NAME
+                    ", give roles.work an agent with a preset or a command");
+    return fail(error, ERROR_INVALID,
+                "found no coding agent in PATH. Install one, such as\n"
+                "    npm install -g @anthropic-ai/claude-code\n"
+                "or name your own in " CONFIG_FILE_NAME "\n"
+                "    agents: {mine: {command: /path/to/agent}}");
+}

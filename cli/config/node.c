@@ -1,0 +1,104 @@
+#include "config/document.h"
+
+#include "base/list.h"
+#include "base/text.h"
+
+#define LONGEST_MESSAGE 1000
+
+Node *
+node_new(NodeKind kind, const char *key, const Node *place)
+{
+    Node *node = g_new0(Node, 1);
+
+    node->kind = kind;
+    node->key = g_strdup(key);
+    node->children = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
+    node->file = place->file;
+    node->line = place->line;
+    return node;
+}
+
+Node *
+node_copy(const Node *node)
+{
+    Node *copy = node_new(node->kind, node->key, node);
+
+    copy->text = g_strdup(node->text);
+    FOR_EACH (Node, child, node->children)
+        g_ptr_array_add(copy->children, node_copy(child));
+    return copy;
+}
+
+void
+node_free(Node *node)
+{
+    if (node == NULL)
+        return;
+    g_ptr_array_unref(node->children);
+    g_free(node->key);
+    g_free(node->text);
+    g_free(node);
+}
+
+Node *
+node_get(const Node *map, const char *key)
+{
+    if (map == NULL)
+        return NULL;
+    FOR_EACH (Node, child, map->children)
+        if (g_strcmp0(child->key, key) == 0)
+            return child;
+    return NULL;
+}
+
+const Node *
+node_near(const Node *map, const char *key)
+{
+    const Node *child = node_get(map, key);
+
+    return child != NULL ? child : map;
+}
+
+Node *
+node_take(Node *map, const char *key)
+{
+    guint index;
+
+    if (!g_ptr_array_find(map->children, node_get(map, key), &index))
+        return NULL;
+    return g_ptr_array_steal_index(map->children, index);
+}
+
+gboolean
+node_is_none(const Node *node)
+{
+    return node != NULL && node->kind == NODE_TEXT && g_ascii_strcasecmp(node->text, "none") == 0;
+}
+
+void
+node_set_error(GError **error, const Node *node, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *raw = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autofree char *message = text_one_line(raw, LONGEST_MESSAGE);
+
+    if (node->line == 0)
+        fail(error, ERROR_INVALID, "%s", message);
+    else
+        fail(error, ERROR_INVALID, "%s:%u: %s", node->file, node->line, message);
+}
+
+gboolean
+node_blame(const Node *node, GError *cause, GError **error)
+{
+    if (node->key != NULL && node->line != 0 && !g_str_has_prefix(cause->message, node->key))
+        node_set_error(error, node, "%s: %s", node->key, cause->message);
+    else
+        node_set_error(error, node, "%s", cause->message);
+    g_error_free(cause);
+    return FALSE;
+}

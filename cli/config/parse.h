@@ -1,0 +1,31 @@
+/* The steps of config_load(), for its own files. */
+#pragma once
+
+#include "config/document.h"
+#include "config/load.h"
+
+typedef struct {
+    Node *document; /* in the long form, whichever way it was written */
+    Config *config;
+    const char *root;
+    const char *file;   /* absolute */
+    const char *folder; /* the file's: what its relative paths start from */
+    const Config *in_force;
+    GPtrArray *detected; /* or NULL */
+} Loading;
+
+/* Reads `text` into `document` and `config`, and checks all that needs no look at the machine. */
+gboolean config_parse(Loading *loading, const char *shown, const char *text, gsize size,
+                      GError **error);
+
+gboolean config_check_values(const Loading *loading, GError **error);
+
+/* These look at the machine, and fill in what the file leaves out. */
+gboolean config_settle_repos(Loading *loading, GError **error);
+gboolean config_settle_agents(Loading *loading, GError **error);
+
+/* Adds a line to `detected`. */
+void config_announce(const Loading *loading, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+void loading_clear(Loading *loading);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loading, loading_clear)

@@ -1,0 +1,109 @@
+#include "config/project.h"
+
+#include "git/command.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#define PROGRAM_MODE "100755"
+
+struct Project {
+    char *checkout, *ref;
+    GHashTable *modes; /* by path */
+    GHashTable *texts; /* by path: those read so far */
+};
+
+Project *
+project_open(const char *checkout, const char *target)
+{
+    Project *project = g_new0(Project, 1);
+
+    project->checkout = g_strdup(checkout);
+    project->ref = g_strconcat("refs/heads/", target, NULL);
+    project->modes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    project->texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+
+    g_autofree char *listing = gitcmd_read(checkout,
+                                           ARGV("ls-tree", "-t", "--full-tree", project->ref, ".",
+                                                "test/", "tests/", "script/", "scripts/"),
+                                           NULL);
+    g_auto(GStrv) lines = g_strsplit(listing != NULL ? listing : "", "\n", -1);
+
+    for (char **line = lines; *line != NULL; line++) {
+        const char *tab = strchr(*line, '\t');
+
+        if (tab != NULL)
+            g_hash_table_insert(project->modes, g_strdup(tab + 1),
+                                g_strndup(*line, strlen(PROGRAM_MODE)));
+    }
+    return project;
+}
+
+void
+project_free(Project *project)
+{
+    g_hash_table_unref(project->modes);
+    g_hash_table_unref(project->texts);
+    g_free(project->checkout);
+    g_free(project->ref);
+    g_free(project);
+}
+
+static gboolean
+matches(gpointer path, gpointer mode G_GNUC_UNUSED, gpointer pattern)
+{
+    return fnmatch(pattern, path, FNM_PATHNAME) == 0;
+}
+
+gboolean
+project_has(const Project *project, const char *pattern)
+{
+    return g_hash_table_find(project->modes, matches, (gpointer)pattern) != NULL;
+}
+
+gboolean
+project_has_program(const Project *project, const char *path)
+{
+    return g_strcmp0(g_hash_table_lookup(project->modes, path), PROGRAM_MODE) == 0;
+}
+
+gboolean
+project_has_on_disk(const Project *project, const char *path)
+{
+    g_autofree char *full = g_build_filename(project->checkout, path, NULL);
+
+    return g_file_test(full, G_FILE_TEST_EXISTS);
+}
+
+const char *
+project_read(Project *project, const char *path)
+{
+    if (!g_hash_table_contains(project->modes, path))
+        return "";
+    if (!g_hash_table_contains(project->texts, path)) {
+        g_autofree char *blob = g_strconcat(project->ref, ":", path, NULL);
+        g_autofree char *text =
+            gitcmd_read(project->checkout, ARGV("cat-file", "blob", blob), NULL);
+
+        g_hash_table_insert(project->texts, g_strdup(path),
+                            g_utf8_make_valid(text != NULL ? text : "", -1));
+    }
+    return g_hash_table_lookup(project->texts, path);
+}
+
+gboolean
+project_says(Project *project, const char *path, const char *expression)
+{
+    return g_regex_match_simple(expression, project_read(project, path), G_REGEX_MULTILINE, 0);
+}
+
+gboolean
+project_all_say(const Project *project, const char *pattern, const char *word)
+{
+    g_autofree char *with = gitcmd_read(
+        project->checkout, ARGV("grep", "-lF", word, project->ref, "--", pattern), NULL);
+    g_autofree char *without = gitcmd_read(
+        project->checkout, ARGV("grep", "-LF", word, project->ref, "--", pattern), NULL);
+
+    return with != NULL && (without == NULL || *without == '\0');
+}

@@ -1,0 +1,28 @@
+/* A project's files as its target branch has them, which is all that a clean copy will hold. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct Project Project;
+
+/* Looks at the top level and at the usual folders for tests and scripts. */
+Project *project_open(const char *checkout, const char *target);
+void project_free(Project *project);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
+
+/* Whether any path matches the shell pattern. */
+gboolean project_has(const Project *project, const char *pattern);
+
+gboolean project_has_program(const Project *project, const char *path);
+
+/* Whether the user's checkout has `path`, tracked or not. */
+gboolean project_has_on_disk(const Project *project, const char *path);
+
+/* Lends the text of a file, or "". */
+const char *project_read(Project *project, const char *path);
+
+/* Whether a file matches a regular expression, in which ^ is the start of any line. */
+gboolean project_says(Project *project, const char *path, const char *expression);
+
+/* Whether there are files that match `pattern`, at any depth, and each contains `word`. */
+gboolean project_all_say(const Project *project, const char *pattern, const char *word);

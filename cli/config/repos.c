@@ -1,0 +1,274 @@
+/* Each repository's place, target, setup and checks. */
+#include "config/parse.h"
+
+#include "base/clock.h"
+#include "base/pb.h"
+#include "base/text.h"
+#include "check/config.h"
+#include "config/detect.h"
+#include "config/schema.h"
+#include "config/source.h"
+#include "git/command.h"
+#include "task/task.h"
+
+#include <string.h>
+
+#define HEADS "refs/heads/"
+#define REMOTE_TIMEOUT_MS (20 * SECOND_MS)
+
+static void
+announce(const Loading *loading, const RepoConfig *repo, const char *what, const char *value)
+{
+    if (loading->config->n_repos > 1)
+        config_announce(loading, "%s of %s: %s", what, repo->name, value);
+    else
+        config_announce(loading, "%s: %s", what, value);
+}
+
+static gboolean
+is_local(const char *url)
+{
+    return strcspn(url, ":") >= strcspn(url, "/");
+}
+
+static gboolean
+settle_url(const Loading *loading, const Node *node, RepoConfig *repo, GError **error)
+{
+    if (is_local(repo->url)) {
+        g_autofree char *absolute = source_absolute(repo->url, loading->folder);
+
+        pb_set(&repo->url, absolute);
+    }
+    if (repo->path != NULL || (repo->mode != MODE__MERGE && repo->mode != MODE__BRANCH))
+        return TRUE;
+    if (is_local(repo->url) || g_str_has_prefix(repo->url, "file:///")) {
+        repo->path = g_strdup(repo->url + (is_local(repo->url) ? 0 : strlen("file://")));
+        g_clear_pointer(&repo->url, g_free);
+        return TRUE;
+    }
+    return fail_at(error, node_near(node, "url"),
+                   "mode %s never pushes, so it needs the path of a clone; give one, or use "
+                   "mode: push or mode: diff",
+                   pb_enum_name(mode, repo->mode));
+}
+
+static gboolean
+settle_place(const Loading *loading, const Node *node, RepoConfig *repo, GError **error)
+{
+    if (repo->url != NULL && !settle_url(loading, node, repo, error))
+        return FALSE;
+    if (repo->url != NULL && repo->path == NULL)
+        return TRUE;
+
+    g_autofree char *real = source_real(text_or(repo->path, loading->root), loading->folder);
+
+    if (real == NULL || !g_file_test(real, G_FILE_TEST_IS_DIR))
+        return fail_at(error, node_near(node, "path"), "there is no folder %s",
+                       text_or(repo->path, loading->root));
+    if (!g_utf8_validate(real, -1, NULL))
+        return fail_at(error, node_near(node, "path"), "the path %s is not UTF-8; rename it", real);
+    pb_set(&repo->path, real);
+    return TRUE;
+}
+
+static char *
+remote_head(const char *url, GError **error)
+{
+    g_auto(ProcessResult) result = { 0 };
+    const ProcessSpec spec = {
+        .argv = ARGV("ls-remote", "--symref", "--", url, "HEAD"),
+        .group = PROCESS_OWN_SESSION,
+        .timeout_ms = REMOTE_TIMEOUT_MS,
+    };
+
+    if (!gitcmd_run(&spec, &result, error))
+        return NULL;
+    if (result.status != 0 || !g_str_has_prefix(result.out, "ref: " HEADS)) {
+        fail(error, ERROR_INVALID, "cannot ask %s for its main branch; name it, as in target: main",
+             url);
+        return NULL;
+    }
+
+    const char *name = result.out + strlen("ref: " HEADS);
+
+    return g_strndup(name, strcspn(name, "\t\n"));
+}
+
+static char *
+local_head(const char *path, GError **error)
+{
+    g_autofree char *head = gitcmd_read(path, ARGV("symbolic-ref", "--quiet", "HEAD"), NULL);
+
+    if (head == NULL || !g_str_has_prefix(head, HEADS)) {
+        fail(error, ERROR_INVALID,
+             "%s is on no branch; switch to the one that work should land on, or name it in "
+             "nightshift.yml, as in target: main",
+             path);
+        return NULL;
+    }
+    return g_strdup(head + strlen(HEADS));
+}
+
+static gboolean
+check_branch(const RepoConfig *repo, GError **error)
+{
+    g_autofree char *listing =
+        gitcmd_read(repo->path, ARGV("for-each-ref", "--format=%(refname:lstrip=2)", HEADS), error);
+
+    if (listing == NULL)
+        return FALSE;
+
+    g_auto(GStrv) branches = g_strsplit(listing, "\n", -1);
+
+    if (g_strv_contains((const char *const *)branches, repo->target))
+        return TRUE;
+    if (branches[0] == NULL)
+        return fail(error, ERROR_INVALID, "%s has no commits yet; make a first one", repo->path);
+
+    g_autofree char *advice =
+        schema_suggest(repo->target, (const char *const *)branches, "its branches are");
+
+    return fail(error, ERROR_INVALID, "%s has no branch '%s'; %s", repo->path, repo->target,
+                advice);
+}
+
+static gboolean
+settle_target(const Loading *loading, RepoConfig *repo, GError **error)
+{
+    const RepoConfig *before =
+        loading->in_force != NULL ? config_repo(loading->in_force, repo->name) : NULL;
+
+    if (repo->target == NULL) {
+        if (before != NULL)
+            repo->target = g_strdup(before->target);
+        else if (repo->path != NULL)
+            repo->target = local_head(repo->path, error);
+        else
+            repo->target = remote_head(repo->url, error);
+        if (repo->target == NULL)
+            return FALSE;
+        announce(loading, repo, "target", repo->target);
+    }
+    if (g_regex_match_simple("^$|^[-/]|[\\x00-\\x20~^:?*[\\\\]|\\.\\.|@\\{", repo->target, 0, 0))
+        return fail(error, ERROR_INVALID, "'%s' is not a branch's name", repo->target);
+    /* A branch that is pushed to need only exist on the remote. */
+    return repo->path == NULL || repo->mode == MODE__PUSH || check_branch(repo, error);
+}
+
+static gboolean
+adopt_checks(const Loading *loading, RepoConfig *repo, const RepoConfig *found, GError **error)
+{
+    for (gsize i = 0; i < found->n_checks; i++) {
+        CheckConfig *check = pb_copy(found->checks[i]);
+        g_autofree char *what = g_strconcat("check ", check->name, NULL);
+
+        pb_append(repo, checks, check);
+        announce(loading, repo, what, text_or(check->run, text_or(check->runner, check->preset)));
+        if (check->run == NULL && !fail(error, ERROR_INVALID, "presets are not available"))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean
+detect_missing(const Loading *loading, const Node *node, RepoConfig *repo, GError **error)
+{
+    gboolean needs_setup = node_get(node, "setup") == NULL;
+    gboolean needs_checks = node_get(node, "checks") == NULL;
+
+    if (repo->path == NULL || (!needs_setup && !needs_checks))
+        return TRUE;
+
+    g_autoptr(Project) project = project_open(repo->path, repo->target);
+    pb_autofree RepoConfig *found = detect_repo(project);
+
+    if (needs_setup && found->setup != NULL) {
+        repo->setup = g_strdup(found->setup);
+        announce(loading, repo, "setup", repo->setup);
+    }
+    for (gsize i = 0; needs_setup && i < found->n_copy; i++) {
+        if (!text_among(found->copy[i], repo->copy, repo->n_copy)) {
+            pb_append(repo, copy, g_strdup(found->copy[i]));
+            announce(loading, repo, "copy", found->copy[i]);
+        }
+    }
+    return !needs_checks || adopt_checks(loading, repo, found, error);
+}
+
+/* A config under another name is as much in need of protection as nightshift.yml. */
+static void
+protect_config_file(const Loading *loading, RepoConfig *repo)
+{
+    g_autofree char *file = source_real(loading->file, NULL);
+    g_autofree char *inside = g_strconcat(text_or(repo->path, ""), "/", NULL);
+
+    if (repo->path != NULL && file != NULL && g_str_has_prefix(file, inside) &&
+        !g_str_equal(file + strlen(inside), CONFIG_FILE_NAME))
+        pb_append(repo, protect, g_utf8_make_valid(file + strlen(inside), -1));
+}
+
+static gboolean
+check_checkout(const char *path, GError **error)
+{
+    g_autofree char *facts =
+        gitcmd_read(path, ARGV("rev-parse", "--is-shallow-repository", "--show-prefix"), NULL);
+
+    if (facts == NULL)
+        return fail(error, ERROR_INVALID, "%s is not a git repository", path);
+    if (g_str_has_prefix(facts, "true"))
+        return fail(error, ERROR_INVALID, "%s is a shallow clone; run git fetch --unshallow", path);
+    return TRUE;
+}
+
+static gboolean
+settle_repo(const Loading *loading, const Node *node, RepoConfig *repo, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    const Node *silent = &(Node){ 0 };
+    const Node *path = node_get(node, "path"), *target = node_get(node, "target");
+
+    if (!settle_place(loading, node, repo, error))
+        return FALSE;
+    if (repo->path != NULL && !check_checkout(repo->path, &cause))
+        return fail_at(error, path != NULL ? path : silent, "%s", cause->message);
+    if (!settle_target(loading, repo, &cause))
+        return fail_at(error, target != NULL ? target : silent, "%s", cause->message);
+    if (node_is_none(node_get(node, "setup")) || text_is_empty(repo->setup))
+        g_clear_pointer(&repo->setup, g_free);
+    protect_config_file(loading, repo);
+    return detect_missing(loading, node, repo, error);
+}
+
+/* Two gates on one branch would each find that the other had moved it. */
+static gboolean
+check_distinct(const Config *config, gsize index, const Node *node, GError **error)
+{
+    const RepoConfig *repo = config->repos[index];
+
+    for (gsize i = 0; i < index; i++) {
+        const RepoConfig *other = config->repos[i];
+
+        if (g_str_equal(text_or(repo->path, repo->url), text_or(other->path, other->url)) &&
+            g_str_equal(repo->target, other->target))
+            return fail_at(error, node,
+                           "%s and %s are the same branch of the same repository; give each its "
+                           "own path, url or target",
+                           other->name, repo->name);
+    }
+    return TRUE;
+}
+
+gboolean
+config_settle_repos(Loading *loading, GError **error)
+{
+    const Config *config = loading->config;
+
+    for (gsize i = 0; i < config->n_repos; i++) {
+        const Node *node = node_get(node_get(loading->document, "repos"), config->repos[i]->name);
+
+        if (!settle_repo(loading, node, config->repos[i], error) ||
+            !check_distinct(config, i, node, error))
+            return FALSE;
+    }
+    return TRUE;
+}

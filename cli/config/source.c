@@ -1,0 +1,83 @@
+#include "config/source.h"
+
+#include "base/error.h"
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+char *
+source_read(const char *path, gsize most, gsize *out_size, GError **error)
+{
+    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
+    g_autoptr(GString) content = g_string_new(NULL);
+    char chunk[16384];
+    gssize got = -1;
+
+    /* Not by its size, which a pipe does not have. */
+    while (fd >= 0 && content->len <= most && (got = read(fd, chunk, sizeof chunk)) > 0)
+        g_string_append_len(content, chunk, got);
+    if (got < 0) {
+        fail(error, ERROR_INVALID, "cannot read %s: %s", path, g_strerror(errno));
+        return NULL;
+    }
+    if (content->len > most) {
+        fail(error, ERROR_INVALID, "%s is over the limit of %zu KB", path, most / 1024);
+        return NULL;
+    }
+    *out_size = content->len;
+    return g_string_free(g_steal_pointer(&content), FALSE);
+}
+
+char *
+source_decode(const char *name, const char *bytes, gsize size, GError **error)
+{
+    const char *end;
+    gboolean valid = g_utf8_validate_len(bytes, size, &end);
+    g_autoptr(GString) text = g_string_sized_new(size);
+    guint line = 1;
+
+    if (end - bytes >= 3 && memcmp(bytes, BYTE_ORDER_MARK, 3) == 0)
+        bytes += 3;
+    for (const char *at = bytes; at < end; at++) {
+        if (at[0] == '\r' && at + 1 < end && at[1] == '\n')
+            continue;
+        g_string_append_c(text, *at == '\r' ? '\n' : *at);
+        line += *at == '\r' || *at == '\n';
+    }
+    if (!valid) {
+        fail(error, ERROR_INVALID, "%s:%u: this is not UTF-8 text; save the file as UTF-8", name,
+             line);
+        return NULL;
+    }
+    return g_string_free(g_steal_pointer(&text), FALSE);
+}
+
+char *
+source_read_text(const char *path, gsize most, GError **error)
+{
+    gsize size;
+    g_autofree char *bytes = source_read(path, most, &size, error);
+
+    return bytes != NULL ? source_decode(path, bytes, size, error) : NULL;
+}
+
+char *
+source_absolute(const char *path, const char *base)
+{
+    if (path[0] == '~' && (path[1] == '\0' || path[1] == '/'))
+        return g_canonicalize_filename(path + 1 + strspn(path + 1, "/"), g_get_home_dir());
+    return g_canonicalize_filename(path, base);
+}
+
+char *
+source_real(const char *path, const char *base)
+{
+    g_autofree char *absolute = source_absolute(path, base);
+
+    return realpath(absolute, NULL);
+}

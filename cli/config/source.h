@@ -1,0 +1,19 @@
+/* Files and paths as the user writes them. */
+#pragma once
+
+#include <glib.h>
+
+/* The whole of a file of at most `most` bytes, NUL-terminated; or ERROR_INVALID. */
+char *source_read(const char *path, gsize most, gsize *out_size, GError **error);
+
+/* UTF-8 `bytes` without a byte order mark and with \n for line ends; `name` is for the error. */
+char *source_decode(const char *name, const char *bytes, gsize size, GError **error);
+
+/* Both of the above. */
+char *source_read_text(const char *path, gsize most, GError **error);
+
+/* `path` made absolute: a leading ~ is the home, and a relative one is below `base`. */
+char *source_absolute(const char *path, const char *base);
+
+/* As source_absolute(), with links resolved; NULL if there is no such file. */
+char *source_real(const char *path, const char *base);
