@@ -13,6 +13,9 @@
 #define MIRROR_SUBMITTED "refs/submitted/"
 #define MIRROR_DELIVERED "refs/delivered/"
 
+/* The start of the names of a task's refs of one of those kinds. */
+char *mirror_task_refs(const char *kind, const char *task);
+
 /* In the state folder. */
 char *mirror_path(const char *repo);
 
@@ -34,6 +37,9 @@ const char *mirror_folder(const Mirror *mirror);
 /* The id that a ref or a revision such as "ID^{tree}" stands for; NULL if there is none. */
 char *mirror_resolve(Mirror *mirror, const char *revision);
 char *mirror_tree(Mirror *mirror, const char *commit);
+char *mirror_parent(Mirror *mirror, const char *commit, guint which);
+
+/* Empty if there is no such commit. */
 char *mirror_message(Mirror *mirror, const char *commit);
 
 /* Whether `commit` is `tip` or one of its ancestors. */
@@ -66,7 +72,10 @@ GBytes *mirror_read(Mirror *mirror, const char *commit, const char *path);
 char *mirror_commit(Mirror *mirror, const char *tree, const char *const *parents,
                     const char *message, GError **error);
 
-/* With NULL `commit`, removes the ref if it is there. */
+/*
+ * With NULL `commit`, removes the ref if it is there. The caller must be the ref's only writer:
+ * a lock on it is taken for one that a killed process left.
+ */
 gboolean mirror_set_ref(Mirror *mirror, const char *ref, const char *commit, GError **error);
 
 typedef struct {

@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct History History;
 
-/* All that `revisions` (NULL-terminated, as for git log) reach. The first one is the line. */
+/* All that `revisions` (NULL-terminated, as for git log) reach. The newest is the line's tip. */
 History *history_read(const char *folder, const char *const *revisions, GError **error);
 
 /* The user's target as it is now; for `push`, as it was last fetched or pushed. */

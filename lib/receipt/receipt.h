@@ -5,6 +5,9 @@
 
 #include <glib.h>
 
+/* As git revert writes it, at the start of a line. */
+#define RECEIPT_REVERTS "This reverts commit "
+
 /* The whole message. Whatever `title` says, it closes no issue and forges no trailer. */
 char *receipt_message(const Receipt *receipt, const char *title);
 
