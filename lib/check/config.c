@@ -1,0 +1,113 @@
+#include "check/config.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "check/presets/presets.h"
+
+#include <string.h>
+
+/* Where the preset's options go in `runner`. */
+static gsize
+options_offset(const Preset *preset, const char *runner)
+{
+    const char *at = runner;
+
+    while (preset->anchor != NULL && (at = strstr(at, preset->anchor)) != NULL) {
+        at += strlen(preset->anchor);
+        if (*at == ' ')
+            return at - runner;
+    }
+    return strlen(runner);
+}
+
+static char *
+preset_command(const Preset *preset, const char *configured, const char *arguments)
+{
+    g_autofree char *runner = g_strchomp(g_strdup(text_or(configured, preset->runner)));
+    gsize offset = options_offset(preset, runner);
+
+    return g_strdup_printf("%.*s %s%s%s", (int)offset, runner, preset->options, arguments,
+                           runner + offset);
+}
+
+static gboolean
+refuse_preset(const char *name, GError **error)
+{
+    const char *closest = text_closest(name, check_preset_names());
+    g_autofree char *known = g_strjoinv(", ", (char **)check_preset_names());
+
+    if (closest != NULL)
+        return fail(error, ERROR_INVALID, "unknown preset \"%s\"; did you mean %s?", name, closest);
+    return fail(error, ERROR_INVALID, "unknown preset \"%s\"; there are %s", name, known);
+}
+
+static gboolean
+expand_preset(CheckConfig *check, GError **error)
+{
+    const Preset *preset = preset_find(check->preset);
+
+    if (preset == NULL)
+        return refuse_preset(check->preset, error);
+    if (check->run != NULL || check->rerun != NULL || check->has_format)
+        return fail(error, ERROR_INVALID,
+                    "a preset supplies `run`, `rerun` and `format`; to change how %s is started, "
+                    "set `runner` (by default: %s)",
+                    preset->name, preset->runner);
+    check->run = preset_command(preset, check->runner, "");
+    if (preset->select != NULL)
+        check->rerun = preset_command(preset, check->runner, " \"$@\"");
+    check->has_format = TRUE;
+    check->format = preset->format;
+    return TRUE;
+}
+
+static gboolean
+validate_commands(const CheckConfig *check, GError **error)
+{
+    if (check->run == NULL || check->run[strspn(check->run, " \t\n")] == '\0')
+        return fail(error, ERROR_INVALID, "a check needs `run` or `preset`");
+    if (check->runner != NULL || check->format == CHECK_CONFIG__FORMAT__PRESET)
+        return fail(error, ERROR_INVALID, "`%s` needs a `preset`",
+                    check->runner != NULL ? "runner" : "format: preset");
+    if (check->rerun != NULL && !check_can_rerun(check))
+        return fail(error, ERROR_INVALID,
+                    "`rerun` runs tests by name, so it needs a command and `format: junit` or "
+                    "`format: tap`");
+    return TRUE;
+}
+
+static gboolean
+is_inner_folder(const char *path)
+{
+    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+    const char *const *lent = (const char *const *)parts;
+
+    return *path != '\0' && *path != '/' && !g_strv_contains(lent, "..") &&
+           !g_strv_contains(lent, ".") && !g_strv_contains(lent, ".git");
+}
+
+gboolean
+check_config_expand(CheckConfig *check, GError **error)
+{
+    if (check->timeout_ms <= 0)
+        return fail(error, ERROR_INVALID, "`timeout` must be more than zero");
+    for (gsize i = 0; i < check->n_cache; i++)
+        if (!is_inner_folder(check->cache[i]))
+            return fail(error, ERROR_INVALID,
+                        "`cache` takes folders inside the repository, such as build; not \"%s\"",
+                        check->cache[i]);
+    return check->preset != NULL ? expand_preset(check, error) : validate_commands(check, error);
+}
+
+gboolean
+check_can_rerun(const CheckConfig *check)
+{
+    return !text_is_empty(check->rerun) && check->format != CHECK_CONFIG__FORMAT__EXIT &&
+           check->format != CHECK_CONFIG__FORMAT__LINT;
+}
+
+gboolean
+check_reads_changed(const CheckConfig *check)
+{
+    return check->run != NULL && strstr(check->run, "NIGHTSHIFT_CHANGED") != NULL;
+}

@@ -1,0 +1,50 @@
+/* Findings as `path:line: message`, with or without a column. Other lines are commentary. */
+#include "base/text.h"
+#include "check/formats/formats.h"
+
+#include <string.h>
+
+#define LONGEST_LINE 2000
+
+void
+lint_add(Tally *tally, const char *path, const char *place, const char *message)
+{
+    static GRegex *positions;
+
+    report_regex(&positions, "(?i)(\\b(?:lines?|row|col|column)[ :#]{0,2}|(?<=[\\w)]):)\\d+\\b"
+                             "(?:(?:-|, ?| and | to )\\d+\\b)*|(?<=[ (\\[])\\d+(?=:\\d)");
+
+    const char *relative = tally_relative(tally, path);
+    g_autofree char *placeless = g_regex_replace(positions, message, -1, 0, "\\1N", 0, NULL);
+    g_autofree char *name = g_strconcat(relative, ": ", placeless, NULL);
+    g_autofree char *whole = g_strconcat(relative, ":", place, ": ", message, NULL);
+
+    tally_add(tally, name, CASE_FAILED, whole);
+}
+
+/* "Started at 12:30:45" has the shape of a finding too. */
+static gboolean
+ends_with_hour(const char *path)
+{
+    static GRegex *hour;
+
+    return g_regex_match(report_regex(&hour, "(?:^|[\\s\\[(]|-\\d\\dT)\\d\\d?$"), path, 0, NULL);
+}
+
+gboolean
+lint_read(char *report, Tally *tally, GError **error G_GNUC_UNUSED)
+{
+    static GRegex *pattern;
+
+    report_regex(&pattern, "^(\\S.*?):(\\d+(?::\\d+)?)(?::|(?= ))\\s*(.*)$");
+    for (char *line; tally->cut_short == NULL && (line = report_next_line(&report));) {
+        line[strnlen(line, LONGEST_LINE)] = '\0';
+
+        g_autofree char *plain = text_printable(line);
+        g_auto(GStrv) finding = report_match(pattern, plain);
+
+        if (finding != NULL && !ends_with_hour(finding[1]))
+            lint_add(tally, finding[1], finding[2], finding[3]);
+    }
+    return TRUE;
+}

@@ -1,0 +1,196 @@
+/*
+ * The Test Anything Protocol, up to version 14. Subtests are indented by four spaces and come
+ * before the line that names their parent, so points wait in a list until their names are whole.
+ */
+#include "base/error.h"
+#include "base/list.h"
+#include "check/formats/formats.h"
+
+#include <string.h>
+
+#define INDENT 4
+#define DEEPEST 32
+#define LONGEST_LINE 4000
+
+typedef struct {
+    char *name;
+    CaseKind kind;
+    guint depth; /* of the outermost test in its name so far */
+    GString *message;
+} Point;
+
+typedef struct {
+    gboolean has_plan;
+    guint64 planned, seen;
+} Level;
+
+typedef struct {
+    Tally *tally;
+    GPtrArray *points;
+    Level levels[DEEPEST + 2];
+    gboolean after_point;
+    gsize yaml_indent; /* of the open block of diagnostics, or 0 */
+} Tap;
+
+static void
+point_free(gpointer data)
+{
+    Point *point = data;
+
+    g_free(point->name);
+    g_string_free(point->message, TRUE);
+    g_free(point);
+}
+
+static Point *
+last_point(const Tap *tap)
+{
+    return tap->points->len > 0 ? tap->points->pdata[tap->points->len - 1] : NULL;
+}
+
+static void
+close_level(Tap *tap, guint depth)
+{
+    Level *level = &tap->levels[depth];
+
+    if (level->has_plan && level->planned != level->seen)
+        tally_cut_short(tap->tally,
+                        "it planned %" G_GUINT64_FORMAT " tests and ran %" G_GUINT64_FORMAT,
+                        level->planned, level->seen);
+    *level = (Level){ 0 };
+}
+
+static void
+adopt_subtests(Tap *tap, Point *parent)
+{
+    for (guint i = tap->points->len; i-- > 0;) {
+        Point *child = tap->points->pdata[i];
+
+        if (child->depth <= parent->depth)
+            break;
+
+        g_autofree char *own = child->name;
+
+        child->name = g_strconcat(parent->name, TALLY_NESTING, own, NULL);
+        child->depth = parent->depth;
+        if (parent->kind == CASE_SKIPPED)
+            child->kind = CASE_SKIPPED;
+        else if (parent->kind == CASE_PASSED)
+            parent->kind = CASE_GROUP_PASSED;
+    }
+    close_level(tap, parent->depth + 1);
+}
+
+/* The description, unescaped and without its directive. */
+static char *
+read_description(const char *text, gboolean *out_skipped)
+{
+    GString *name = g_string_new(NULL);
+
+    for (const char *at = text; *at != '\0'; at++) {
+        if (at[0] == '\\' && (at[1] == '#' || at[1] == '\\')) {
+            at++;
+        } else if (*at == '#' && (at == text || at[-1] == ' ' || at[-1] == '\t')) {
+            const char *word = at + 1 + strspn(at + 1, " \t");
+
+            *out_skipped = g_ascii_strncasecmp(word, "skip", 4) == 0 ||
+                           (g_ascii_strncasecmp(word, "todo", 4) == 0 && !g_ascii_isalpha(word[4]));
+            if (*out_skipped || g_str_has_prefix(word, "time="))
+                break;
+        }
+        g_string_append_c(name, *at);
+    }
+    return g_strchomp(g_string_free(name, FALSE));
+}
+
+static void
+add_point(Tap *tap, guint depth, gboolean ok, const char *description)
+{
+    Point *point = g_new0(Point, 1);
+    gboolean skipped = FALSE;
+    g_autofree char *name = read_description(description, &skipped);
+    guint64 number = ++tap->levels[depth].seen;
+
+    point->name = *name != '\0' ? g_strdup(tally_relative(tap->tally, name))
+                                : g_strdup_printf("%" G_GUINT64_FORMAT, number);
+    point->kind = skipped ? CASE_SKIPPED : ok ? CASE_PASSED : CASE_FAILED;
+    point->depth = depth;
+    point->message = g_string_new(NULL);
+    adopt_subtests(tap, point);
+    g_ptr_array_add(tap->points, point);
+    tap->after_point = TRUE;
+}
+
+static void
+add_diagnostic(Tap *tap, const char *text)
+{
+    Point *point = last_point(tap);
+
+    if (point != NULL && point->kind == CASE_FAILED && point->message->len < TALLY_LONGEST_MESSAGE)
+        g_string_append_printf(point->message, "%s\n", text);
+}
+
+/* Plans add up, so that the output of several programs may follow each other. */
+static void
+read_statement(Tap *tap, guint depth, const char *text)
+{
+    static GRegex *point_pattern, *plan_pattern;
+    g_auto(GStrv) point = report_match(
+        report_regex(&point_pattern, "^(not )?ok(?:\\s+\\d+)?(?:\\s+-)?(?:\\s+(.*))?$"), text);
+    g_auto(GStrv) plan =
+        report_match(report_regex(&plan_pattern, "^1\\.\\.(\\d{1,9})\\s*(?:#|$)"), text);
+
+    if (point != NULL) {
+        add_point(tap, depth, *point[1] == '\0', point[2]);
+    } else if (plan != NULL) {
+        tap->levels[depth].has_plan = TRUE;
+        tap->levels[depth].planned += g_ascii_strtoull(plan[1], NULL, 10);
+    } else if (g_ascii_strncasecmp(text, "Bail out!", 9) == 0) {
+        tally_cut_short(tap->tally, "it bailed out:%s", text[9] != '\0' ? text + 9 : " no reason");
+    } else if (*text == '#' && !g_str_has_prefix(text, "# Subtest")) {
+        add_diagnostic(tap, text + 1);
+    }
+}
+
+static void
+read_line(Tap *tap, char *line)
+{
+    gsize indent = strspn(line, " ");
+    char *text = line + indent;
+    gboolean after_point = tap->after_point;
+
+    text[strnlen(text, LONGEST_LINE)] = '\0';
+    tap->after_point = FALSE;
+    if (tap->yaml_indent > 0 && (indent >= tap->yaml_indent || *text == '\0')) {
+        if (indent == tap->yaml_indent && g_str_equal(text, "..."))
+            tap->yaml_indent = 0;
+        else
+            add_diagnostic(tap, line + MIN(indent, tap->yaml_indent));
+        return;
+    }
+    tap->yaml_indent = after_point && g_str_equal(text, "---") ? indent : 0;
+    if (indent % INDENT == 0 && indent / INDENT <= DEEPEST)
+        read_statement(tap, indent / INDENT, text);
+    else if (indent % INDENT == 0 && g_str_has_prefix(text, "not ok"))
+        tally_cut_short(tap->tally, "its subtests nest more than %d deep", DEEPEST);
+}
+
+gboolean
+tap_read(char *report, Tally *tally, GError **error)
+{
+    g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func(point_free);
+    Tap tap = { .tally = tally, .points = points };
+
+    for (char *line; points->len <= TALLY_MOST_CASES && (line = report_next_line(&report));)
+        read_line(&tap, line);
+    if (points->len == 0 && !tap.levels[0].has_plan && tally->cut_short == NULL)
+        return fail(error, ERROR_INVALID, "it holds no TAP");
+    FOR_EACH (Point, point, points)
+        tally_add(tally, point->name, point->kind, point->message->str);
+    if (!tap.levels[0].has_plan)
+        tally_cut_short(tally, "its report has no plan, such as 1..%u", points->len);
+    close_level(&tap, 0);
+    if (points->len > 0 && last_point(&tap)->depth > 0)
+        tally_cut_short(tally, "its report ends within a subtest");
+    return TRUE;
+}

@@ -1,0 +1,199 @@
+#include "check/judge.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "check/presets/presets.h"
+
+#include <signal.h>
+
+#define NAMES_IN_SUMMARY 3
+#define LONGEST_SUMMARY 300
+#define LONGEST_FAILURES 6000
+#define LONGEST_OUTPUT 4000
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static Reader
+reader_for(const CheckConfig *check)
+{
+    const Preset *preset = preset_find(check->preset);
+
+    if (preset != NULL && preset->read != NULL)
+        return preset->read;
+    if (check->format == CHECK_CONFIG__FORMAT__JUNIT)
+        return junit_read;
+    return check->format == CHECK_CONFIG__FORMAT__TAP ? tap_read : lint_read;
+}
+
+static gboolean
+read_report(const CheckConfig *check, const CheckFacts *facts, Tally *tally, GError **error)
+{
+    if (facts->report_fault != NULL)
+        return fail(error, ERROR_INVALID, "%s", facts->report_fault);
+
+    g_autofree char *text = g_utf8_make_valid(facts->report, (gssize)facts->report_size);
+    char *start = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? sizeof BYTE_ORDER_MARK - 1 : 0);
+
+    if (*start == '\0' && check->format != CHECK_CONFIG__FORMAT__LINT)
+        return fail(error, ERROR_INVALID, "nothing was written to $NIGHTSHIFT_REPORT");
+    return reader_for(check)(start, tally, error);
+}
+
+static guint
+count_failed(const CheckResult *result)
+{
+    guint failed = 0;
+
+    for (gsize i = 0; i < result->n_cases; i++)
+        failed += result->cases[i]->failed;
+    return failed;
+}
+
+static char *
+describe_cases(const CheckResult *result, guint total)
+{
+    guint failed = count_failed(result), named = 0, skipped = 0;
+    GString *text = g_string_new(NULL);
+
+    for (gsize i = 0; i < result->n_cases; i++)
+        skipped += result->cases[i]->skipped;
+    total -= skipped;
+    if (result->findings)
+        g_string_printf(text, "%u finding%s", failed, failed == 1 ? "" : "s");
+    else if (failed > 0)
+        g_string_printf(text, "%u of %u test%s failed", failed, total, total == 1 ? "" : "s");
+    else
+        g_string_printf(text, "%u test%s passed", total, total == 1 ? "" : "s");
+    for (gsize i = 0; i < result->n_cases && named <= NAMES_IN_SUMMARY; i++)
+        if (result->cases[i]->failed > 0 && ++named > 0)
+            g_string_append_printf(text, "%s%s", named == 1 ? ": " : ", ",
+                                   named > NAMES_IN_SUMMARY ? "…" : result->cases[i]->name);
+    return g_string_free(text, FALSE);
+}
+
+/* Sets `broken` for a run in a named format that ended in time, and returns the summary. */
+static char *
+judge_report(CheckResult *result, const Tally *tally, const GError *unreadable)
+{
+    int status = result->status;
+    gboolean any_failed = count_failed(result) > 0;
+
+    if (status > 128 && status <= 128 + SIGSYS) {
+        result->broken = CHECK_RESULT__BROKEN__CUT_SHORT;
+        return g_strdup_printf("it was killed (exit %d)", status);
+    }
+    if (unreadable != NULL) {
+        result->broken = CHECK_RESULT__BROKEN__UNREADABLE;
+        return g_strdup_printf("exit %d, and no readable report: %s", status, unreadable->message);
+    }
+    if (tally->cut_short != NULL) {
+        result->broken = CHECK_RESULT__BROKEN__CUT_SHORT;
+        return g_strdup(tally->cut_short);
+    }
+    /* A rerun may rightly be of nothing but a file that does not load. */
+    if (tally->ran == 0 && !result->findings && !(result->partial && any_failed)) {
+        result->broken = CHECK_RESULT__BROKEN__NO_TESTS;
+        return g_strdup_printf("no test ran (exit %d)", status);
+    }
+    if (status != 0 && !any_failed) {
+        result->broken = CHECK_RESULT__BROKEN__UNEXPLAINED;
+        return g_strdup_printf("exit %d, though its report names no failure", status);
+    }
+    return describe_cases(result, tally->count);
+}
+
+static char *
+judge_run(const CheckConfig *check, const CheckFacts *facts, CheckResult *result)
+{
+    g_autoptr(Tally) tally = tally_new(facts->root);
+    g_autoptr(GError) unreadable = NULL;
+    gboolean named = check->format != CHECK_CONFIG__FORMAT__EXIT;
+
+    if (named && read_report(check, facts, tally, &unreadable))
+        tally_move_cases(tally, result);
+    if (facts->timed_out) {
+        g_autofree char *limit = clock_format_duration(check->timeout_ms);
+
+        return g_strdup_printf("timed out after %s", limit);
+    }
+    if (facts->status == 126 || facts->status == 127) {
+        result->broken = CHECK_RESULT__BROKEN__CANNOT_RUN;
+        return g_strdup_printf("a command was not %s (exit %d)",
+                               facts->status == 127 ? "found" : "executable", facts->status);
+    }
+    if (named)
+        return judge_report(result, tally, unreadable);
+    return facts->status == 0 ? g_strdup("passed") : g_strdup_printf("exit %d", facts->status);
+}
+
+static void
+append_failures(GString *excerpt, const CheckResult *result)
+{
+    for (gsize i = 0; i < result->n_cases && excerpt->len < LONGEST_FAILURES; i++) {
+        const TestCase *test = result->cases[i];
+
+        if (test->failed > 0 && result->findings)
+            g_string_append_printf(excerpt, "%s\n", text_or(test->message, test->name));
+        else if (test->failed > 0)
+            g_string_append_printf(excerpt, "FAILED %s\n%s%s", test->name, test->message,
+                                   *test->message != '\0' ? "\n\n" : "");
+    }
+}
+
+/* A command that prints nothing has sent its words to the report, a compiler's included. */
+static char *
+make_excerpt(const CheckResult *result, const CheckFacts *facts)
+{
+    GString *excerpt = g_string_new(NULL);
+    gsize size = MIN(facts->report_size, 2 * LONGEST_OUTPUT);
+    g_autofree char *report_end =
+        size > 0 ? g_utf8_make_valid(facts->report + facts->report_size - size, (gssize)size)
+                 : NULL;
+
+    append_failures(excerpt, result);
+
+    gboolean explained = FALSE;
+
+    for (gsize i = 0; i < result->n_cases; i++)
+        explained |= *result->cases[i]->message != '\0';
+
+    g_autofree char *tail =
+        text_tail(text_or(facts->output, explained ? "" : text_or(report_end, "")), LONGEST_OUTPUT);
+
+    return g_string_free(g_string_append(excerpt, tail), FALSE);
+}
+
+CheckResult *
+check_judge(const CheckConfig *check, const CheckFacts *facts)
+{
+    CheckResult *result = pb_new(check_result);
+
+    pb_set(&result->check, check->name);
+    result->findings = check->format == CHECK_CONFIG__FORMAT__LINT;
+    result->status = facts->status;
+    result->timed_out = facts->timed_out;
+    result->partial = facts->partial;
+
+    g_autofree char *summary = judge_run(check, facts, result);
+    gboolean sound = !result->timed_out && result->broken == CHECK_RESULT__BROKEN__NOT;
+
+    result->summary = text_one_line(summary, LONGEST_SUMMARY);
+    result->green = sound && result->status == 0 && count_failed(result) == 0;
+    result->complete = sound && !result->partial && check->format != CHECK_CONFIG__FORMAT__EXIT;
+    if (!result->green)
+        result->excerpt = make_excerpt(result, facts);
+    return result;
+}
+
+GStrv
+check_rerun_arguments(const CheckConfig *check, char *const *names, gsize count)
+{
+    g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+    const Preset *preset = preset_find(check->preset);
+
+    if (preset != NULL)
+        preset->select(names, count, arguments);
+    for (gsize i = 0; preset == NULL && i < count; i++)
+        g_strv_builder_add(arguments, names[i]);
+    return g_strv_builder_end(arguments);
+}

@@ -1,0 +1,92 @@
+/* The text of `cargo test`, which has no other format on stable Rust. */
+#include "check/presets/presets.h"
+
+#include <string.h>
+
+typedef struct {
+    Tally *tally;
+    char *program;
+    guint64 planned, seen;
+    gboolean explained; /* the program has a failed test */
+    gboolean quoting;   /* these lines are the failed tests' own output */
+} Cargo;
+
+/* No name holds what changes by itself: a program's hash, or a doctest's line. */
+static void
+add_test(Cargo *cargo, const char *test, const char *outcome)
+{
+    g_autofree char *name = g_strconcat(cargo->program, TALLY_NESTING, test, NULL);
+    gboolean failed = g_str_equal(outcome, "FAILED");
+
+    tally_add(cargo->tally, name,
+              failed                       ? CASE_FAILED
+              : g_str_equal(outcome, "ok") ? CASE_PASSED
+                                           : CASE_SKIPPED,
+              NULL);
+    cargo->explained |= failed;
+    cargo->seen++;
+}
+
+static void
+end_program(Cargo *cargo)
+{
+    if (cargo->seen != cargo->planned)
+        tally_cut_short(cargo->tally,
+                        "%s reported %" G_GUINT64_FORMAT " of its %" G_GUINT64_FORMAT " tests",
+                        cargo->program, cargo->seen, cargo->planned);
+    g_free(cargo->program);
+    *cargo = (Cargo){ .tally = cargo->tally };
+}
+
+static gboolean
+read_heading(Cargo *cargo, const char *line)
+{
+    static GRegex *pattern;
+    g_auto(GStrv) heading = report_match(
+        report_regex(&pattern, "^ +(?:Running (?:unittests )?(.+) \\((?:[^()]*/)?([^/()]+)"
+                               "-[0-9a-f]{16}\\)|(Doc-tests) (\\S+))$"),
+        line);
+
+    if (heading == NULL)
+        return FALSE;
+    end_program(cargo);
+    cargo->program = *heading[3] != '\0' ? g_strconcat(heading[4], " doc", NULL)
+                                         : g_strconcat(heading[2], " ", heading[1], NULL);
+    return TRUE;
+}
+
+static void
+read_progress(Cargo *cargo, const char *line)
+{
+    static GRegex *test_pattern, *plan_pattern;
+    g_auto(GStrv) test =
+        report_match(report_regex(&test_pattern, "test (.{1,1000}?)(?: ?\\(line \\d+\\))?"
+                                                 "(?: - (?:should panic|compile|compile fail))?"
+                                                 " \\.\\.\\. (ok|FAILED|ignored)"),
+                     line);
+    g_auto(GStrv) plan = report_match(report_regex(&plan_pattern, "^running (\\d+) tests?$"), line);
+
+    if (test != NULL)
+        add_test(cargo, test[1], test[2]);
+    else if (plan != NULL)
+        cargo->planned += g_ascii_strtoull(plan[1], NULL, 10);
+    else if (g_str_equal(line, "failures:"))
+        cargo->quoting = TRUE;
+    else if (!cargo->explained && strstr(line, "test failed, to rerun pass") != NULL)
+        tally_add(cargo->tally, cargo->program, CASE_ERRORED, line);
+}
+
+gboolean
+cargo_read(char *report, Tally *tally, GError **error G_GNUC_UNUSED)
+{
+    Cargo cargo = { .tally = tally };
+
+    for (char *line; (line = report_next_line(&report));) {
+        if (cargo.quoting)
+            cargo.quoting = !g_str_has_prefix(line, "test result: FAILED");
+        else if (!read_heading(&cargo, line) && cargo.program != NULL)
+            read_progress(&cargo, line);
+    }
+    end_program(&cargo);
+    return TRUE;
+}

@@ -1,0 +1,99 @@
+/* The events of `go test -json`, one a line. Packages that run side by side are interleaved. */
+#include "base/json.h"
+#include "check/presets/presets.h"
+
+#include <string.h>
+
+typedef struct {
+    Tally *tally;
+    GHashTable *running;   /* the output so far of each test and package that has not ended */
+    GHashTable *explained; /* the packages that have a failed test */
+} Go;
+
+static void
+free_output(gpointer output)
+{
+    g_string_free(output, TRUE);
+}
+
+static void
+add_output(Go *go, const char *name, const char *text)
+{
+    GString *output = g_hash_table_lookup(go->running, name);
+
+    if (output == NULL) {
+        output = g_string_new(NULL);
+        g_hash_table_insert(go->running, g_strdup(name), output);
+    }
+    if (output->len < TALLY_LONGEST_MESSAGE && !g_str_has_prefix(text, "=== "))
+        g_string_append(output, text);
+}
+
+static void
+end(Go *go, const char *name, CaseKind kind)
+{
+    const GString *output = g_hash_table_lookup(go->running, name);
+
+    tally_add(go->tally, name, kind, output != NULL ? output->str : NULL);
+}
+
+static void
+read_event(Go *go, const json_t *event)
+{
+    const char *action = json_get_text(event, "Action");
+    const char *package = json_get_text(event, "Package"), *test = json_get_text(event, "Test");
+    g_autofree char *name = g_strconcat(package, *test != '\0' ? "::" : "", test, NULL);
+    gboolean failed = g_str_equal(action, "fail"), passed = g_str_equal(action, "pass");
+
+    if (g_str_equal(action, "build-output")) {
+        const char *built = json_get_text(event, "ImportPath");
+        g_autofree char *bare = g_strndup(built, strcspn(built, " "));
+
+        add_output(go, bare, json_get_text(event, "Output"));
+    } else if (g_str_equal(action, "run") || g_str_equal(action, "output")) {
+        add_output(go, name, json_get_text(event, "Output"));
+    } else if (failed || passed || g_str_equal(action, "skip")) {
+        if (*test != '\0')
+            end(go, name, failed ? CASE_FAILED : passed ? CASE_PASSED : CASE_SKIPPED);
+        else if (failed && !g_hash_table_contains(go->explained, package))
+            end(go, name, CASE_ERRORED);
+        if (failed)
+            g_hash_table_add(go->explained, g_strdup(package));
+        g_hash_table_remove(go->running, name);
+    }
+}
+
+/* Before Go 1.24, a package that does not build is a line of plain text. */
+static void
+read_line(Go *go, const char *line)
+{
+    static GRegex *unbuilt;
+    g_autoptr(json_t) event = json_loads(line, JSON_ALLOW_NUL, NULL);
+    g_auto(GStrv) failure = report_match(report_regex(&unbuilt, "^FAIL\\s+(\\S+) \\[(.*)]$"), line);
+
+    if (event != NULL)
+        read_event(go, event);
+    else if (failure != NULL)
+        tally_add(go->tally, failure[1], CASE_ERRORED, failure[2]);
+}
+
+gboolean
+go_read(char *report, Tally *tally, GError **error G_GNUC_UNUSED)
+{
+    g_autoptr(GHashTable) running =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_output);
+    g_autoptr(GHashTable) explained = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Go go = { tally, running, explained };
+    GHashTableIter each;
+    gpointer name;
+
+    for (char *line; (line = report_next_line(&report));)
+        read_line(&go, line);
+
+    /* A test that never ended was under way when its program exited or crashed. */
+    g_hash_table_iter_init(&each, running);
+    while (g_hash_table_iter_next(&each, &name, NULL))
+        if (strstr(name, "::") != NULL && strstr(name, "::Benchmark") == NULL)
+            end(&go, name, CASE_ERRORED);
+    return TRUE;
+}
