@@ -9,6 +9,7 @@
 #include "config/schema.h"
 #include "config/source.h"
 #include "git/command.h"
+#include "git/source.h"
 #include "task/task.h"
 
 #include <string.h>
@@ -31,32 +32,37 @@ is_local(const char *url)
     return strcspn(url, ":") >= strcspn(url, "/");
 }
 
-static gboolean
-settle_url(const Loading *loading, const Node *node, RepoConfig *repo, GError **error)
+/* A URL on this machine is as good as a path for the modes that write there. */
+static void
+settle_url(const Loading *loading, RepoConfig *repo)
 {
-    if (is_local(repo->url)) {
-        g_autofree char *absolute = source_absolute(repo->url, loading->folder);
+    g_autofree char *local = is_local(repo->url) ? source_absolute(repo->url, loading->folder)
+                                                 : g_filename_from_uri(repo->url, NULL, NULL);
 
-        pb_set(&repo->url, absolute);
-    }
-    if (repo->path != NULL || (repo->mode != MODE__MERGE && repo->mode != MODE__BRANCH))
-        return TRUE;
-    if (is_local(repo->url) || g_str_has_prefix(repo->url, "file:///")) {
-        repo->path = g_strdup(repo->url + (is_local(repo->url) ? 0 : strlen("file://")));
+    if (is_local(repo->url))
+        pb_set(&repo->url, local);
+    if (local != NULL && repo->path == NULL &&
+        (repo->mode == MODE__MERGE || repo->mode == MODE__BRANCH)) {
+        pb_set(&repo->path, local);
         g_clear_pointer(&repo->url, g_free);
-        return TRUE;
     }
-    return fail_at(error, node_near(node, "url"),
-                   "mode %s never pushes, so it needs the path of a clone; give one, or use "
-                   "mode: push or mode: diff",
-                   pb_enum_name(mode, repo->mode));
+}
+
+/* Git would take a folder inside a repository for the whole of it. */
+static gboolean
+is_top_of_repository(const char *folder)
+{
+    g_autofree char *checkout = g_build_filename(folder, ".git", NULL);
+    g_autofree char *bare = g_build_filename(folder, "HEAD", NULL);
+
+    return g_file_test(checkout, G_FILE_TEST_EXISTS) || g_file_test(bare, G_FILE_TEST_EXISTS);
 }
 
 static gboolean
 settle_place(const Loading *loading, const Node *node, RepoConfig *repo, GError **error)
 {
-    if (repo->url != NULL && !settle_url(loading, node, repo, error))
-        return FALSE;
+    if (repo->url != NULL)
+        settle_url(loading, repo);
     if (repo->url != NULL && repo->path == NULL)
         return TRUE;
 
@@ -65,6 +71,9 @@ settle_place(const Loading *loading, const Node *node, RepoConfig *repo, GError 
     if (real == NULL || !g_file_test(real, G_FILE_TEST_IS_DIR))
         return fail_at(error, node_near(node, "path"), "there is no folder %s",
                        text_or(repo->path, loading->root));
+    if (!is_top_of_repository(real))
+        return fail_at(error, node_near(node, "path"), "%s is not the top of a git repository",
+                       real);
     if (!g_utf8_validate(real, -1, NULL))
         return fail_at(error, node_near(node, "path"), "the path %s is not UTF-8; rename it", real);
     pb_set(&repo->path, real);
@@ -164,7 +173,7 @@ adopt_checks(const Loading *loading, RepoConfig *repo, const RepoConfig *found, 
 
         pb_append(repo, checks, check);
         announce(loading, repo, what, text_or(check->run, text_or(check->runner, check->preset)));
-        if (check->run == NULL && !fail(error, ERROR_INVALID, "presets are not available"))
+        if (!check_config_expand(check, error))
             return FALSE;
     }
     return TRUE;
@@ -208,28 +217,16 @@ protect_config_file(const Loading *loading, RepoConfig *repo)
 }
 
 static gboolean
-check_checkout(const char *path, GError **error)
-{
-    g_autofree char *facts =
-        gitcmd_read(path, ARGV("rev-parse", "--is-shallow-repository", "--show-prefix"), NULL);
-
-    if (facts == NULL)
-        return fail(error, ERROR_INVALID, "%s is not a git repository", path);
-    if (g_str_has_prefix(facts, "true"))
-        return fail(error, ERROR_INVALID, "%s is a shallow clone; run git fetch --unshallow", path);
-    return TRUE;
-}
-
-static gboolean
 settle_repo(const Loading *loading, const Node *node, RepoConfig *repo, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     const Node *silent = &(Node){ 0 };
-    const Node *path = node_get(node, "path"), *target = node_get(node, "target");
+    const Node *path = node_get(node, repo->path != NULL ? "path" : "url");
+    const Node *target = node_get(node, "target");
 
     if (!settle_place(loading, node, repo, error))
         return FALSE;
-    if (repo->path != NULL && !check_checkout(repo->path, &cause))
+    if (!source_check(repo, &cause))
         return fail_at(error, path != NULL ? path : silent, "%s", cause->message);
     if (!settle_target(loading, repo, &cause))
         return fail_at(error, target != NULL ? target : silent, "%s", cause->message);

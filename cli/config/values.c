@@ -66,7 +66,7 @@ check_repo(const Node *node, RepoConfig *repo, GError **error)
         return fail_at(error, node_near(node, "url"),
                        "url: this holds a password; give that to git's credential helper instead");
     for (gsize i = 0; i < repo->n_checks; i++)
-        if (repo->checks[i]->run == NULL && !fail(&cause, ERROR_INVALID, "it needs `run`"))
+        if (!check_config_expand(repo->checks[i], &cause))
             return node_blame(node_near(node_near(node, "checks"), repo->checks[i]->name), cause,
                               error);
     return TRUE;

@@ -1,0 +1,228 @@
+/* A repository's setup, checks and canaries on a clean copy of its target, as the gate runs them.
+ */
+#include "evening/doctor.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "check/run.h"
+#include "git/command.h"
+#include "git/mirror.h"
+#include "git/source.h"
+
+#include <string.h>
+
+#define EXCERPT_BYTES 1200
+#define REMOTE_TIMEOUT_MS (10 * MINUTE_MS)
+
+typedef struct {
+    Doctor *doctor;
+    const RepoConfig *repo;
+    Slot *slot;
+    const char *tip;
+} Trial;
+
+static char *
+subject_of(const Trial *trial, const char *kind, const char *name)
+{
+    gboolean several = trial->doctor->config->n_repos > 1;
+
+    return g_strconcat(kind, *name != '\0' ? " " : "", name, several ? " of " : NULL,
+                       trial->repo->name, NULL);
+}
+
+/* Without a terminal, as at night: a key that asks for its passphrase must fail here too. */
+static gboolean
+git_unattended(const char *cwd, const char *const *argv, GError **error)
+{
+    g_auto(ProcessResult) result = { 0 };
+    const ProcessSpec spec = {
+        .argv = argv, .cwd = cwd, .group = PROCESS_OWN_SESSION, .timeout_ms = REMOTE_TIMEOUT_MS
+    };
+
+    if (!gitcmd_run(&spec, &result, error))
+        return FALSE;
+    return result.status == 0 || fail(error, ERROR_FAILED, "git %s: %s", argv[0],
+                                      result.timed_out ? "no answer" : g_strchomp(result.err));
+}
+
+static char *
+remote_url(const Upstream *upstream)
+{
+    g_autofree char *url =
+        gitcmd_read(upstream->folder, ARGV("ls-remote", "--get-url", upstream->remote), NULL);
+
+    return g_strdup(text_or(url, upstream->remote));
+}
+
+/* Fills a scratch mirror with the target, and returns its tip. */
+static char *
+copy_target(const RepoConfig *repo, const char *mirror, GError **error)
+{
+    g_autoptr(Upstream) upstream = source_is_remote(repo) ? source_upstream(repo) : NULL;
+    g_autofree char *url = upstream != NULL && repo->path != NULL
+                               ? remote_url(upstream)
+                               : g_strdup(text_or(repo->path, repo->url));
+    const char *branch = upstream != NULL ? upstream->ref + strlen("refs/heads/") : repo->target;
+
+    if (!git_unattended(repo->path,
+                        ARGV("clone", "--quiet", "--bare", "--no-local", "--single-branch",
+                             "--no-tags", "--branch", branch, "--", url, mirror),
+                        error))
+        return NULL;
+    return gitcmd_read(mirror, ARGV("rev-parse", "HEAD"), error);
+}
+
+/* A dry run sends nothing, but it does log in for writing. */
+static void
+try_push(const Trial *trial, const char *mirror)
+{
+    g_autoptr(Upstream) upstream = source_upstream(trial->repo);
+    g_autofree char *subject = subject_of(trial, "push", "");
+    g_autoptr(GError) error = NULL;
+
+    if (git_unattended(text_or(trial->repo->path, mirror),
+                       ARGV("push", "--dry-run", "--no-verify", "--", upstream->remote,
+                            "HEAD:refs/heads/nightshift/doctor"),
+                       &error))
+        doctor_find(trial->doctor, FINDING_OK, subject, "the remote accepts a dry run", NULL);
+    else
+        doctor_find(trial->doctor, FINDING_FAULT, subject, error->message,
+                    "make `git push` work without a prompt: an ssh-agent or a credential helper");
+}
+
+static void
+find_with_output(const Trial *trial, FindingLevel level, const char *subject, const char *summary,
+                 const char *output, const char *fix)
+{
+    g_autofree char *tail = text_tail(output, EXCERPT_BYTES);
+    g_autofree char *message = g_strconcat(summary, "\n", tail, NULL);
+
+    doctor_find(trial->doctor, level, subject, message, fix);
+}
+
+static gboolean
+reset(const Trial *trial)
+{
+    g_autofree char *subject = subject_of(trial, "setup", "");
+    SandboxResult setup = { 0 };
+    GError *error = NULL;
+
+    slot_reset(trial->slot, &(SlotStart){ .commit = trial->tip, .target = trial->tip }, &setup,
+               &error);
+    if (!doctor_judge(trial->doctor, FINDING_FAULT, subject, &error, NULL))
+        return FALSE;
+    if (setup.status != 0)
+        find_with_output(trial, FINDING_FAULT, subject, "it fails on a clean copy", setup.tail,
+                         "correct `setup`; if it needs files or variables of yours, list them in "
+                         "`copy`, `sandbox.read` or `sandbox.env`");
+    return setup.status == 0;
+}
+
+static CheckResult *
+run_check(const Trial *trial, CheckConfig *check, gboolean sabotage, const char *subject)
+{
+    CheckRequest request = CHECK_REQUEST__INIT;
+    GError *error = NULL;
+
+    request.check = check;
+    request.sabotage = sabotage;
+    request.all_changed = !sabotage;
+    doctor_announce(trial->doctor, subject);
+    if (!reset(trial))
+        return NULL;
+
+    CheckResult *result = check_run(trial->slot, &request, NULL, &error);
+
+    doctor_judge(trial->doctor, FINDING_FAULT, subject, &error, NULL);
+    return result;
+}
+
+static const char *
+fix_for(const CheckResult *result)
+{
+    if (result->timed_out)
+        return "raise the check's `timeout`, or find what it waits for";
+    if (result->broken == CHECK_RESULT__BROKEN__CANNOT_RUN)
+        return "install the program, or have `setup` do so; one in an unusual place needs its "
+               "folder in `sandbox.read`";
+    if (result->complete)
+        return "nothing, if they fail for you too: work lands as long as it adds no failure";
+    return "if it passes for you, it needs something that is not committed: see `setup`, `copy`, "
+           "`sandbox.read` and `sandbox.env`. Else repair it: until it passes, nothing else lands";
+}
+
+static void
+try_canary(const Trial *trial, CheckConfig *check, const CheckResult *intact)
+{
+    g_autofree char *subject = subject_of(trial, "canary", check->name);
+    pb_autofree CheckResult *result = run_check(trial, check, TRUE, subject);
+    FindingLevel level = check->canary != NULL ? FINDING_FAULT : FINDING_WARNING;
+
+    if (result == NULL)
+        return;
+    if (result->broken == CHECK_RESULT__BROKEN__CANARY)
+        find_with_output(trial, level, subject, result->summary, result->excerpt,
+                         "give the check a `canary`: a command that breaks the code");
+    else if (check_noticed(intact, result))
+        doctor_find(trial->doctor, FINDING_OK, subject, "the check notices broken code", NULL);
+    else
+        doctor_find(trial->doctor, level, subject, "the check passes on broken code too",
+                    "see that it tests this copy and passes its exit status on (no `|| true`, no "
+                    "pipe), or give it a `canary` that breaks what it tests");
+}
+
+static void
+try_check(const Trial *trial, CheckConfig *check)
+{
+    g_autofree char *subject = subject_of(trial, "check", check->name);
+    pb_autofree CheckResult *result = run_check(trial, check, FALSE, subject);
+
+    if (result == NULL)
+        return;
+
+    g_autofree char *took = clock_format_duration(result->took_ms);
+    g_autofree char *summary = g_strdup_printf("%s, in %s", result->summary, took);
+
+    if (result->green)
+        doctor_find(trial->doctor, FINDING_OK, subject, summary, NULL);
+    else
+        find_with_output(trial, result->complete ? FINDING_WARNING : FINDING_FAULT, subject,
+                         summary, result->excerpt, fix_for(result));
+    if (result->green || result->complete)
+        try_canary(trial, check, result);
+}
+
+static void
+try_checks(const Trial *trial)
+{
+    const RepoConfig *repo = trial->repo;
+    g_autofree char *subject = subject_of(trial, "clean copy", "");
+    g_autofree char *made = g_strdup_printf("%s at %.10s%s", repo->target, trial->tip,
+                                            repo->setup != NULL ? ", and the setup works" : "");
+
+    doctor_announce(trial->doctor, subject);
+    if (!reset(trial))
+        return;
+    doctor_find(trial->doctor, FINDING_OK, subject, made, NULL);
+    for (gsize i = 0; i < repo->n_checks; i++)
+        try_check(trial, repo->checks[i]);
+}
+
+void
+doctor_try_repo(Doctor *doctor, const RepoConfig *repo)
+{
+    GError *error = NULL;
+    g_autofree char *mirror = mirror_path(repo->name);
+    g_autofree char *tip = copy_target(repo, mirror, &error);
+    g_autoptr(Slot) slot =
+        tip != NULL ? slot_acquire(doctor->config, repo, SLOT_GATE, mirror, &error) : NULL;
+    const Trial trial = { doctor, repo, slot, tip };
+    g_autofree char *subject = subject_of(&trial, "clean copy", "");
+
+    if (!doctor_judge(doctor, FINDING_FAULT, subject, &error, NULL))
+        return;
+    if (repo->mode == MODE__PUSH)
+        try_push(&trial, mirror);
+    try_checks(&trial);
+}

@@ -1,0 +1,124 @@
+#include "evening/needs.h"
+
+#include "base/error.h"
+#include "base/site.h"
+#include "base/text.h"
+#include "config/detect.h"
+#include "git/command.h"
+#include "notify/secrets.h"
+#include "preset/preset.h"
+
+#include <string.h>
+#include <sys/statvfs.h>
+
+#define OLDEST_GIT "2.38" /* for merge-tree --write-tree */
+
+gboolean
+needs_git(GError **error)
+{
+    g_autofree char *version = gitcmd_read(NULL, ARGV("version"), NULL);
+
+    if (version == NULL || strverscmp(version, "git version " OLDEST_GIT) < 0)
+        return fail(error, ERROR_INVALID, "%s is too old; install git " OLDEST_GIT " or later",
+                    text_or(version, "git"));
+    return TRUE;
+}
+
+gboolean
+needs_agent_at_all(const Config *config, const AgentConfig *agent)
+{
+    const RolesConfig *roles = config->roles;
+    const char *const single[] = { roles->research, roles->review, roles->board, roles->triage };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(single); i++)
+        if (g_strcmp0(single[i], agent->name) == 0)
+            return TRUE;
+    return text_among(agent->name, roles->work, roles->n_work);
+}
+
+/* An image has programs of its own, which cannot be seen from here. */
+static gboolean
+runs_our_programs(const Config *config)
+{
+    return config->sandbox->backend != SANDBOX_CONFIG__BACKEND__DOCKER;
+}
+
+gboolean
+needs_program_of(const Config *config, const char *command, GError **error)
+{
+    static const char *const shell_words[] = {
+        "cd",   "export", "set",   "if",     "for",   "while", "until", "case",    "exec", "exit",
+        "eval", "trap",   "unset", "ulimit", "umask", "read",  "type",  "command", ".",    NULL,
+    };
+    g_autofree char *word = g_strndup(command, strcspn(command, " \t\n;&|<>"));
+
+    /* A relative path may be the setup's to make. */
+    if (!runs_our_programs(config) || g_strv_contains(shell_words, word) ||
+        !g_regex_match_simple("^(/[\\w.+/-]+|[\\w.+-]+)$", word, 0, 0) || detect_is_installed(word))
+        return TRUE;
+    if (word[0] == '/')
+        return fail(error, ERROR_INVALID, "%s is missing or not executable", word);
+    return fail(error, ERROR_INVALID, "%s is not in PATH; install it", word);
+}
+
+gboolean
+needs_agent_installed(const Config *config, const AgentConfig *agent, GError **error)
+{
+    const Preset *preset = preset_named(agent->preset);
+    g_autofree char *program = preset != NULL ? preset_find_program(agent) : NULL;
+
+    if (agent->key_env != NULL && text_is_empty(g_getenv(agent->key_env)))
+        return fail(error, ERROR_INVALID, "%s is not set; export it", agent->key_env);
+    if (agent->command != NULL)
+        return needs_program_of(config, agent->command, error);
+    if (preset != NULL && program == NULL && runs_our_programs(config))
+        return fail(error, ERROR_INVALID, "%s is not installed; run npm install -g %s",
+                    text_or(agent->program, preset->name), preset->package);
+    return TRUE;
+}
+
+gboolean
+needs_agent_login(const AgentConfig *agent, GError **error)
+{
+    const Preset *preset = preset_named(agent->preset);
+
+    if (preset == NULL || agent->n_env > 0 || preset_login(preset) != LOGIN_NONE)
+        return TRUE;
+    return fail(error, ERROR_INVALID, "found no login; start %s once and log in, or export %s",
+                preset->name, preset->keys[0]);
+}
+
+gboolean
+needs_disk(const Config *config, guint64 *out_free, GError **error)
+{
+    g_autofree char *parent = g_path_get_dirname(site_state());
+    struct statvfs disk;
+
+    *out_free = 0;
+    if (statvfs(site_state(), &disk) != 0 && statvfs(parent, &disk) != 0)
+        return fail_errno(error, "cannot measure the disk at %s", parent);
+    *out_free = (guint64)disk.f_bavail * disk.f_frsize;
+    if (*out_free >= (guint64)config->heartbeat->disk_free_bytes)
+        return TRUE;
+
+    g_autofree char *left = g_format_size(*out_free);
+    g_autofree char *wanted = g_format_size(config->heartbeat->disk_free_bytes);
+
+    return fail(error, ERROR_INVALID, "only %s is free at %s; make room for at least %s", left,
+                parent, wanted);
+}
+
+gboolean
+needs_secrets(const NotifyConfig *channel, GError **error)
+{
+    const char *const secrets[] = { channel->webhook, channel->ntfy, channel->slack,
+                                    channel->token };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(secrets); i++) {
+        g_autofree char *value = secrets[i] != NULL ? secrets_reveal(secrets[i], error) : NULL;
+
+        if (secrets[i] != NULL && value == NULL)
+            return FALSE;
+    }
+    return TRUE;
+}

@@ -1,0 +1,87 @@
+#include "verb.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/pb.h"
+#include "base/text.h"
+#include "config/load.h"
+#include "evening/starter.h"
+#include "output.h"
+
+static gboolean only_print;
+
+/* With nothing on disk in the way, since this is how a broken config is started afresh. */
+static Config *
+detect(const Cli *cli, GPtrArray *detected, GError **error)
+{
+    return config_load(cli->root, "/dev/null", NULL, detected, error);
+}
+
+static gboolean
+write_new(const char *path, const char *text, GError **error)
+{
+    if (g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
+        return fail(error, ERROR_INVALID,
+                    "%s is there already; `nightshift init --print` shows what is detected now",
+                    path);
+    return g_file_set_contents(path, text, -1, error);
+}
+
+static void
+report(const Cli *cli, const Config *config, const char *path, const char *text,
+       GPtrArray *detected)
+{
+    g_autoptr(GError) lack = NULL;
+    g_autoptr(json_t) lines = json_array();
+
+    FOR_EACH (char, line, detected)
+        json_array_append_new(lines, json_text(line));
+    if (cli->json) {
+        output_json(json_pack("{so sO so sb}", "file", json_text(path), "detected", lines, "text",
+                              json_text(text), "written", !only_print));
+    } else if (only_print) {
+        output(STYLE_PLAIN, "%s", text);
+    } else {
+        output(STYLE_GOOD, "Wrote %s\n", path);
+        FOR_EACH (char, line, detected)
+            output(STYLE_PLAIN, "  %s\n", line);
+        if (config_check_for_work(config, TRUE, &lack))
+            output(STYLE_PLAIN, "Next: nightshift doctor\n");
+        else
+            output(STYLE_WARN, "Still to do: %s\n", lack->message);
+    }
+}
+
+static int
+init(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
+{
+    g_autofree char *path =
+        g_canonicalize_filename(text_or(cli->config_file, CONFIG_FILE_NAME), cli->root);
+    g_autoptr(GPtrArray) detected = g_ptr_array_new_with_free_func(g_free);
+    pb_autofree Config *config = detect(cli, detected, error);
+
+    if (config == NULL)
+        return EXIT_USAGE;
+
+    g_autofree char *text = starter_config(config);
+
+    if (!only_print && !write_new(path, text, error))
+        return EXIT_USAGE;
+    report(cli, config, path, text, detected);
+    return EXIT_FINE;
+}
+
+static const GOptionEntry options[] = {
+    { "print", 0, 0, G_OPTION_ARG_NONE, &only_print, "Print the config, and write nothing", NULL },
+    G_OPTION_ENTRY_NULL,
+};
+
+const Verb verb_init = {
+    .name = "init",
+    .arguments = "",
+    .summary = "Write a short, commented nightshift.yml from what is detected",
+    .example = "init",
+    .group = VERB_SET_UP,
+    .options = options,
+    .run = init,
+};
