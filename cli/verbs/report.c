@@ -1,0 +1,66 @@
+#include "base/clock.h"
+#include "base/error.h"
+#include "output.h"
+#include "report_print.h"
+#include "verb.h"
+
+static char *since, *html_file;
+static gboolean markdown;
+
+static const GOptionEntry options[] = {
+    { "since", 0, 0, G_OPTION_ARG_FILENAME, &since,
+      "Cover the time since T (12h, 22:00, 2027-01-31), not the last night", "T" },
+    { "html", 0, 0, G_OPTION_ARG_FILENAME, &html_file,
+      "Also write it to FILE as one page, with a timeline and charts", "FILE" },
+    { "markdown", 0, 0, G_OPTION_ARG_NONE, &markdown, "Print it as Markdown", NULL },
+    { NULL },
+};
+
+static gboolean
+write_page(const Report *report, GError **error)
+{
+    g_autofree char *page = report_html(report);
+    g_autoptr(GError) cause = NULL;
+
+    /* In place, so that FILE may be a link or a device. */
+    if (!g_file_set_contents_full(html_file, page, -1, G_FILE_SET_CONTENTS_NONE, 0666, &cause))
+        return fail(error, ERROR_INVALID, "cannot write the report: %s", cause->message);
+    output_note("wrote %s", html_file);
+    return TRUE;
+}
+
+static int
+run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
+{
+    gint64 since_at = REPORT_LAST_NIGHT;
+
+    if (markdown && cli->json) {
+        fail(error, ERROR_INVALID, "choose one of --markdown and --json");
+        return EXIT_USAGE;
+    }
+    if (since != NULL && !report_parse_since(since, clock_now(), &since_at, error))
+        return EXIT_USAGE;
+
+    pb_autofree Report *report = report_collect(cli, since_at, error);
+
+    if (report == NULL || (html_file != NULL && !write_page(report, error)))
+        return EXIT_UNSETTLED;
+    if (markdown) {
+        g_autofree char *page = report_markdown(report);
+
+        output(STYLE_PLAIN, "%s", page);
+    } else {
+        report_show(cli, report);
+    }
+    return EXIT_FINE;
+}
+
+const Verb verb_report = {
+    .name = "report",
+    .arguments = "",
+    .summary = "The night, counted from git: what needs you, what landed, what it cost",
+    .example = "report --html night.html",
+    .group = VERB_LOOK,
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,116 @@
+#include "report/facts.h"
+
+#include "base/clock.h"
+#include "notify.pb-c.h"
+#include "store/runs.h"
+#include "store/tasks.h"
+
+#define EVENTS_PER_READ 2000
+
+/* The sequence number of the last event before `at`, by bisection. */
+static gboolean
+find_sequence(Store *store, gint64 at, guint64 *out_sequence, GError **error)
+{
+    guint64 low = 0, high;
+
+    if (!store_last_sequence(store, &high, error))
+        return FALSE;
+    while (low < high) {
+        guint64 middle = low + (high - low) / 2;
+        g_autoptr(GPtrArray) next = store_events(store, middle, 1, error);
+
+        if (next == NULL)
+            return FALSE;
+        if (next->len > 0 && ((const Event *)next->pdata[0])->at < at)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    *out_sequence = low;
+    return TRUE;
+}
+
+static GPtrArray *
+read_events(Store *store, const Facts *facts, GError **error)
+{
+    g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(pb_free);
+    guint64 after = facts->night != NULL ? facts->night->first_event : 0;
+
+    if (facts->night == NULL && !find_sequence(store, facts->since_at, &after, error))
+        return NULL;
+    for (guint got = EVENTS_PER_READ; got == EVENTS_PER_READ;) {
+        GPtrArray *page = store_events(store, after, EVENTS_PER_READ, error);
+
+        if (page == NULL)
+            return NULL;
+        got = page->len;
+        if (got > 0)
+            after = ((const Event *)page->pdata[got - 1])->sequence;
+        g_ptr_array_extend_and_steal(events, page);
+    }
+    return g_steal_pointer(&events);
+}
+
+static Report *
+gather_with_store(Store *store, Facts facts, gboolean wants_night, GError **error)
+{
+    g_autoptr(Txn) txn = txn_begin(store);
+
+    facts.night = wants_night ? txn_get(txn, night, STORE_CURRENT) : NULL;
+    if (facts.night != NULL)
+        facts.since_at = facts.night->started_at;
+
+    /* Before the tasks, so that every task that an event names is among them. */
+    g_autoptr(GPtrArray) events = read_events(store, &facts, error);
+
+    if (events == NULL)
+        return NULL;
+    facts.events = events;
+    facts.tasks = tasks_all(txn);
+    facts.running = runs_claimed(txn);
+    facts.alerts = txn_all(txn, alert);
+    facts.turns = txn_all(txn, turn);
+    facts.known_red = txn_all(txn, known_red);
+    facts.proofs = txn_all(txn, check_proof);
+    facts.notifications = txn_all(txn, notification);
+    facts.from_git_alone = facts.night == NULL && facts.tasks->len == 0;
+    return txn_check(txn, error) ? report_build(&facts) : NULL;
+}
+
+Report *
+report_gather(Store *store, const Config *config, gint64 since_at, GError **error)
+{
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    gboolean wants_night = since_at == REPORT_LAST_NIGHT;
+    gint64 now = clock_now();
+    Facts facts = {
+        .config = config,
+        .since_at = wants_night ? now - DAY_MS : since_at,
+        .now = now,
+        .from_git_alone = TRUE,
+    };
+
+    if (store != NULL)
+        return gather_with_store(store, facts, wants_night, error);
+    facts.tasks = facts.events = facts.running = facts.alerts = none;
+    facts.turns = facts.known_red = facts.proofs = facts.notifications = none;
+    return report_build(&facts);
+}
+
+Report *
+report_build(const Facts *facts)
+{
+    Report *report = pb_new(report);
+
+    report->since_at = facts->since_at;
+    report->made_at = facts->now;
+    report->from_git_alone = facts->from_git_alone;
+    if (facts->night != NULL) {
+        pb_set(&report->night, facts->night->id);
+        pb_set(&report->ended_because, facts->night->ended_because);
+        report->ended_at = facts->night->ended_at;
+    }
+    outcomes_sort(report, facts);
+    figures_count(report, facts);
+    return report;
+}

@@ -1,0 +1,137 @@
+#include "report/outline.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#define LONGEST_LINE 2000
+
+static void
+free_section(gpointer data)
+{
+    Section *section = data;
+
+    g_ptr_array_unref(section->entries);
+    g_ptr_array_unref(section->rows);
+    g_free(section);
+}
+
+Outline *
+outline_new(void)
+{
+    Outline *outline = g_new0(Outline, 1);
+
+    outline->shares = g_array_new(FALSE, FALSE, sizeof(Share));
+    outline->sections = g_ptr_array_new_with_free_func(free_section);
+    outline->strings = g_string_chunk_new(4096);
+    return outline;
+}
+
+void
+outline_free(Outline *outline)
+{
+    if (outline == NULL)
+        return;
+    g_array_unref(outline->shares);
+    g_ptr_array_unref(outline->sections);
+    g_string_chunk_free(outline->strings);
+    g_free(outline);
+}
+
+static const char *
+adopt(Outline *outline, char *text)
+{
+    const char *kept = g_string_chunk_insert(outline->strings, text);
+
+    g_free(text);
+    return kept;
+}
+
+static const char *
+keep_line(Outline *outline, const char *text)
+{
+    return adopt(outline, text_one_line(text, LONGEST_LINE));
+}
+
+static const char *
+keep_lines(Outline *outline, const char *text)
+{
+    return adopt(outline, g_strchomp(text_printable(text)));
+}
+
+const char *
+outline_say(Outline *outline, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return keep_line(outline, text);
+}
+
+const char *
+outline_count(Outline *outline, guint64 count, const char *noun)
+{
+    return outline_say(outline, "%" G_GUINT64_FORMAT " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+const char *
+outline_time(Outline *outline, gint64 at, const char *format)
+{
+    return adopt(outline, clock_format(at, format));
+}
+
+const char *
+outline_duration(Outline *outline, gint64 ms)
+{
+    return adopt(outline, clock_format_duration(ms));
+}
+
+const char *
+outline_dollars(Outline *outline, double usd)
+{
+    gint64 cents = (gint64)(usd * 100 + 0.5);
+
+    return outline_say(outline, "$%" G_GINT64_FORMAT ".%02d", cents / 100, (int)(cents % 100));
+}
+
+const char *
+outline_join(Outline *outline, const char *separator, const char *a, const char *b)
+{
+    if (text_is_empty(a) || text_is_empty(b))
+        return text_or(a, text_or(b, ""));
+    return adopt(outline, g_strconcat(a, separator, b, NULL));
+}
+
+Section *
+outline_section(Outline *outline, Part part, const char *title)
+{
+    Section *section = g_new(Section, 1);
+
+    *section = (Section){ .part = part,
+                          .title = title,
+                          .lead = "",
+                          .entries = g_ptr_array_new_with_free_func(g_free),
+                          .rows = g_ptr_array_new_with_free_func(g_free) };
+    g_ptr_array_add(outline->sections, section);
+    return section;
+}
+
+void
+outline_entry(Outline *outline, Section *section, Entry entry)
+{
+    entry.commit = outline_say(outline, "%.7s", text_or(entry.commit, ""));
+    entry.name = keep_line(outline, entry.name);
+    entry.title = keep_line(outline, entry.title);
+    entry.facts = keep_line(outline, entry.facts);
+    entry.body = keep_lines(outline, entry.body);
+    entry.quote = keep_lines(outline, entry.quote);
+    entry.command = keep_line(outline, entry.command);
+    g_ptr_array_add(section->entries, g_memdup2(&entry, sizeof entry));
+}
+
+void
+outline_row(Section *section, TableRow row)
+{
+    g_ptr_array_add(section->rows, g_memdup2(&row, sizeof row));
+}

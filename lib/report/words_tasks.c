@@ -1,0 +1,206 @@
+/* The sections about tasks: first what needs the user, then what became of everything. */
+#include "report/outline.h"
+
+#include "base/text.h"
+
+#define SEPARATOR " · "
+#define HELD_TASKS_NAMED 8
+
+typedef struct {
+    Outline *outline;
+    const Report *report;
+} Page;
+
+static const char *
+effort_of(const Page *page, const Report__Row *row)
+{
+    Outline *outline = page->outline;
+    const char *facts = row->attempts > 1 ? outline_count(outline, row->attempts, "attempt") : "";
+
+    if (row->rebriefs > 0)
+        facts = outline_join(outline, SEPARATOR, facts,
+                             outline_count(outline, row->rebriefs, "rebrief"));
+    if (row->cost_usd > 0)
+        facts = outline_join(outline, SEPARATOR, facts, outline_dollars(outline, row->cost_usd));
+    return facts;
+}
+
+static Entry
+entry_of(const Page *page, const Report__Row *row, Tone tone)
+{
+    const char *repo = page->report->n_repos > 1 ? row->repo : "";
+
+    return (Entry){
+        .tone = tone,
+        .commit = row->commit,
+        .name = row->task,
+        .title = g_str_equal(row->title, row->task) ? "" : row->title,
+        .facts = outline_join(page->outline, SEPARATOR, repo, effort_of(page, row)),
+        .body = row->reason,
+        .quote = row->evidence,
+        .command = row->command,
+    };
+}
+
+static void
+add_rows(const Page *page, Section *section, Report__Row *const *rows, gsize count, Tone tone)
+{
+    for (gsize i = 0; i < count; i++)
+        outline_entry(page->outline, section, entry_of(page, rows[i], tone));
+}
+
+/* One entry for each cause, however many tasks it holds. The rows of a cause are neighbours. */
+static void
+add_held(const Page *page, Section *section)
+{
+    Report__Row *const *held = page->report->held;
+
+    for (gsize first = 0, end; first < page->report->n_held; first = end) {
+        const char *names = "";
+
+        for (end = first; end < page->report->n_held; end++) {
+            if (!g_str_equal(held[end]->reason, held[first]->reason))
+                break;
+            if (end - first <= HELD_TASKS_NAMED)
+                names = outline_join(page->outline, ", ", names,
+                                     end - first < HELD_TASKS_NAMED ? held[end]->task : "…");
+        }
+        outline_entry(
+            page->outline, section,
+            (Entry){ .tone = TONE_WARN,
+                     .name = outline_say(page->outline, "%s held up",
+                                         outline_count(page->outline, end - first, "task")),
+                     .title = names,
+                     .body = held[first]->reason,
+                     .command = held[first]->command });
+    }
+}
+
+static void
+add_needs(const Page *page)
+{
+    const Report *report = page->report;
+    Section *section = outline_section(page->outline, PART_ACT, "Needs you");
+
+    add_rows(page, section, report->needs_you, report->n_needs_you, TONE_WARN);
+    add_held(page, section);
+    for (gsize i = 0; i < report->n_alerts; i++)
+        if (outline_alarm_needs_person(report->alerts[i]))
+            outline_entry(page->outline, section, outline_alarm(page->outline, report->alerts[i]));
+    for (gsize i = 0; i < report->n_repos; i++)
+        if (!text_is_empty(report->repos[i]->problem))
+            outline_entry(page->outline, section,
+                          (Entry){ .tone = TONE_BAD,
+                                   .name = report->repos[i]->name,
+                                   .title = "could not be read, so none of its work is counted",
+                                   .body = report->repos[i]->problem });
+}
+
+static void
+add_trials(const Page *page, Section *section, Report__Row *const *rows, gsize count)
+{
+    for (gsize i = 0; i < count; i++)
+        if (!text_is_empty(rows[i]->try_by_hand))
+            outline_entry(page->outline, section,
+                          (Entry){ .name = rows[i]->task, .body = rows[i]->try_by_hand });
+}
+
+static const char *
+proof_of(Outline *outline, const Report__Row *row)
+{
+    const char *size =
+        outline_say(outline, "%s +%u −%u", outline_count(outline, row->files, "file"),
+                    row->insertions, row->deletions);
+
+    if (!row->tested)
+        return outline_join(outline, SEPARATOR, size,
+                            row->reviewed ? "reviewed, not tested" : "not tested");
+    if (row->n_excused == 0)
+        return size;
+    return outline_say(outline, "%s" SEPARATOR "%s excused", size,
+                       outline_count(outline, row->n_excused, "known failure"));
+}
+
+static void
+add_done(const Page *page, const char *title, const char *repo, Report__Row *const *rows,
+         gsize count)
+{
+    Section *section = outline_section(page->outline, PART_OUTCOMES, title);
+
+    for (gsize i = 0; i < count; i++) {
+        if (repo != NULL && !g_str_equal(rows[i]->repo, repo))
+            continue;
+
+        Entry entry = entry_of(page, rows[i], TONE_GOOD);
+
+        if (!text_is_empty(rows[i]->commit))
+            entry.facts = outline_join(page->outline, SEPARATOR, proof_of(page->outline, rows[i]),
+                                       repo != NULL ? effort_of(page, rows[i]) : entry.facts);
+        outline_entry(page->outline, section, entry);
+    }
+}
+
+static void
+add_unfinished(const Page *page)
+{
+    Section *section = outline_section(page->outline, PART_OUTCOMES, "Unfinished");
+
+    for (gsize i = 0; i < page->report->n_unfinished; i++) {
+        const Report__Row *row = page->report->unfinished[i];
+        Entry entry = entry_of(page, row, TONE_PLAIN);
+
+        entry.facts = outline_join(page->outline, SEPARATOR, row->state, entry.facts);
+        outline_entry(page->outline, section, entry);
+    }
+}
+
+static void
+add_other_merges(const Page *page)
+{
+    Outline *outline = page->outline;
+    Section *section = outline_section(outline, PART_OUTCOMES, "Merges that were not ours");
+
+    for (gsize i = 0; i < page->report->n_other_merges; i++) {
+        const Report__Merge *merge = page->report->other_merges[i];
+        gboolean claims = !text_is_empty(merge->claims);
+        Entry entry = { .tone = claims ? TONE_BAD : TONE_PLAIN,
+                        .commit = merge->commit,
+                        .name = merge->author,
+                        .title = merge->subject };
+
+        entry.facts = outline_join(outline, SEPARATOR, page->report->n_repos > 1 ? merge->repo : "",
+                                   outline_time(outline, merge->at, "%a %H:%M"));
+        if (claims)
+            entry.body = outline_say(outline, "it claims to land %s, and is not counted: %s",
+                                     merge->claims, text_or(merge->flaw, "it has no receipt"));
+        outline_entry(outline, section, entry);
+    }
+}
+
+void
+outline_add_tasks(Outline *outline, const Report *report)
+{
+    const Page *page = &(Page){ outline, report };
+
+    add_needs(page);
+
+    Section *trials = outline_section(outline, PART_ACT, "Try by hand");
+
+    add_trials(page, trials, report->landed, report->n_landed);
+    add_trials(page, trials, report->delivered, report->n_delivered);
+    for (gsize i = 0; i < report->n_repos; i++) {
+        const Report__Repo *repo = report->repos[i];
+
+        add_done(page, outline_say(outline, "Landed on %s in %s", repo->target, repo->name),
+                 repo->name, report->landed, report->n_landed);
+    }
+    add_done(page, "Delivered", NULL, report->delivered, report->n_delivered);
+    add_rows(page, outline_section(outline, PART_OUTCOMES, "Landed, and undone since"),
+             report->undone, report->n_undone, TONE_WARN);
+    add_rows(page, outline_section(outline, PART_OUTCOMES, "Claims that git does not back"),
+             report->unbacked, report->n_unbacked, TONE_BAD);
+    add_unfinished(page);
+    add_rows(page, outline_section(outline, PART_OUTCOMES, "Cancelled"), report->cancelled,
+             report->n_cancelled, TONE_QUIET);
+    add_other_merges(page);
+}
