@@ -10,15 +10,12 @@ typedef struct Stack Stack;
 typedef struct {
     gboolean json;
     char *config_file; /* from --config, absolute; or NULL */
-    char *root;        /* the user's checkout; the process stays in the caller's folder */
+    char *root;        /* the user's checkout; the process is in the caller's folder, or -C's */
 
     /* Private. */
     Config *config;
     GPtrArray *detected;
     Stack *stack;
-    Store *store;
-    Bus *bus;
-    Commands *commands;
 } Cli;
 
 /* Finds the repository and its state folder, and creates nothing. */
@@ -36,6 +33,14 @@ gboolean cli_is_working(const Cli *cli);
 const Config *cli_config(Cli *cli, GError **error); /* from the user's files, not the store */
 Store *cli_store(Cli *cli, GError **error);
 Bus *cli_bus(Cli *cli, GError **error);
+
+Commands *cli_commands(Cli *cli, GError **error);
+
+/* Stops or leaves the stack, and with it all that was lent from it. */
+void cli_let_go(Cli *cli);
+
+/* The task `id` from `txn`; or ERROR_INVALID, with a guess at what was meant. */
+const Task *cli_find_task(Txn *txn, const char *id, GError **error);
 
 /* Sends `command` to the board. Its refusal is ERROR_INVALID. */
 Reply *cli_call(Cli *cli, const Command *command, GError **error);

@@ -76,6 +76,16 @@ json_from_message(gconstpointer message)
     return object;
 }
 
+json_t *
+json_from_messages(const GPtrArray *messages)
+{
+    json_t *array = json_array();
+
+    for (guint i = 0; i < messages->len; i++)
+        json_array_append_new(array, json_from_message(messages->pdata[i]));
+    return array;
+}
+
 char *
 json_line(const json_t *value)
 {

@@ -14,6 +14,7 @@ const char *json_get_text(const json_t *object, const char *key);
 
 /* Fields by name and enums as lower-case names. Absent messages and bytes are left out. */
 json_t *json_from_message(gconstpointer message);
+json_t *json_from_messages(const GPtrArray *messages);
 
 /* One line, with ASCII only, so that it is safe on a terminal. Free it with g_free. */
 char *json_line(const json_t *value);

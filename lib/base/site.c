@@ -1,6 +1,14 @@
 #include "base/site.h"
 
+#include "base/text.h"
+
 #include <fcntl.h>
+
+gboolean
+site_is_remote(void)
+{
+    return !text_is_empty(g_getenv(SITE_REDIS_VARIABLE));
+}
 
 const char *
 site_state(void)
@@ -28,6 +36,24 @@ site_socket(const char *name)
     if (folder < 0)
         folder = open(site_state(), O_PATH | O_DIRECTORY | O_CLOEXEC);
     return g_strdup_printf("/proc/self/fd/%d/%s", folder, name);
+}
+
+const char *
+site_pid_space(void)
+{
+    static char *space;
+
+    if (space != NULL)
+        return space;
+
+    g_autofree char *namespace = g_file_read_link("/proc/self/ns/pid", NULL);
+    g_autofree char *boot = NULL;
+
+    if (namespace != NULL && g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, 0, 0))
+        space = g_strconcat(g_strstrip(boot), " ", namespace, NULL);
+    else
+        space = g_uuid_string_random();
+    return space;
 }
 
 char *

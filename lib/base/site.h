@@ -6,6 +6,11 @@
 /* Names the state folder. The CLI sets it for itself and for everything that it starts. */
 #define SITE_STATE_VARIABLE "NIGHTSHIFT_STATE"
 
+/* Set on a machine that reaches Redis and the bus over the network. */
+#define SITE_REDIS_VARIABLE "NIGHTSHIFT_REDIS"
+
+gboolean site_is_remote(void);
+
 /* NULL if none is set. */
 const char *site_state(void);
 
@@ -14,6 +19,9 @@ char *site_path(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* A name for a socket in the state folder that fits sun_path, however deep the folder is. */
 char *site_socket(const char *name);
+
+/* Equal for two processes that mean the same by a pid. */
+const char *site_pid_space(void);
 
 /* The path of nightshift-NAME, which lies beside this executable. */
 char *site_program(const char *name);

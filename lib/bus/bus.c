@@ -93,6 +93,13 @@ bus_subscribe(Bus *bus, PbType type, BusHandler handler, gpointer data)
 }
 
 void
+bus_unsubscribe(Bus *bus, PbType type)
+{
+    g_hash_table_remove(bus->subscriptions, type->name);
+    zsock_set_unsubscribe(bus->in, type->name);
+}
+
+void
 bus_ping(Bus *bus)
 {
     bus->pings_missed++;

@@ -20,6 +20,7 @@ void bus_publish(Bus *bus, gconstpointer message);
 
 /* `handler` is called from the default main context. One handler for each type. */
 void bus_subscribe(Bus *bus, PbType type, BusHandler handler, gpointer data);
+void bus_unsubscribe(Bus *bus, PbType type);
 
 /* Sends this process a message through the proxy. */
 void bus_ping(Bus *bus);

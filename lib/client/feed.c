@@ -6,6 +6,7 @@
 
 struct Feed {
     Store *store;
+    Bus *bus;
     guint64 last;
     FeedHandler handler;
     gpointer data;
@@ -51,7 +52,7 @@ feed_new(Store *store, Bus *bus, guint64 after, FeedHandler handler, gpointer da
 {
     Feed *feed = g_new(Feed, 1);
 
-    *feed = (Feed){ store, after, handler, data };
+    *feed = (Feed){ store, bus, after, handler, data };
     bus_subscribe(bus, PB_TYPE(event), on_published, feed);
     return feed;
 }
@@ -59,5 +60,7 @@ feed_new(Store *store, Bus *bus, guint64 after, FeedHandler handler, gpointer da
 void
 feed_free(Feed *feed)
 {
+    if (feed != NULL)
+        bus_unsubscribe(feed->bus, PB_TYPE(event));
     g_free(feed);
 }

@@ -7,7 +7,7 @@
 typedef struct Feed Feed;
 typedef void (*FeedHandler)(gpointer data, const Event *event);
 
-/* Starts after sequence number `after`. It must outlive the last main loop that serves `bus`. */
+/* Starts after sequence number `after`. Free it before `bus`. */
 Feed *feed_new(Store *store, Bus *bus, guint64 after, FeedHandler handler, gpointer data);
 void feed_free(Feed *feed);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Feed, feed_free)

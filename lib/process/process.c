@@ -36,6 +36,8 @@ before_exec(gpointer data)
         setpgid(0, 0);
     if (birth->spec->group == PROCESS_OWN_SESSION)
         setsid();
+    if (birth->spec->death_signal == PROCESS_OUTLIVES_US)
+        return;
     prctl(PR_SET_PDEATHSIG, birth->spec->death_signal ? birth->spec->death_signal : SIGKILL);
     if (getppid() != birth->parent) /* It died before that took effect. */
         _exit(1);

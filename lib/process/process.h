@@ -6,6 +6,8 @@
 /* ARGV("git", "status") is a NULL-terminated vector. */
 #define ARGV(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
+#define PROCESS_OUTLIVES_US (-1)
+
 typedef enum {
     PROCESS_SAME_GROUP,
     PROCESS_OWN_GROUP,
@@ -20,7 +22,7 @@ typedef struct {
     /* Descriptors for the child, as 0, 1, 2 and 3. Unset, the first three are /dev/null. */
     int in, out, err, channel;
     ProcessGroup group;
-    int death_signal; /* sent to it when we die; unset, SIGKILL */
+    int death_signal; /* sent to it when we die; unset, SIGKILL; or PROCESS_OUTLIVES_US */
 
     /* For process_run() only. */
     const char *input; /* in place of `in` */

@@ -4,9 +4,6 @@
 #include "base/list.h"
 #include "store/instances.h"
 
-#include <errno.h>
-#include <signal.h>
-
 typedef struct {
     guint beats;
     guint still;
@@ -14,7 +11,6 @@ typedef struct {
 
 struct Peers {
     GHashTable *pulses; /* instance id → Pulse */
-    char *pid_space;
     const char *self;
 };
 
@@ -22,14 +18,8 @@ Peers *
 peers_new(void)
 {
     Peers *peers = g_new0(Peers, 1);
-    g_autofree char *namespace = g_file_read_link("/proc/self/ns/pid", NULL);
-    g_autofree char *boot = NULL;
 
     peers->pulses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    if (namespace != NULL && g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, 0, 0))
-        peers->pid_space = g_strconcat(g_strstrip(boot), " ", namespace, NULL);
-    else
-        peers->pid_space = g_uuid_string_random();
     return peers;
 }
 
@@ -37,14 +27,7 @@ void
 peers_free(Peers *peers)
 {
     g_hash_table_unref(peers->pulses);
-    g_free(peers->pid_space);
     g_free(peers);
-}
-
-const char *
-peers_pid_space(const Peers *peers)
-{
-    return peers->pid_space;
 }
 
 static void
@@ -70,7 +53,7 @@ cause_of_loss(const Peers *peers, const Instance *peer)
 {
     const Pulse *pulse = g_hash_table_lookup(peers->pulses, peer->id);
 
-    if (g_str_equal(peer->pid_space, peers->pid_space) && kill(peer->pid, 0) != 0 && errno == ESRCH)
+    if (instances_has_died(peer))
         return "died";
     return pulse != NULL && pulse->still >= PEERS_STILL_BEATS ? "stopped beating" : NULL;
 }

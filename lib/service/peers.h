@@ -11,9 +11,6 @@ typedef struct Peers Peers;
 Peers *peers_new(void);
 void peers_free(Peers *peers);
 
-/* Equal for two processes that mean the same by a pid. */
-const char *peers_pid_space(const Peers *peers);
-
 /*
  * Beats once for `self`, and gives up on peers that have stopped. Time is counted in beats that
  * reached Redis, so neither a suspend nor an outage counts against anyone. ERROR_FENCED means that

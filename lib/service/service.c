@@ -34,7 +34,7 @@ struct Service {
     Config *config;
     GQueue deliveries;
     guint waker;
-    guint64 ticks;
+    guint64 first_sequence, ticks;
     guint beats_missed;
     gboolean config_is_current, elected, delivering, stopping;
     char *last_complaint;
@@ -74,6 +74,12 @@ const Config *
 service_config(const Service *service)
 {
     return service->config;
+}
+
+guint64
+service_first_sequence(const Service *service)
+{
+    return service->first_sequence;
 }
 
 gboolean
@@ -268,7 +274,7 @@ record_arrival(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
     instance.name = (char *)service->class->name;
     instance.pid = getpid();
     instance.host = (char *)g_get_host_name();
-    instance.pid_space = (char *)peers_pid_space(service->peers);
+    instance.pid_space = (char *)site_pid_space();
     instance.started_at = txn_now(txn);
     instances_join(txn, &instance);
     return TRUE;
@@ -286,13 +292,13 @@ record_departure(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 
 /* Waits for Redis. The first beat comes before the record, so that no record is without one. */
 static gboolean
-join(Service *service, guint64 *out_sequence)
+join(Service *service)
 {
     while (!service->stopping) {
         g_autoptr(GError) error = NULL;
         g_autoptr(GHashTable) beats = store_beat(service->store, service->id, &error);
 
-        if (beats != NULL && store_last_sequence(service->store, out_sequence, &error) &&
+        if (beats != NULL && store_last_sequence(service->store, &service->first_sequence, &error) &&
             store_transact(service->store, record_arrival, service, &error))
             return TRUE;
         complain(service, error);
@@ -303,10 +309,10 @@ join(Service *service, guint64 *out_sequence)
 }
 
 static void
-serve(Service *service, guint64 sequence)
+serve(Service *service)
 {
     service->state = service->class->create(service);
-    service->feed = feed_new(service->store, service->bus, sequence, on_event, service);
+    service->feed = feed_new(service->store, service->bus, service->first_sequence, on_event, service);
     on_tick(service);
 
     guint ticker = g_timeout_add(SECOND_MS, on_tick, service);
@@ -345,13 +351,12 @@ run(const ServiceClass *class)
                         .commands = commands,
                         .jobs = jobs_new(),
                         .peers = peers_new() };
-    guint64 sequence;
 
     store_on_commit(store, on_commit, &service);
     g_unix_signal_add(SIGTERM, on_stop_signal, &service);
     g_unix_signal_add(SIGINT, on_stop_signal, &service);
-    if (join(&service, &sequence))
-        serve(&service, sequence);
+    if (join(&service))
+        serve(&service);
 
     jobs_free(service.jobs);
     peers_free(service.peers);

@@ -43,6 +43,9 @@ const char *service_id(const Service *service);
 /* Lent until control returns to the loop. There is none, and no step, until one has been stored. */
 const Config *service_config(const Service *service);
 
+/* The events that `hear` gets follow this sequence number. */
+guint64 service_first_sequence(const Service *service);
+
 gboolean service_leads(const Service *service);
 
 /* Seconds that this process has been awake for: the clock for rules that must not see a suspend. */

@@ -1,5 +1,10 @@
 #include "store/instances.h"
 
+#include "base/site.h"
+
+#include <errno.h>
+#include <signal.h>
+
 void
 instances_join(Txn *txn, const Instance *instance)
 {
@@ -23,6 +28,12 @@ instances_remove(Txn *txn, const char *id)
 {
     txn_delete(txn, instance, id);
     txn_forget_beats(txn, id);
+}
+
+gboolean
+instances_has_died(const Instance *instance)
+{
+    return g_str_equal(instance->pid_space, site_pid_space()) && kill(instance->pid, 0) != 0 && errno == ESRCH;
 }
 
 void

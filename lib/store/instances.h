@@ -15,6 +15,9 @@ void instances_join(Txn *txn, const Instance *instance);
 void instances_give_up(Txn *txn, Instance *instance, const char *why);
 void instances_remove(Txn *txn, const char *id);
 
+/* Whether it ran on this machine, where we can see that its process is gone. */
+gboolean instances_has_died(const Instance *instance);
+
 /* Puts a new lease for this transaction's author in the field `*lease` of a record. */
 void lease_take(Txn *txn, Lease **lease);
 

@@ -27,6 +27,15 @@ store_on_commit(Store *store, StoreAnnounce announce, gpointer data)
 }
 
 gboolean
+store_answers(Store *store)
+{
+    g_autoptr(GPtrArray) words = redis_words("PING", NULL);
+    g_autoptr(redisReply) reply = redis_call(&store->redis, words, NULL);
+
+    return store->redis.context != NULL;
+}
+
+gboolean
 store_last_sequence(Store *store, guint64 *out_sequence, GError **error)
 {
     g_autoptr(GPtrArray) words = redis_words("GET", SEQUENCE_KEY, NULL);

@@ -16,6 +16,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
 typedef void (*StoreAnnounce)(gpointer data, const Event *event);
 void store_on_commit(Store *store, StoreAnnounce announce, gpointer data);
 
+/* Whether Redis answers at all, if only to say that it is still loading. */
+gboolean store_answers(Store *store);
+
 /* The sequence number of the latest event; 0 if there is none. */
 gboolean store_last_sequence(Store *store, guint64 *out_sequence, GError **error);
 

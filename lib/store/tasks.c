@@ -37,6 +37,7 @@ replace_run(Txn *txn, const Task *task, const TaskRules *rules, const char *old_
     run.task = task->id;
     run.repo = task->brief->repo;
     run.wanted_agent = task->brief->agent;
+    run.attempt = task->attempts + (run.role != RUN__ROLE__REVIEW);
     run.order = task->order;
     runs_queue(txn, &run);
 }
@@ -160,6 +161,14 @@ GPtrArray *
 tasks_in(Txn *txn, Task__State state, guint limit)
 {
     return txn_list(txn, task, index_of(state), 0, limit);
+}
+
+GPtrArray *
+tasks_latest_in(Txn *txn, Task__State state, guint limit)
+{
+    guint count = tasks_count(txn, state);
+
+    return txn_list(txn, task, index_of(state), count - MIN(count, limit), limit);
 }
 
 static int

@@ -27,6 +27,7 @@ void tasks_note(Txn *txn, const char *id, const char *notes);
 
 /* In the order that they were added; a `limit` of 0 means all. */
 GPtrArray *tasks_in(Txn *txn, Task__State state, guint limit);
+GPtrArray *tasks_latest_in(Txn *txn, Task__State state, guint limit);
 GPtrArray *tasks_all(Txn *txn);
 guint tasks_count(Txn *txn, Task__State state);
 

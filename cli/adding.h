@@ -1,0 +1,17 @@
+/* Handing briefs to the board, for `add`, `submit` and `run`. */
+#pragma once
+
+#include "cli.h"
+
+/* Sends `command` with the config and `briefs`. Briefs that are refused leave no state behind. */
+Reply *adding_send(Cli *cli, Command *command, const Config *config, const GPtrArray *briefs,
+                   GError **error);
+
+/* Refuses what the board would, if there is no state yet for it to look at. */
+gboolean adding_check(Cli *cli, const GPtrArray *briefs, GError **error);
+
+/* Says what is new, changed and already done. */
+void adding_print(const Reply *reply);
+
+/* All of the above for a verb. Returns its exit status. */
+int adding_run(Cli *cli, const GPtrArray *briefs, gboolean reserve, GError **error);

@@ -1,0 +1,148 @@
+#include "cli.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/list.h"
+#include "base/site.h"
+#include "base/text.h"
+#include "config/load.h"
+#include "git/command.h"
+#include "stack/locks.h"
+#include "stack/stack.h"
+#include "store/tasks.h"
+
+#include <string.h>
+
+gboolean
+cli_open(Cli *cli, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autofree char *paths = gitcmd_read(
+        NULL, ARGV("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"),
+        &problem);
+
+    if (paths == NULL) {
+        g_autofree char *here = g_get_current_dir();
+
+        if (strstr(problem->message, "not a git repository") == NULL)
+            return fail(error, ERROR_INVALID, "cannot work in %s: %s", here, problem->message);
+        return fail(error, ERROR_INVALID,
+                    "%s is not in a git repository; go to one, or name it with -C DIR", here);
+    }
+
+    g_auto(GStrv) lines = g_strsplit(paths, "\n", 2);
+    g_autofree char *state = g_build_filename(lines[1], "nightshift", NULL);
+
+    cli->root = g_strdup(lines[0]);
+    g_setenv(SITE_STATE_VARIABLE, state, FALSE);
+    return TRUE;
+}
+
+void
+cli_let_go(Cli *cli)
+{
+    g_clear_pointer(&cli->stack, stack_free);
+}
+
+void
+cli_close(Cli *cli)
+{
+    cli_let_go(cli);
+    g_clear_pointer(&cli->detected, g_ptr_array_unref);
+    g_clear_pointer(&cli->config_file, g_free);
+    g_clear_pointer(&cli->root, g_free);
+    pb_clear(&cli->config);
+}
+
+gboolean
+cli_has_state(const Cli *cli G_GNUC_UNUSED)
+{
+    g_autofree char *data = site_path("redis");
+
+    return site_is_remote() || g_file_test(data, G_FILE_TEST_IS_DIR) || locks_held(LOCK_RESIDENT);
+}
+
+gboolean
+cli_is_working(const Cli *cli G_GNUC_UNUSED)
+{
+    return site_is_remote() || locks_held(LOCK_WORKING);
+}
+
+const Config *
+cli_config(Cli *cli, GError **error)
+{
+    g_autoptr(Txn) txn = NULL;
+
+    if (cli->config != NULL)
+        return cli->config;
+    if (cli_is_working(cli)) {
+        Store *store = cli_store(cli, error);
+
+        if (store == NULL)
+            return NULL;
+        txn = txn_begin(store);
+    }
+    g_clear_pointer(&cli->detected, g_ptr_array_unref);
+    cli->detected = g_ptr_array_new_with_free_func(g_free);
+    cli->config = config_load(cli->root, cli->config_file,
+                              txn != NULL ? txn_get(txn, config, STORE_CURRENT) : NULL,
+                              cli->detected, error);
+    return cli->config;
+}
+
+static Stack *
+reach(Cli *cli, GError **error)
+{
+    if (cli->stack == NULL)
+        cli->stack = stack_reach(error);
+    return cli->stack;
+}
+
+Store *
+cli_store(Cli *cli, GError **error)
+{
+    return reach(cli, error) != NULL ? stack_store(cli->stack, error) : NULL;
+}
+
+Bus *
+cli_bus(Cli *cli, GError **error)
+{
+    return cli_commands(cli, error) != NULL ? stack_bus(cli->stack, error) : NULL;
+}
+
+Commands *
+cli_commands(Cli *cli, GError **error)
+{
+    return reach(cli, error) != NULL ? stack_commands(cli->stack, error) : NULL;
+}
+
+Reply *
+cli_call(Cli *cli, const Command *command, GError **error)
+{
+    Commands *commands = cli_commands(cli, error);
+
+    return commands != NULL ? commands_call(commands, command, error) : NULL;
+}
+
+const Task *
+cli_find_task(Txn *txn, const char *id, GError **error)
+{
+    const Task *found = txn_get(txn, task, id);
+
+    if (found != NULL || !txn_check(txn, error))
+        return found;
+
+    const GPtrArray *tasks = tasks_all(txn);
+    g_autoptr(GPtrArray) ids = g_ptr_array_new_null_terminated(tasks->len + 1, NULL, TRUE);
+
+    FOR_EACH (Task, task, tasks)
+        g_ptr_array_add(ids, task->id);
+
+    const char *meant = text_closest(id, (const char *const *)ids->pdata);
+
+    if (meant != NULL)
+        fail(error, ERROR_INVALID, "there is no task '%s'; did you mean '%s'?", id, meant);
+    else
+        fail(error, ERROR_INVALID, "there is no task '%s'; `nightshift status` lists them", id);
+    return NULL;
+}

@@ -1,0 +1,241 @@
+#include "night.h"
+
+#include "adding.h"
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/list.h"
+#include "client/feed.h"
+#include "config/load.h"
+#include "notify/outbox.h"
+#include "output.h"
+#include "progress.h"
+#include "stack/background.h"
+#include "stack/locks.h"
+#include "stack/resident.h"
+#include "stack/stack.h"
+#include "stack/wait.h"
+#include "store/tasks.h"
+#include "verb.h"
+
+#include <glib-unix.h>
+
+#define DEFAULT_LENGTH_MS (10 * HOUR_MS)
+#define STOP_PATIENCE_MS (3 * SECOND_MS)
+#define POST_PATIENCE_MS (10 * SECOND_MS)
+
+typedef struct {
+    Cli *cli;
+    Progress *progress;
+    Feed *feed;
+    guint interrupts;
+    gboolean ended, stopped;
+} Vigil;
+
+typedef struct {
+    Store *store;
+    guint64 sequence;
+} Post;
+
+static gboolean
+any_needs_an_agent(Cli *cli, const GPtrArray *briefs)
+{
+    Store *store = briefs->len == 0 && cli_has_state(cli) ? cli_store(cli, NULL) : NULL;
+    g_autoptr(Txn) txn = store != NULL ? txn_begin(store) : NULL;
+
+    for (Task__State state = TASK__STATE__RESERVE; txn && state <= TASK__STATE__BOARD; state++) {
+        const GPtrArray *tasks = tasks_in(txn, state, 0);
+
+        FOR_EACH (Task, task, tasks)
+            if (!task_needs_no_agent(task) && state != TASK__STATE__GATING)
+                return TRUE;
+    }
+    return briefs->len > 0;
+}
+
+gboolean
+night_prepare(Cli *cli, const Config *config, const GPtrArray *briefs, GError **error)
+{
+    if (!adding_check(cli, briefs, error) ||
+        !config_check_for_work(config, any_needs_an_agent(cli, briefs), error))
+        return FALSE;
+    FOR_EACH (char, line, cli->detected)
+        progress_say(cli, line);
+    return TRUE;
+}
+
+static gboolean
+is_over(gpointer store)
+{
+    g_autoptr(Txn) txn = txn_begin(store);
+    const Night *night = txn_get(txn, night, STORE_CURRENT);
+
+    return night != NULL ? night->ended_at != 0 : txn_check(txn, NULL);
+}
+
+static void
+send_text(Cli *cli, Command__Verb verb, const char *text)
+{
+    Command command = COMMAND__INIT;
+
+    command.verb = verb;
+    command.text = (char *)text;
+    commands_send(cli_commands(cli, NULL), &command, NULL, NULL);
+}
+
+static gboolean
+news_has_left(gpointer data)
+{
+    const Post *post = data;
+
+    return outbox_has_tried(post->store, post->sequence);
+}
+
+void
+night_stop(Cli *cli, const char *reason)
+{
+    Store *store = cli_store(cli, NULL);
+    const Supervisor *supervisor = stack_supervisor(cli->stack);
+    Post post = { store };
+
+    if (!is_over(store))
+        send_text(cli, COMMAND__VERB__END, reason);
+    wait_until(is_over, store, STOP_PATIENCE_MS);
+    if (supervisor != NULL && supervisor_keeps(supervisor, "heartbeat") &&
+        store_last_sequence(store, &post.sequence, NULL))
+        wait_until(news_has_left, &post, POST_PATIENCE_MS);
+}
+
+static void
+on_event(gpointer data, const Event *event)
+{
+    Vigil *vigil = data;
+
+    progress_hear(vigil->progress, event);
+    vigil->ended |= g_str_equal(event->kind, "night.end");
+}
+
+static gboolean
+on_tick(gpointer data)
+{
+    Vigil *vigil = data;
+
+    feed_catch_up(vigil->feed);
+    progress_refresh(vigil->progress);
+    /* The stack that we joined was taken down, or killed. */
+    vigil->ended |= stack_supervisor(vigil->cli->stack) == NULL && !cli_is_working(vigil->cli);
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean
+on_terminate(gpointer vigil)
+{
+    ((Vigil *)vigil)->stopped = TRUE;
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean
+on_interrupt(gpointer data)
+{
+    Vigil *vigil = data;
+
+    if (++vigil->interrupts > 1)
+        return on_terminate(vigil);
+    send_text(vigil->cli, COMMAND__VERB__DRAIN, "you pressed Ctrl-C");
+    progress_note(vigil->progress, "Draining. Press Ctrl-C again to stop now.");
+    return G_SOURCE_CONTINUE;
+}
+
+static void
+keep_vigil(Cli *cli, guint64 first_event)
+{
+    Store *store = cli_store(cli, NULL);
+    Bus *bus = cli_bus(cli, NULL);
+    g_autoptr(Progress) progress = progress_new(cli, store);
+    Vigil vigil = { cli, progress };
+    g_autoptr(Feed) feed = vigil.feed = feed_new(store, bus, first_event, on_event, &vigil);
+    const guint sources[] = {
+        g_timeout_add(SECOND_MS, on_tick, &vigil),
+        g_unix_signal_add(SIGINT, on_interrupt, &vigil),
+        g_unix_signal_add(SIGTERM, on_terminate, &vigil),
+        g_unix_signal_add(SIGHUP, on_terminate, &vigil),
+    };
+
+    bus_await(bus, SECOND_MS);
+    feed_catch_up(feed);
+    while (!vigil.ended && !vigil.stopped)
+        g_main_context_iteration(NULL, TRUE);
+    night_stop(cli, "it was stopped");
+    for (gsize i = 0; i < G_N_ELEMENTS(sources); i++)
+        g_source_remove(sources[i]);
+}
+
+/* A stack that only serves the dashboard gives way, so that this process owns what it starts. */
+static gboolean
+take_the_stage(Cli *cli, GError **error)
+{
+    if (!locks_open(error))
+        return FALSE;
+    if (!locks_try(LOCK_RUN))
+        return fail(error, ERROR_INVALID,
+                    "another `nightshift run` (pid %d) is already running here; give it more work "
+                    "with `nightshift add`",
+                    locks_holder(LOCK_RUN));
+    return cli_is_working(cli) || !locks_held(LOCK_RESIDENT) || background_stop(cli, error);
+}
+
+static gboolean
+begin(Cli *cli, const NightPlan *plan, gboolean stays_up, guint64 *out_first_event, GError **error)
+{
+    Night night = NIGHT__INIT;
+    Command command = COMMAND__INIT;
+
+    night.until_at = plan->until_at != 0 ? plan->until_at : clock_now() + DEFAULT_LENGTH_MS;
+    night.stays_up = stays_up;
+    command.verb = COMMAND__VERB__BEGIN;
+    command.night = &night;
+    if (!store_last_sequence(cli_store(cli, NULL), out_first_event, error))
+        return FALSE;
+
+    pb_autofree Reply *reply = adding_send(cli, &command, plan->config, plan->briefs, error);
+
+    if (reply != NULL && !cli->json)
+        adding_print(reply);
+    return reply != NULL;
+}
+
+gboolean
+night_work(Cli *cli, const NightPlan *plan, GError **error)
+{
+    g_autoptr(Resident) resident = NULL;
+    guint64 first_event;
+
+    if (!night_prepare(cli, plan->config, plan->briefs, error) || !take_the_stage(cli, error) ||
+        cli_commands(cli, error) == NULL)
+        return FALSE;
+
+    gboolean is_ours = stack_supervisor(cli->stack) != NULL;
+
+    if ((is_ours && (resident = resident_new(cli, error)) == NULL) ||
+        !begin(cli, plan, !is_ours, &first_event, error) ||
+        (is_ours && !resident_work(resident, error)))
+        return FALSE;
+    if (is_ours && plan->config == cli->config)
+        resident_follow_config(resident);
+    keep_vigil(cli, first_event);
+    if (is_ours)
+        supervisor_stop_workers(stack_supervisor(cli->stack));
+    return TRUE;
+}
+
+int
+night_report(Cli *cli, GError **error)
+{
+    g_autoptr(Txn) txn = txn_begin(cli_store(cli, NULL));
+    guint unfinished = 0;
+
+    for (Task__State state = TASK__STATE__RESERVE; state <= TASK__STATE__NEEDS_YOU; state++)
+        unfinished += tasks_count(txn, state);
+    if (!txn_check(txn, error))
+        return EXIT_UNSETTLED;
+    return unfinished == 0 ? EXIT_FINE : EXIT_UNSETTLED;
+}

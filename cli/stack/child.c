@@ -1,0 +1,131 @@
+#include "stack/child.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/site.h"
+#include "logs/logs.h"
+#include "process/process.h"
+#include "stack/redis_server.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define HEALTHY_LIFE_MS (2 * SECOND_MS)
+#define FIRST_PAUSE_MS 25U
+#define MOST_DOUBLINGS 6U
+
+static gboolean launch(Child *child, GError **error);
+
+static void
+record_pid(const Child *child)
+{
+    g_autofree char *path = site_path("%s.pid", child->name);
+    g_autofree char *text = g_strdup_printf("%d\n", child->pid);
+
+    if (g_str_equal(child->name, "redis") || g_str_equal(child->name, "bus"))
+        g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600, NULL);
+}
+
+GPid
+child_recorded_pid(const char *name)
+{
+    g_autofree char *path = site_path("%s.pid", name);
+    g_autofree char *text = NULL;
+
+    return g_file_get_contents(path, &text, NULL, NULL) ? (GPid)strtol(text, NULL, 10) : 0;
+}
+
+static gboolean restart(gpointer data);
+
+static void
+restart_soon(Child *child)
+{
+    gboolean was_quick = clock_monotonic() - child->started_at < HEALTHY_LIFE_MS;
+
+    child->quick_deaths = was_quick ? MIN(child->quick_deaths + 1, MOST_DOUBLINGS) : 0;
+    child->restart = g_timeout_add(FIRST_PAUSE_MS << child->quick_deaths, restart, child);
+}
+
+static gboolean
+restart(gpointer data)
+{
+    Child *child = data;
+
+    child->restart = 0;
+    if (!child->stopping && !launch(child, NULL))
+        restart_soon(child);
+    return G_SOURCE_REMOVE;
+}
+
+static void
+on_exit_of(GPid pid, int status, gpointer data)
+{
+    Child *child = data;
+    g_autoptr(GError) how = NULL;
+
+    kill(-pid, SIGKILL); /* Redis forks to compact its file. */
+    child->pid = 0;
+    child->watch = 0;
+    if (child->stopping)
+        return;
+
+    g_auto(Fd) log = logs_open_for_service(child->name, NULL);
+
+    child->revived = TRUE;
+    g_spawn_check_wait_status(status, &how);
+    dprintf(log, "pid %d ended (%s); starting it again\n", pid, how ? how->message : "exit 0");
+    restart_soon(child);
+}
+
+static gboolean
+launch(Child *child, GError **error)
+{
+    g_autofree char *program = site_program(child->name);
+    /* On a full disk there may be no log, and the night should still recover. */
+    g_auto(Fd) log = logs_open_for_service(child->name, NULL);
+    /* In its own session, so that Ctrl-C reaches only us. */
+    ProcessSpec spec = { .argv = ARGV(program), .out = log, .err = log, .group = PROCESS_OWN_SESSION };
+
+    child->started_at = clock_monotonic();
+    child->seen_well = FALSE;
+    child->unwell_s = 0;
+    child->pid = g_str_equal(child->name, "redis") ? redis_server_start(spec, error)
+                                                   : process_start(&spec, error);
+    if (child->pid == 0)
+        return FALSE;
+    child->watch = g_child_watch_add(child->pid, on_exit_of, child);
+    record_pid(child);
+    return TRUE;
+}
+
+Child *
+child_start(const char *name, GError **error)
+{
+    Child *child = g_new0(Child, 1);
+
+    child->name = g_strdup(name);
+    if (!launch(child, error))
+        g_clear_pointer(&child, child_free);
+    return child;
+}
+
+void
+child_signal(Child *child, int signal)
+{
+    if (child->pid != 0)
+        kill(-child->pid, signal);
+}
+
+void
+child_free(Child *child)
+{
+    child->stopping = TRUE;
+    child_signal(child, SIGKILL);
+    while (child->pid != 0)
+        g_main_context_iteration(NULL, TRUE);
+    g_clear_handle_id(&child->restart, g_source_remove);
+    g_free(child->name);
+    g_free(child);
+}

@@ -1,0 +1,28 @@
+/* One supervised process: Redis, the bus or a service. It is started again whenever it ends. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    char *name;
+    GPid pid; /* 0 between lives */
+    guint watch, restart;
+    gint64 started_at;
+    guint quick_deaths;
+    gboolean stopping;
+    gboolean revived; /* until someone has been told */
+    /* For the supervisor; both are reset with each life. */
+    gboolean seen_well;
+    guint unwell_s;
+} Child;
+
+Child *child_start(const char *name, GError **error);
+
+/* Signals its process group; for good, if `stopping` is set. */
+void child_signal(Child *child, int signal);
+
+/* Kills it if it still lives. */
+void child_free(Child *child);
+
+/* The pid that Redis or the bus was last started with here, or 0. */
+GPid child_recorded_pid(const char *name);

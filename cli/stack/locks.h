@@ -1,0 +1,28 @@
+/*
+ * Who is doing what with a state folder: POSIX record locks on one file, which say who holds them
+ * and vanish with their process, so that nothing here can go stale.
+ */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+    LOCK_STACK,    /* its holder starts and stops Redis; `serve` processes share it */
+    LOCK_RESIDENT, /* that stack stays up, and others may use it */
+    LOCK_WORKING,  /* it works on tasks */
+    LOCK_RUN,      /* a `run` is following the night */
+    LOCK_VISITOR,  /* shared by those who use a resident's stack, which waits for them to finish */
+} Lock;
+
+/* Creates the state folder and the file. */
+gboolean locks_open(GError **error);
+
+gboolean locks_try(Lock lock);
+gboolean locks_try_shared(Lock lock);
+void locks_release(Lock lock);
+
+/* By another process. These create nothing. */
+gboolean locks_held(Lock lock);
+
+/* The one other process that holds it; 0 if there is none, or if it is shared. */
+GPid locks_holder(Lock lock);

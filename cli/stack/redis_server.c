@@ -1,0 +1,48 @@
+#include "stack/redis_server.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/site.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static const char base_settings[] = {
+#include "stack/redis.conf.inc"
+};
+
+/* What a compaction that was killed half-way left behind. */
+static void
+remove_leftovers(const char *folder)
+{
+    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+
+    for (const char *name; files != NULL && (name = g_dir_read_name(files)) != NULL;) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+
+        if (g_str_has_prefix(name, "temp-"))
+            unlink(path);
+    }
+}
+
+GPid
+redis_server_start(ProcessSpec spec, GError **error)
+{
+    g_autofree char *folder = site_path("redis");
+    g_autofree char *program = g_find_program_in_path("redis-server");
+    g_autofree char *settings = g_strdup(base_settings);
+    g_auto(Fd) in = memfd_create("redis.conf", MFD_CLOEXEC);
+
+    if (program == NULL)
+        return fail(error, ERROR_FAILED, "redis-server is not installed; install that package");
+    if (!files_make_folder(folder, error))
+        return 0;
+    if (pwrite(in, settings, strlen(settings), 0) < 0)
+        return fail_errno(error, "cannot configure Redis");
+    remove_leftovers(folder);
+    spec.argv = ARGV(program, "-");
+    spec.cwd = folder;
+    spec.in = in;
+    return process_start(&spec, error);
+}

@@ -1,0 +1,195 @@
+#include "stack/resident.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/site.h"
+#include "output.h"
+#include "process/process.h"
+#include "stack/locks.h"
+#include "stack/reload.h"
+#include "stack/stack.h"
+
+#include <fcntl.h>
+#include <glib-unix.h>
+#include <unistd.h>
+
+struct Resident {
+    Cli *cli;
+    Supervisor *supervisor;
+    Store *store;
+    Bus *bus;
+    Reload *reload;
+    gboolean starts_extras, working;
+    guint ticker, web_signal, work_signal;
+    int awake; /* the machine stays awake while this is open */
+};
+
+/* The dashboard and the forge, once they are asked for. */
+static gboolean
+keep_extras(gpointer data)
+{
+    Resident *resident = data;
+    g_autofree char *web_wish = site_path(RESIDENT_WEB_FILE);
+    g_autoptr(Txn) txn = txn_begin(resident->store);
+    const Config *config = resident->working ? txn_get(txn, config, STORE_CURRENT) : NULL;
+
+    if (access(web_wish, F_OK) == 0)
+        supervisor_keep(resident->supervisor, "web", NULL);
+    if (config != NULL && config->github != NULL)
+        supervisor_keep(resident->supervisor, "forge", NULL);
+    return G_SOURCE_CONTINUE;
+}
+
+/* Services notice one another's deaths, but a quick restart of these would pass unseen. */
+static void
+report_revival(Resident *resident)
+{
+    Command command = COMMAND__INIT;
+
+    command.verb = COMMAND__VERB__REVIVED;
+    command.text = (char *)supervisor_take_revived(resident->supervisor);
+
+    Commands *commands = command.text != NULL ? cli_commands(resident->cli, NULL) : NULL;
+
+    if (commands != NULL)
+        commands_send(commands, &command, NULL, NULL);
+}
+
+static gboolean
+on_tick(gpointer data)
+{
+    Resident *resident = data;
+
+    supervisor_probe(resident->supervisor, resident->store, resident->bus);
+    report_revival(resident);
+    if (resident->starts_extras)
+        keep_extras(resident);
+    if (resident->reload != NULL)
+        reload_check(resident->reload);
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean
+on_work_signal(gpointer resident)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!resident_work(resident, &error))
+        output_note("%s", error->message);
+    resident_follow_config(resident);
+    return G_SOURCE_CONTINUE;
+}
+
+static Resident *
+look_after(Cli *cli, GError **error)
+{
+    Bus *bus = stack_bus(cli->stack, error);
+
+    if (bus == NULL)
+        return NULL;
+
+    Resident *resident = g_new(Resident, 1);
+
+    *resident = (Resident){ cli, stack_supervisor(cli->stack), store_new(), bus, .awake = -1 };
+    resident->ticker = g_timeout_add(SECOND_MS, on_tick, resident);
+    return resident;
+}
+
+Resident *
+resident_new(Cli *cli, GError **error)
+{
+    Resident *resident = cli_commands(cli, error) != NULL ? look_after(cli, error) : NULL;
+
+    if (resident == NULL)
+        return NULL;
+    resident->starts_extras = TRUE;
+    resident->web_signal = g_unix_signal_add(RESIDENT_WEB_SIGNAL, keep_extras, resident);
+    resident->work_signal = g_unix_signal_add(RESIDENT_WORK_SIGNAL, on_work_signal, resident);
+    locks_try(LOCK_RESIDENT);
+    keep_extras(resident);
+    return resident;
+}
+
+Resident *
+resident_new_serving(Cli *cli, char **parts, GError **error)
+{
+    cli->stack = stack_share(error);
+    for (char **part = parts; cli->stack != NULL && *part != NULL; part++)
+        if (!supervisor_keep(stack_supervisor(cli->stack), *part, error))
+            return NULL;
+    return cli->stack != NULL ? look_after(cli, error) : NULL;
+}
+
+void
+resident_free(Resident *resident)
+{
+    g_source_remove(resident->ticker);
+    g_clear_handle_id(&resident->web_signal, g_source_remove);
+    g_clear_handle_id(&resident->work_signal, g_source_remove);
+    signal(RESIDENT_WEB_SIGNAL, SIG_IGN); /* One may be on its way, and would kill us. */
+    signal(RESIDENT_WORK_SIGNAL, SIG_IGN);
+    g_clear_pointer(&resident->reload, reload_free);
+    if (resident->awake >= 0)
+        close(resident->awake);
+    store_free(resident->store);
+    g_free(resident);
+}
+
+/* Where there is no systemd-inhibit, or it is refused, the night goes on without. */
+static int
+keep_awake(void)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return -1;
+    process_start(&(ProcessSpec){ .argv = ARGV("systemd-inhibit", "--what=sleep:idle",
+                                               "--who=Nightshift", "--why=Working on tasks", "cat"),
+                                  .in = ends[0],
+                                  .group = PROCESS_OWN_SESSION },
+                  NULL);
+    close(ends[0]);
+    return ends[1];
+}
+
+gboolean
+resident_work(Resident *resident, GError **error)
+{
+    static const char *const workers[] = { "gate", "agent", "heartbeat" };
+
+    if (resident->working)
+        return TRUE;
+    for (gsize i = 0; i < G_N_ELEMENTS(workers); i++)
+        if (!supervisor_keep(resident->supervisor, workers[i], error))
+            return FALSE;
+    resident->working = TRUE;
+    resident->awake = keep_awake();
+    keep_extras(resident);
+    locks_try(LOCK_WORKING);
+    return TRUE;
+}
+
+void
+resident_follow_config(Resident *resident)
+{
+    if (resident->reload == NULL)
+        resident->reload = reload_new(resident->cli);
+}
+
+static gboolean
+raise_flag(gpointer flag)
+{
+    *(gboolean *)flag = TRUE;
+    return G_SOURCE_CONTINUE;
+}
+
+void
+resident_stay(void)
+{
+    static gboolean stop; /* The handlers stay, so that a second signal cannot cut the stop short. */
+
+    g_unix_signal_add(SIGTERM, raise_flag, &stop);
+    g_unix_signal_add(SIGINT, raise_flag, &stop);
+    while (!stop)
+        g_main_context_iteration(NULL, TRUE);
+}

@@ -1,0 +1,33 @@
+/* A stack that stays up: under `run`, in the background for `up` and `web`, or under `serve`. */
+#pragma once
+
+#include "cli.h"
+
+#include <signal.h>
+
+/* To the resident process. */
+#define RESIDENT_WEB_SIGNAL SIGUSR1
+#define RESIDENT_WORK_SIGNAL SIGUSR2
+
+/* Its presence in the state folder asks for the dashboard. */
+#define RESIDENT_WEB_FILE "web.on"
+
+typedef struct Resident Resident;
+
+/* Opens `cli`'s own stack to other processes, and looks after it from the main context. */
+Resident *resident_new(Cli *cli, GError **error);
+
+/* The same for `serve`, with just these parts. */
+Resident *resident_new_serving(Cli *cli, char **parts, GError **error);
+
+void resident_free(Resident *resident);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Resident, resident_free)
+
+/* Starts the services that work on tasks. The night has begun by now, or they would use the last. */
+gboolean resident_work(Resident *resident, GError **error);
+
+/* From now on, edits to the config file are put in force. */
+void resident_follow_config(Resident *resident);
+
+/* Runs the main context until SIGTERM or SIGINT. */
+void resident_stay(void);

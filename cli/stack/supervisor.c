@@ -1,0 +1,158 @@
+#include "stack/supervisor.h"
+
+#include "base/clock.h"
+#include "base/list.h"
+#include "service.pb-c.h"
+#include "stack/child.h"
+#include "stack/wait.h"
+#include "store/txn.h"
+
+#include <signal.h>
+
+/* Counted in probes, so that time in which we were suspended ourselves counts against nobody. */
+#define PATIENCE_S 10
+#define LONGEST_PROBE_S 5
+#define STOP_PATIENCE_MS (10 * SECOND_MS)
+
+struct Supervisor {
+    GPtrArray *children;
+};
+
+Supervisor *
+supervisor_new(void)
+{
+    Supervisor *supervisor = g_new(Supervisor, 1);
+
+    supervisor->children = g_ptr_array_new_with_free_func((GDestroyNotify)child_free);
+    return supervisor;
+}
+
+static Child *
+find(const Supervisor *supervisor, const char *name)
+{
+    FOR_EACH (Child, child, supervisor->children)
+        if (g_str_equal(child->name, name))
+            return child;
+    return NULL;
+}
+
+/* Redis and the bus do not beat, and have nothing to save before they are killed. */
+static gboolean
+is_service(const Child *child)
+{
+    return !g_str_equal(child->name, "redis") && !g_str_equal(child->name, "bus");
+}
+
+static gboolean
+is_worker(const Child *child)
+{
+    return is_service(child) && !g_str_equal(child->name, "board") &&
+           !g_str_equal(child->name, "web");
+}
+
+static gboolean
+have_stopped(gpointer supervisor)
+{
+    FOR_EACH (Child, child, ((Supervisor *)supervisor)->children)
+        if (child->stopping && child->pid != 0)
+            return FALSE;
+    return TRUE;
+}
+
+static void
+stop(Supervisor *supervisor, gboolean (*is_meant)(const Child *child))
+{
+    FOR_EACH (Child, child, supervisor->children) {
+        child->stopping |= is_meant(child);
+        if (child->stopping) {
+            child_signal(child, SIGTERM);
+            child_signal(child, SIGCONT);
+        }
+    }
+    wait_until(have_stopped, supervisor, STOP_PATIENCE_MS);
+}
+
+void
+supervisor_stop_workers(Supervisor *supervisor)
+{
+    stop(supervisor, is_worker);
+}
+
+void
+supervisor_free(Supervisor *supervisor)
+{
+    stop(supervisor, is_service);
+    g_ptr_array_unref(supervisor->children);
+    g_free(supervisor);
+}
+
+gboolean
+supervisor_keeps(const Supervisor *supervisor, const char *name)
+{
+    return find(supervisor, name) != NULL;
+}
+
+gboolean
+supervisor_keep(Supervisor *supervisor, const char *name, GError **error)
+{
+    if (supervisor_keeps(supervisor, name))
+        return TRUE;
+
+    Child *child = child_start(name, error);
+
+    if (child != NULL)
+        g_ptr_array_add(supervisor->children, child);
+    return child != NULL;
+}
+
+const char *
+supervisor_take_revived(Supervisor *supervisor)
+{
+    FOR_EACH (Child, child, supervisor->children) {
+        if (child->revived && !is_service(child)) {
+            child->revived = FALSE;
+            return child->name;
+        }
+    }
+    return NULL;
+}
+
+static gboolean
+is_present(const Child *child, const GPtrArray *instances)
+{
+    FOR_EACH (Instance, instance, instances)
+        if (instance->pid == child->pid && !instance->lost &&
+            g_str_equal(instance->host, g_get_host_name()))
+            return TRUE;
+    return FALSE;
+}
+
+static void
+judge(Child *child, gboolean well, guint seconds)
+{
+    if (child == NULL)
+        return;
+    child->seen_well |= well;
+    child->unwell_s = well ? 0 : child->unwell_s + seconds;
+    if (child->unwell_s >= PATIENCE_S)
+        child_signal(child, SIGKILL);
+}
+
+void
+supervisor_probe(Supervisor *supervisor, Store *store, Bus *bus)
+{
+    gint64 started = clock_monotonic();
+    g_autoptr(Txn) txn = txn_begin(store);
+    const GPtrArray *instances = txn_all(txn, instance);
+    gboolean readable = txn_check(txn, NULL);
+    gboolean answers = readable || store_answers(store);
+    guint took_s = 1 + (guint)((clock_monotonic() - started) / SECOND_MS);
+
+    judge(find(supervisor, "redis"), answers, MIN(took_s, LONGEST_PROBE_S));
+    judge(find(supervisor, "bus"), bus_pings_missed(bus) == 0, 1);
+    bus_ping(bus);
+    /* One that was there and is not has been given up on by its peers, who have waited already. */
+    FOR_EACH (Child, child, supervisor->children)
+        if (readable && is_service(child))
+            judge(child, is_present(child, instances), child->seen_well ? PATIENCE_S : 1);
+}

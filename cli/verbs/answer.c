@@ -1,0 +1,24 @@
+#include "base/error.h"
+#include "deciding.h"
+#include "verb.h"
+
+static int
+run(Cli *cli, char **arguments, GError **error)
+{
+    g_autofree char *text = g_strstrip(g_strjoinv(" ", arguments + 1));
+
+    if (*text == '\0')
+        return fail(error, ERROR_INVALID, "the answer is empty");
+    return deciding_run(cli, COMMAND__VERB__ANSWER, arguments[0], text, error);
+}
+
+const Verb verb_answer = {
+    .name = "answer",
+    .arguments = "TASK TEXT",
+    .summary = "Answer a task's question, or give a parked one advice, and let it go on",
+    .example = "answer parse-dates \"Weeks start on Monday.\"",
+    .group = VERB_DECIDE,
+    .fewest = 2,
+    .most = VERB_ANY_NUMBER,
+    .run = run,
+};

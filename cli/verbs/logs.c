@@ -1,0 +1,98 @@
+#include "base/error.h"
+#include "logs/logs.h"
+#include "output.h"
+#include "verb.h"
+
+#include <stdio.h>
+
+#define CHUNK 65536
+#define OVERVIEW_BYTES 2048
+#define FOLLOW_EVERY_US 200000
+
+typedef struct {
+    LogKind kind;
+    const char *name;
+    gint64 offset;
+} Source;
+
+static const char *const services[] = { "supervisor", "redis",     "bus", "board", "agent",
+                                        "gate",       "heartbeat", "web", "forge", NULL };
+static gboolean follow, is_task;
+
+static const GOptionEntry options[] = {
+    { "follow", 'f', 0, G_OPTION_ARG_NONE, &follow, "Keep printing as the log grows" },
+    { "task", 0, 0, G_OPTION_ARG_NONE, &is_task, "The name is a task's, though a service has it" },
+    G_OPTION_ENTRY_NULL,
+};
+
+/* Prints what is new, under a heading if `*last` (when given) was another log. */
+static gboolean
+print_new(const Cli *cli, Source *source, const Source **last)
+{
+    for (;;) {
+        gint64 before = source->offset;
+        g_autofree char *text = logs_read(source->kind, source->name, &source->offset, CHUNK);
+
+        if (text == NULL || source->offset == before)
+            return text != NULL;
+        if (cli->json) {
+            output_json(json_pack("{so so}", "log", json_text(source->name), "text", json_text(text)));
+            continue;
+        }
+        if (last != NULL && *last != source) {
+            output(STYLE_BOLD, "%s== %s\n", *last != NULL ? "\n" : "", source->name);
+            *last = source;
+        }
+        output(STYLE_PLAIN, "%s", text);
+    }
+}
+
+/* No log yet is fine for a task that exists. The stack is let go of, since we may stay for long. */
+static gboolean
+check_task(Cli *cli, const char *id, GError **error)
+{
+    if (!cli_has_state(cli))
+        return fail(error, ERROR_INVALID, "there is no task or service '%s'", id);
+
+    Store *store = cli_store(cli, error);
+    g_autoptr(Txn) txn = store != NULL ? txn_begin(store) : NULL;
+    gboolean exists = txn != NULL && cli_find_task(txn, id, error) != NULL;
+
+    cli_let_go(cli);
+    return exists;
+}
+
+static int
+run(Cli *cli, char **arguments, GError **error)
+{
+    const char *name = arguments[0];
+    g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(Source));
+    const Source *last = NULL;
+
+    if (name != NULL) {
+        Source one = { is_task || !g_strv_contains(services, name) ? LOGS_TASK : LOGS_SERVICE, name };
+
+        if (!print_new(cli, &one, NULL) && one.kind == LOGS_TASK && !check_task(cli, name, error))
+            return EXIT_USAGE;
+        g_array_append_val(sources, one);
+    }
+    for (gsize i = 0; name == NULL && services[i] != NULL; i++)
+        g_array_append_val(sources, ((Source){ LOGS_SERVICE, services[i], -OVERVIEW_BYTES }));
+    for (;; g_usleep(FOLLOW_EVERY_US)) {
+        for (guint i = 0; i < sources->len; i++)
+            print_new(cli, &g_array_index(sources, Source, i), name == NULL ? &last : NULL);
+        if (!follow || fflush(stdout) != 0)
+            return EXIT_FINE;
+    }
+}
+
+const Verb verb_logs = {
+    .name = "logs",
+    .arguments = "[SERVICE or TASK]",
+    .summary = "Print the log of a service or a task, or the end of every service's",
+    .example = "logs gate -f",
+    .group = VERB_LOOK,
+    .most = 1,
+    .options = options,
+    .run = run,
+};

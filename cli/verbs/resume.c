@@ -1,0 +1,16 @@
+#include "deciding.h"
+#include "verb.h"
+
+static int
+run(Cli *cli, char **arguments, GError **error)
+{
+    return deciding_run(cli, COMMAND__VERB__RESUME, arguments[0], NULL, error);
+}
+
+const Verb verb_resume = {
+    .name = "resume",
+    .summary = "Hand out work again",
+    .example = "resume",
+    .group = VERB_DECIDE,
+    .run = run,
+};

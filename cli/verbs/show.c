@@ -1,0 +1,110 @@
+#include "base/error.h"
+#include "base/text.h"
+#include "describe.h"
+#include "progress.h"
+#include "task/advice.h"
+#include "verb.h"
+
+static void
+print_field(const char *name, const char *value)
+{
+    if (text_is_empty(value))
+        return;
+    output(STYLE_DIM, "%-10s", name);
+    output(STYLE_PLAIN, "%s\n", value);
+}
+
+static void
+print_section(const char *heading, const char *text)
+{
+    if (text_is_empty(text))
+        return;
+    output(STYLE_BOLD, "\n%s\n", heading);
+    output(STYLE_PLAIN, "%s%s", text, g_str_has_suffix(text, "\n") ? "" : "\n");
+}
+
+static void
+print_review(const Review *review)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    g_string_printf(text, "%s: %s\n", pb_enum_name(review__verdict, review->verdict),
+                    review->reason);
+    for (gsize i = 0; i < review->n_findings; i++)
+        g_string_append_printf(text, "  %s:%u: %s\n", review->findings[i]->file,
+                               review->findings[i]->line, review->findings[i]->text);
+    print_section("Review", text->str);
+    print_section("Try by hand", review->try_by_hand);
+}
+
+static void
+print_task(const Task *task, const char *baton)
+{
+    g_autofree char *attempts = g_strdup_printf("%u", task->attempts);
+    g_autofree char *after = text_join(", ", task->brief->after, task->brief->n_after);
+    g_autofree char *parts = text_join(", ", task->parts, task->n_parts);
+    g_autofree char *command = advice_command(task);
+
+    output(STYLE_BOLD, "%s: %s\n", task->id, task->brief->title);
+    output(STYLE_DIM, "%-10s", "state");
+    output(progress_style(task->state), "%s\n", task_state_name(task->state));
+    print_field("why", task->reason);
+    print_field("owner", task_owner(task));
+    print_field("next", command);
+    print_field("repo", task->brief->repo);
+    print_field("after", after);
+    print_field("part of", task->parent);
+    print_field("parts", parts);
+    print_field("attempts", attempts);
+    print_field("attempt", task->attempt != NULL ? task->attempt->commit : NULL);
+    print_field("ref", task->attempt != NULL ? task->attempt->ref : NULL);
+    print_field("commit", task->commit);
+    print_section("Brief", task->brief->text);
+    print_section("Rebrief", task->rebrief);
+    if (task->review != NULL)
+        print_review(task->review);
+    if (task->failure != NULL) {
+        g_autofree char *text = g_strjoin("\n", task->failure->summary, task->failure->evidence, NULL);
+
+        print_section("Last setback", text);
+    }
+    print_section("Baton", baton);
+}
+
+static int
+run(Cli *cli, char **arguments, GError **error)
+{
+    if (!cli_has_state(cli))
+        return fail(error, ERROR_INVALID, "there is no task '%s', nor any other", arguments[0]);
+
+    Store *store = cli_store(cli, error);
+    g_autoptr(Txn) txn = store != NULL ? txn_begin(store) : NULL;
+    const Task *task = txn != NULL ? cli_find_task(txn, arguments[0], error) : NULL;
+    const Baton *baton = task != NULL ? txn_get(txn, baton, task->id) : NULL;
+    const char *notes = baton != NULL ? baton->text : "";
+
+    if (task == NULL || !txn_check(txn, error))
+        return EXIT_USAGE;
+    if (!cli->json) {
+        print_task(task, notes);
+        return EXIT_FINE;
+    }
+
+    json_t *whole = json_from_message(task);
+
+    json_object_update_new(whole, describe_task(task));
+    json_object_set_new(whole, "baton", json_text(notes));
+    output_json(whole);
+    return EXIT_FINE;
+}
+
+const Verb verb_show = {
+    .name = "show",
+    .arguments = "TASK",
+    .summary = "Show a task with its brief, review, evidence and baton",
+    .example = "show parse-dates",
+    .group = VERB_LOOK,
+    .fewest = 1,
+    .most = 1,
+    .run = run,
+};

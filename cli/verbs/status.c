@@ -1,0 +1,199 @@
+#include "base/list.h"
+#include "base/site.h"
+#include "base/text.h"
+#include "describe.h"
+#include "notify/outbox.h"
+#include "progress.h"
+#include "stack/child.h"
+#include "stack/stack.h"
+#include "store/instances.h"
+#include "store/tasks.h"
+#include "verb.h"
+
+#define BUS_PATIENCE_MS 1000
+#define RECENT_FINISHED 10
+#define WIDEST_ID 40
+
+static json_t *
+describe_service(const char *name, GPid pid, gboolean alive)
+{
+    return json_pack("{ss si sb}", "name", name, "pid", pid, "alive", alive);
+}
+
+static gboolean
+has_successor(const Instance *dead, const GPtrArray *instances)
+{
+    FOR_EACH (Instance, other, instances)
+        if (other->started_at > dead->started_at && g_str_equal(other->name, dead->name))
+            return TRUE;
+    return FALSE;
+}
+
+static int
+compare_names(gconstpointer a, gconstpointer b)
+{
+    return g_strcmp0((*(Instance *const *)a)->id, (*(Instance *const *)b)->id);
+}
+
+static json_t *
+describe_services(Cli *cli, Txn *txn)
+{
+    json_t *services = json_array();
+
+    if (stack_supervisor(cli->stack) != NULL) /* Nothing is up but the Redis that we started. */
+        return services;
+
+    GPtrArray *instances = txn_all(txn, instance);
+    Bus *bus = stack_bus(cli->stack, NULL);
+
+    if (!site_is_remote()) {
+        json_array_append_new(services, describe_service("redis", child_recorded_pid("redis"), TRUE));
+        json_array_append_new(services, describe_service("bus", child_recorded_pid("bus"),
+                                                         bus && bus_await(bus, BUS_PATIENCE_MS)));
+    }
+    g_ptr_array_sort(instances, compare_names);
+    FOR_EACH (Instance, instance, instances) {
+        gboolean alive = !instance->lost && !instances_has_died(instance);
+
+        if (!alive && has_successor(instance, instances))
+            continue;
+
+        json_t *service = describe_service(instance->name, instance->pid, alive);
+
+        json_object_set_new(service, "host", json_text(instance->host));
+        json_array_append_new(services, service);
+    }
+    return services;
+}
+
+static void
+print_json(Txn *txn, json_t *services)
+{
+    const GPtrArray *tasks = tasks_all(txn);
+    json_t *task_list = json_array();
+
+    FOR_EACH (Task, task, tasks)
+        json_array_append_new(task_list, describe_task(task));
+
+    g_autoptr(json_t) status =
+        json_pack("{so sO so so so?}", "tasks", task_list, "services", services, "alerts",
+                  json_from_messages(txn_all(txn, alert)), "undelivered",
+                  json_from_messages(outbox_undelivered(txn)), "night",
+                  json_from_message(txn_get(txn, night, STORE_CURRENT)));
+
+    if (txn_check(txn, NULL))
+        output_json(g_steal_pointer(&status));
+}
+
+static void
+print_tasks(const GPtrArray *tasks)
+{
+    int width = 0;
+
+    FOR_EACH (Task, task, tasks)
+        width = MAX(width, (int)MIN(g_utf8_strlen(task->id, -1), WIDEST_ID));
+    FOR_EACH (Task, task, tasks) {
+        g_autofree char *reason = text_one_line(task->reason, 160);
+        int padding = MAX(width - (int)g_utf8_strlen(task->id, -1), 0);
+
+        output(progress_style(task->state), "%-11s", task_state_name(task->state));
+        output(STYLE_PLAIN, "%s%*s", task->id, padding, "");
+        output(STYLE_DIM, "  %u attempt%s  %s\n", task->attempts, task->attempts == 1 ? " " : "s",
+               reason);
+    }
+}
+
+/* All that are unfinished, and the latest few of the rest. */
+static void
+print_board(Txn *txn)
+{
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    guint left_out = 0;
+
+    for (Task__State state = TASK__STATE__NEEDS_YOU; state >= TASK__STATE__RESERVE; state--)
+        g_ptr_array_extend(shown, tasks_in(txn, state, 0), NULL, NULL);
+    for (Task__State state = TASK__STATE__LANDED; state <= TASK__STATE__CANCELLED; state++) {
+        GPtrArray *latest = tasks_latest_in(txn, state, RECENT_FINISHED);
+
+        left_out += tasks_count(txn, state) - latest->len;
+        g_ptr_array_extend(shown, latest, NULL, NULL);
+    }
+    print_tasks(shown);
+    if (left_out > 0)
+        output(STYLE_DIM, "and %u finished earlier (--json lists all)\n", left_out);
+    if (shown->len == 0)
+        output(STYLE_DIM, "No tasks.\n");
+}
+
+static void
+print_troubles(Txn *txn)
+{
+    const GPtrArray *alerts = txn_all(txn, alert);
+    const GPtrArray *undelivered = outbox_undelivered(txn);
+
+    FOR_EACH (Alert, alert, alerts) {
+        output(alert->kind == ALERT__KIND__NOTICE ? STYLE_DIM : STYLE_BAD, "%-11s", "alert");
+        output(STYLE_PLAIN, "%s: %s\n", alert->subject, alert->message);
+    }
+    FOR_EACH (Notification, news, undelivered) {
+        output(STYLE_WARN, "undelivered ");
+        output(STYLE_PLAIN, "%s %s: %s\n", news->rule, news->subject,
+               text_or(news->last_error, "not tried yet"));
+    }
+}
+
+static void
+print_stack(const Cli *cli, const Night *night, const json_t *services)
+{
+    if (!cli_is_working(cli))
+        output(STYLE_DIM, "\nNot working: `nightshift run` or `up` starts.");
+    else if (night != NULL && (night->paused || night->draining))
+        output(STYLE_WARN, "\n%s: `nightshift resume` goes on.", night->paused ? "Paused" : "Draining");
+    else
+        output(STYLE_PLAIN, "\nWorking:");
+    for (gsize i = 0; i < json_array_size(services); i++) {
+        const json_t *service = json_array_get(services, i);
+        gboolean alive = json_is_true(json_object_get(service, "alive"));
+
+        output(alive ? STYLE_DIM : STYLE_BAD, " %s%s", json_get_text(service, "name"),
+               alive ? "" : " (down)");
+    }
+    output(STYLE_PLAIN, "\n");
+}
+
+static int
+run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
+{
+    if (!cli_has_state(cli)) {
+        if (cli->json)
+            output_json(json_pack("{s[] s[] s[]}", "tasks", "services", "alerts"));
+        else
+            output(STYLE_PLAIN, "No tasks yet: `nightshift run TODO.md` starts a night.\n");
+        return EXIT_FINE;
+    }
+
+    Store *store = cli_store(cli, error);
+
+    if (store == NULL)
+        return EXIT_UNSETTLED;
+
+    g_autoptr(Txn) txn = txn_begin(store);
+    g_autoptr(json_t) services = describe_services(cli, txn);
+
+    if (cli->json) {
+        print_json(txn, services);
+    } else {
+        print_board(txn);
+        print_troubles(txn);
+        print_stack(cli, txn_get(txn, night, STORE_CURRENT), services);
+    }
+    return txn_check(txn, error) ? EXIT_FINE : EXIT_UNSETTLED;
+}
+
+const Verb verb_status = {
+    .name = "status",
+    .summary = "List the tasks, the open alerts and the services",
+    .example = "status --json",
+    .group = VERB_LOOK,
+    .run = run,
+};

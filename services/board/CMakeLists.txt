@@ -1,0 +1,1 @@
+nightshift_program(nightshift-board service logs notify)

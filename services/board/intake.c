@@ -1,0 +1,145 @@
+#include "intake.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "dependencies.h"
+#include "notify/secrets.h"
+#include "store/alerts.h"
+#include "store/tasks.h"
+#include "task/lifecycle.h"
+#include "task/order.h"
+
+void
+intake_mark_stale(Txn *txn, const char *repo)
+{
+    Line *line = txn_get(txn, line, repo);
+
+    if (line == NULL || line->stale)
+        return;
+    line->stale = TRUE;
+    txn_put(txn, repo, line);
+    txn_emit(txn, "line", repo, "new work is coming");
+}
+
+/* What a brief asks for, without where it was read or what was filled in. */
+static Brief
+essence(const Brief *brief)
+{
+    Brief asked = *brief;
+
+    asked.source = asked.follows = "";
+    asked.mode = brief->mode_inherited ? MODE__INHERIT : brief->mode;
+    asked.mode_inherited = FALSE;
+    return asked;
+}
+
+static gboolean
+enter(Txn *txn, const Config *config, const Brief *given, gboolean reserve, GError **error)
+{
+    const RepoConfig *repo = config_repo(config, given->repo);
+    Brief brief = *given;
+    Input input = INPUT__INIT;
+
+    if (repo == NULL)
+        return fail(error, ERROR_INVALID, "%s: there is no repository '%s'", given->id, given->repo);
+    if (brief.mode == MODE__INHERIT || brief.mode_inherited) {
+        brief.mode = repo->mode;
+        brief.mode_inherited = TRUE;
+    }
+    input.kind = INPUT__KIND__ADD;
+    input.brief = &brief;
+    input.reserve = reserve;
+    intake_mark_stale(txn, repo->name);
+    return tasks_apply(txn, config, brief.id, &input, error) != NULL;
+}
+
+static Reply__Added__Outcome
+outcome_of(const Task *task, const Brief *brief)
+{
+    if (task == NULL)
+        return REPLY__ADDED__OUTCOME__NEW;
+
+    const Brief had = essence(task->brief), wants = essence(brief);
+    gboolean same = pb_equal(&had, &wants);
+
+    if (!same && lifecycle_can_replace(task, brief))
+        return REPLY__ADDED__OUTCOME__CHANGED;
+    if (task_is_done(task))
+        return REPLY__ADDED__OUTCOME__DONE;
+    return same ? REPLY__ADDED__OUTCOME__SAME : REPLY__ADDED__OUTCOME__STARTED;
+}
+
+static const Brief *
+find_earlier(gpointer txn, const char *id)
+{
+    const Task *task = txn_get(txn, task, id);
+
+    return task != NULL ? task->brief : NULL;
+}
+
+gboolean
+intake_add(Txn *txn, const Config *config, const Command *command, Reply *reply, GError **error)
+{
+    if (!order_check(command->briefs, command->n_briefs, find_earlier, txn, error))
+        return FALSE;
+    for (gsize i = 0; i < command->n_briefs; i++) {
+        const Brief *brief = command->briefs[i];
+        Reply__Added *added = pb_new(reply__added);
+
+        pb_append(reply, added, added);
+        pb_set(&added->task, brief->id);
+        added->outcome = outcome_of(txn_get(txn, task, brief->id), brief);
+        if (added->outcome <= REPLY__ADDED__OUTCOME__CHANGED &&
+            !enter(txn, config, brief, command->reserve, error))
+            return FALSE;
+    }
+    for (gsize i = 0; i < reply->n_added; i++) {
+        const Task *task = txn_get(txn, task, reply->added[i]->task);
+
+        dependencies_settle(txn, config, task);
+        reply->added[i]->state = task->state;
+    }
+    return TRUE;
+}
+
+static gboolean
+carry_over(Txn *txn, const Config *config, const Task *task, GError **error)
+{
+    const RepoConfig *repo = config_repo(config, task->brief->repo);
+
+    if (repo == NULL)
+        return fail(error, ERROR_INVALID,
+                    "the config no longer has the repository '%s', and its task %s is unfinished; "
+                    "put the repository back, or cancel the task",
+                    task->brief->repo, task->id);
+    if (task->started || !task->brief->mode_inherited || task->brief->mode == repo->mode ||
+        !lifecycle_can_replace(task, task->brief))
+        return TRUE;
+
+    pb_autofree Brief *brief = pb_copy(task->brief);
+
+    return enter(txn, config, brief, task->state == TASK__STATE__RESERVE, error);
+}
+
+gboolean
+intake_configure(Txn *txn, const Config *offered, GError **error)
+{
+    pb_autofree Config *config = pb_copy(offered);
+
+    if (!secrets_conceal(config, error))
+        return FALSE;
+    alerts_clear(txn, "config", "nightshift.yml");
+    if (pb_equal(txn_get(txn, config, STORE_CURRENT), config))
+        return TRUE;
+    txn_put(txn, STORE_CURRENT, config);
+    txn_emit(txn, "config", "", "a new config is in force");
+    for (Task__State state = TASK__STATE__RESERVE; state <= TASK__STATE__NEEDS_YOU; state++) {
+        const GPtrArray *unfinished = tasks_in(txn, state, 0);
+
+        FOR_EACH (Task, task, unfinished)
+            if (!carry_over(txn, config, task, error))
+                return FALSE;
+    }
+    return TRUE;
+}

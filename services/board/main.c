@@ -1,0 +1,81 @@
+/* The board: takes tasks and commands in, and decides what happens to whatever is not running. */
+#include "decider.h"
+#include "dependencies.h"
+#include "desk.h"
+#include "night.h"
+
+#define TIDY_EVERY_TICKS 600
+
+typedef struct {
+    Service *service;
+    Decider *decider;
+    gboolean waiting_may_move;
+    NightNews news;
+    guint64 tidied_at;
+} Board;
+
+static gpointer
+create(Service *service)
+{
+    Board *board = g_new0(Board, 1);
+
+    board->service = service;
+    board->decider = decider_new(service);
+    board->waiting_may_move = TRUE;
+    board->news.heard = board->news.last_task_event = service_first_sequence(service);
+    desk_open(service);
+    return board;
+}
+
+static gboolean
+hear(gpointer state, const Event *event)
+{
+    Board *board = state;
+
+    board->news.heard = event->sequence;
+    if (event->transition != NULL) {
+        board->news.last_task_event = event->sequence;
+        board->waiting_may_move |= dependencies_care_about(event->transition);
+    }
+    decider_hear(board->decider, event);
+    return TRUE;
+}
+
+static void
+step(gpointer state)
+{
+    Board *board = state;
+    guint64 ticks = service_ticks(board->service);
+
+    if (board->waiting_may_move)
+        board->waiting_may_move = !dependencies_step(board->service);
+    decider_step(board->decider);
+    if (!board->waiting_may_move)
+        night_step(board->service, &board->news);
+    if (board->tidied_at == 0 || ticks - board->tidied_at >= TIDY_EVERY_TICKS) {
+        board->tidied_at = ticks;
+        desk_forget_old_replies(board->service);
+    }
+}
+
+static void
+destroy(gpointer state)
+{
+    decider_free(((Board *)state)->decider);
+    g_free(state);
+}
+
+int
+main(int argc, char **argv)
+{
+    static const ServiceClass class = {
+        .name = "board",
+        .has_one_leader = TRUE,
+        .create = create,
+        .hear = hear,
+        .step = step,
+        .destroy = destroy,
+    };
+
+    return service_main(&class, argc, argv);
+}

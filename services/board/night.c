@@ -1,0 +1,173 @@
+#include "night.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "store/nights.h"
+#include "store/tasks.h"
+
+typedef struct {
+    Service *service;
+    const NightNews *news;
+} Watch;
+
+/* Their owners put back those whose cause is still there. */
+static void
+lift_holds(Txn *txn, const Config *config)
+{
+    for (Task__State state = TASK__STATE__QUEUED; state <= TASK__STATE__BOARD; state++) {
+        const GPtrArray *tasks = tasks_in(txn, state, 0);
+
+        FOR_EACH (Task, task, tasks)
+            tasks_hold(txn, config, task, WAIT__NOTHING, "");
+    }
+}
+
+gboolean
+night_begin(Txn *txn, Store *store, const Config *config, const Night *wanted, GError **error)
+{
+    if (wanted == NULL)
+        return fail(error, ERROR_INVALID, "the command describes no night");
+
+    g_autofree char *date = clock_format(txn_now(txn), "%F");
+    Night *night = txn_put(txn, STORE_CURRENT, wanted);
+
+    if (!store_last_sequence(store, &night->first_event, error))
+        return FALSE;
+    pb_setf(&night->id, "%s-%06x", date, g_random_int() >> 8);
+    night->started_at = txn_now(txn);
+    txn_emit(txn, "night.begin", night->id, "the night begins");
+    lift_holds(txn, config);
+    return TRUE;
+}
+
+gboolean
+night_pause(Txn *txn, gboolean paused, Reply *reply, GError **error)
+{
+    Night *night = txn_get(txn, night, STORE_CURRENT);
+
+    if (night == NULL)
+        return fail(error, ERROR_INVALID, "no night has begun; `run` or `up` begins one");
+    pb_set(&reply->message, paused ? "paused: running agents finish, and no other starts"
+                                   : "resumed: work is handed out again");
+    if (night->paused == paused && (paused || !night->draining))
+        return TRUE;
+    night->paused = paused;
+    night->draining &= paused;
+    txn_put(txn, STORE_CURRENT, night);
+    txn_emit(txn, paused ? "night.pause" : "night.resume", night->id, "%s", reply->message)
+        ->notable = TRUE;
+    return TRUE;
+}
+
+void
+night_end(Txn *txn, const char *reason)
+{
+    Night *night = txn_get(txn, night, STORE_CURRENT);
+
+    if (night == NULL || night->ended_at != 0)
+        return;
+    night->ended_at = txn_now(txn);
+    night->draining |= !night->stays_up; /* Nothing should start while the stack goes down. */
+    pb_set(&night->ended_because, reason);
+    txn_put(txn, STORE_CURRENT, night);
+    txn_emit(txn, "night.end", night->id, "the night is over: %s", reason)->notable = TRUE;
+}
+
+static gboolean
+can_move(const Task *task, const Night *night)
+{
+    if (!night->draining)
+        return !wait_needs_person(task->wait);
+    if (task->state == TASK__STATE__QUEUED || task->state == TASK__STATE__BOARD)
+        return FALSE;
+    return task->wait == WAIT__NOTHING || task->wait == WAIT__CI;
+}
+
+static gboolean
+any_can_move(Txn *txn, const Night *night, Task__State state, guint limit)
+{
+    const GPtrArray *tasks = tasks_in(txn, state, limit);
+
+    FOR_EACH (Task, task, tasks)
+        if (can_move(task, night))
+            return TRUE;
+    return FALSE;
+}
+
+/* Those in `waiting` move only when another does. Looking at the first of each nearly always tells. */
+static gboolean
+tasks_can_move(Txn *txn, const Night *night)
+{
+    static const Task__State states[] = { TASK__STATE__WORKING, TASK__STATE__GATING,
+                                          TASK__STATE__REVIEWING, TASK__STATE__QUEUED,
+                                          TASK__STATE__BOARD };
+
+    for (guint limit = 2; limit-- > 0;)
+        for (gsize i = 0; i < G_N_ELEMENTS(states); i++)
+            if (any_can_move(txn, night, states[i], limit))
+                return TRUE;
+    /* The reserve is drawn on when lanes stand idle, which they do not behind a held queue. */
+    return !night->draining && tasks_count(txn, TASK__STATE__RESERVE) > 0 &&
+           tasks_count(txn, TASK__STATE__QUEUED) == 0;
+}
+
+static gboolean
+chores_are_left(Txn *txn, const Night *night, const Watch *watch)
+{
+    const GPtrArray *chores = txn_all(txn, chore);
+    gboolean forge_is_behind = service_config(watch->service)->github != NULL;
+
+    if (night->draining)
+        return FALSE;
+    FOR_EACH (Chore, chore, chores) {
+        if (!g_str_equal(chore->night, night->id))
+            continue;
+        if (!text_is_empty(chore->busy))
+            return TRUE;
+        if (g_str_equal(chore->name, "forge") && chore->heard >= watch->news->last_task_event)
+            forge_is_behind = FALSE;
+    }
+    return forge_is_behind;
+}
+
+static const char *
+reason_to_end(Txn *txn, const Night *night)
+{
+    if (night->draining)
+        return night->drain_reason;
+    for (Task__State state = TASK__STATE__RESERVE; state <= TASK__STATE__NEEDS_YOU; state++)
+        if (tasks_count(txn, state) > 0)
+            return "nothing more can move without you";
+    return "every task is finished";
+}
+
+static gboolean
+end_if_over(Txn *txn, gpointer data, GError **error)
+{
+    const Watch *watch = data;
+    const Night *night = txn_get(txn, night, STORE_CURRENT);
+    guint64 latest;
+
+    if (night == NULL || night->until_at == 0 || night->ended_at != 0)
+        return TRUE;
+    if (!night->draining && txn_now(txn) >= night->until_at) {
+        nights_drain(txn, "its time is up");
+        return TRUE;
+    }
+    if (tasks_can_move(txn, night) || chores_are_left(txn, night, watch))
+        return TRUE;
+    /* Those were several looks. They agree only if nothing has happened that we have not heard. */
+    if (!store_last_sequence(service_store(watch->service), &latest, error))
+        return FALSE;
+    if (latest == watch->news->heard)
+        night_end(txn, reason_to_end(txn, night));
+    return TRUE;
+}
+
+void
+night_step(Service *service, const NightNews *news)
+{
+    service_transact(service, end_if_over, &(Watch){ service, news });
+}
