@@ -1,0 +1,172 @@
+/* Only `success` is green, though GitHub itself lets neutral and skipped satisfy a requirement. */
+#include "github/verdict.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+#define LONGEST_EXCERPT 6000
+
+/* From best to worst: several signals come to the worst of them. */
+typedef enum { SIGNAL_GREEN, SIGNAL_MISSING, SIGNAL_VOID, SIGNAL_PENDING, SIGNAL_RED } Level;
+
+typedef struct {
+    Level level;
+    const char *name, *word;
+    const json_t *source;
+} Signal;
+
+static json_int_t
+number(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+static gboolean
+is_superseded(const json_t *workflow_runs, const json_t *run)
+{
+    json_t *other;
+    gsize i;
+
+    json_array_foreach(
+        workflow_runs, i,
+        other) if (number(other, "workflow_id") == number(run, "workflow_id") &&
+                   g_str_equal(json_get_text(other, "event"), json_get_text(run, "event")) &&
+                   number(other, "id") > number(run, "id")) return TRUE;
+    return FALSE;
+}
+
+/* A pull request's run tests a merge, not this commit. A workflow's newer run replaces its older.
+ */
+static gboolean
+counts(const CiFacts *facts, const json_t *check_run)
+{
+    json_int_t suite = number(json_object_get(check_run, "check_suite"), "id");
+    json_t *run;
+    gsize i;
+
+    json_array_foreach(facts->workflow_runs, i,
+                       run) if (number(run, "check_suite_id") == suite &&
+                                (g_str_has_prefix(json_get_text(run, "event"), "pull_request") ||
+                                 is_superseded(facts->workflow_runs, run))) return FALSE;
+    return g_str_equal(json_get_text(check_run, "head_sha"), facts->commit);
+}
+
+static Signal
+signal_of(const json_t *source, const char *name, const char *word, gboolean ended)
+{
+    static const char *const red[] = { "failure", "timed_out", "error", NULL };
+    Level level = !ended                         ? SIGNAL_PENDING
+                  : g_str_equal(word, "success") ? SIGNAL_GREEN
+                  : g_strv_contains(red, word)   ? SIGNAL_RED
+                                                 : SIGNAL_VOID;
+
+    return (Signal){ level, name, ended ? text_or(word, "without a conclusion") : "running",
+                     source };
+}
+
+static GArray *
+collect_signals(const CiFacts *facts)
+{
+    GArray *signals = g_array_new(FALSE, FALSE, sizeof(Signal));
+    json_t *item;
+    gsize i;
+
+    json_array_foreach(facts->check_runs, i, item)
+    {
+        Signal signal =
+            signal_of(item, json_get_text(item, "name"), json_get_text(item, "conclusion"),
+                      g_str_equal(json_get_text(item, "status"), "completed"));
+
+        if (counts(facts, item))
+            g_array_append_val(signals, signal);
+    }
+    json_array_foreach(facts->statuses, i, item)
+    {
+        const char *state = json_get_text(item, "state");
+        Signal signal =
+            signal_of(item, json_get_text(item, "context"), state, !g_str_equal(state, "pending"));
+
+        g_array_append_val(signals, signal);
+    }
+    return signals;
+}
+
+static Signal
+worst_named(const GArray *signals, const char *name)
+{
+    Signal worst = { SIGNAL_MISSING, name, "missing", NULL };
+
+    for (guint i = 0; i < signals->len; i++) {
+        Signal signal = g_array_index(signals, Signal, i);
+
+        if (g_str_equal(signal.name, name) && (worst.source == NULL || signal.level > worst.level))
+            worst = signal;
+    }
+    return worst;
+}
+
+static json_int_t
+suite_of(const Signal *signal)
+{
+    return number(json_object_get(signal->source, "check_suite"), "id");
+}
+
+/* A job is skipped when one that it needs has failed, and is missing until those have ended. */
+static Signal
+explain(const GArray *signals, Signal required)
+{
+    for (guint i = 0; i < signals->len; i++) {
+        Signal other = g_array_index(signals, Signal, i);
+
+        if (other.level == SIGNAL_RED && g_str_equal(required.word, "skipped") &&
+            suite_of(&other) == suite_of(&required))
+            return other;
+        if (other.level == SIGNAL_PENDING && required.level == SIGNAL_MISSING)
+            required.level = SIGNAL_PENDING;
+    }
+    return required;
+}
+
+CiVerdict *
+verdict_on(const GithubConfig *config, const CiFacts *facts, const json_t **out_failure)
+{
+    static const CiVerdict__State states[] = {
+        [SIGNAL_GREEN] = CI_VERDICT__STATE__GREEN,
+        [SIGNAL_MISSING] = CI_VERDICT__STATE__NOT_STARTED,
+        [SIGNAL_VOID] = CI_VERDICT__STATE__INCONCLUSIVE,
+        [SIGNAL_PENDING] = CI_VERDICT__STATE__PENDING,
+        [SIGNAL_RED] = CI_VERDICT__STATE__RED,
+    };
+    g_autoptr(GArray) signals = collect_signals(facts);
+    g_autoptr(GString) summary = g_string_new(NULL);
+    CiVerdict *verdict = pb_new(ci_verdict);
+    Signal worst = { config->n_required > 0 ? SIGNAL_GREEN : SIGNAL_MISSING };
+
+    for (gsize i = 0; i < config->n_required; i++) {
+        Signal signal = explain(signals, worst_named(signals, config->required[i]));
+
+        g_string_append_printf(summary, "%s%s: %s", i > 0 ? ", " : "", signal.name, signal.word);
+        if (signal.level == SIGNAL_RED)
+            pb_append(verdict, failed, g_strdup(config->required[i]));
+        if (signal.level > worst.level)
+            worst = signal;
+    }
+    verdict->state = states[worst.level];
+    verdict->summary = text_one_line(summary->str, 300);
+    *out_failure = worst.level == SIGNAL_RED ? worst.source : NULL;
+    return verdict;
+}
+
+char *
+verdict_excerpt(const char *log)
+{
+    g_autoptr(GRegex) timestamps =
+        g_regex_new("^(?:\\xef\\xbb\\xbf)?\\d{4}-\\d\\d-\\d\\dT[\\d:.]+Z ",
+                    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    const char *last_error = g_strrstr(log, "##[error]");
+    gssize length = last_error != NULL ? strchrnul(last_error, '\n') - log : -1;
+    g_autofree char *plain = g_regex_replace_literal(timestamps, log, length, 0, "", 0, NULL);
+
+    return text_tail(plain, LONGEST_EXCERPT);
+}
