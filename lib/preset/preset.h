@@ -15,15 +15,16 @@ typedef struct {
     const char *plan;     /* one that shows that login to be a subscription */
 } PresetFile;
 
-/* Every vector ends with NULL, and `files` with an entry that has no name. */
+/* Every vector ends with NULL (`hooks` may be NULL), and `files` with an entry that has no name. */
 typedef struct {
     const char *name; /* also that of its program */
     const char *package;
     const char *const *common, *const *worker, *const *judge; /* arguments */
     const char *const *settings, *const *judge_settings;      /* NAME=VALUE */
-    const char *cap_option;                                   /* takes dollars */
-    const char *const *keys;                                  /* variables that hold a paid login */
-    const char *plan_key;                                     /* one that holds a subscription's */
+    const char *const *hooks;     /* paths in a tree that no argument keeps a judge from obeying */
+    const char *cap_option;       /* takes dollars */
+    const char *const *keys;      /* variables that hold a paid login */
+    const char *plan_key;         /* one that holds a subscription's */
     const char *const *variables; /* others that say where its model is; a final * is a prefix */
     const PresetFile *files;
     gboolean refresh_is_reusable; /* using a refresh token does not spoil other copies of it */
