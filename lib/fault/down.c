@@ -5,9 +5,6 @@
 #include "store/alerts.h"
 #include "store/instances.h"
 
-#include <errno.h>
-#include <signal.h>
-
 /* After this, a service that the night can do without is taken to have left for good. */
 #define FORGET_MS (10 * MINUTE_MS)
 
@@ -23,45 +20,38 @@ down_count(const GPtrArray *instances, const char *name, gboolean lost)
     return count;
 }
 
-/*
- * A sibling that was there all along is no successor: the supervisor has yet to read the record,
- * and end the process that hangs.
- */
+/* A sibling that was there all along, such as another runner, is no successor. */
 static gboolean
-succeeds(const Instance *other, const Instance *lost, const Instance *self, gint64 noticed_at)
+succeeds(const Instance *other, const Instance *lost, gint64 noticed_at)
 {
-    if (other->lost || !g_str_equal(other->name, lost->name) ||
-        other->started_at < lost->started_at)
-        return FALSE;
-    if (g_str_equal(lost->pid_space, self->pid_space))
-        return kill(lost->pid, 0) != 0 && errno == ESRCH;
-    return other->started_at >= noticed_at - DOWN_ABSENCE_S * SECOND_MS;
+    return !other->lost && g_str_equal(other->name, lost->name) &&
+           other->started_at >= MAX(lost->started_at, noticed_at - DOWN_ABSENCE_S * SECOND_MS);
 }
 
 static gboolean
 is_made_good(Txn *txn, const GPtrArray *instances, const Instance *lost, const Alert *alert)
 {
-    const Instance *self = txn_get(txn, instance, txn_author(txn));
-
     FOR_EACH (Instance, other, instances)
-        if (self != NULL && succeeds(other, lost, self, alert->opened_at))
+        if (succeeds(other, lost, alert->opened_at))
             return TRUE;
     return txn_now(txn) - alert->opened_at > FORGET_MS &&
            (down_count(instances, lost->name, FALSE) > 0 ||
             !g_strv_contains(essential, lost->name));
 }
 
-void
+gboolean
 down_review(Txn *txn)
 {
     const GPtrArray *instances = txn_all(txn, instance);
     const GPtrArray *alerts = txn_all(txn, alert);
     g_autoptr(GPtrArray) remaining = g_ptr_array_new();
     g_autoptr(GPtrArray) gone = g_ptr_array_new();
+    guint lost = 0;
 
     FOR_EACH (Instance, instance, instances) {
         const Alert *alert = NULL;
 
+        lost += instance->lost;
         if (instance->lost)
             alert = alerts_open(txn, ALERT__KIND__FAULT, DOWN_RULE, instance->name,
                                 "the %s service (pid %d on %s) %s", instance->name, instance->pid,
@@ -78,6 +68,7 @@ down_review(Txn *txn)
         if (g_str_equal(alert->rule, DOWN_RULE) && down_count(remaining, alert->subject, FALSE) &&
             down_count(remaining, alert->subject, TRUE) == 0)
             alerts_clear(txn, DOWN_RULE, alert->subject);
+    return lost > gone->len;
 }
 
 void

@@ -4,7 +4,7 @@
 #include "service.pb-c.h"
 #include "store/txn.h"
 
-#define DOWN_RULE "service_down"
+#define DOWN_RULE "service-down"
 #define DOWN_REDIS "redis"
 
 /* How long a night may go without one of its services, in seconds, when none was seen to die. */
@@ -12,9 +12,9 @@
 
 /*
  * Opens an alert for every lost Instance. Once that has a successor, clears the alert and removes
- * the record: both at once, if the restart was quicker than we were.
+ * the record: both at once, if the restart was quicker than we were. Returns whether any is left.
  */
-void down_review(Txn *txn);
+gboolean down_review(Txn *txn);
 
 /* How many of `instances` have that name, and are lost or are not. */
 guint down_count(const GPtrArray *instances, const char *name, gboolean lost);

@@ -74,6 +74,16 @@ explain(CURLcode code, const HttpRequest *request, GError **error)
         fail(error, ERROR_UNAVAILABLE, "%s", curl_easy_strerror(code));
 }
 
+/* A proxy cannot reach our loopback, and must not be handed what is meant for it. */
+static gboolean
+is_local(const char *url)
+{
+    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_NONE, NULL);
+    const char *host = uri != NULL && g_uri_get_host(uri) != NULL ? g_uri_get_host(uri) : "";
+
+    return g_regex_match_simple("^(localhost|127(\\.\\d+){3}|::1)$", host, G_REGEX_CASELESS, 0);
+}
+
 static HttpReply *
 exchange(const HttpRequest *request, char **out_redirect, GError **error)
 {
@@ -95,6 +105,8 @@ exchange(const HttpRequest *request, char **out_redirect, GError **error)
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &sink);
+    if (is_local(request->url))
+        curl_easy_setopt(curl, CURLOPT_PROXY, "");
     if (request->body != NULL)
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
 

@@ -27,7 +27,7 @@ outbox_rule_for(const Event *event)
     if (step != NULL && step->to == TASK__STATE__NEEDS_YOU && step->from != step->to)
         return "needs_you";
     if (g_str_equal(event->kind, "night.end"))
-        return "night_end";
+        return "night-end";
     if (g_str_equal(event->kind, "alert.escalate") ||
         (g_str_equal(event->kind, "alert.open") && is_for_the_user(event->alert)))
         return event->alert->rule;

@@ -45,7 +45,8 @@ call_url(const Errand *errand, GError **error)
 
     if (reply == NULL)
         return FALSE;
-    return http_succeeded(reply) || (errand->any_answer && reply->status < 500) ||
+    return http_succeeded(reply) ||
+           (errand->any_answer && (reply->status < 502 || reply->status > 504)) ||
            fail(error, ERROR_FAILED, "the server answered with status %d", reply->status);
 }
 

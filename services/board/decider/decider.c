@@ -1,62 +1,229 @@
 #include "decider.h"
 
+#include "act.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/list.h"
+#include "base/text.h"
+#include "fault/night.h"
+#include "guard.h"
+#include "items.h"
+#include "rules.h"
+#include "store/runs.h"
 #include "store/tasks.h"
+#include "turn.h"
+
+/* The agent service ends a turn at its timeout. This is for when it does not. */
+#define TIMEOUT_GRACE_MS (5 * SECOND_MS)
+#define SHORTEST_WAIT_FOR_LANE_MS (10 * MINUTE_MS)
 
 struct Decider {
     Service *service;
+    Guard *guard;
+    gboolean has_news;
+    gboolean is_timing;     /* something is waited for, so look once a second */
+    guint64 last_looked;    /* in ticks, as are: */
+    GHashTable *first_seen; /* what is timed → since when */
 };
 
 Decider *
 decider_new(Service *service)
 {
-    return g_memdup2(&(Decider){ service }, sizeof(Decider));
+    Decider *decider = g_new(Decider, 1);
+
+    *decider = (Decider){
+        .service = service,
+        .guard = guard_new(service),
+        .has_news = TRUE,
+        .first_seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    return decider;
 }
 
 void
 decider_free(Decider *decider)
 {
+    guard_free(decider->guard);
+    g_hash_table_unref(decider->first_seen);
     g_free(decider);
 }
 
-void
-decider_hear(Decider *decider G_GNUC_UNUSED, const Event *event G_GNUC_UNUSED)
+static gboolean
+concerns_the_board(const Event *event)
 {
+    const Transition *step = event->transition;
+
+    if (step != NULL)
+        return step->to == TASK__STATE__BOARD || step->from == TASK__STATE__BOARD ||
+               step->from == TASK__STATE__NEEDS_YOU;
+    return event->alert != NULL || g_str_has_prefix(event->kind, "night.") ||
+           g_str_equal(event->kind, "run.done") || g_str_equal(event->kind, "config");
+}
+
+void
+decider_hear(Decider *decider, const Event *event)
+{
+    guard_hear(decider->guard, event);
+    decider->has_news |= concerns_the_board(event);
+}
+
+/* For how long we have been awake since first asking about `what`, so that a suspend is no time. */
+static gint64
+time_spent_on(Decider *decider, const char *what)
+{
+    guint64 now = service_ticks(decider->service);
+
+    decider->is_timing = TRUE;
+    if (!g_hash_table_contains(decider->first_seen, what))
+        g_hash_table_insert(decider->first_seen, g_strdup(what), GSIZE_TO_POINTER(now));
+    return (gint64)(now - GPOINTER_TO_SIZE(g_hash_table_lookup(decider->first_seen, what))) *
+           SECOND_MS;
+}
+
+static void
+tend_turn(Decider *decider, const Sitting *sitting, Turn *turn, const Night *night)
+{
+    const Run *run = txn_get(sitting->txn, run, turn->id);
+
+    if (run == NULL) {
+        turn_fail(sitting, turn, "its run was lost");
+    } else if (run->done && run->started_at == 0) {
+        turn_leave_to_rules(sitting, turn, run->failure);
+    } else if (run->done) {
+        turn_conclude(sitting, turn, run);
+    } else if (!turn_is_wanted(sitting, turn)) {
+        turn_withdraw(sitting, turn, "its items have gone");
+    } else if (run->lease != NULL) {
+        if (time_spent_on(decider, run->lease->token) > run->timeout_ms + TIMEOUT_GRACE_MS)
+            turn_fail(sitting, turn, "it timed out");
+    } else if (!night_takes_new_work(night)) {
+        turn_withdraw(sitting, turn, "the night takes no new work");
+    } else if (time_spent_on(decider, run->id) > MAX(run->timeout_ms, SHORTEST_WAIT_FOR_LANE_MS)) {
+        turn_leave_to_rules(sitting, turn, "the turn never got a lane");
+    }
+}
+
+/* Returns the tasks that the rules leave to the agent. Their marks go into `current`. */
+static GPtrArray *
+settle_tasks(const Sitting *sitting, GHashTable *current)
+{
+    const GPtrArray *tasks = tasks_in(sitting->txn, TASK__STATE__BOARD, 0);
+    GPtrArray *left = g_ptr_array_new();
+
+    FOR_EACH (Task, task, tasks) {
+        const char *reason = rules_reason_to_retry(task, sitting->config->roles->board != NULL);
+
+        if (task->state != TASK__STATE__BOARD) /* A turn has just decided it. */
+            continue;
+        if (reason != NULL) {
+            act_by_rule_on_task(sitting, task, DECISION__ACTION__RETRY, reason);
+        } else {
+            g_ptr_array_add(left, task);
+            g_hash_table_add(current, items_task_mark(task));
+        }
+    }
+    return left;
+}
+
+/* The same for alerts. One that outlasts the limit goes to the user, whatever a turn said. */
+static GPtrArray *
+settle_alerts(Decider *decider, const Sitting *sitting, GHashTable *current)
+{
+    const GPtrArray *alerts = txn_all(sitting->txn, alert);
+    const gint64 limit = sitting->config->board->escalate_after_ms;
+    GPtrArray *left = g_ptr_array_new();
+
+    FOR_EACH (Alert, alert, alerts) {
+        char *mark = items_alert_mark(alert);
+
+        g_hash_table_add(current, mark);
+        if (!rules_take_alert(alert) || sitting_recall(sitting, mark)->escalated)
+            continue;
+        if (time_spent_on(decider, mark) >= limit)
+            act_by_rule_on_alert(sitting, alert, DECISION__ACTION__ESCALATE, "it has not cleared");
+        else if (!sitting_recall(sitting, mark)->decided)
+            g_ptr_array_add(left, alert);
+    }
+    return left;
+}
+
+/* A held decision lapses when the user retries, answers or cancels its task instead. */
+static void
+drop_lapsed_decisions(Txn *txn)
+{
+    const GPtrArray *held = txn_all(txn, decision);
+
+    FOR_EACH (Decision, decision, held) {
+        const Task *task = txn_get(txn, task, decision->tasks[0]);
+
+        if (task == NULL || task->wait != WAIT__DECISION)
+            txn_delete(txn, decision, decision->tasks[0]);
+    }
 }
 
 static gboolean
-retry_by_rule(Txn *txn, gpointer data, GError **error)
+sit(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {
-    const Decider *decider = data;
-    const GPtrArray *tasks = tasks_in(txn, TASK__STATE__BOARD, 0);
-    Input input = INPUT__INIT;
+    static const Docket empty = DOCKET__INIT;
+    Decider *decider = data;
+    const Docket *stored = txn_get(txn, docket, STORE_CURRENT);
+    const Docket *before = stored != NULL ? stored : &empty;
+    const Night *night = txn_get(txn, night, STORE_CURRENT);
+    pb_autofree Docket *docket = pb_copy(before);
+    const Sitting sitting = { txn, service_config(decider->service), docket };
+    Turn *turn = text_is_empty(docket->turn) ? NULL : txn_get(txn, turn, docket->turn);
+    g_autoptr(GHashTable) current = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-    input.kind = INPUT__KIND__REWORK;
-    input.reason = "retried from the current target";
-    FOR_EACH (Task, task, tasks) {
-        Event *event = txn_emit(txn, "decision", task->id, "retry: %s", task->reason);
+    decider->is_timing = FALSE;
+    drop_lapsed_decisions(txn);
+    if (turn != NULL)
+        tend_turn(decider, &sitting, turn, night);
 
-        event->decision = pb_new(decision);
-        event->decision->action = DECISION__ACTION__RETRY;
-        pb_set(&event->decision->item, task->id);
-        pb_set(&event->decision->reason, task->reason);
-        pb_append(event->decision, tasks, g_strdup(task->id));
-        if (!tasks_apply(txn, service_config(decider->service), task->id, &input, error))
-            return FALSE;
+    g_autoptr(GPtrArray) tasks = settle_tasks(&sitting, current);
+    g_autoptr(GPtrArray) alerts = settle_alerts(decider, &sitting, current);
+
+    sitting_forget_others(&sitting, current);
+    if (text_is_empty(docket->turn) && tasks->len + alerts->len > 0 &&
+        sitting.config->roles->board != NULL && night_takes_new_work(night)) {
+        turn_begin(&sitting, tasks, alerts);
+        decider->is_timing = TRUE;
     }
+    if (!pb_equal(docket, before))
+        txn_put(txn, STORE_CURRENT, docket);
     return TRUE;
 }
 
 void
 decider_step(Decider *decider)
 {
-    service_transact(decider->service, retry_by_rule, decider);
+    guint64 now = service_ticks(decider->service);
+
+    guard_step(decider->guard);
+    if (!decider->has_news && !(decider->is_timing && now != decider->last_looked))
+        return;
+    decider->last_looked = now;
+    decider->has_news = !service_transact(decider->service, sit, decider);
+    if (!decider->has_news && !decider->is_timing)
+        g_hash_table_remove_all(decider->first_seen);
 }
 
 gboolean
-decider_approve(Txn *txn G_GNUC_UNUSED, const Config *config G_GNUC_UNUSED, const Task *task,
-                GError **error)
+decider_approve(Txn *txn, const Config *config, const Task *task, GError **error)
 {
-    return fail(error, ERROR_INVALID, "no decision is held for %s", task->id);
+    const Sitting sitting = { txn, config };
+    Decision *decision = txn_get(txn, decision, task->id);
+
+    if (decision == NULL)
+        return fail(error, ERROR_INVALID, "no decision is held for %s", task->id);
+
+    g_autofree char *objection = act_objection(&sitting, decision, task);
+
+    if (objection != NULL)
+        return fail(error, ERROR_INVALID, "%s", objection);
+    decision->held = FALSE;
+    decision->approved = TRUE;
+    act_log(&sitting, decision);
+    act_on_task(&sitting, decision, task);
+    txn_delete(txn, decision, task->id);
+    return TRUE;
 }

@@ -1,0 +1,1 @@
+nightshift_program(nightshift-heartbeat notify)

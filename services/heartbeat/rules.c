@@ -1,0 +1,62 @@
+#include "rules.h"
+
+static const struct {
+    const char *name;
+    Alert__Kind kind;
+    Rule *examine;
+} rules[] = {
+    { "gate-stalled", ALERT__KIND__PERSON, rule_gate_stalled },
+    { "disk-low", ALERT__KIND__PERSON, rule_disk_low },
+    { "probe-failing", ALERT__KIND__PERSON, rule_probe_failing },
+    { "backlog", ALERT__KIND__PERSON, rule_backlog },
+    { "error-repeating", ALERT__KIND__FAULT, rule_error_repeating },
+    { "agent-down", ALERT__KIND__FAULT, rule_server_down },
+    { "lane-silent", ALERT__KIND__FAULT, rule_lane_silent },
+    { "lane-failing", ALERT__KIND__FAULT, rule_lane_failing },
+    { "lane-spinning", ALERT__KIND__FAULT, rule_lane_spinning },
+    { "child-overdue", ALERT__KIND__FAULT, rule_child_overdue },
+    { "hold-overdue", ALERT__KIND__FAULT, rule_hold_overdue },
+    { "lanes-idle", ALERT__KIND__NOTICE, rule_lanes_idle },
+    { "gate-idle", ALERT__KIND__NOTICE, rule_gate_idle },
+};
+
+GPtrArray *
+rules_examine(const Facts *facts)
+{
+    GPtrArray *symptoms = symptoms_new();
+
+    for (guint i = 0, named = 0; i < G_N_ELEMENTS(rules); i++) {
+        rules[i].examine(facts, symptoms);
+        for (; named < symptoms->len; named++) {
+            Symptom *symptom = symptoms->pdata[named];
+
+            symptom->rule = rules[i].name;
+            symptom->kind = rules[i].kind;
+        }
+    }
+    return symptoms;
+}
+
+gboolean
+rules_own(const char *rule)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(rules); i++)
+        if (g_str_equal(rules[i].name, rule))
+            return TRUE;
+    return FALSE;
+}
+
+gint64
+rules_checks_timeout(const Config *config, const RepoConfig *repo)
+{
+    gint64 timeout = 0;
+
+    for (gsize i = 0; repo != NULL && i < repo->n_checks; i++)
+        timeout += repo->checks[i]->timeout_ms;
+    for (gsize i = 0; repo == NULL && i < config->n_repos; i++) {
+        gint64 its_own = rules_checks_timeout(config, config->repos[i]);
+
+        timeout = MAX(timeout, its_own);
+    }
+    return timeout;
+}

@@ -1,0 +1,102 @@
+#include "symptom.h"
+
+#include "base/list.h"
+
+typedef struct {
+    gint64 since;
+    guint64 first_effort;
+    gboolean has_lasted; /* stays set, even if the limit is raised later */
+} Course;
+
+struct History {
+    GHashTable *courses; /* rule, subject and progress → Course; NULL before the first pass */
+};
+
+static void
+symptom_free(gpointer data)
+{
+    Symptom *symptom = data;
+
+    g_free(symptom->subject);
+    g_free(symptom->message);
+    g_free(symptom->progress);
+    g_free(symptom);
+}
+
+GPtrArray *
+symptoms_new(void)
+{
+    return g_ptr_array_new_with_free_func(symptom_free);
+}
+
+Symptom *
+symptoms_add(GPtrArray *symptoms, const char *subject, gint64 limit_ms, const char *format, ...)
+{
+    Symptom *symptom = g_new(Symptom, 1);
+    va_list arguments;
+
+    *symptom = (Symptom){ .subject = g_strdup(subject), .limit_ms = limit_ms };
+    va_start(arguments, format);
+    symptom->message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_ptr_array_add(symptoms, symptom);
+    return symptom;
+}
+
+gboolean
+symptom_matches(const Symptom *symptom, const Alert *alert)
+{
+    return g_str_equal(symptom->rule, alert->rule) && g_str_equal(symptom->subject, alert->subject);
+}
+
+gboolean
+symptom_is_open(const Symptom *symptom, const GPtrArray *alerts)
+{
+    FOR_EACH (Alert, alert, alerts)
+        if (symptom_matches(symptom, alert))
+            return TRUE;
+    return FALSE;
+}
+
+History *
+history_new(void)
+{
+    return g_new0(History, 1);
+}
+
+void
+history_free(History *history)
+{
+    g_clear_pointer(&history->courses, g_hash_table_unref);
+    g_free(history);
+}
+
+static gboolean
+is_past_limit(const Symptom *symptom, const Course *course, gint64 now)
+{
+    return now - course->since >= symptom->limit_ms &&
+           (symptom->most_effort == 0 ||
+            symptom->effort > course->first_effort + symptom->most_effort);
+}
+
+GPtrArray *
+history_observe(History *history, const GPtrArray *symptoms, const GPtrArray *open, gint64 now)
+{
+    g_autoptr(GHashTable) before = history->courses;
+    GPtrArray *lasting = g_ptr_array_new();
+
+    history->courses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    FOR_EACH (Symptom, symptom, symptoms) {
+        char *key = g_strjoin("\n", symptom->rule, symptom->subject, symptom->progress, NULL);
+        const Course *known = before != NULL ? g_hash_table_lookup(before, key) : NULL;
+        Course course = known != NULL ? *known : (Course){ now, symptom->effort };
+
+        if (symptom->limit_ms == SYMPTOM_NEVER || before == NULL)
+            course.has_lasted = symptom_is_open(symptom, open);
+        course.has_lasted |= is_past_limit(symptom, &course, now);
+        if (course.has_lasted)
+            g_ptr_array_add(lasting, symptom);
+        g_hash_table_insert(history->courses, key, g_memdup2(&course, sizeof course));
+    }
+    return lasting;
+}
