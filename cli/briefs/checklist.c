@@ -31,6 +31,7 @@ typedef struct {
     Part *current;
     gboolean in_words; /* the latest line was one of the current part's words */
     guint line;
+    guint items, narrow_items, bullets; /* a narrow item's box is [] */
 } Outline;
 
 static void
@@ -114,6 +115,9 @@ read_text(Outline *outline, const char *line)
     if (level > 0 && (indent == 0 || outline->current->kind == PART_SECTION)) {
         read_heading(outline, line, level);
     } else if (item != NULL || bullet != NULL) {
+        outline->items += item != NULL;
+        outline->narrow_items += item != NULL && strchr(line, '[')[1] == ']';
+        outline->bullets += item == NULL;
         close_to_indent(outline, indent);
         open_part(outline,
                   (Part){ .kind = item ? PART_ITEM : PART_BULLET, .depth = indent, .open = open },
@@ -134,7 +138,7 @@ read_line(Outline *outline, Markdown *markdown, const char *line)
     if (kind == LINE_TEXT) {
         read_text(outline, line);
     } else if (kind != LINE_COMMENT) {
-        if (kind == LINE_CODE && !was_in_code && !outline->in_words)
+        if (kind == LINE_CODE && !was_in_code && (!outline->in_words || markdown_indent(line) > 0))
             close_to_indent(outline, markdown_indent(line));
         add_note(outline->current, kind == LINE_BLANK ? "" : line);
         outline->in_words = FALSE;
@@ -206,13 +210,12 @@ choose_id(const Reading *reading, const Part *item, const char *path, GHashTable
 }
 
 static gboolean
-add_items(Reading *reading, const char *path, GPtrArray *parts, gboolean *out_found, GError **error)
+add_items(Reading *reading, const char *path, GPtrArray *parts, GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     guint start = reading->briefs->len;
 
     FOR_EACH (Part, item, parts) {
-        *out_found |= item->kind == PART_ITEM;
         if (item->kind != PART_ITEM || item->words->len == 0)
             continue;
 
@@ -254,7 +257,6 @@ briefs_parse_checklist(Reading *reading, const char *path, const char *text, gbo
     Markdown markdown = { 0 };
     guint opened = 0; /* the line on which a fence or a comment began */
 
-    *out_found = FALSE;
     open_part(&outline, (Part){ .kind = PART_SECTION }, "");
     for (char *rest = lines, *line; (line = strsep(&rest, "\n")) != NULL;) {
         outline.line++;
@@ -265,11 +267,11 @@ briefs_parse_checklist(Reading *reading, const char *path, const char *text, gbo
             return FALSE;
     }
     close_to_indent(&outline, 0);
-    if (!add_items(reading, path, parts, out_found, error))
-        return FALSE;
+    /* Among other bullets, "- [] gives 0" is about an empty list. */
+    *out_found = outline.items > (outline.bullets > 0 ? outline.narrow_items : 0);
     if (*out_found && (markdown.fence != '\0' || markdown.in_comment))
         return fail(error, ERROR_INVALID,
                     "%s:%u: this %s is never closed, and would hide the items after it", path,
                     opened, markdown.in_comment ? "comment" : "code block");
-    return TRUE;
+    return !*out_found || add_items(reading, path, parts, error);
 }

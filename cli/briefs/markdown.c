@@ -88,11 +88,12 @@ markdown_after_bullet(const char *line)
 const char *
 markdown_after_checkbox(const char *line, gboolean *out_open)
 {
-    const char *box = markdown_after_bullet(line);
+    const char *box = markdown_after_bullet(line), *bare = markdown_skip_space(line);
 
-    if (box == NULL)
-        box = markdown_skip_space(line);
-    if (*box != '[')
+    if (box == NULL &&
+        (g_str_has_prefix(bare, "[ ] ") || g_ascii_strncasecmp(bare, "[x] ", 4) == 0))
+        box = bare;
+    if (box == NULL || *box != '[')
         return NULL;
 
     const char *mark = markdown_skip_space(box + 1);

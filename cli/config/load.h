@@ -21,6 +21,12 @@ Config *config_load(const char *root, const char *file, const Config *in_force, 
 /* What `run` and `up` need besides: a check where the mode lands, and if asked for, an agent. */
 gboolean config_check_for_work(const Config *config, gboolean needs_agent, GError **error);
 
+/*
+ * For whoever stores a config. A lone repository is named after its folder; from now on it keeps
+ * that name, which its tasks and its mirror carry, wherever the folder is moved or mounted.
+ */
+gboolean config_keep_name(const Config *config, GError **error);
+
 /* Drops a leading ./ from a path pattern, in place. FALSE if it points out of the repository. */
 gboolean config_tidy_pattern(char *pattern);
 

@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-#define LONGEST_DEFAULT_NAME 60
-
 /* Turns the value of `node` into the value of its one key. */
 static void
 wrap(Node *node, const char *key)
@@ -31,25 +29,6 @@ section(Node *parent, const char *key)
     if (found->kind == NODE_EMPTY)
         found->kind = NODE_MAP;
     return found;
-}
-
-/* The checkout's own name, as far as it makes a good one. */
-static char *
-default_repo_name(const char *root)
-{
-    g_autofree char *folder = g_filename_display_basename(root);
-    GString *name = g_string_new(NULL);
-
-    for (const char *at = folder; *at != '\0' && name->len < LONGEST_DEFAULT_NAME;
-         at = g_utf8_next_char(at)) {
-        if (g_unichar_isalnum(g_utf8_get_char(at)))
-            g_string_append_unichar(name, g_utf8_get_char(at));
-        else if (name->len > 0)
-            g_string_append_c(name, strchr("._", *at) != NULL ? *at : '-');
-    }
-    if (name->len == 0)
-        g_string_assign(name, "repo");
-    return g_string_free(name, FALSE);
 }
 
 /* `board: NAME` is short for `roles: {board: NAME}`. */
@@ -117,7 +96,6 @@ move_repo_keys(Node *top, const char *root, GError **error)
 {
     g_auto(GStrv) keys = schema_keys(PB_TYPE(repo_config), NULL);
     g_autoptr(Node) shared = node_new(NODE_MAP, NULL, top);
-    g_autofree char *name = default_repo_name(root);
     Node *repos = section(top, "repos");
 
     for (char **key = keys; *key != NULL; key++)
@@ -127,6 +105,7 @@ move_repo_keys(Node *top, const char *root, GError **error)
         return fail_at(error, repos, "repos: expected a name for each, as in app: {path: ../app}");
 
     const Node *place = node_near(shared, node_get(shared, "url") != NULL ? "url" : "path");
+    g_autofree char *name = config_lone_name(root, place->text);
 
     if (repos->children->len == 0)
         section(repos, name);

@@ -24,6 +24,9 @@ gboolean config_check_values(const Loading *loading, GError **error);
 gboolean config_settle_repos(Loading *loading, GError **error);
 gboolean config_settle_agents(Loading *loading, GError **error);
 
+/* For a repository that the file does not name. `place` is its path or URL, if that is given. */
+char *config_lone_name(const char *root, const char *place);
+
 /* Adds a line to `detected`. */
 void config_announce(const Loading *loading, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -4,6 +4,7 @@
 #include "base/pb.h"
 #include "base/text.h"
 #include "check/config.h"
+#include "github/github.h"
 #include "notify/settings.h"
 #include "preset/preset.h"
 #include "preset/rules.h"
@@ -114,7 +115,7 @@ check_limits(const Node *top, const Config *config, GError **error)
 }
 
 static gboolean
-check_watching(const Loading *loading, GError **error)
+check_outside(const Loading *loading, GError **error)
 {
     const Node *top = loading->document, *notify = node_near(top, "notify");
     const Config *config = loading->config;
@@ -124,6 +125,8 @@ check_watching(const Loading *loading, GError **error)
         if (!settings_finish_channel(config->notify[i], loading->folder, &cause))
             return node_blame(notify->kind == NODE_LIST ? notify->children->pdata[i] : notify,
                               cause, error);
+    if (!github_validate(config, &cause))
+        return node_blame(node_near(top, "github"), cause, error);
     if (!settings_finish_heartbeat(config->heartbeat, loading->folder, &cause))
         return node_blame(node_near(top, "heartbeat"), cause, error);
     return settings_check_board(config->board, &cause) ||
@@ -136,7 +139,7 @@ config_check_values(const Loading *loading, GError **error)
     const Node *top = loading->document;
     const Config *config = loading->config;
 
-    if (!check_limits(top, config, error) || !check_watching(loading, error))
+    if (!check_limits(top, config, error) || !check_outside(loading, error))
         return FALSE;
     for (gsize i = 0; i < config->n_repos; i++)
         if (!check_repo(node_get(node_get(top, "repos"), config->repos[i]->name), config->repos[i],

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "config/load.h"
 #include "evening/needs.h"
+#include "github/github.h"
 #include "notify/channel.h"
 #include "output.h"
 #include "process/process.h"
@@ -186,6 +187,25 @@ try_probe(Doctor *doctor, const ProbeConfig *probe)
     doctor_judge(doctor, FINDING_FAULT, subject, &error, "passes");
 }
 
+static void
+try_github(Doctor *doctor, const GithubConfig *settings)
+{
+    GError *error = NULL;
+    g_autoptr(Github) github = github_new(settings, &error);
+    g_autoptr(GPtrArray) issues = github != NULL ? github_labelled_issues(github, &error) : NULL;
+    g_autofree char *found =
+        g_strdup_printf("%s answers; open issues labelled %s: %u", settings->repo, settings->label,
+                        issues != NULL ? issues->len : 0);
+
+    if (issues != NULL)
+        doctor_find(doctor, FINDING_OK, "github", found, NULL);
+    else
+        doctor_find(doctor, FINDING_FAULT, "github", error->message,
+                    "check `github.repo`, and export a " GITHUB_TOKEN_VARIABLE
+                    " that can write its issues");
+    g_clear_error(&error);
+}
+
 void
 doctor_try_outside(Doctor *doctor)
 {
@@ -206,4 +226,6 @@ doctor_try_outside(Doctor *doctor)
     }
     for (gsize i = 0; i < config->heartbeat->n_probes; i++)
         try_probe(doctor, config->heartbeat->probes[i]);
+    if (config->github != NULL)
+        try_github(doctor, config->github);
 }

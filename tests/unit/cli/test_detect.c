@@ -1,0 +1,130 @@
+#include "scratch.h"
+
+#include "base/pb.h"
+#include "base/text.h"
+#include "config/load.h"
+#include "evening/starter.h"
+
+#define PACKAGE(test) "package.json", "{\"scripts\": {\"test\": \"" test "\"}}"
+#define PYTEST "pyproject.toml", "[tool.pytest.ini_options]\n"
+
+/* What is detected besides the target, with only git in PATH unless `then` adds to ../bin. */
+static const struct Case {
+    const char *path;
+    const char *files[9];
+    const char *then;
+    const char *detected;
+} cases[] = {
+    { "/detect/nothing", { "README", "" }, .detected = "" },
+    { "/detect/npm",
+      { PACKAGE("mocha"), "package-lock.json", "" },
+      .detected = "setup: npm ci|check tests: npm test" },
+    { "/detect/npm-jest",
+      { PACKAGE("jest --ci"), "package-lock.json", "" },
+      .detected = "setup: npm ci|check tests: npm test --" },
+    { "/detect/pnpm-compound",
+      { PACKAGE("tsc && vitest"), "pnpm-lock.yaml", "" },
+      .detected = "setup: pnpm install --frozen-lockfile|check tests: pnpm test" },
+    { "/detect/yarn-berry",
+      { PACKAGE("ava"), "yarn.lock", "", ".yarnrc.yml", "" },
+      .detected = "setup: yarn install --immutable|check tests: yarn test" },
+    { "/detect/declared-manager-wins",
+      { "package.json", "{\"packageManager\": \"npm@10\"}", "yarn.lock", "", "package-lock.json",
+        "" },
+      .detected = "setup: npm ci" },
+    { "/detect/node-runner",
+      { PACKAGE("node --test test/") },
+      .detected = "check tests: node --test test/" },
+    { "/detect/npm-placeholder",
+      { PACKAGE("echo Error: no test specified && exit 1") },
+      .detected = "" },
+    { "/detect/uncommitted-lockfile",
+      { "package.json", "{\"dependencies\": {\"a\": \"1\"}}" },
+      "touch package-lock.json",
+      "setup: npm install --no-package-lock" },
+    { "/detect/uv",
+      { PYTEST, "uv.lock", "name = \"pytest\"" },
+      .detected = "setup: uv sync --frozen|check tests: uv run --no-sync python -m pytest" },
+    { "/detect/venv",
+      { "tests/test_a.py", "" },
+      "mkdir .venv; touch .venv/pyvenv.cfg",
+      "copy: .venv|check tests: .venv/bin/python -m pytest" },
+    { "/detect/src-layout",
+      { PYTEST, "src/a.py", "" },
+      "ln -s git ../bin/pytest; ln -s git ../bin/python3",
+      "check tests: export PYTHONPATH=src; python3 -m pytest" },
+    { "/detect/unittest",
+      { "tests/test_a.py", "class A(TestCase): pass" },
+      .detected = "check tests: python3 -m unittest discover -s tests" },
+    { "/detect/no-pytest-anywhere",
+      { "test_a.py", "", "requirements.txt", "" },
+      .detected = "setup: python3 -m venv --system-site-packages .venv && .venv/bin/pip install "
+                  "--quiet pytest -r requirements.txt|check tests: .venv/bin/python -m pytest" },
+    { "/detect/two-languages",
+      { "go.mod", "", "Cargo.toml", "[workspace]\n" },
+      .detected = "check tests: go|check cargo: cargo test --workspace" },
+    { "/detect/cmake",
+      { "CMakeLists.txt", "include(CTest)\n", "Makefile", "test:\n" },
+      "ln -s git ../bin/cmake",
+      "check tests: ctest" },
+    { "/detect/make",
+      { "Makefile", "test := x\nall check: a\n" },
+      .detected = "check tests: make check" },
+    { "/detect/script", { "test.sh", "#!/bin/sh\n" }, .detected = "check tests: ./test.sh" },
+    { "/detect/agent", { "README", "" }, "ln -s git ../bin/codex", "agent: codex, in 2 lanes" },
+    { "/detect/the-file-has-the-last-word",
+      { PACKAGE("ava"), "yarn.lock", "", CONFIG_FILE_NAME, "setup: none\nchecks: none" },
+      .detected = "" },
+};
+
+/* `init` spells out two things that are defaults, which is all that may differ. */
+static void
+assert_starter_means_the_same(const Scratch *scratch, Config *detected)
+{
+    g_autofree char *text = starter_config(detected);
+    g_autoptr(GError) error = NULL;
+
+    scratch_write(CONFIG_FILE_NAME, text);
+
+    pb_autofree Config *written = config_load(scratch->root, NULL, NULL, NULL, &error);
+
+    g_assert_no_error(error);
+    g_assert_cmpfloat(written->budget->stop_usd, ==, detected->budget->stop_usd);
+    pb_set_message(&written->budget, detected->budget);
+    detected->repos[0]->has_mode = TRUE;
+    g_assert_true(pb_equal(written, detected));
+}
+
+static void
+test_case(gconstpointer data)
+{
+    const struct Case *c = data;
+    g_autoptr(Scratch) scratch = scratch_new(c->files);
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *bin = g_canonicalize_filename("../bin", scratch->root);
+
+    scratch_sh("mkdir ../bin; ln -s \"$(command -v git)\" ../bin/git");
+    scratch_sh(text_or(c->then, ":"));
+    g_setenv("PATH", bin, TRUE);
+
+    pb_autofree Config *config = config_load(scratch->root, NULL, NULL, lines, &error);
+
+    g_assert_no_error(error);
+    g_assert_cmpstr(lines->pdata[0], ==, "target: main");
+
+    g_autofree char *detected = text_join("|", (char **)lines->pdata + 1, lines->len - 1);
+
+    g_assert_cmpstr(detected, ==, c->detected);
+    if (!g_file_test(CONFIG_FILE_NAME, G_FILE_TEST_EXISTS))
+        assert_starter_means_the_same(scratch, config);
+}
+
+int
+main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++)
+        g_test_add_data_func(cases[i].path, &cases[i], test_case);
+    return g_test_run();
+}
