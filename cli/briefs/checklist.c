@@ -118,7 +118,7 @@ read_text(Outline *outline, const char *line)
         outline->items += item != NULL;
         outline->narrow_items += item != NULL && strchr(line, '[')[1] == ']';
         outline->bullets += item == NULL;
-        close_to_indent(outline, indent);
+        close_to_indent(outline, MAX(indent, 1) - 1); /* One stray space nests nothing. */
         open_part(outline,
                   (Part){ .kind = item ? PART_ITEM : PART_BULLET, .depth = indent, .open = open },
                   item != NULL ? item : bullet);

@@ -3,12 +3,13 @@
 #include <string.h>
 
 #define TAB_WIDTH 4
+#define ZERO_WIDTH_SPACE 0x200b
 #define DEEPEST_HEADING 6
 
 const char *
 markdown_skip_space(const char *text)
 {
-    while (g_unichar_isspace(g_utf8_get_char(text)))
+    while (g_unichar_isspace(g_utf8_get_char(text)) || g_utf8_get_char(text) == ZERO_WIDTH_SPACE)
         text = g_utf8_next_char(text);
     return text;
 }

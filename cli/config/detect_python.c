@@ -5,13 +5,13 @@
 #include <string.h>
 
 static const struct {
-    const char *lockfile, *install, *python;
+    const char *lockfile, *program, *install, *python;
 } managers[] = {
-    { "uv.lock", "uv sync --frozen", "uv run --no-sync python" },
-    { "poetry.lock", "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction",
+    { "uv.lock", "uv", "uv sync --frozen", "uv run --no-sync python" },
+    { "poetry.lock", "poetry", "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction",
       ".venv/bin/python" },
-    { "pdm.lock", "pdm sync", "pdm run python" },
-    { "Pipfile.lock", "PIPENV_VENV_IN_PROJECT=1 pipenv sync --dev", ".venv/bin/python" },
+    { "pdm.lock", "pdm", "pdm sync", "pdm run python" },
+    { "Pipfile.lock", "pipenv", "PIPENV_VENV_IN_PROJECT=1 pipenv sync --dev", ".venv/bin/python" },
 };
 
 static gboolean
@@ -56,7 +56,8 @@ prepare(Project *project, RepoConfig *found)
     const char *environment = find_environment(project);
 
     for (gsize i = 0; i < G_N_ELEMENTS(managers); i++) {
-        if (project_has(project, managers[i].lockfile)) {
+        if (project_has(project, managers[i].lockfile) &&
+            (environment == NULL || detect_is_installed(managers[i].program))) {
             g_autofree char *install = install_command(project, managers[i].install);
 
             detect_add_setup(found, install);
@@ -87,7 +88,7 @@ make_environment(Project *project, RepoConfig *found)
     return g_strdup(".venv/bin/python");
 }
 
-/* The first python3 in PATH is not always the one that has pytest: take the one beside it. */
+/* The first python3 in PATH is known to have pytest only if they lie side by side. */
 static char *
 find_pytest(void)
 {
@@ -100,9 +101,7 @@ find_pytest(void)
     g_autofree char *folder = g_path_get_dirname(pytest);
     g_autofree char *beside = g_build_filename(folder, "python3", NULL);
 
-    if (g_strcmp0(beside, first) == 0)
-        return g_strdup("python3 -m pytest");
-    return g_strconcat("PYTHONPATH=\"${PYTHONPATH:-.}\" ", strrchr(pytest, '/') + 1, NULL);
+    return g_strdup(g_strcmp0(beside, first) == 0 ? "python3 -m pytest" : strrchr(pytest, '/') + 1);
 }
 
 static void
@@ -137,10 +136,14 @@ detect_python(Project *project, RepoConfig *found)
     if (!has_tests(project))
         return;
 
-    /* Without this, tests would import an installed copy of the package and miss the change. */
-    const char *prefix = project_has(project, "src") ? "export PYTHONPATH=src; " : "";
     g_autofree char *pytest = python == NULL ? find_pytest() : NULL;
+    const char *prefix = "";
 
+    /* Without this, tests would import an installed copy of the package and miss the change. */
+    if (project_has(project, "src"))
+        prefix = "PYTHONPATH=src:. ";
+    else if (pytest != NULL && g_str_has_prefix(pytest, "pytest"))
+        prefix = "PYTHONPATH=. ";
     if (pytest == NULL && !environment_has_pytest(project, found) &&
         project_all_say(project, ":(glob)**/test_*.py", "TestCase")) {
         add_unittest(project, found, prefix, python != NULL ? python : "python3");

@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "config/source.h"
 
 #include <string.h>
 #include <yaml.h>
@@ -15,6 +16,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
 typedef struct {
     yaml_parser_t yaml;
     const char *text;
+    gsize size;
     guint first_line;
     Node here; /* the place of the latest event */
     GHashTable *anchors;
@@ -22,7 +24,7 @@ typedef struct {
 } Parser;
 
 static const char *
-syntax_advice(const yaml_parser_t *yaml)
+syntax_advice(const Parser *parser)
 {
     static const struct {
         const char *problem, *advice;
@@ -37,8 +39,12 @@ syntax_advice(const yaml_parser_t *yaml)
         { "escape", "use single quotes around text with a backslash" },
     };
 
+    if (parser->size >= 3 && memcmp(parser->text, "```", 3) == 0)
+        return "remove the ``` lines around it";
+    if (memmem(parser->text, parser->size, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) != NULL)
+        return "the file has no-break spaces, as text from a web page does: make them plain ones";
     for (gsize i = 0; i < G_N_ELEMENTS(known); i++)
-        if (strstr(yaml->problem, known[i].problem) != NULL)
+        if (strstr(parser->yaml.problem, known[i].problem) != NULL)
             return known[i].advice;
     return "check the indentation; " QUOTE_IT;
 }
@@ -64,7 +70,7 @@ fail_syntax(Parser *parser, GError **error)
 
     parser->here.line =
         parser->first_line + (left_open ? yaml->context_mark : yaml->problem_mark).line;
-    return fail_at(error, &parser->here, "%s; %s", yaml->problem, syntax_advice(yaml));
+    return fail_at(error, &parser->here, "%s; %s", yaml->problem, syntax_advice(parser));
 }
 
 static gboolean
@@ -261,6 +267,7 @@ document_parse(const char *file, guint first_line, const char *text, gsize size,
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)node_free);
     Parser parser = {
         .text = text,
+        .size = size,
         .first_line = first_line,
         .here = { .file = g_intern_string(file), .line = first_line },
         .anchors = anchors,

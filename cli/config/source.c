@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -41,8 +42,6 @@ source_decode(const char *name, const char *bytes, gsize size, GError **error)
     g_autoptr(GString) text = g_string_sized_new(size);
     guint line = 1;
 
-    if (end - bytes >= 3 && memcmp(bytes, BYTE_ORDER_MARK, 3) == 0)
-        bytes += 3;
     for (const char *at = bytes; at < end; at++) {
         if (at[0] == '\r' && at + 1 < end && at[1] == '\n')
             continue;
@@ -54,7 +53,8 @@ source_decode(const char *name, const char *bytes, gsize size, GError **error)
              line);
         return NULL;
     }
-    return g_string_free(g_steal_pointer(&text), FALSE);
+    g_string_replace(text, BYTE_ORDER_MARK, "", 0); /* Joined files have one each. */
+    return text_printable(text->str);
 }
 
 char *

@@ -3,10 +3,15 @@
 
 #include <glib.h>
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 /* The whole of a file of at most `most` bytes, NUL-terminated; or ERROR_INVALID. */
 char *source_read(const char *path, gsize most, gsize *out_size, GError **error);
 
-/* UTF-8 `bytes` without a byte order mark and with \n for line ends; `name` is for the error. */
+/*
+ * UTF-8 `bytes` with \n for line ends, and without byte order marks, control characters, or the
+ * colours of text pasted from a terminal. `name` is for the error.
+ */
 char *source_decode(const char *name, const char *bytes, gsize size, GError **error);
 
 /* Both of the above. */

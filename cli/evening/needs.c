@@ -50,7 +50,9 @@ needs_program_of(const Config *config, const char *command, GError **error)
         "cd",   "export", "set",   "if",     "for",   "while", "until", "case",    "exec", "exit",
         "eval", "trap",   "unset", "ulimit", "umask", "read",  "type",  "command", ".",    NULL,
     };
-    g_autofree char *word = g_strndup(command, strcspn(command, " \t\n;&|<>"));
+    g_autoptr(GRegex) settings = g_regex_new("^((?!PATH=)\\w+=[\\w./:]* +)+", 0, 0, NULL);
+    g_autofree char *call = g_regex_replace_literal(settings, command, -1, 0, "", 0, NULL);
+    g_autofree char *word = g_strndup(call, strcspn(call, " \t\n;&|<>"));
 
     /* A relative path may be the setup's to make. */
     if (!runs_our_programs(config) || g_strv_contains(shell_words, word) ||

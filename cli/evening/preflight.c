@@ -50,17 +50,20 @@ check_agents(const Config *config, gboolean needs_agent, GError **error)
     return TRUE;
 }
 
-/* Only warnings: the gate's opening run has the last word, before any money is spent. */
-static void
-check_commands(const Config *config, const RepoConfig *repo)
+/* Of a check there is only a warning: the gate's opening run has the last word, and says more. */
+static gboolean
+check_commands(const Config *config, const RepoConfig *repo, GError **error)
 {
     GError *cause = NULL;
 
-    if (repo->setup != NULL && !needs_program_of(config, repo->setup, &cause))
-        warn("the setup of", repo->name, &cause);
+    if (repo->setup != NULL && !needs_program_of(config, repo->setup, error)) {
+        g_prefix_error(error, "the setup of %s cannot run: ", repo->name);
+        return FALSE;
+    }
     for (gsize i = 0; repo->setup == NULL && i < repo->n_checks; i++)
         if (!needs_program_of(config, repo->checks[i]->run, &cause))
             warn("check", repo->checks[i]->name, &cause);
+    return TRUE;
 }
 
 static gboolean
@@ -87,7 +90,8 @@ preflight_check(const Config *config, gboolean needs_agent, GError **error)
         !check_agents(config, needs_agent, error))
         return FALSE;
     for (gsize i = 0; i < config->n_repos; i++)
-        check_commands(config, config->repos[i]);
+        if (!check_commands(config, config->repos[i], error))
+            return FALSE;
     for (gsize i = 0; i < config->n_notify; i++)
         if (!needs_secrets(config->notify[i], &cause))
             warn("a", "notification", &cause);

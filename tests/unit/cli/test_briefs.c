@@ -92,6 +92,7 @@ test_checklists_as_saved(void)
         "1. [ ] Add caf\xc3\xa9\n2) [-] Old\n10. [] Fix it\n",
         "  -[ ] Add caf\xc3\xa9\n  -[x]Old\n  [ ] Fix it\n- [ ]\n",
         "\xe2\x80\xa2\xc2\xa0[\xc2\xa0] Add caf\xc3\xa9\n\xe2\x80\x93 [ ] Fix it\n",
+        "\033[32m- [ ] Add caf\xc3\xa9\033[0m\n\xef\xbb\xbf\xe2\x80\x8b- [ ] Fix it\n",
         "- [ ] Add caf\xc3\xa9\n<!--\n- [ ] Hidden\n-->\n- [ ] Fix it\n",
     };
     g_autoptr(Scratch) scratch = project();

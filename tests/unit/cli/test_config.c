@@ -55,6 +55,7 @@ static const struct {
     { "setup: \"a\\0b\"", "*NUL*" },
     { "mode: diff\n---\nmode: push", "*:3: a second YAML document*" },
     { "mode: diff\nsetup: caf\xe9 x", "*:2: *save the file as UTF-8*" },
+    { "target:\xc2\xa0main\nmode: diff", "*no-break spaces*" },
     { "just words", "*expected 'key: value' lines*" },
     { "checks:\n  - name: t\n    run: x", "*:2: checks: expected NAME: {...}*" },
     { "checks:\n  t: {format: tap}", "*:2: t: a check needs `run` or `preset`" },

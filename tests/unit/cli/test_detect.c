@@ -52,7 +52,7 @@ static const struct Case {
     { "/detect/src-layout",
       { PYTEST, "src/a.py", "" },
       "ln -s git ../bin/pytest; ln -s git ../bin/python3",
-      "check tests: export PYTHONPATH=src; python3 -m pytest" },
+      "check tests: PYTHONPATH=src:. python3 -m pytest" },
     { "/detect/unittest",
       { "tests/test_a.py", "class A(TestCase): pass" },
       .detected = "check tests: python3 -m unittest discover -s tests" },
