@@ -157,10 +157,10 @@ split_trailer(char *line, const char **out_value)
     return g_strchomp(line) + strlen(PREFIX);
 }
 
-char *
-receipt_claim(const char *message)
+static char *
+find_trailer(const char *message, const char *wanted)
 {
-    if (strcasestr(message, PREFIX "Task") == NULL)
+    if (strcasestr(message, PREFIX) == NULL)
         return NULL;
 
     g_auto(GStrv) lines = trailer_lines(message);
@@ -168,10 +168,33 @@ receipt_claim(const char *message)
     for (char **line = lines; *line != NULL; line++) {
         const char *value, *name = split_trailer(*line, &value);
 
-        if (name != NULL && g_ascii_strcasecmp(name, "Task") == 0)
+        if (name != NULL && g_ascii_strcasecmp(name, wanted) == 0)
             return g_utf8_make_valid(value, -1);
     }
     return NULL;
+}
+
+char *
+receipt_claim(const char *message)
+{
+    return find_trailer(message, "Task");
+}
+
+char *
+receipt_carried(const char *message, const char *task)
+{
+    return g_strdup_printf(
+        "%.*s\n\nMade again on a target that has changed, and not tested there.\n\n" PREFIX
+        "Carried: %s\n",
+        (int)strcspn(message, "\n"), message, task);
+}
+
+char *
+receipt_delivery(const char *message)
+{
+    char *task = receipt_claim(message);
+
+    return task != NULL ? task : find_trailer(message, "Carried");
 }
 
 static gboolean

@@ -14,6 +14,13 @@ char *receipt_message(const Receipt *receipt, const char *title);
 /* The task that a message claims to land, or NULL. */
 char *receipt_claim(const char *message);
 
+/* The message for a delivery that is made again on another base, where its receipt does not hold.
+ */
+char *receipt_carried(const char *message, const char *task);
+
+/* The task of a message that claims one or is such a one, or NULL. */
+char *receipt_delivery(const char *message);
+
 /* NULL, with ERROR_INVALID, unless the message holds one whole receipt. */
 Receipt *receipt_parse(const char *message, GError **error);
 

@@ -11,8 +11,10 @@
 #include "service/service.h"
 
 /* For ServiceClass.jobs. */
-extern const JobKind chain_job, sync_job, prepare_job, seal_job, signal_job, publish_job;
-#define TARGET_JOBS &chain_job, &sync_job, &prepare_job, &seal_job, &signal_job, &publish_job
+extern const JobKind chain_job, sync_job, prepare_job, seal_job, signal_job, publish_job,
+    upkeep_job;
+#define TARGET_JOBS                                                                                \
+    &chain_job, &sync_job, &prepare_job, &seal_job, &signal_job, &publish_job, &upkeep_job
 
 typedef struct Target Target;
 
@@ -22,8 +24,8 @@ Target *target_new(Service *service, const char *repo);
 void target_free(Target *target);
 
 typedef enum {
-    TARGET_AWAY,    /* no night, no Redis, or another gate holds it: drop any search */
-    TARGET_WAITING, /* held, but being looked at or landed on: go on, but start no new batch */
+    TARGET_AWAY,    /* no night, or another gate holds it: drop any search, and expect no `done` */
+    TARGET_WAITING, /* busy, or Redis is away: go on, but start no new batch */
     TARGET_READY,
 } TargetState;
 
@@ -63,7 +65,7 @@ typedef void (*LandingDone)(gpointer data, const Landing *landing);
 
 /*
  * Lands the first `count` links, the last of which had the full run that `proof` tells of. Both are
- * copied. One landing at a time. `done` is called once, never from within this call, and only after
+ * copied. One landing at a time. `done` is called once, from a later target_step(), and only after
  * the store has the outcome; that can take long, while CI runs or the user is in a rebase.
  * Receipts change the commits' ids but not their trees: build later links again on the new tip.
  */

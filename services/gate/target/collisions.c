@@ -1,0 +1,148 @@
+#include "target/collisions.h"
+
+#include "base/list.h"
+#include "target/refusal.h"
+
+#include <sys/stat.h>
+
+typedef struct {
+    const char *worktree;
+    GHashTable *removed; /* the paths that the fast-forward deletes */
+    GPtrArray *found;
+} Survey;
+
+static mode_t
+kind_on_disk(const char *worktree, const char *path)
+{
+    g_autofree char *full = g_build_filename(worktree, path, NULL);
+    struct stat status;
+
+    return lstat(full, &status) == 0 ? status.st_mode & S_IFMT : 0;
+}
+
+/* Adds whatever is at or below `path` and is not about to be removed. */
+static void
+add_strangers(const Survey *survey, const char *path)
+{
+    mode_t kind = kind_on_disk(survey->worktree, path);
+
+    if (kind == 0 || g_hash_table_contains(survey->removed, path))
+        return;
+    if (kind != S_IFDIR) {
+        g_ptr_array_add(survey->found, g_strdup(path));
+        return;
+    }
+
+    g_autofree char *full = g_build_filename(survey->worktree, path, NULL);
+    g_autoptr(GDir) folder = g_dir_open(full, 0, NULL);
+
+    for (const char *name; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
+        g_autofree char *inner = g_build_filename(path, name, NULL);
+
+        add_strangers(survey, inner);
+    }
+}
+
+static void
+make_room_for(const Survey *survey, const char *path)
+{
+    for (const char *slash = path; (slash = strchr(slash, '/')) != NULL; slash++) {
+        g_autofree char *folder = g_strndup(path, slash - path);
+
+        if (kind_on_disk(survey->worktree, folder) != S_IFDIR) {
+            add_strangers(survey, folder);
+            return;
+        }
+    }
+    add_strangers(survey, path);
+}
+
+GPtrArray *
+collisions_foresee(const Held *held, const Checkout *checkout, const Intent *intent, GError **error)
+{
+    g_autoptr(GPtrArray) changes =
+        mirror_changes(held->mirror, intent->old_tip, intent_tip(intent), error);
+    g_autoptr(GHashTable) removed = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
+    const Survey survey = { checkout->worktree, removed, found };
+    gboolean any_missing = FALSE;
+
+    if (changes == NULL)
+        return NULL;
+    FOR_EACH (MirrorChange, change, changes)
+        if (change->after == NULL)
+            g_hash_table_add(removed, change->path);
+    FOR_EACH (MirrorChange, change, changes) {
+        if (change->before == NULL && !change->is_submodule)
+            make_room_for(&survey, change->path);
+        else if (change->after != NULL)
+            any_missing |= kind_on_disk(checkout->worktree, change->path) == 0;
+    }
+    /* git would write it again without a word. In a sparse checkout it is no edit, though. */
+    if ((any_missing || found->len > 0) && !checkout_add_edits(checkout, FALSE, found, error))
+        return NULL;
+    return g_steal_pointer(&found);
+}
+
+GPtrArray *
+collisions_after(const Checkout *checkout, const char *complaint, GError **error)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) lines = g_strsplit(complaint, "\n", -1);
+
+    /* Only the complaint names edits that the user told git to overlook. */
+    for (char **line = lines; *line != NULL; line++)
+        if (**line == '\t')
+            g_ptr_array_add(paths, g_strdup(*line + 1));
+    return checkout_add_edits(checkout, FALSE, paths, error) ? g_steal_pointer(&paths) : NULL;
+}
+
+static gboolean
+overlap(const char *one, const char *other)
+{
+    for (; *one != '\0' && *one == *other; one++)
+        other++;
+    return (*one == '\0' && (*other == '\0' || *other == '/')) || (*other == '\0' && *one == '/');
+}
+
+static GPtrArray *
+paths_in_the_way(const GPtrArray *changes, const GPtrArray *paths)
+{
+    GPtrArray *touched = g_ptr_array_new();
+
+    FOR_EACH (MirrorChange, change, changes) {
+        FOR_EACH (char, path, paths) {
+            if (overlap(change->path, path)) {
+                g_ptr_array_add(touched, path);
+                break;
+            }
+        }
+    }
+    return touched;
+}
+
+gboolean
+collisions_blame(const Held *held, const Intent *intent, const GPtrArray *paths,
+                 Published *published, GError **error)
+{
+    for (gsize i = 0; i < intent->n_links && paths->len > 0; i++) {
+        const Link *link = intent->links[i];
+        const char *before = i > 0 ? intent->links[i - 1]->commit : intent->old_tip;
+        g_autoptr(GPtrArray) changes = mirror_changes(held->mirror, before, link->commit, error);
+
+        if (changes == NULL)
+            return FALSE;
+
+        g_autoptr(GPtrArray) touched = paths_in_the_way(changes, paths);
+        g_autofree char *reason =
+            refusal_words("it would overwrite your uncommitted work in ", touched,
+                          ": commit, stash or move that, then retry");
+
+        if (touched->len == 0)
+            continue;
+        published->outcome = PUBLISHED__OUTCOME__COLLIDED;
+        pb_append(published, collisions,
+                  refusal_ask(link->task, link->attempt, WAIT__COLLISION, reason));
+    }
+    return TRUE;
+}

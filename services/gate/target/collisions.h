@@ -1,0 +1,19 @@
+/* The user's files that a fast-forward would disturb. */
+#pragma once
+
+#include "target/checkout.h"
+#include "target/held.h"
+
+/*
+ * The paths among the intent's that the user has deleted, or has put something of their own at. It
+ * runs git only if it finds a file missing. Edits are not looked for: git refuses those by itself.
+ */
+GPtrArray *collisions_foresee(const Held *held, const Checkout *checkout, const Intent *intent,
+                              GError **error);
+
+/* The paths to suspect once git has refused a fast-forward with `complaint`. */
+GPtrArray *collisions_after(const Checkout *checkout, const char *complaint, GError **error);
+
+/* Adds to `published` a collision for each link that touches one of `paths`. */
+gboolean collisions_blame(const Held *held, const Intent *intent, const GPtrArray *paths,
+                          Published *published, GError **error);

@@ -1,0 +1,167 @@
+#include "target/forward.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "git/command.h"
+#include "target/collisions.h"
+#include "target/recover.h"
+
+#define MOST_BRANCHES_A_NIGHT 50
+
+/* Unlike update-ref, this refuses a branch that is checked out, or is being rebased or bisected. */
+static gboolean
+fetch_into(const char *folder, const char *tip, const char *ref, ProcessResult *out_result,
+           GError **error)
+{
+    g_autofree char *refspec = g_strconcat(tip, ":", ref, NULL);
+    const ProcessSpec spec = {
+        .argv = ARGV("-c", "core.fsync=reference", "-c", "protocol.file.allow=always", "fetch",
+                     "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules",
+                     ".", refspec),
+        .cwd = folder,
+        .env = ARGV("GIT_REFLOG_ACTION=nightshift"),
+    };
+
+    return gitcmd_run(&spec, out_result, error);
+}
+
+/* Without any one of these options, some setting of the user's costs them files or runs a lane's
+ * code. */
+static gboolean
+merge_into(const Checkout *checkout, const char *branch, const char *tip, ProcessResult *out_result,
+           GError **error)
+{
+    g_autofree char *no_options = g_strdup_printf("branch.%s.mergeOptions=", branch);
+    const ProcessSpec spec = {
+        .argv =
+            ARGV("-c", no_options, "-c", "core.fsync=reference", "merge", "--quiet", "--ff-only",
+                 "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", tip),
+        .cwd = checkout->worktree,
+        .env = ARGV("GIT_REFLOG_ACTION=nightshift"),
+    };
+
+    return gitcmd_run(&spec, out_result, error);
+}
+
+static void
+wait_for_user(Published *published, const char *operation, const char *folder)
+{
+    published->outcome = PUBLISHED__OUTCOME__USER_BUSY;
+    pb_setf(&published->reason, "waiting to land: %s is under way in %s", operation, folder);
+}
+
+/* Lends what a refusal says that the user is doing, or NULL. */
+static const char *
+operation_in(const char *complaint)
+{
+    if (strstr(complaint, "refusing to fetch") != NULL)
+        return "a rebase or bisection of the target";
+    if (strstr(complaint, "unmerged") != NULL)
+        return "the resolving of conflicts";
+    return strstr(complaint, "File exists") != NULL ? "a git command that holds a lock" : NULL;
+}
+
+static gboolean
+explain_refusal(const Held *held, const Checkout *checkout, const Intent *intent,
+                const char *complaint, Published *published, GError **error)
+{
+    const char *operation = operation_in(complaint);
+    gboolean collided = strstr(complaint, "\nAborting") || strstr(complaint, "Cannot merge");
+    g_autofree char *words = text_one_line(complaint, 500);
+
+    /* After any other failure it may have written files, which the next try takes back. */
+    if (operation == NULL && !collided)
+        return fail(error, ERROR_FAILED, "cannot move %s: %s", held->repo->target, words);
+    if (operation != NULL) {
+        if (strstr(complaint, "cannot lock ref") == NULL)
+            recover_unmark(held);
+        wait_for_user(published, operation, text_or(checkout->worktree, held->repo->path));
+        return TRUE;
+    }
+    recover_unmark(held);
+
+    g_autoptr(GPtrArray) paths = collisions_after(checkout, complaint, error);
+
+    if (paths == NULL || !collisions_blame(held, intent, paths, published, error))
+        return FALSE;
+    return published->n_collisions > 0 ||
+           fail(error, ERROR_FAILED, "cannot move %s: %s", held->repo->target, words);
+}
+
+static gboolean
+foresee(const Held *held, const Checkout *checkout, const Intent *intent, Published *published,
+        GError **error)
+{
+    if (checkout->worktree == NULL)
+        return TRUE;
+
+    g_autoptr(GPtrArray) paths = collisions_foresee(held, checkout, intent, error);
+
+    return paths != NULL && collisions_blame(held, intent, paths, published, error);
+}
+
+gboolean
+forward_target(const Held *held, const Intent *intent, Published *published, GError **error)
+{
+    const char *tip = intent_tip(intent);
+    /* First, since it can be slow, and little time should pass between looking and moving. */
+    gboolean sent = held_send(held, intent->old_tip, tip, error);
+    g_autoptr(Checkout) checkout = sent ? checkout_find(held->repo, error) : NULL;
+    g_auto(ProcessResult) result = { 0 };
+
+    if (checkout == NULL || !recover_checkout(held, checkout, intent, error))
+        return FALSE;
+    /* A fast-forward alone would bring back a commit that the user has dropped. */
+    if (!g_str_equal(checkout->tip, intent->old_tip))
+        return TRUE;
+
+    const char *operation = checkout_operation(checkout);
+
+    if (operation != NULL) {
+        wait_for_user(published, operation, checkout->worktree);
+        return TRUE;
+    }
+    if (!foresee(held, checkout, intent, published, error))
+        return FALSE;
+    if (published->n_collisions > 0)
+        return TRUE;
+    if (!recover_mark(held, intent, error) ||
+        !(checkout->worktree != NULL
+              ? merge_into(checkout, held->repo->target, tip, &result, error)
+              : fetch_into(held->repo->path, tip, checkout->ref, &result, error)))
+        return FALSE;
+    if (result.status != 0)
+        return explain_refusal(held, checkout, intent, result.err, published, error);
+    recover_unmark(held);
+    return TRUE;
+}
+
+gboolean
+forward_branch(const Held *held, const Intent *intent, Published *published, GError **error)
+{
+    g_autofree char *target = held_tip(held, MODE__MERGE);
+    g_autofree char *words = NULL;
+
+    if (!held_send(held, target, intent_tip(intent), error))
+        return FALSE;
+    for (guint number = 1; number <= MOST_BRANCHES_A_NIGHT; number++) {
+        g_autofree char *ref =
+            number > 1 ? g_strdup_printf("refs/heads/nightshift/%s-%u", intent->date, number)
+                       : g_strdup_printf("refs/heads/nightshift/%s", intent->date);
+        g_auto(ProcessResult) result = { 0 };
+
+        if (!fetch_into(held->repo->path, intent_tip(intent), ref, &result, error))
+            return FALSE;
+        if (result.status == 0) {
+            pb_set(&published->branch, ref + strlen("refs/heads/"));
+            return TRUE;
+        }
+        g_free(words);
+        words = text_one_line(result.err, 500);
+        if (strstr(words, "non-fast-forward") == NULL && operation_in(words) == NULL)
+            break;
+    }
+    published->outcome = PUBLISHED__OUTCOME__REFUSED;
+    pb_setf(&published->reason, "cannot make a branch for the night's work: %s", words);
+    return TRUE;
+}

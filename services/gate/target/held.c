@@ -1,0 +1,136 @@
+#include "target/held.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "git/command.h"
+
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static gboolean
+write_in(const char *folder, const char *name, const char *text, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+
+    return g_file_set_contents(path, text, -1, error);
+}
+
+/* By hand, since git init would follow the user's templates and default formats. HEAD comes last.
+ */
+static gboolean
+create(const char *path, GError **error)
+{
+    static const char *const folders[] = { "objects/info", "objects/pack", "refs/heads" };
+    g_autofree char *head = g_build_filename(path, "HEAD", NULL);
+
+    if (g_file_test(head, G_FILE_TEST_EXISTS))
+        return TRUE;
+    for (gsize i = 0; i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *folder = g_build_filename(path, folders[i], NULL);
+
+        if (!files_make_folder(folder, error))
+            return FALSE;
+    }
+    return write_in(path, "config",
+                    "[core]\n\trepositoryformatversion = 0\n\tbare = true\n"
+                    "[uploadpack]\n\tallowAnySHA1InWant = true\n"
+                    "[receive]\n\tautogc = false\n",
+                    error) &&
+           write_in(path, "HEAD", "ref: refs/lines/target\n", error);
+}
+
+Held *
+held_open(const RepoConfig *repo, GError **error)
+{
+    g_autofree char *path = mirror_path(repo->name);
+    g_autofree char *lock_path = g_build_filename(path, "held", NULL);
+    g_autofree char *left_over = g_build_filename(path, "packed-refs.lock", NULL);
+    g_auto(Fd) lock = files_make_folder(path, error) ? files_lock(lock_path, LOCK_EX, error) : -1;
+    Mirror *mirror = lock >= 0 && create(path, error) ? mirror_open(repo->name, error) : NULL;
+
+    if (mirror == NULL)
+        return NULL;
+    unlink(left_over); /* Only a holder packs or removes refs. */
+
+    Held held = { mirror, repo, g_steal_fd(&lock) };
+
+    return g_memdup2(&held, sizeof held);
+}
+
+void
+held_close(Held *held)
+{
+    mirror_free(held->mirror);
+    files_close(held->lock);
+    g_free(held);
+}
+
+char *
+held_tip(const Held *held, Mode mode)
+{
+    char *tip = mirror_resolve(held->mirror, mirror_line(mode));
+
+    return tip != NULL ? tip : mirror_resolve(held->mirror, mirror_line(MODE__MERGE));
+}
+
+gboolean
+held_fetch(const Held *held, const char *commit, GError **error)
+{
+    /* Version 2 lets us ask for a commit by its id, which cannot move under us. */
+    return gitcmd_do(mirror_folder(held->mirror),
+                     ARGV("-c", "protocol.version=2", "-c", "protocol.file.allow=always", "fetch",
+                          "--quiet", "--no-tags", "--no-write-fetch-head",
+                          "--no-recurse-submodules", held->repo->path, commit),
+                     error);
+}
+
+static gboolean
+run(const ProcessSpec *spec, GError **error)
+{
+    g_auto(ProcessResult) result = { 0 };
+
+    if (!gitcmd_run(spec, &result, error))
+        return FALSE;
+
+    g_autofree char *complaint = text_one_line(result.err, 500);
+
+    return result.status == 0 || fail(error, ERROR_FAILED, "cannot copy objects: %s", complaint);
+}
+
+static gboolean
+pack(const Held *held, const char *known, const char *tip, const char *to, Fd out, GError **error)
+{
+    g_autofree char *range = g_strdup_printf("%s\n^%s\n", tip, known);
+
+    return run(&(ProcessSpec){ .argv = ARGV("pack-objects", "--revs", "--quiet", "--window=0", to),
+                               .cwd = mirror_folder(held->mirror),
+                               .input = range,
+                               .out = out },
+               error);
+}
+
+/* Two processes, where a fetch takes five. */
+gboolean
+held_send(const Held *held, const char *known, const char *tip, GError **error)
+{
+    g_auto(Fd) objects = memfd_create("pack", MFD_CLOEXEC);
+
+    if (objects < 0)
+        return fail_errno(error, "cannot copy objects");
+    if (!pack(held, known, tip, "--stdout", objects, error))
+        return FALSE;
+    lseek(objects, 0, SEEK_SET);
+    return run(&(ProcessSpec){ .argv = ARGV("-c", "core.fsync=committed", "-c",
+                                            "core.fsyncMethod=batch", "unpack-objects", "-q"),
+                               .cwd = held->repo->path,
+                               .in = objects },
+               error);
+}
+
+/* git syncs a pack, but not the loose objects that these were. */
+gboolean
+held_keep(const Held *held, const char *known, const char *tip, GError **error)
+{
+    return pack(held, known, tip, "objects/pack/pack", 0, error);
+}

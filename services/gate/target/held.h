@@ -1,0 +1,49 @@
+/*
+ * The mirror, held for writing. Every job that moves one of its refs or writes to the user's
+ * repository holds it, so the last job of a gate that was given up on never overlaps its
+ * successor's.
+ */
+#pragma once
+
+#include "base/files.h"
+#include "git/mirror.h"
+#include "landing.pb-c.h"
+#include "process/job.h"
+
+/* Followed by its new tip. An intent can be published only while this ref exists. */
+#define HELD_INTENTS "refs/intents/"
+
+typedef struct {
+    Mirror *mirror;
+    const RepoConfig *repo;
+    Fd lock;
+} Held;
+
+/* Makes the mirror if there is none, and waits for its turn. `repo` must outlive the result. */
+Held *held_open(const RepoConfig *repo, GError **error);
+void held_close(Held *held);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Held, held_close)
+
+/* A line's tip. One without delivered work is the target's. NULL before the first sync. */
+char *held_tip(const Held *held, Mode mode);
+
+/* Brings `commit` and its history from the user's repository. */
+gboolean held_fetch(const Held *held, const char *commit, GError **error);
+
+/* Gives the user's repository what `tip` has beyond `known`, and no ref. */
+gboolean held_send(const Held *held, const char *known, const char *tip, GError **error);
+
+/* Puts those same objects safely on disk in the mirror, for work that is nowhere else. */
+gboolean held_keep(const Held *held, const char *known, const char *tip, GError **error);
+
+static inline const char *
+intent_tip(const Intent *intent)
+{
+    return intent->links[intent->n_links - 1]->commit;
+}
+
+static inline gboolean
+mode_lands(Mode mode)
+{
+    return mode == MODE__MERGE || mode == MODE__PUSH;
+}

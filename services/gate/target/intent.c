@@ -1,0 +1,117 @@
+#include "target/intent.h"
+
+#include "store/tasks.h"
+#include "target/held.h"
+#include "task/advice.h"
+
+gboolean
+intent_stands(Txn *txn, const Target *target, const Intent *intent)
+{
+    for (gsize i = 0; i < intent->n_links; i++) {
+        const Task *task = txn_get(txn, task, intent->links[i]->task);
+
+        if (task == NULL || task->state != TASK__STATE__GATING || task->landing ||
+            task->attempt == NULL ||
+            !g_str_equal(task->attempt->commit, intent->links[i]->attempt) ||
+            target_mode(target, task) != intent->mode)
+            return FALSE;
+    }
+    return lines_same_source(intent->repo, target->repo) &&
+           g_str_equal(lines_tip(txn, target, intent->mode), intent->old_tip);
+}
+
+static void
+apply(Txn *txn, const Target *target, const Link *link, Input__Kind kind, const char *reason)
+{
+    Input input = INPUT__INIT;
+
+    input.kind = kind;
+    input.reason = (char *)reason;
+    input.commit = link->commit;
+    tasks_apply(txn, service_config(target->service), link->task, &input, NULL);
+}
+
+static void
+store(Txn *txn, const Target *target, const Intent *intent)
+{
+    Lines *lines = txn_put(txn, target->name, txn_get(txn, lines, target->name));
+
+    pb_set_message(&lines->intent, intent);
+}
+
+void
+intent_commit(Txn *txn, const Target *target, const Intent *intent)
+{
+    store(txn, target, intent);
+    for (gsize i = 0; i < intent->n_links; i++)
+        apply(txn, target, intent->links[i], INPUT__KIND__COMMIT, "landing");
+}
+
+const Intent *
+intent_open(Txn *txn, const Target *target)
+{
+    const Lines *lines = txn_get(txn, lines, target->name);
+
+    return lines != NULL ? lines->intent : NULL;
+}
+
+static const char *
+label(Txn *txn, const Intent *intent, const Link *link)
+{
+    const Task *task = txn_get(txn, task, link->task);
+
+    if (intent->tested)
+        return "";
+    return task != NULL && task->review != NULL ? " (reviewed, not tested)" : " (not tested)";
+}
+
+/* Where the result is, and the command that takes it. */
+static char *
+result_words(Txn *txn, const Intent *intent, const Link *link, const Published *published)
+{
+    g_autofree char *id = advice_quote(link->task);
+
+    if (intent->mode == MODE__DIFF)
+        return g_strdup_printf("a patch%s; take it with: nightshift apply %s",
+                               label(txn, intent, link), id);
+    if (intent->mode == MODE__BRANCH)
+        return g_strdup_printf("on a branch%s; take it with: git merge %s",
+                               label(txn, intent, link), published->branch);
+    return g_strdup_printf("%.10s on %s%s", link->commit, intent->repo->target,
+                           intent->mode == MODE__PUSH ? " of the remote; take it with: git pull"
+                                                      : "");
+}
+
+static const char *
+abort_words(const Published *published)
+{
+    if (published->outcome == PUBLISHED__OUTCOME__REFUSED)
+        return published->reason;
+    return published->outcome == PUBLISHED__OUTCOME__COLLIDED
+               ? "its batch met your uncommitted work, so it is tested again"
+               : "the target moved, so it is tested again";
+}
+
+void
+intent_close(Txn *txn, const Target *target, const Intent *intent, const Published *published)
+{
+    if (!pb_equal(intent_open(txn, target), intent))
+        return;
+    store(txn, target, NULL);
+    if (lines_same_source(intent->repo, target->repo))
+        lines_store(txn, target, published->synced);
+    for (gsize i = 0; i < intent->n_links; i++) {
+        const Link *link = intent->links[i];
+        g_autofree char *words = result_words(txn, intent, link, published);
+
+        if (published->outcome != PUBLISHED__OUTCOME__DONE)
+            apply(txn, target, link, INPUT__KIND__ABORT, abort_words(published));
+        else
+            apply(txn, target, link,
+                  mode_lands(intent->mode) ? INPUT__KIND__LAND : INPUT__KIND__DELIVER, words);
+    }
+    for (gsize i = 0; i < published->n_collisions && published->outcome != PUBLISHED__OUTCOME__DONE;
+         i++)
+        tasks_apply(txn, service_config(target->service), published->collisions[i]->task,
+                    published->collisions[i]->input, NULL);
+}

@@ -1,0 +1,21 @@
+/* Three-way merges in the mirror, by the git program. */
+#pragma once
+
+#include "git/mirror.h"
+
+/* One of the two is set. */
+typedef struct {
+    char *tree;
+    char *conflicts; /* as git tells of them */
+} Merge;
+
+void merge_clear(Merge *merge);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Merge, merge_clear)
+
+/* What git merge would give in a checkout of `ours`, with its .gitattributes. */
+gboolean merge_commits(Mirror *mirror, const char *ours, const char *theirs, Merge *out_merge,
+                       GError **error);
+
+/* Makes on `ours` the change from `from` to its descendant `to`, and nothing that came before. */
+gboolean merge_change(Mirror *mirror, const char *ours, const char *from, const char *to,
+                      Merge *out_merge, GError **error);

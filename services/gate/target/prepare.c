@@ -1,0 +1,107 @@
+/* Gives an attempt to each task that no agent works on: a submitted branch, or a revert. */
+#include "base/text.h"
+#include "process/process.h"
+#include "receipt/history.h"
+#include "receipt/receipt.h"
+#include "target/held.h"
+#include "target/refusal.h"
+
+static Refusal *
+refuse(const Task *task, const char *summary)
+{
+    return refusal_fail(task, FAILURE__CAUSE__CONFLICT, summary, "");
+}
+
+static Refusal *
+accept(const Held *held, const Task *task, const char *kind, const char *onto, const char *commit,
+       GError **error)
+{
+    g_autofree char *refs = mirror_task_refs(kind, task->id);
+    g_autofree char *ref = g_strconcat(refs, commit, NULL);
+
+    if (!mirror_set_ref(held->mirror, ref, commit, error))
+        return NULL;
+
+    Refusal *prepared = refusal_new(task->id, NULL, INPUT__KIND__PREPARED);
+    Attempt *attempt = prepared->input->attempt = pb_new(attempt);
+
+    pb_set(&attempt->onto, onto);
+    pb_set(&attempt->commit, commit);
+    pb_set(&attempt->ref, ref);
+    return prepared;
+}
+
+static Refusal *
+prepare_branch(const Held *held, const Task *task, GError **error)
+{
+    const char *commit = task->brief->commit;
+    g_autofree char *target = held_tip(held, MODE__MERGE);
+    g_autoptr(GError) cause = NULL;
+
+    if (text_is_empty(held->repo->path))
+        return refuse(task, "its repository has no checkout to take the branch from");
+    if (!held_fetch(held, commit, &cause)) {
+        if (strstr(cause->message, "not our ref") != NULL)
+            return refuse(task, "its commit is no longer in your repository");
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return NULL;
+    }
+
+    g_autofree char *base = mirror_merge_base(held->mirror, target, commit);
+
+    if (base == NULL)
+        return refuse(task, "it has no history in common with the target");
+    return accept(held, task, MIRROR_SUBMITTED, base, commit, error);
+}
+
+/* A commit on the merge, with the tree from before it: merging that takes the change out. */
+static Refusal *
+prepare_revert(const Held *held, const Task *task, GError **error)
+{
+    const char *folder = mirror_folder(held->mirror);
+    g_autoptr(History) history = mode_lands(task->brief->mode)
+                                     ? history_read(folder, ARGV(mirror_line(MODE__MERGE)), error)
+                                     : history_of_deliveries(held->repo, error);
+    const HistoryEntry *merge;
+
+    if (history == NULL)
+        return NULL;
+
+    Standing standing = history_standing(history, task->brief->reverts, "", &merge);
+    g_autofree char *why_not =
+        g_strdup_printf("there is nothing to revert: %s is %s", task->brief->reverts,
+                        history_standing_words(standing));
+
+    if (standing != STANDING_LANDED)
+        return refuse(task, why_not);
+
+    g_autofree char *title = receipt_safe_line(task->brief->title);
+    g_autofree char *message = g_strconcat(title, "\n", NULL);
+    g_autofree char *commit =
+        mirror_commit(held->mirror, merge->parents[0], ARGV(merge->commit), message, error);
+
+    return commit ? accept(held, task, MIRROR_ATTEMPTS, merge->commit, commit, error) : NULL;
+}
+
+static gpointer
+run(gconstpointer data, GError **error)
+{
+    const TargetRequest *request = data;
+    g_autoptr(Held) held = held_open(request->repo, error);
+    pb_autofree Prepared *prepared = pb_new(prepared);
+
+    if (held == NULL)
+        return NULL;
+    for (gsize i = 0; i < request->n_tasks; i++) {
+        const Task *task = request->tasks[i];
+        Refusal *input = text_is_empty(task->brief->commit) ? prepare_revert(held, task, error)
+                                                            : prepare_branch(held, task, error);
+
+        if (input == NULL)
+            return NULL;
+        pb_append(prepared, inputs, input);
+    }
+    return g_steal_pointer(&prepared);
+}
+
+const JobKind prepare_job = { "prepare", PB_TYPE(target_request), PB_TYPE(prepared), .run = run };

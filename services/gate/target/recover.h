@@ -1,0 +1,16 @@
+/* A fast-forward that was killed leaves locks, and half of its files. */
+#pragma once
+
+#include "target/checkout.h"
+#include "target/held.h"
+
+/* Between these two, whatever lock appears in the user's repository may be ours. */
+gboolean recover_mark(const Held *held, const Intent *intent, GError **error);
+void recover_unmark(const Held *held);
+
+/*
+ * If the intent is still marked, removes our locks and takes back each file that we wrote, so that
+ * the fast-forward can be made again. A file that is neither the old nor the new one is the user's.
+ */
+gboolean recover_checkout(const Held *held, const Checkout *checkout, const Intent *intent,
+                          GError **error);

@@ -1,0 +1,59 @@
+#include "target/refusal.h"
+
+#include "base/pb.h"
+#include "base/text.h"
+
+#define MOST_PATHS 8
+#define MOST_EVIDENCE 3000
+
+Refusal *
+refusal_new(const char *task, const char *attempt, Input__Kind kind)
+{
+    Refusal *refusal = pb_new(refusal);
+
+    pb_set(&refusal->task, task);
+    pb_set(&refusal->attempt, attempt);
+    refusal->input = pb_new(input);
+    refusal->input->kind = kind;
+    return refusal;
+}
+
+Refusal *
+refusal_fail(const Task *task, Failure__Cause cause, const char *summary, const char *evidence)
+{
+    Refusal *refusal =
+        refusal_new(task->id, task->attempt ? task->attempt->commit : NULL, INPUT__KIND__FAIL);
+    Failure *failure = refusal->input->failure = pb_new(failure);
+    g_autofree char *excerpt = text_tail(evidence, MOST_EVIDENCE);
+
+    failure->cause = cause;
+    pb_set(&failure->summary, summary);
+    pb_set(&failure->evidence, excerpt);
+    pb_setf(&refusal->input->notes, "## Gate\n\nIt was not tested: %s.\n", failure->summary);
+    return refusal;
+}
+
+Refusal *
+refusal_ask(const char *task, const char *attempt, Wait wait, const char *reason)
+{
+    Refusal *refusal = refusal_new(task, attempt, INPUT__KIND__ASK);
+
+    refusal->input->wait = wait;
+    pb_set(&refusal->input->reason, reason);
+    return refusal;
+}
+
+char *
+refusal_words(const char *before, const GPtrArray *paths, const char *after)
+{
+    GString *words = g_string_new(before);
+
+    for (guint i = 0; i < MIN(paths->len, MOST_PATHS); i++) {
+        g_autofree char *path = text_one_line(paths->pdata[i], 200);
+
+        g_string_append_printf(words, "%s%s", i > 0 ? ", " : "", path);
+    }
+    if (paths->len > MOST_PATHS)
+        g_string_append_printf(words, " and %u more", paths->len - MOST_PATHS);
+    return g_string_free(g_string_append(words, after), FALSE);
+}

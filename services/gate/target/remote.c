@@ -1,0 +1,130 @@
+#include "target/remote.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "git/command.h"
+#include "git/source.h"
+
+#define LOOK_TIMEOUT_MS (2 * MINUTE_MS)
+#define TRANSFER_TIMEOUT_MS HOUR_MS
+
+gboolean
+remote_is_down(const char *complaint)
+{
+    return strstr(complaint, "[remote rejected]") == NULL &&
+           g_regex_match_simple("could not resolve|couldn't connect|failed to connect|timed out|"
+                                "connection (refused|reset|closed)|unreachable|no route to host|"
+                                "temporary failure|returned error: (429|5\\d\\d)|early EOF|"
+                                "empty reply|hung up unexpectedly|unexpected disconnect",
+                                complaint, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+/* Its output, or NULL. */
+static char *
+talk(const Upstream *upstream, const char *const *argv, gint64 timeout_ms, GError **error)
+{
+    const ProcessSpec spec = { .argv = argv, .cwd = upstream->folder, .timeout_ms = timeout_ms };
+    g_auto(ProcessResult) result = { 0 };
+
+    if (!gitcmd_run(&spec, &result, error))
+        return NULL;
+    if (result.status == 0)
+        return g_steal_pointer(&result.out);
+
+    g_autofree char *words = text_one_line(result.timed_out ? "timed out" : result.err, 1000);
+
+    if (strstr(words, "No space left") != NULL && strstr(words, "remote: ") == NULL)
+        fail(error, ERROR_FAILED, "%s", words);
+    else if (remote_is_down(words) || result.status > 128)
+        fail(error, ERROR_UNAVAILABLE, "the remote is out of reach: %s", words);
+    else
+        fail(error, ERROR_INVALID, "the remote refuses: %s", words);
+    return NULL;
+}
+
+static char *
+look(const Upstream *upstream, GError **error)
+{
+    g_autofree char *listing = talk(
+        upstream, ARGV("ls-remote", "--", upstream->remote, upstream->ref), LOOK_TIMEOUT_MS, error);
+    g_auto(GStrv) lines = g_strsplit(text_or(listing, ""), "\n", -1);
+
+    for (char **line = lines; *line != NULL; line++) {
+        const char *tab = strchr(*line, '\t');
+
+        if (tab != NULL && g_str_equal(tab + 1, upstream->ref))
+            return g_strndup(*line, tab - *line);
+    }
+    if (listing != NULL)
+        fail(error, ERROR_INVALID, "the remote has no %s: push the target there first",
+             upstream->ref);
+    return NULL;
+}
+
+static gboolean
+transfer(const Upstream *upstream, const char *const *argv, GError **error)
+{
+    g_autofree char *output = talk(upstream, argv, TRANSFER_TIMEOUT_MS, error);
+
+    return output != NULL;
+}
+
+char *
+remote_fetch(const Held *held, GError **error)
+{
+    g_autoptr(Upstream) upstream = source_upstream(held->repo);
+    g_autofree char *tip = look(upstream, error);
+    gboolean has_checkout = !text_is_empty(held->repo->path);
+
+    /* git goes to the remote only if it lacks the commit. */
+    if (tip == NULL || !transfer(upstream,
+                                 ARGV("-c", "protocol.version=2", "fetch", "--quiet", "--no-tags",
+                                      "--no-prune", "--no-write-fetch-head",
+                                      "--no-recurse-submodules", "--", upstream->remote, tip),
+                                 error))
+        return NULL;
+    if (has_checkout && !held_fetch(held, tip, error))
+        return NULL;
+    /* The report reads it. A lock on it is the user's own fetch, which brings the same news. */
+    if (has_checkout)
+        gitcmd_do(upstream->folder, ARGV("update-ref", "-m", "nightshift", upstream->tracking, tip),
+                  NULL);
+    return g_steal_pointer(&tip);
+}
+
+static gboolean
+push(const Held *held, const Upstream *upstream, const char *force, const char *commit,
+     const char *ref, GError **error)
+{
+    g_autofree char *known = held_tip(held, MODE__PUSH);
+    g_autofree char *refspec = g_strconcat(commit, ":", ref, NULL);
+
+    return (text_is_empty(held->repo->path) || held_send(held, known, commit, error)) &&
+           transfer(upstream,
+                    ARGV("push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", force,
+                         "--", upstream->remote, refspec),
+                    error);
+}
+
+/* The lease is a comparison only: the new tip descends from the old, so nothing is forced. */
+gboolean
+remote_push(const Held *held, const char *old_tip, const char *tip, GError **error)
+{
+    g_autoptr(Upstream) upstream = source_upstream(held->repo);
+    g_autofree char *lease = g_strdup_printf("--force-with-lease=%s:%s", upstream->ref, old_tip);
+
+    if (!mirror_contains(held->mirror, tip, old_tip))
+        return fail(error, ERROR_FAILED, "%s does not descend from %s", tip, old_tip);
+    return push(held, upstream, lease, tip, upstream->ref, error);
+}
+
+gboolean
+remote_stage(const Held *held, const char *commit, GError **error)
+{
+    g_autoptr(Upstream) upstream = source_upstream(held->repo);
+    g_autofree char *staging =
+        g_strconcat("refs/heads/nightshift/staging/", upstream->ref + strlen("refs/heads/"), NULL);
+
+    return push(held, upstream, "--force", commit, staging, error);
+}

@@ -1,0 +1,20 @@
+/*
+ * The remote's side of the target, with the user's own settings and credentials. A remote that is
+ * out of reach gives ERROR_UNAVAILABLE, and one that says no gives ERROR_INVALID with its own
+ * words.
+ */
+#pragma once
+
+#include "target/held.h"
+
+/* The target's tip there, which is then in the mirror. */
+char *remote_fetch(const Held *held, GError **error);
+
+/* Moves the target to `tip` if it is still at `old_tip`. Only a fetch tells whether it was. */
+gboolean remote_push(const Held *held, const char *old_tip, const char *tip, GError **error);
+
+/* Puts `commit` on the target's staging branch, whatever is there. */
+gboolean remote_stage(const Held *held, const char *commit, GError **error);
+
+/* Whether git's complaint is of something that may pass by itself. Pure. */
+gboolean remote_is_down(const char *complaint);

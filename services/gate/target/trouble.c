@@ -1,0 +1,113 @@
+/* Whatever keeps the target from moving shows on its tasks, and if it is a fault, as an alert. */
+#include "target/private.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/list.h"
+#include "store/alerts.h"
+#include "store/tasks.h"
+
+/* One failure may be a job that was killed. */
+#define TRIES_BEFORE_ALARM 3
+
+gboolean
+target_owns_hold(Wait wait)
+{
+    return wait == WAIT__USER_BUSY || wait == WAIT__CI || wait == WAIT__REMOTE_DOWN ||
+           wait == WAIT__TARGET_REFUSES;
+}
+
+void
+trouble_wait(Target *target, Trouble *trouble, Wait wait, const char *reason, gint64 longest_ms)
+{
+    gint64 pause_ms = SECOND_MS << MIN(trouble->tries, 20);
+
+    /* The first words stay: a server's can differ each time, and each change is an event. */
+    if (trouble->reason == NULL || trouble->wait != wait || wait == WAIT__NOTHING) {
+        g_free(trouble->reason);
+        trouble->reason = g_strdup(reason);
+    }
+    trouble->wait = wait;
+    trouble->alarming = wait == WAIT__TARGET_REFUSES;
+    trouble->tries++;
+    /* Steps come once a second, and one that is a moment early should not cost another. */
+    trouble->due_at = clock_monotonic() + MIN(pause_ms, longest_ms) - SECOND_MS / 10;
+    target->troubles_changed = TRUE;
+}
+
+void
+trouble_from_error(Target *target, Trouble *trouble, const GError *error)
+{
+    gboolean persists = trouble->tries + 1 >= TRIES_BEFORE_ALARM;
+    gboolean disk_is_full = strstr(error->message, "No space left") != NULL;
+    Wait wait = WAIT__NOTHING;
+
+    g_message("%s: %s", target->name, error->message);
+    if (error_is(error, ERROR_UNAVAILABLE))
+        wait = WAIT__REMOTE_DOWN;
+    else if (error_is(error, ERROR_INVALID) || (persists && !disk_is_full))
+        wait = WAIT__TARGET_REFUSES;
+    trouble_wait(target, trouble, wait, error->message, disk_is_full ? 2 * SECOND_MS : MINUTE_MS);
+    trouble->alarming |= persists;
+}
+
+void
+trouble_end(Target *target, Trouble *trouble)
+{
+    target->troubles_changed |= trouble->wait != WAIT__NOTHING || trouble->alarming;
+    g_free(trouble->reason);
+    *trouble = (Trouble){ 0 };
+}
+
+gboolean
+trouble_is_due(const Trouble *trouble)
+{
+    return clock_monotonic() >= trouble->due_at;
+}
+
+static void
+hold_all(Txn *txn, const Target *target, Task__State state, const Trouble *trouble)
+{
+    g_autoptr(GPtrArray) tasks = target_tasks(target, txn, state);
+
+    FOR_EACH (Task, task, tasks)
+        if (task->wait == WAIT__NOTHING || target_owns_hold(task->wait))
+            tasks_hold(txn, service_config(target->service), task, trouble->wait,
+                       trouble->wait != WAIT__NOTHING ? trouble->reason : "");
+}
+
+static void
+show_alert(Txn *txn, const Target *target, const char *rule, const Trouble *trouble)
+{
+    if (!trouble->alarming) {
+        alerts_clear(txn, rule, target->name);
+        return;
+    }
+    alerts_open(txn, wait_needs_person(trouble->wait) ? ALERT__KIND__PERSON : ALERT__KIND__FAULT,
+                rule, target->name, "%s", trouble->reason);
+}
+
+static gboolean
+show(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
+{
+    static const Trouble none;
+    const Target *target = data;
+    const Line *line = txn_get(txn, line, target->name);
+    gboolean lanes_wait = target->opened_at == 0 || (line != NULL && line->stale);
+
+    hold_all(txn, target, TASK__STATE__GATING,
+             target->looking.wait != WAIT__NOTHING ? &target->looking : &target->landing);
+    hold_all(txn, target, TASK__STATE__QUEUED, lanes_wait ? &target->looking : &none);
+    show_alert(txn, target, "target-unreadable", &target->looking);
+    show_alert(txn, target, "cannot-land", &target->landing);
+    return TRUE;
+}
+
+/* While there is trouble, tasks that arrive must be held too. */
+void
+troubles_show(Target *target)
+{
+    if (target->troubles_changed || target->looking.wait != WAIT__NOTHING ||
+        target->landing.wait != WAIT__NOTHING)
+        target->troubles_changed = !service_transact(target->service, show, target);
+}
