@@ -9,18 +9,13 @@
 #pragma once
 
 #include "config/config.pb-c.h"
+#include "sandbox/channel.h"
 
 #include <glib.h>
 
-/* Where our own files appear inside. */
-#define SANDBOX_ROOT "/run/nightshift"
-
-/* With `resources` configured, `nightshift-hold NAME COMMAND...` is on the PATH inside. */
-#define SANDBOX_HOLD_PROGRAM "nightshift-hold"
-
 typedef struct {
     const char *from; /* skipped if it does not exist */
-    const char *to;   /* unset: the same path; may start with "~/". Ignored by `backend: none`. */
+    const char *to;   /* unset: the same path; may start with "~/" */
     gboolean writable;
 } SandboxMount;
 
@@ -95,6 +90,9 @@ typedef struct {
     gint64 waited_ms;
     char tail[SANDBOX_TAIL_BYTES + 1]; /* the end of both streams, raw: show it with text_tail() */
 } SandboxResult;
+
+/* The user's home, which is also where a sandbox has its own. */
+char *sandbox_user_home(void);
 
 /* Fails only by our own fault or the machine's, never because the command failed. */
 gboolean sandbox_run(const SandboxPlace *place, const SandboxSpec *spec, SandboxResult *out_result,

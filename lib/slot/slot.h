@@ -35,7 +35,9 @@ typedef struct {
      */
     const char *target;
     gboolean skip_setup; /* and `copy`: for a role that only reads */
-    SandboxWatch watch;  /* of `setup`, if that has to run */
+    /* If the slot is never harvested, because its holder died, the next reset saves it here. */
+    const char *rescue_ref;
+    SandboxWatch watch; /* of `setup`, if that has to run */
 } SlotStart;
 
 /*
@@ -55,6 +57,9 @@ gboolean slot_run(Slot *slot, const SandboxSpec *spec, SandboxResult *out_result
  */
 gboolean slot_harvest(Slot *slot, const char *ref, const char *message, char **out_commit,
                       GError **error);
+
+/* Whether the commit that it was reset to has this file. */
+gboolean slot_has(Slot *slot, const char *path);
 
 /* Lends the path at which commands see the tree, or their HOME. */
 const char *slot_tree_at(const Slot *slot);

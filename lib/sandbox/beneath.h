@@ -1,0 +1,28 @@
+/* Paths in folders that a lane has written to, where any component may be a link to elsewhere. */
+#pragma once
+
+#include "base/files.h"
+
+/* What follows `folder` in `path`: "" if they are the same, NULL if `path` is not beneath it. */
+const char *beneath_rest(const char *folder, const char *path);
+
+/* Lends the last component. */
+const char *beneath_name(const char *path);
+
+/* The canonical path, or NULL if there is no such file. */
+char *beneath_resolve(const char *path);
+
+/* Opens a folder in `parent`, unless it is a link. */
+Fd beneath_enter(int parent, const char *name);
+
+/* Opens the folder that holds `root`/`relative`, following no link and no "..". Sets errno. */
+Fd beneath_open_parent(const char *root, const char *relative, gboolean create);
+
+/* Replaces the file, for its owner only. */
+gboolean beneath_write(const char *root, const char *relative, const char *text, GError **error);
+
+/* As files_remove(), for an entry of an open folder. */
+gboolean beneath_remove(int parent, const char *name, GError **error);
+
+/* The names in an open folder, or NULL. */
+GPtrArray *beneath_list(int folder, GError **error);

@@ -1,0 +1,23 @@
+/*
+ * The channel between a job and nightshift-init, a stream socket. This header needs only libc.
+ *
+ *     job:  a uint32_t size, then that many bytes of "NAME=value\0" to add to the environment
+ *     init: CHANNEL_STARTED, and when the command has ended, one byte with its status
+ *
+ * When the job closes its end, or dies, init kills all that the command started, and exits.
+ * As SANDBOX_HOLD_PROGRAM it first sends a resource's name, and the job's answer is the grant.
+ */
+#pragma once
+
+#define CHANNEL_FD 3
+#define CHANNEL_STARTED 'S'
+
+/* Followed by the path of a socket, where a descriptor cannot be inherited. */
+#define CHANNEL_CONNECT_OPTION "--connect"
+
+/* Where our own files appear inside a sandbox. */
+#define SANDBOX_ROOT "/run/nightshift"
+
+/* With `resources` configured, `nightshift-hold NAME COMMAND...` is on the PATH inside. */
+#define SANDBOX_HOLD_PROGRAM "nightshift-hold"
+#define CHANNEL_HOLD_VARIABLE "NIGHTSHIFT_HOLD_SOCKET"

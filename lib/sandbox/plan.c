@@ -1,0 +1,351 @@
+#include "sandbox/plan.h"
+
+#include "base/list.h"
+#include "base/site.h"
+#include "base/text.h"
+#include "process/process.h"
+#include "sandbox/beneath.h"
+#include "sandbox/holds.h"
+#include "sandbox/toolchains.h"
+
+#include <ftw.h>
+#include <glob.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *const system_folders[] = {
+    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/nix/store", "/gnu/store",
+};
+static const char *const system_extras[] = {
+    "/opt",
+    "/etc/resolv.conf",
+    "/sys/devices/system/cpu",
+    "/var/cache/fontconfig",
+};
+
+static const char *
+named_home(void)
+{
+    return text_or(g_getenv("HOME"), g_get_home_dir());
+}
+
+char *
+sandbox_user_home(void)
+{
+    g_autofree char *home = beneath_resolve(named_home());
+
+    return home != NULL && !g_str_equal(home, "/") ? g_steal_pointer(&home)
+                                                   : g_strdup("/home/nightshift");
+}
+
+gboolean
+plan_offers_holds(const Plan *plan)
+{
+    return plan->place->home != NULL && plan->place->config->n_resources > 0;
+}
+
+static GStrv
+command_words(const SandboxSpec *spec)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+
+    if (spec->command != NULL)
+        g_strv_builder_add_many(words, "/bin/sh", "-c", spec->command, "sh", NULL);
+    if (spec->argv != NULL)
+        g_strv_builder_addv(words, (const char **)spec->argv);
+    return g_strv_builder_end(words);
+}
+
+static char *
+expand(const View *view, const char *path)
+{
+    if (beneath_rest("~", path) != NULL)
+        return g_canonicalize_filename(beneath_rest("~", path), view->home);
+    return g_canonicalize_filename(path, view->tree);
+}
+
+/* The root and the home must stay ours, so they are shown entry by entry. */
+static void
+show_listed(View *view, MountKind kind, const char *listed)
+{
+    g_autofree char *path = expand(view, listed);
+    g_autofree char *real = beneath_resolve(path);
+    gboolean is_root = g_strcmp0(real, "/") == 0;
+
+    if (!is_root && g_strcmp0(real, view->home) != 0) {
+        view_show(view, kind, path);
+        return;
+    }
+
+    g_autoptr(GDir) folder = g_dir_open(real, 0, NULL);
+
+    for (const char *name; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
+        g_autofree char *entry = g_build_filename(real, name, NULL);
+
+        if (!is_root || !g_strv_contains(ARGV("proc", "dev", "run", "tmp"), name))
+            view_show(view, kind, entry);
+    }
+}
+
+static void
+show_mounts(View *view, const SandboxMount *mounts)
+{
+    for (const SandboxMount *mount = mounts; mount != NULL && mount->from != NULL; mount++) {
+        MountKind kind = mount->writable ? MOUNT_WRITE : MOUNT_READ;
+        g_autofree char *from = expand(view, mount->from);
+        g_autofree char *real = beneath_resolve(from);
+        g_autofree char *to = mount->to != NULL ? expand(view, mount->to) : NULL;
+
+        if (to == NULL)
+            view_show(view, kind, from);
+        else if (real != NULL)
+            view_add(view, kind, real, to);
+    }
+}
+
+static void
+show_programs(Plan *plan)
+{
+    const SandboxSpec *spec = plan->spec;
+    g_auto(GStrv) words = NULL;
+
+    if (spec->command != NULL && !g_shell_parse_argv(spec->command, NULL, &words, NULL))
+        return; /* The shell will say what is wrong with it. */
+
+    const char *const *named = words != NULL ? (const char *const *)words : spec->argv;
+    gboolean on_path =
+        strchr(named[0], '/') == NULL && plan->backend == SANDBOX_CONFIG__BACKEND__BUBBLEWRAP;
+    g_autofree char *program = on_path ? g_find_program_in_path(named[0]) : NULL;
+
+    if (program != NULL && beneath_rest(plan->view->tree, program) == NULL)
+        toolchains_show_program(plan->view, program);
+    toolchains_show_named(plan->view, named, plan->place->tree);
+}
+
+static void
+show_devices(View *view, const char *const *holds, const Config *config)
+{
+    for (; holds != NULL && *holds != NULL; holds++) {
+        const ResourceConfig *resource = holds_find_resource(config, *holds);
+
+        for (gsize i = 0; resource != NULL && i < resource->n_devices; i++) {
+            glob_t found = { 0 };
+
+            glob(resource->devices[i], 0, NULL, &found);
+            for (gsize j = 0; j < found.gl_pathc; j++)
+                view_show(view, MOUNT_DEVICE, found.gl_pathv[j]);
+            globfree(&found);
+            view_show(view, MOUNT_READ, "/sys");
+        }
+    }
+}
+
+/* An image brings its own system: of the machine's, it gets nothing. */
+static void
+drop_system(View *view)
+{
+    for (guint i = view->mounts->len; i-- > 0;) {
+        const Mount *mount = view->mounts->pdata[i];
+
+        for (gsize j = 0; j < G_N_ELEMENTS(system_folders); j++)
+            if (!mount->ours && beneath_rest(system_folders[j], mount->to) != NULL) {
+                g_ptr_array_remove_index(view->mounts, i);
+                break;
+            }
+    }
+}
+
+static void
+show_users_files(Plan *plan)
+{
+    const SandboxConfig *config = plan->place->config->sandbox;
+    View *view = plan->view;
+
+    show_programs(plan);
+    if (plan->backend == SANDBOX_CONFIG__BACKEND__DOCKER) {
+        drop_system(view);
+    } else {
+        for (gsize i = 0; i < G_N_ELEMENTS(system_extras); i++)
+            view_show(view, MOUNT_READ, system_extras[i]);
+        toolchains_show(view);
+    }
+    for (gsize i = 0; i < config->n_read; i++)
+        show_listed(view, MOUNT_READ, config->read[i]);
+    for (gsize i = 0; i < config->n_write; i++)
+        show_listed(view, MOUNT_WRITE, config->write[i]);
+    show_mounts(view, plan->spec->mounts);
+    show_devices(view, plan->spec->holds, plan->place->config);
+
+    g_autofree char *home = g_canonicalize_filename(named_home(), "/");
+
+    if (!g_str_equal(home, "/"))
+        view_add(view, MOUNT_LINK, view->home, home);
+}
+
+static void
+show_system(View *view)
+{
+    g_autofree char *git = g_find_program_in_path("git");
+
+    for (gsize i = 0; i < G_N_ELEMENTS(system_folders); i++)
+        view_show(view, MOUNT_READ, system_folders[i]);
+    if (git != NULL)
+        toolchains_show_program(view, git);
+    view_add(view, MOUNT_EMPTY, NULL, "/tmp");
+    view_add(view, MOUNT_EMPTY, NULL, "/var/tmp");
+}
+
+static void
+show_our_files(const Plan *plan)
+{
+    const SandboxPlace *place = plan->place;
+    g_autofree char *init = site_program("init");
+    View *view = plan->view;
+
+    view_add_ours(view, MOUNT_READ, init, PLAN_INIT_AT);
+    view_add_ours(view, plan->spec->read_only ? MOUNT_READ : MOUNT_WRITE, place->tree, view->tree);
+    if (place->home != NULL)
+        view_add_ours(view, MOUNT_WRITE, place->home, view->home);
+    for (const SandboxMount *mount = place->mounts; mount != NULL && mount->from != NULL; mount++)
+        if (access(mount->from, F_OK) == 0)
+            view_add_ours(view, mount->writable ? MOUNT_WRITE : MOUNT_READ, mount->from, mount->to);
+    if (plan_offers_holds(plan)) {
+        g_autofree char *folder = g_build_filename(place->control, HOLDS_FOLDER, NULL);
+
+        view_add_ours(view, MOUNT_READ, folder, SANDBOX_ROOT "/" HOLDS_FOLDER);
+        if (plan->backend == SANDBOX_CONFIG__BACKEND__DOCKER) /* The PATH is the image's. */
+            view_add_ours(view, MOUNT_READ, init, "/usr/local/bin/" SANDBOX_HOLD_PROGRAM);
+    }
+}
+
+static GPtrArray *secrets; /* Found once in a worker's short life. */
+
+static int
+note_secret(const char *path, const struct stat *file, int type, struct FTW *at G_GNUC_UNUSED)
+{
+    if (type == FTW_NS || (file->st_mode & S_IROTH) != 0 || file->st_size == 0)
+        return FTW_CONTINUE;
+    g_ptr_array_add(secrets, g_strdup(path));
+    return type == FTW_D ? FTW_SKIP_SUBTREE : FTW_CONTINUE;
+}
+
+/* Whatever it is called inside, root still owns /etc/shadow and the host's keys. */
+static void
+hide_roots_secrets(View *view)
+{
+    if (secrets == NULL) {
+        secrets = g_ptr_array_new();
+        nftw("/etc", note_secret, 16, FTW_PHYS | FTW_ACTIONRETVAL);
+    }
+    FOR_EACH (char, secret, secrets)
+        if (access(secret, F_OK) == 0)
+            view_hide(view, secret);
+}
+
+static gboolean
+add_account_for_root(const Plan *plan, GError **error)
+{
+    g_autofree char *path = g_build_filename(plan->place->control, "passwd", NULL);
+    g_autofree char *accounts = g_strdup_printf("root:x:0:0::/root:/bin/sh\n"
+                                                "nightshift:x:%d:%u::%s:/bin/sh\n"
+                                                "nobody:x:65534:65534::/nonexistent:/bin/false\n",
+                                                PLAN_UID_FOR_ROOT, getgid(), plan->view->home);
+
+    view_add_ours(plan->view, MOUNT_READ, path, "/etc/passwd");
+    return beneath_write(plan->place->control, "passwd", accounts, error);
+}
+
+/* These hold whatever the `sandbox` lists say. */
+static void
+enforce_limits(const Plan *plan)
+{
+    const Config *config = plan->place->config;
+    g_autofree char *state = beneath_resolve(site_state());
+
+    for (gsize i = 0; i < config->n_repos; i++) {
+        g_autofree char *checkout = beneath_resolve(config->repos[i]->path);
+
+        if (checkout != NULL)
+            view_protect(plan->view, checkout);
+    }
+    if (state == NULL)
+        return;
+
+    g_autofree char *git_folder = g_path_get_dirname(state);
+    g_autofree char *head = g_build_filename(git_folder, "HEAD", NULL);
+
+    if (access(head, F_OK) == 0)
+        view_protect(plan->view, git_folder);
+    view_hide(plan->view, state);
+}
+
+/* With nothing mounted, HOME is elsewhere, and reaches the toolchains through links. */
+static void
+keep_only_home_links(View *view, const char *home)
+{
+    for (guint i = view->mounts->len; i-- > 0;) {
+        Mount *mount = view->mounts->pdata[i];
+
+        if (mount->ours || mount->from == NULL || beneath_rest(view->home, mount->to) == NULL)
+            g_ptr_array_remove_index(view->mounts, i);
+        else
+            mount->kind = MOUNT_LINK;
+    }
+    if (home != NULL)
+        view_add_ours(view, MOUNT_WRITE, home, view->home);
+}
+
+static gboolean
+add_mounts(Plan *plan, GError **error)
+{
+    gboolean is_bubblewrap = plan->backend == SANDBOX_CONFIG__BACKEND__BUBBLEWRAP;
+    gboolean is_users = plan->place->home != NULL;
+    gboolean disguises_root = is_bubblewrap && is_users && getuid() == 0;
+
+    if (is_users)
+        show_users_files(plan);
+    if (is_bubblewrap)
+        show_system(plan->view);
+    show_our_files(plan);
+    if (disguises_root && !add_account_for_root(plan, error))
+        return FALSE;
+    if (plan->backend == SANDBOX_CONFIG__BACKEND__NONE)
+        keep_only_home_links(plan->view, plan->place->home);
+    view_settle(plan->view);
+    if (disguises_root)
+        hide_roots_secrets(plan->view);
+    enforce_limits(plan);
+    view_make_points(plan->view);
+    return TRUE;
+}
+
+gboolean
+plan_make(Plan *plan, const SandboxPlace *place, const SandboxSpec *spec, GError **error)
+{
+    const SandboxConfig *config = place->config->sandbox;
+    g_autofree char *home = sandbox_user_home();
+
+    *plan = (Plan){
+        .place = place,
+        .spec = spec,
+        .backend = config->backend,
+        .network = place->home != NULL && (config->network || spec->needs_network),
+        .view = view_new(home, place->tree_at),
+        .argv = command_words(spec),
+    };
+    if (place->home == NULL && plan->backend == SANDBOX_CONFIG__BACKEND__DOCKER)
+        plan->backend = SANDBOX_CONFIG__BACKEND__BUBBLEWRAP; /* The image may have no git. */
+    for (const SandboxFile *file = spec->home_files; file != NULL && file->name != NULL; file++)
+        if (!beneath_write(place->home, file->name, file->text, error))
+            return FALSE;
+    plan_add_environment(plan);
+    return add_mounts(plan, error);
+}
+
+void
+plan_clear(Plan *plan)
+{
+    g_clear_pointer(&plan->view, view_free);
+    g_clear_pointer(&plan->env, g_strfreev);
+    g_clear_pointer(&plan->argv, g_strfreev);
+}

@@ -1,0 +1,335 @@
+/* One run, from waiting for its resources to the death of its last process. */
+#include "sandbox/sandbox.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "process/process.h"
+#include "sandbox/children.h"
+#include "sandbox/holds.h"
+#include "sandbox/plan.h"
+#include "sandbox/wire.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define TICK_MS 250
+#define CHILD_INTERVAL_MS (3 * SECOND_MS)
+#define END_TIMEOUT_MS (30 * SECOND_MS)
+#define STATUS_KILLED (128 + SIGKILL)
+
+enum { OUT, ERR, CHANNEL, LISTENER, SOURCES };
+
+typedef struct {
+    const SandboxSpec *spec;
+    SandboxResult *result;
+    Holds *holds;
+    GPid pid;
+    int command_depth; /* generations from `pid` down to the command */
+    struct pollfd sources[SOURCES];
+    guint8 said[2]; /* by init: CHANNEL_STARTED, and the status */
+    gsize said_size, tail_size;
+    SandboxPulse pulse;
+    gint64 ticked_at, child_seen_at;
+    char *child;
+} Run;
+
+static void
+close_source(Run *run, int source)
+{
+    if (run->sources[source].fd >= 0)
+        close(run->sources[source].fd);
+    run->sources[source].fd = -1;
+}
+
+static void
+run_clear(Run *run)
+{
+    for (int source = 0; source < SOURCES; source++)
+        close_source(run, source);
+    g_free(run->child);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
+
+static void
+keep_tail(Run *run, const char *bytes, gsize size)
+{
+    char *tail = run->result->tail;
+    gsize added = MIN(size, SANDBOX_TAIL_BYTES);
+    gsize kept = MIN(run->tail_size, SANDBOX_TAIL_BYTES - added);
+
+    memmove(tail, tail + run->tail_size - kept, kept);
+    for (gsize i = 0; i < added; i++) {
+        char byte = bytes[size - added + i];
+
+        tail[kept + i] = byte != '\0' ? byte : ' ';
+    }
+    run->tail_size = kept + added;
+    tail[run->tail_size] = '\0';
+}
+
+/* Whether there may be more. */
+static gboolean
+read_output(Run *run, int source)
+{
+    const SandboxWatch *watch = &run->spec->watch;
+    SandboxOutput deliver = source == OUT ? watch->out : watch->err;
+    char bytes[1 << 16];
+    gssize size =
+        run->sources[source].fd < 0 ? 0 : read(run->sources[source].fd, bytes, sizeof bytes);
+
+    if (size == 0)
+        close_source(run, source);
+    if (size <= 0)
+        return FALSE;
+    keep_tail(run, bytes, size);
+    if (deliver != NULL)
+        deliver(watch->data, bytes, size);
+    return TRUE;
+}
+
+static void
+read_channel(Run *run)
+{
+    gssize size = read(run->sources[CHANNEL].fd, run->said + run->said_size, 1);
+
+    if (size > 0)
+        run->said_size++;
+    if (size <= 0 || run->said_size == sizeof run->said)
+        close_source(run, CHANNEL);
+}
+
+static void
+count_time(Run *run)
+{
+    gint64 now = clock_monotonic();
+
+    if (text_is_empty(run->pulse.waiting_for))
+        run->result->elapsed_ms += now - run->ticked_at;
+    else
+        run->result->waited_ms += now - run->ticked_at;
+    run->pulse.elapsed_ms = run->result->elapsed_ms;
+    run->pulse.child_ms += run->child != NULL ? now - run->ticked_at : 0;
+    run->ticked_at = now;
+}
+
+static void
+look_at_children(Run *run)
+{
+    if (run->pid == 0 || run->ticked_at - run->child_seen_at < CHILD_INTERVAL_MS)
+        return;
+    g_free(run->child);
+    run->child = children_newest(run->pid, run->command_depth + 1, &run->pulse.child_ms);
+    run->child_seen_at = run->ticked_at;
+    run->pulse.child = text_or(run->child, "");
+    if (run->child == NULL)
+        run->pulse.child_ms = 0;
+}
+
+/* Sets the result's `end` if the run has to stop. */
+static gboolean
+tick(Run *run, GError **error)
+{
+    const SandboxSpec *spec = run->spec;
+
+    if (!holds_step(run->holds, error))
+        return FALSE;
+    count_time(run);
+    holds_describe(run->holds, &run->pulse);
+    if (spec->watch.tick != NULL) {
+        look_at_children(run);
+        if (!spec->watch.tick(spec->watch.data, &run->pulse))
+            run->result->end = SANDBOX_STOPPED;
+    }
+    if (holds_ran_out(run->holds) ||
+        (spec->timeout_ms > 0 && run->pulse.elapsed_ms >= spec->timeout_ms))
+        run->result->end = SANDBOX_TIMED_OUT;
+    return TRUE;
+}
+
+static gboolean
+wait_for_holds(Run *run, GError **error)
+{
+    if (!holds_step(run->holds, error))
+        return FALSE;
+    holds_describe(run->holds, &run->pulse);
+    while (!text_is_empty(run->pulse.waiting_for) && run->result->end == SANDBOX_EXITED) {
+        g_usleep(TICK_MS * 1000);
+        if (!tick(run, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Returns the command's end of the pipe. */
+static Fd
+open_output(Run *run, int source)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return -1;
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    run->sources[source].fd = ends[0];
+    return ends[1];
+}
+
+static Fd
+open_channel(Run *run)
+{
+    int ends[2];
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return -1;
+    run->sources[CHANNEL].fd = ends[0];
+    return ends[1];
+}
+
+/* A file in memory, so that a command that reads slowly, or not at all, cannot block us. */
+static Fd
+open_input(const char *text)
+{
+    g_auto(Fd) file = memfd_create("input", MFD_CLOEXEC);
+    gssize size = (gssize)strlen(text);
+
+    return pwrite(file, text, size, 0) == size ? g_steal_fd(&file) : -1;
+}
+
+static gboolean
+start(Run *run, const Plan *plan, GError **error)
+{
+    gboolean is_docker = plan->backend == SANDBOX_CONFIG__BACKEND__DOCKER;
+    gboolean unconfined = plan->backend == SANDBOX_CONFIG__BACKEND__NONE;
+    g_autofree char *socket = g_build_filename(plan->place->control, "channel", NULL);
+    g_auto(GStrv) argv = plan_command_line(plan, socket);
+    g_auto(Fd) in = open_input(text_or(run->spec->input, ""));
+    g_auto(Fd) out = open_output(run, OUT);
+    g_auto(Fd) err = run->spec->watch.err != NULL ? open_output(run, ERR) : -1;
+    g_auto(Fd) channel = is_docker ? -1 : open_channel(run);
+
+    if (in < 0 || out < 0 || (!is_docker && channel < 0))
+        return fail_errno(error, "cannot start a sandbox");
+    if (is_docker &&
+        (run->sources[LISTENER].fd = wire_listen(plan->place->control, "channel", error)) < 0)
+        return FALSE;
+
+    /* The channel is what ends them. Killed along with us, they could not clean up. */
+    ProcessSpec process = {
+        .argv = (const char *const *)argv,
+        .cwd = unconfined ? plan->place->tree : "/",
+        .env = is_docker ? NULL : (const char *const[]){ NULL },
+        .in = in,
+        .out = out,
+        .err = err >= 0 ? err : out,
+        .channel = channel,
+        .group = PROCESS_OWN_SESSION,
+        .death_signal = SIGURG,
+    };
+
+    run->command_depth = unconfined ? 1 : 2;
+    run->pid = process_start(&process, error);
+    return run->pid != 0;
+}
+
+static void
+accept_container(Run *run, const Plan *plan)
+{
+    run->sources[CHANNEL].fd = accept4(run->sources[LISTENER].fd, NULL, NULL, SOCK_CLOEXEC);
+    close_source(run, LISTENER);
+    wire_send_start(run->sources[CHANNEL].fd, plan->env);
+}
+
+/* A container that fails to start never connects: its client just ends. */
+static gboolean
+is_alive(const Run *run)
+{
+    return run->sources[CHANNEL].fd >= 0 ||
+           (run->sources[LISTENER].fd >= 0 && run->sources[OUT].fd >= 0);
+}
+
+static gboolean
+follow(Run *run, const Plan *plan, GError **error)
+{
+    if (run->sources[CHANNEL].fd >= 0)
+        wire_send_start(run->sources[CHANNEL].fd, plan->env);
+    while (is_alive(run) && run->result->end == SANDBOX_EXITED) {
+        gint64 left_ms = run->ticked_at + TICK_MS - clock_monotonic();
+
+        if (poll(run->sources, SOURCES, (int)MAX(left_ms, 0)) > 0) {
+            for (int source = OUT; source <= ERR; source++)
+                if (run->sources[source].revents != 0)
+                    read_output(run, source);
+            if (run->sources[CHANNEL].revents != 0)
+                read_channel(run);
+            if (run->sources[LISTENER].revents != 0)
+                accept_container(run, plan);
+        }
+        if (left_ms <= 0 && is_alive(run) && !tick(run, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Reads on until the pipes close: Docker's client still has output to pass on. */
+static void
+finish(Run *run)
+{
+    gint64 deadline = clock_monotonic() + END_TIMEOUT_MS;
+
+    close_source(run, CHANNEL);
+    close_source(run, LISTENER);
+    while ((run->sources[OUT].fd >= 0 || run->sources[ERR].fd >= 0) && clock_monotonic() < deadline)
+        if (!read_output(run, OUT) && !read_output(run, ERR) &&
+            (run->sources[OUT].fd >= 0 || run->sources[ERR].fd >= 0))
+            poll(run->sources, SOURCES, TICK_MS);
+    process_wait(run->pid, MAX(deadline - clock_monotonic(), SECOND_MS), NULL);
+    count_time(run);
+}
+
+static gboolean
+conclude(const Run *run, GError **error)
+{
+    if (run->said_size == 0 && run->result->end != SANDBOX_STOPPED) {
+        g_autofree char *complaint = text_one_line(run->result->tail, 500);
+
+        return fail(error, ERROR_FAILED, "the sandbox did not start: %s",
+                    text_or(complaint, "it gave no reason"));
+    }
+    if (run->result->end != SANDBOX_EXITED)
+        return TRUE;
+    if (run->said_size < sizeof run->said)
+        return fail(error, ERROR_FAILED, "the sandbox was killed from outside");
+    run->result->status = run->said[1];
+    return TRUE;
+}
+
+gboolean
+sandbox_run(const SandboxPlace *place, const SandboxSpec *spec, SandboxResult *out_result,
+            GError **error)
+{
+    g_autoptr(Holds) holds = holds_new(place, spec->holds, error);
+    g_auto(Plan) plan = { 0 };
+    g_auto(Run) run = { spec, out_result, holds, .pulse.child = "" };
+
+    for (int source = 0; source < SOURCES; source++)
+        run.sources[source] = (struct pollfd){ .fd = -1, .events = POLLIN };
+    run.ticked_at = run.child_seen_at = clock_monotonic();
+    *out_result = (SandboxResult){ .status = STATUS_KILLED };
+    if (holds == NULL || !wait_for_holds(&run, error))
+        return FALSE;
+    if (out_result->end != SANDBOX_EXITED)
+        return TRUE;
+    if (!plan_make(&plan, place, spec, error) || !start(&run, &plan, error))
+        return FALSE;
+
+    gboolean followed = follow(&run, &plan, error);
+
+    finish(&run);
+    return followed && conclude(&run, error);
+}

@@ -1,0 +1,54 @@
+#include "sandbox/sandbox.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+static gboolean
+validate_resource(const ResourceConfig *resource, GError **error)
+{
+    if (!g_regex_match_simple("^[\\w.-]{1,64}$", resource->name, G_REGEX_DOLLAR_ENDONLY, 0))
+        return fail(error, ERROR_INVALID,
+                    "resources: a name is up to 64 letters, digits, dots and dashes, not \"%s\"",
+                    resource->name);
+    if (resource->deadline_ms <= 0)
+        return fail(error, ERROR_INVALID, "resources.%s.deadline must be more than 0",
+                    resource->name);
+    for (gsize i = 0; i < resource->n_devices; i++)
+        if (!g_str_has_prefix(resource->devices[i], "/dev/"))
+            return fail(error, ERROR_INVALID, "resources.%s.devices: \"%s\" is not under /dev/",
+                        resource->name, resource->devices[i]);
+    return TRUE;
+}
+
+static gboolean
+validate_backend(const SandboxConfig *sandbox, GError **error)
+{
+    gboolean is_docker = sandbox->backend == SANDBOX_CONFIG__BACKEND__DOCKER;
+
+    if (is_docker && text_is_empty(sandbox->image))
+        return fail(error, ERROR_INVALID, "sandbox.backend is docker, so sandbox.image is needed");
+    if (!is_docker && sandbox->image != NULL)
+        return fail(error, ERROR_INVALID, "sandbox.image is only for `backend: docker`");
+    if (!sandbox->network && sandbox->backend == SANDBOX_CONFIG__BACKEND__NONE)
+        return fail(error, ERROR_INVALID, "sandbox.network cannot be false with `backend: none`");
+    return TRUE;
+}
+
+gboolean
+sandbox_validate(const Config *config, GError **error)
+{
+    const SandboxConfig *sandbox = config->sandbox;
+
+    for (gsize i = 0; i < sandbox->n_env; i++)
+        if (!g_regex_match_simple("^[A-Za-z_]\\w*$", sandbox->env[i], G_REGEX_DOLLAR_ENDONLY, 0))
+            return fail(error, ERROR_INVALID,
+                        "sandbox.env lists variables by name only, such as DATABASE_URL; their "
+                        "values come from the environment that Nightshift starts in");
+    if (text_among("", sandbox->read, sandbox->n_read) ||
+        text_among("", sandbox->write, sandbox->n_write))
+        return fail(error, ERROR_INVALID, "sandbox.read or sandbox.write has an empty path");
+    for (gsize i = 0; i < config->n_resources; i++)
+        if (!validate_resource(config->resources[i], error))
+            return FALSE;
+    return validate_backend(sandbox, error);
+}

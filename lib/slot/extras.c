@@ -1,0 +1,91 @@
+#include "slot/extras.h"
+
+#include "base/list.h"
+#include "sandbox/beneath.h"
+#include "slot/copy.h"
+
+#include <glob.h>
+#include <string.h>
+
+static char *
+pattern_in(const char *folder, const char *pattern)
+{
+    GString *whole = g_string_new(NULL);
+
+    for (; *folder != '\0'; folder++) {
+        if (strchr("*?[\\", *folder) != NULL)
+            g_string_append_c(whole, '\\');
+        g_string_append_c(whole, *folder);
+    }
+    g_string_append_printf(whole, "/%s", pattern);
+    return g_string_free(whole, FALSE);
+}
+
+GPtrArray *
+extras_list_copies(Slot *slot)
+{
+    const RepoConfig *repo = slot->repo;
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+
+    for (gsize i = 0; repo->path != NULL && i < repo->n_copy; i++) {
+        g_autofree char *pattern = pattern_in(repo->path, repo->copy[i]);
+        glob_t found = { 0 };
+
+        glob(pattern, 0, NULL, &found);
+        for (gsize j = 0; j < found.gl_pathc; j++) {
+            g_autofree char *path = g_canonicalize_filename(found.gl_pathv[j], "/");
+            const char *relative = beneath_rest(repo->path, path);
+
+            if (relative != NULL && *relative != '\0' && beneath_rest(".git", relative) == NULL)
+                g_ptr_array_add(paths, g_strdup(relative));
+        }
+        globfree(&found);
+    }
+    return paths;
+}
+
+static void
+add_untracked(Slot *slot, const Index *index, const char *path, GPtrArray *untracked)
+{
+    if (g_hash_table_contains(index->files, path) || g_hash_table_contains(index->modules, path))
+        return;
+    if (!g_hash_table_contains(index->folders, path)) {
+        g_ptr_array_add(untracked, g_strdup(path));
+        return;
+    }
+
+    g_autoptr(GDir) folder = g_dir_open(slot_path(slot, slot->repo->path, path), 0, NULL);
+
+    for (const char *name; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
+        g_autofree char *inner = g_build_filename(path, name, NULL);
+
+        add_untracked(slot, index, inner, untracked);
+    }
+}
+
+GPtrArray *
+extras_untracked_copies(Slot *slot, const Index *index)
+{
+    g_autoptr(GPtrArray) named = extras_list_copies(slot);
+    GPtrArray *untracked = g_ptr_array_new_with_free_func(g_free);
+
+    FOR_EACH (char, path, named)
+        add_untracked(slot, index, path, untracked);
+    return untracked;
+}
+
+gboolean
+extras_copy(Slot *slot, const GPtrArray *paths, gint64 sealed_at, GError **error)
+{
+    FOR_EACH (char, path, paths) {
+        /* A link that the user names would lead nowhere inside, so its target is copied. */
+        g_autofree char *real = beneath_resolve(slot_path(slot, slot->repo->path, path));
+        g_autofree char *folder = g_path_get_dirname(real != NULL ? real : "/");
+        CopyEnd from = real != NULL ? (CopyEnd){ folder, beneath_name(real) }
+                                    : (CopyEnd){ slot->repo->path, path };
+
+        if (!copy_path((Copy){ COPY_IN, sealed_at }, from, (CopyEnd){ slot->tree, path }, error))
+            return FALSE;
+    }
+    return TRUE;
+}

@@ -1,0 +1,18 @@
+/* What a working copy needs beside its commit's own files: `copy`, submodules and LFS files. */
+#pragma once
+
+#include "slot/private.h"
+
+/* The paths in the user's checkout that `copy` names. */
+GPtrArray *extras_list_copies(Slot *slot);
+
+/* Takes the tracked files out of those, so that the user's uncommitted edits stay theirs. */
+GPtrArray *extras_untracked_copies(Slot *slot, const Index *index);
+
+gboolean extras_copy(Slot *slot, const GPtrArray *paths, gint64 sealed_at, GError **error);
+
+/* lfs.c: before a checkout, brings LFS files to where it will look for them. */
+gboolean extras_gather_lfs(Slot *slot, const SlotStart *start, GError **error);
+
+/* modules.c: after one, fills each submodule's folder with its files. */
+gboolean extras_fill_modules(Slot *slot, const SlotStart *start, gint64 sealed_at, GError **error);

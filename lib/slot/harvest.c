@@ -1,0 +1,172 @@
+/* The tree as one commit: made and packed in a sandbox, and checked on its way into the mirror. */
+#include "slot/private.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "process/process.h"
+#include "sandbox/beneath.h"
+#include "slot/objects.h"
+#include "slot/stamp.h"
+#include "slot/survey.h"
+#include "slot/worktree.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#define STATUS_NOTHING_TO_COMMIT 1
+
+static const char script[] = {
+#include "harvest.sh.inc"
+};
+
+/*
+ * Lists the outermost parts of what setup left that the run has not changed since. Returns whether
+ * that is all of it.
+ */
+static gboolean
+list_unchanged(Fd parent, const char *path, gint64 ready_at, GPtrArray *unchanged)
+{
+    guint listed = unchanged->len;
+    struct stat file;
+
+    if (parent < 0 || fstatat(parent, beneath_name(path), &file, AT_SYMLINK_NOFOLLOW) != 0)
+        return FALSE;
+
+    g_auto(Fd) folder = beneath_enter(parent, beneath_name(path));
+    g_autoptr(GPtrArray) names = folder >= 0 ? beneath_list(folder, NULL) : g_ptr_array_new();
+    gboolean whole = names != NULL && (folder >= 0 || stamp_of(&file) < ready_at);
+
+    for (guint i = 0; names != NULL && i < names->len; i++) {
+        g_autofree char *inner = g_build_filename(path, names->pdata[i], NULL);
+
+        whole &= list_unchanged(folder, inner, ready_at, unchanged);
+    }
+    if (whole) {
+        g_ptr_array_set_size(unchanged, (int)listed);
+        g_ptr_array_add(unchanged, g_strdup(path));
+    }
+    return whole;
+}
+
+static gboolean
+write_paths_to_leave_out(Slot *slot, GError **error)
+{
+    const SlotRecord *record = slot->record;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    for (gsize i = 0; i < record->n_never_harvested; i++)
+        g_ptr_array_add(paths, g_strdup(record->never_harvested[i]));
+    for (gsize i = 0; i < record->n_left_by_setup; i++) {
+        g_auto(Fd) parent = beneath_open_parent(slot->tree, record->left_by_setup[i], FALSE);
+
+        list_unchanged(parent, record->left_by_setup[i], record->ready_at, paths);
+    }
+    FOR_EACH (char, path, paths)
+        g_string_append_len(list, path, (gssize)strlen(path) + 1);
+    return g_file_set_contents_full(slot_path(slot, slot->git, "leave-out"), list->str,
+                                    (gssize)list->len, G_FILE_SET_CONTENTS_NONE, 0600, error);
+}
+
+/* Git would take a nested repository for a submodule, and run the commands in its config. */
+static gboolean
+defuse(Slot *slot, GError **error)
+{
+    g_autoptr(GHashTable) skipped = g_hash_table_new(g_str_hash, g_str_equal);
+    SurveySpec spec = { worktree_index(slot, error), G_MAXINT64, .enter_all_but = skipped };
+    g_auto(Survey) survey = { 0 };
+
+    for (gsize i = 0; i < slot->record->n_never_harvested; i++)
+        g_hash_table_add(skipped, slot->record->never_harvested[i]);
+    slot_open_up(slot);
+    if (spec.index == NULL || !survey_tree(slot->tree, &spec, &survey, error))
+        return FALSE;
+
+    g_autoptr(GList) modules = g_hash_table_get_keys(spec.index->modules);
+
+    for (const GList *module = modules; module != NULL; module = module->next) {
+        g_autofree char *nested = g_build_filename(module->data, ".git", NULL);
+        g_auto(Fd) parent = beneath_open_parent(slot->tree, nested, FALSE);
+
+        if (parent >= 0 && !beneath_remove(parent, ".git", error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Leaves `*out_commit` NULL if nothing changed. */
+static gboolean
+make_commit(Slot *slot, const char *message, char **out_commit, GError **error)
+{
+    const char *base = slot->record->commit;
+    g_autofree char *text = g_strconcat(message, g_str_has_suffix(message, "\n") ? "" : "\n", NULL);
+    SandboxSpec commit = { .command = script, .argv = ARGV(base), .input = text };
+    int status;
+
+    if (!defuse(slot, error) || !write_paths_to_leave_out(slot, error) ||
+        !worktree_exclude(slot, slot->folder, "git", error) ||
+        !files_remove(slot_path(slot, slot->git, "index.lock"), error) ||
+        !files_remove(slot_path(slot, slot->git, "HEAD.lock"), error) ||
+        !beneath_write(slot->git, "HEAD", base, error) ||
+        !worktree_run(slot, commit, STATUS_NOTHING_TO_COMMIT, &status, error))
+        return FALSE;
+    if (status == STATUS_NOTHING_TO_COMMIT)
+        return TRUE;
+    if (!g_file_get_contents(slot_path(slot, slot->git, "HEAD"), out_commit, NULL, error))
+        return FALSE;
+    return objects_is_id(g_strchomp(*out_commit)) ||
+           fail(error, ERROR_FAILED, "git made no commit");
+}
+
+/* Says whose fault it is, where git's words or the disk tell. */
+static gboolean
+attribute(const Slot *slot, const GError *cause, GError **error)
+{
+    ErrorCode code = cause->domain == NIGHTSHIFT_ERROR ? (ErrorCode)cause->code : ERROR_FAILED;
+
+    if (slot_disk_is_full(slot, cause->message))
+        code = ERROR_UNAVAILABLE;
+    else if (g_regex_match_simple("invalid path|fsck error|failed to encode|BOM is", cause->message,
+                                  0, 0))
+        code = ERROR_INVALID;
+    return fail(error, code, "cannot save the work: %s", cause->message);
+}
+
+gboolean
+slot_harvest(Slot *slot, const char *ref, const char *message, char **out_commit, GError **error)
+{
+    const char *pack = slot_path(slot, slot->git, "work.pack");
+    g_autofree char *commit = NULL;
+    g_autoptr(GError) cause = NULL;
+
+    g_assert(slot->record != NULL);
+    if (!make_commit(slot, message, &commit, &cause) ||
+        (commit != NULL && !objects_receive(slot, pack, commit, ref, &cause)))
+        return attribute(slot, cause, error);
+    files_remove(pack, NULL);
+    if (!text_is_empty(slot->record->rescue_ref)) {
+        pb_set(&slot->record->rescue_ref, NULL);
+        record_save(slot->record, slot->folder, NULL); /* Without one, the slot is rebuilt. */
+    }
+    *out_commit = g_steal_pointer(&commit);
+    return TRUE;
+}
+
+gboolean
+harvest_rescue(Slot *slot, GError **error)
+{
+    if (slot->record == NULL || text_is_empty(slot->record->rescue_ref))
+        return TRUE;
+
+    g_autofree char *ref = g_strdup(slot->record->rescue_ref);
+    g_autofree char *commit = NULL;
+    g_autoptr(GError) cause = NULL;
+
+    if (slot_harvest(slot, ref, "Save the work of a run that was cut off", &commit, &cause))
+        return TRUE;
+    if (error_is(cause, ERROR_UNAVAILABLE)) /* That will pass, and the work can wait for it. */
+        return fail(error, ERROR_UNAVAILABLE, "%s", cause->message);
+    g_message("%s: %s", ref, cause->message);
+    return TRUE;
+}

@@ -1,0 +1,165 @@
+#include "slot/objects.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "git/command.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#define ID_LENGTH 40
+#define MOST_PACK_BYTES (1 << 30)
+#define MOST_LOOSE_BYTES (1 << 18)
+#define TRANSFER_TIMEOUT_MS (30 * MINUTE_MS)
+
+gboolean
+objects_is_id(const char *text)
+{
+    return strlen(text) == ID_LENGTH && strspn(text, "0123456789abcdef") == ID_LENGTH;
+}
+
+/* By name, since `safe.bareRepository` may forbid finding it from the working directory. */
+static gboolean
+run_in(const char *repository, ProcessSpec spec, ErrorCode code, ProcessResult *out_result,
+       GError **error)
+{
+    g_autofree char *git_dir = g_strconcat("GIT_DIR=", repository, NULL);
+
+    spec.env = ARGV(git_dir);
+    spec.timeout_ms = TRANSFER_TIMEOUT_MS;
+    if (!gitcmd_run(&spec, out_result, error))
+        return FALSE;
+
+    g_autofree char *complaint = text_one_line(out_result->err, 1000);
+
+    return out_result->status == 0 ||
+           fail(error, code, "git: %s", text_or(complaint, "it was killed"));
+}
+
+static gboolean
+do_in(const char *repository, const char *const *argv, ErrorCode code, GError **error)
+{
+    g_auto(ProcessResult) result = { 0 };
+
+    return run_in(repository, (ProcessSpec){ .argv = argv }, code, &result, error);
+}
+
+Fd
+objects_lock_cache(const char *path, GError **error)
+{
+    g_autofree char *lock_path = g_strconcat(path, ".lock", NULL);
+    g_autofree char *last_made = g_build_filename(path, "objects", "info", NULL);
+    g_auto(Fd) lock = files_lock(lock_path, LOCK_EX, error);
+
+    if (lock >= 0 && !g_file_test(last_made, G_FILE_TEST_EXISTS) &&
+        !(files_remove(path, error) &&
+          do_in(path, ARGV("init", "--quiet", "--bare", "--template="), ERROR_FAILED, error)))
+        return -1;
+    return g_steal_fd(&lock);
+}
+
+/* A ref for each: it says that the fetch was complete, and shortens the next. */
+gboolean
+objects_fetch(const char *cache, const char *url, const char *commit, GError **error)
+{
+    g_autofree char *refspec = g_strdup_printf("%s:refs/fetched/%s", commit, commit);
+    g_autofree char *ref = g_build_filename(cache, "refs", "fetched", commit, NULL);
+    g_autofree char *ref_lock = g_strconcat(ref, ".lock", NULL);
+
+    return g_file_test(ref, G_FILE_TEST_EXISTS) ||
+           (files_remove(ref_lock, error) &&
+            do_in(cache,
+                  ARGV("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", url,
+                       refspec),
+                  ERROR_UNAVAILABLE, error));
+}
+
+const char *
+slot_repository(Slot *slot, const char *commit, GError **error)
+{
+    if (!objects_is_id(commit)) {
+        fail(error, ERROR_FAILED, "\"%s\" is not a full commit id", commit);
+        return NULL;
+    }
+    if (slot->repository == slot->url)
+        return slot->repository;
+
+    g_auto(Fd) lock = objects_lock_cache(slot->repository, error);
+
+    return lock >= 0 && objects_fetch(slot->repository, slot->url, commit, error) ? slot->repository
+                                                                                  : NULL;
+}
+
+static void
+change_free(gpointer data)
+{
+    g_free(((Change *)data)->path);
+    g_free(data);
+}
+
+GPtrArray *
+objects_compare(Slot *slot, const char *from, const char *to, GError **error)
+{
+    ProcessSpec diff = { .argv = ARGV("diff-tree", "-r", "-t", "-z", "--no-renames",
+                                      "--ignore-submodules=none", from, to) };
+    g_auto(ProcessResult) result = { 0 };
+
+    if (!g_str_equal(from, to) && !run_in(slot->repository, diff, ERROR_FAILED, &result, error))
+        return NULL;
+
+    GPtrArray *changes = g_ptr_array_new_with_free_func(change_free);
+
+    for (gsize at = 0; at < result.out_size;) {
+        const char *modes = result.out + at, *path = modes + strlen(modes) + 1;
+        gboolean is_edit =
+            g_str_has_prefix(modes, ":100644 100644") || g_str_has_prefix(modes, ":100755 100755");
+
+        if (!g_str_has_prefix(modes, ":040000 040000"))
+            g_ptr_array_add(changes,
+                            g_memdup2(&(Change){ g_strdup(path), is_edit }, sizeof(Change)));
+        at = path + strlen(path) + 1 - result.out;
+    }
+    return changes;
+}
+
+/* Small packs become loose objects, as in a push: many packs would slow every git command. */
+static gboolean
+take_in(Slot *slot, const char *pack, GError **error)
+{
+    g_auto(Fd) file = open(pack, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    g_auto(ProcessResult) result = { 0 };
+    struct stat status;
+
+    if (file < 0 || fstat(file, &status) != 0)
+        return fail_errno(error, "cannot read %s", pack);
+    if (status.st_size > MOST_PACK_BYTES)
+        return fail(error, ERROR_INVALID, "the change is larger than 1 GiB, compressed");
+
+    ProcessSpec take = {
+        .argv = status.st_size > MOST_LOOSE_BYTES
+                    ? ARGV("index-pack", "--strict", "--stdin")
+                    : ARGV("-c", "core.fsync=committed", "-c", "core.fsyncMethod=batch",
+                           "unpack-objects", "--strict", "-q"),
+        .in = file,
+    };
+
+    return run_in(slot->repository, take, ERROR_FAILED, &result, error);
+}
+
+gboolean
+objects_receive(Slot *slot, const char *pack, const char *commit, const char *ref, GError **error)
+{
+    g_autofree char *refspec = g_strdup_printf("+%s:%s", commit, ref);
+
+    if (!take_in(slot, pack, error))
+        return FALSE;
+    if (slot->repository == slot->url)
+        return do_in(slot->repository,
+                     ARGV("-c", "core.fsync=reference", "update-ref", ref, commit), ERROR_FAILED,
+                     error);
+    return do_in(slot->repository, ARGV("push", "--quiet", "--no-verify", "--", slot->url, refspec),
+                 ERROR_UNAVAILABLE, error);
+}

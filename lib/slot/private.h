@@ -1,0 +1,49 @@
+/*
+ * On disk, under slots/REPO.repo/ in the state folder:
+ *
+ *     lane-0/ gate-0/ ...   each with a .lock beside it
+ *         tree/ home/ exchange/   what commands see
+ *         git/                    our own git folder for the tree, which they never see
+ *         control/ record
+ *     shared/               objects.git for a mirror elsewhere, and submodules
+ *         kept/             what the target made: see kept.h
+ */
+#pragma once
+
+#include "slot.pb-c.h"
+#include "slot/index.h"
+#include "slot/slot.h"
+
+#include "base/files.h"
+#include "base/pb.h"
+
+struct Slot {
+    const Config *config;
+    const RepoConfig *repo;
+    const char *url;
+    Fd lock, shared_lock;  /* the second only keeps slot_prune() away */
+    GStringChunk *strings; /* owns every string here */
+    const char *folder, *tree, *home, *exchange, *control, *git, *shared;
+    const char *tree_at, *home_at;
+    const char *repository; /* the mirror, or our cache of it */
+    SlotRecord *record;     /* NULL until a reset is complete */
+    Index *index;           /* of the last checkout; see worktree_index() */
+    gboolean on_target;
+};
+
+/* Names for the outside and the inside of a sandbox, which `backend: none` makes the same. */
+const char *slot_path(Slot *slot, const char *folder, const char *name);
+const char *slot_inside(const Slot *slot, const char *outside, const char *inside);
+
+/* Gives back to us the slot's top folders, which a command may have closed. */
+void slot_open_up(const Slot *slot);
+
+gboolean slot_disk_is_full(const Slot *slot, const char *complaint);
+
+/* Records: loading gives NULL if there is none. */
+gpointer record_load(PbType type, const char *folder);
+gboolean record_save(gconstpointer record, const char *folder, GError **error);
+gboolean record_remove(const char *folder, GError **error);
+
+/* harvest.c: saves the work of a holder that died. */
+gboolean harvest_rescue(Slot *slot, GError **error);

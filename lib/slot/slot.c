@@ -1,0 +1,272 @@
+/* Taking slots, running in them and retiring them. */
+#include "slot/private.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/site.h"
+#include "base/text.h"
+#include "sandbox/beneath.h"
+#include "slot/worktree.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#define EXCHANGE_AT SANDBOX_ROOT "/exchange"
+#define LOCK_SUFFIX ".lock"
+#define MIB ((guint64)1 << 20)
+
+const char *
+slot_path(Slot *slot, const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+
+    return g_string_chunk_insert_const(slot->strings, path);
+}
+
+const char *
+slot_inside(const Slot *slot, const char *outside, const char *inside)
+{
+    return slot->config->sandbox->backend == SANDBOX_CONFIG__BACKEND__NONE ? outside : inside;
+}
+
+/* A lock's time says when it was last used. */
+static Fd
+lock_folder(const char *folder, int operation, GError **error)
+{
+    g_autofree char *path = g_strconcat(folder, LOCK_SUFFIX, NULL);
+    Fd lock = files_lock(path, operation, error);
+
+    if (lock >= 0)
+        futimens(lock, NULL);
+    return lock;
+}
+
+static gboolean
+take_first_free(Slot *slot, const char *pool, const char *kind, GError **error)
+{
+    for (guint number = 0; slot->lock < 0; number++) {
+        g_autofree char *name = g_strdup_printf("%s-%u", kind, number);
+        g_autoptr(GError) refusal = NULL;
+
+        slot->folder = slot_path(slot, pool, name);
+        slot->lock = lock_folder(slot->folder, LOCK_EX | LOCK_NB, &refusal);
+        if (refusal != NULL && !error_is(refusal, ERROR_CONFLICT))
+            return fail(error, ERROR_FAILED, "%s", refusal->message);
+    }
+    return TRUE;
+}
+
+static void
+name_folders(Slot *slot)
+{
+    g_autofree char *checkout = slot->repo != NULL ? beneath_resolve(slot->repo->path) : NULL;
+    g_autofree char *home = sandbox_user_home();
+
+    slot->tree = slot_path(slot, slot->folder, "tree");
+    slot->home = slot_path(slot, slot->folder, "home");
+    slot->exchange = slot_path(slot, slot->folder, "exchange");
+    slot->control = slot_path(slot, slot->folder, "control");
+    slot->git = slot_path(slot, slot->folder, "git");
+    /* A checkout that is the home itself would leave no room for a private one. */
+    if (checkout != NULL && beneath_rest(checkout, home) == NULL)
+        slot->tree_at = slot_inside(slot, slot->tree, slot_path(slot, checkout, NULL));
+    else
+        slot->tree_at = slot_inside(slot, slot->tree, SANDBOX_ROOT "/tree");
+    slot->home_at = slot_inside(slot, slot->home, slot_path(slot, home, NULL));
+}
+
+static gboolean
+make_empty(const char *folder, GError **error)
+{
+    return files_remove(folder, error) && files_make_folder(folder, error);
+}
+
+Slot *
+slot_acquire(const Config *config, const RepoConfig *repo, SlotPool pool, const char *url,
+             GError **error)
+{
+    g_autofree char *name = repo != NULL ? text_file_name(repo->name) : NULL;
+    g_autofree char *folder =
+        repo != NULL ? site_path("slots/%s.repo", name) : site_path("slots/empty");
+    g_autoptr(Slot) slot = g_new(Slot, 1);
+
+    *slot =
+        (Slot){ config, repo, .lock = -1, .shared_lock = -1, .strings = g_string_chunk_new(1024) };
+    slot->shared = slot_path(slot, folder, "shared");
+    if (!files_make_folder(folder, error) ||
+        !take_first_free(slot, folder, pool == SLOT_GATE ? "gate" : "lane", error))
+        return NULL;
+    name_folders(slot);
+    if (!make_empty(slot->exchange, error) || !files_make_folder(slot->control, error))
+        return NULL;
+    if (repo == NULL)
+        return make_empty(slot->tree, error) && make_empty(slot->home, error)
+                   ? g_steal_pointer(&slot)
+                   : NULL;
+    slot->url = g_string_chunk_insert(slot->strings, url);
+    slot->repository =
+        g_path_is_absolute(url) ? slot->url : slot_path(slot, slot->shared, "objects.git");
+    slot->shared_lock = lock_folder(slot->shared, LOCK_SH, error);
+    return slot->shared_lock >= 0 && files_make_folder(slot->shared, error) ? g_steal_pointer(&slot)
+                                                                            : NULL;
+}
+
+void
+slot_release(Slot *slot)
+{
+    if (slot->lock >= 0)
+        close(slot->lock);
+    if (slot->shared_lock >= 0)
+        close(slot->shared_lock);
+    g_clear_pointer(&slot->index, index_free);
+    pb_free(slot->record);
+    g_string_chunk_free(slot->strings);
+    g_free(slot);
+}
+
+const char *
+slot_tree_at(const Slot *slot)
+{
+    return slot->tree_at;
+}
+
+const char *
+slot_home_at(const Slot *slot)
+{
+    return slot->home_at;
+}
+
+gboolean
+slot_has(Slot *slot, const char *path)
+{
+    const Index *index = worktree_index(slot, NULL);
+
+    return index != NULL && g_hash_table_contains(index->files, path);
+}
+
+void
+slot_open_up(const Slot *slot)
+{
+    chmod(slot->tree, 0755);
+    chmod(slot->home, 0700);
+    chmod(slot->exchange, 0700);
+}
+
+/* A tool that hits a full disk often frees a little as it exits, so its words count too. */
+gboolean
+slot_disk_is_full(const Slot *slot, const char *complaint)
+{
+    gboolean says_so = strstr(complaint, "No space left") || strstr(complaint, "ENOSPC");
+    struct statvfs disk;
+
+    if (statvfs(slot->folder, &disk) != 0)
+        return FALSE;
+    return (guint64)disk.f_bavail * disk.f_frsize < (says_so ? 256 * MIB : MIB) ||
+           (disk.f_files > 0 && disk.f_favail < 16);
+}
+
+gboolean
+slot_run(Slot *slot, const SandboxSpec *spec, SandboxResult *out_result, GError **error)
+{
+    SandboxMount mounts[4] = { { slot->exchange, EXCHANGE_AT, .writable = TRUE } };
+    SandboxPlace place = { slot->config, slot->tree,    slot->tree_at,
+                           slot->home,   slot->control, mounts };
+
+    if (slot->repo != NULL)
+        worktree_mount_objects(slot, mounts + 1, FALSE);
+    slot_open_up(slot);
+    if (!sandbox_run(&place, spec, out_result, error))
+        return FALSE;
+    if (out_result->end == SANDBOX_EXITED && out_result->status != 0 &&
+        slot_disk_is_full(slot, out_result->tail))
+        return fail(error, ERROR_UNAVAILABLE, "No space left on the disk of %s", slot->folder);
+    return TRUE;
+}
+
+const char *
+slot_file_at(Slot *slot, const char *name)
+{
+    return slot_path(slot, slot_inside(slot, slot->exchange, EXCHANGE_AT), name);
+}
+
+gboolean
+slot_put(Slot *slot, const char *name, const char *text, GError **error)
+{
+    slot_open_up(slot);
+    if (text != NULL)
+        return beneath_write(slot->exchange, name, text, error);
+
+    g_auto(Fd) parent = beneath_open_parent(slot->exchange, name, FALSE);
+
+    return parent < 0 || beneath_remove(parent, beneath_name(name), error);
+}
+
+gboolean
+slot_take(Slot *slot, const char *name, gsize most, GBytes **out_bytes, GError **error)
+{
+    const char *in_home = beneath_rest("~", name);
+
+    slot_open_up(slot);
+
+    g_auto(Fd) parent = in_home != NULL ? beneath_open_parent(slot->home, in_home, FALSE)
+                                        : beneath_open_parent(slot->exchange, name, FALSE);
+    g_auto(Fd) file = parent < 0 ? -1
+                                 : openat(parent, beneath_name(name),
+                                          O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct stat found;
+
+    *out_bytes = NULL;
+    if (file < 0 && errno == ENOENT)
+        return TRUE;
+    if (file < 0 || fstat(file, &found) != 0 || !S_ISREG(found.st_mode))
+        return fail(error, ERROR_INVALID, "%s is not a plain, readable file", name);
+    if ((guint64)found.st_size > most)
+        return fail(error, ERROR_INVALID, "%s is larger than %" G_GSIZE_FORMAT " bytes", name,
+                    most);
+
+    g_autofree char *data = g_malloc0(found.st_size + 1);
+
+    if (read(file, data, found.st_size) != found.st_size)
+        return fail_errno(error, "cannot read %s", name);
+    *out_bytes = g_bytes_new_take(g_steal_pointer(&data), found.st_size);
+    return TRUE;
+}
+
+/* The lock file stays: one that is removed can be locked by two processes at once. */
+static gboolean
+prune_if_unused(const char *lock_path, gint64 unused_since, GError **error)
+{
+    g_autofree char *folder = g_strndup(lock_path, strlen(lock_path) - strlen(LOCK_SUFFIX));
+    g_auto(Fd) lock = files_lock(lock_path, LOCK_EX | LOCK_NB, NULL);
+    struct stat used;
+
+    if (lock < 0 || fstat(lock, &used) != 0 || used.st_mtime * SECOND_MS >= unused_since)
+        return TRUE;
+    return record_remove(folder, error) && files_remove(folder, error);
+}
+
+gboolean
+slot_prune(const Config *config, GError **error)
+{
+    g_autofree char *root = site_path("slots");
+    g_autoptr(GDir) pools = g_dir_open(root, 0, NULL);
+    gint64 unused_since = clock_now() - config->sandbox->keep_slots_ms;
+
+    for (const char *name; pools != NULL && (name = g_dir_read_name(pools)) != NULL;) {
+        g_autofree char *pool = g_build_filename(root, name, NULL);
+        g_autoptr(GDir) entries = g_dir_open(pool, 0, NULL);
+
+        for (const char *entry; entries != NULL && (entry = g_dir_read_name(entries)) != NULL;) {
+            g_autofree char *path = g_build_filename(pool, entry, NULL);
+
+            if (g_str_has_suffix(entry, LOCK_SUFFIX) && !prune_if_unused(path, unused_since, error))
+                return FALSE;
+        }
+    }
+    return TRUE;
+}
