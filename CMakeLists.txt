@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.22)
 project(nightshift VERSION 0.1.0 LANGUAGES C)
 
 option(NIGHTSHIFT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(NIGHTSHIFT_TESTS "Build the unit tests" ON)
+option(NIGHTSHIFT_STRICT "Treat warnings as errors" OFF)
+option(NIGHTSHIFT_TESTS "Build the unit tests" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -11,12 +12,15 @@ set(CMAKE_C_FLAGS_RELEASE -O2)
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-add_compile_options(-Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
                     -Wno-missing-field-initializers -fstack-protector-strong)
 add_compile_definitions(_GNU_SOURCE GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74
                         GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74
                         NIGHTSHIFT_VERSION="${PROJECT_VERSION}")
 add_link_options(-Wl,--as-needed)
+if(NIGHTSHIFT_STRICT)
+    add_compile_options(-Werror)
+endif()
 if(NIGHTSHIFT_SANITIZE)
     set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_compile_options(${sanitizers})

@@ -1,6 +1,8 @@
 #include "adding.h"
 
+#include "base/list.h"
 #include "output.h"
+#include "receipt/landed.h"
 #include "task/order.h"
 #include "task/task.h"
 #include "verb.h"
@@ -12,14 +14,46 @@ adding_check(Cli *cli, const GPtrArray *briefs, GError **error)
            order_check((Brief *const *)briefs->pdata, briefs->len, NULL, NULL, error);
 }
 
+static gboolean
+is_known(gpointer txn, const char *id)
+{
+    return txn_get(txn, task, id) != NULL;
+}
+
 Reply *
-adding_send(Cli *cli, Command *command, const Config *config, const GPtrArray *briefs,
+adding_send(Cli *cli, const Command *command, const Config *config, const GPtrArray *briefs,
             GError **error)
 {
-    command->config = (Config *)config;
-    command->briefs = (Brief **)briefs->pdata;
-    command->n_briefs = briefs->len;
-    return adding_check(cli, briefs, error) ? cli_call(cli, command, error) : NULL;
+    Store *store = adding_check(cli, briefs, error) ? cli_store(cli, error) : NULL;
+
+    if (store == NULL)
+        return NULL;
+
+    g_autoptr(Txn) txn = txn_begin(store);
+    g_autoptr(GPtrArray) sent = g_ptr_array_new_with_free_func(pb_free);
+
+    FOR_EACH (Brief, brief, briefs)
+        g_ptr_array_add(sent, pb_copy(brief));
+
+    /* Git remembers what a store that was lost has forgotten. */
+    g_autoptr(GPtrArray) landed = landed_set_aside(config, sent, is_known, txn, error);
+    Command filled = *command;
+
+    filled.config = (Config *)config;
+    filled.briefs = (Brief **)sent->pdata;
+    filled.n_briefs = sent->len;
+
+    Reply *reply = landed != NULL ? cli_call(cli, &filled, error) : NULL;
+
+    for (guint i = 0; reply != NULL && i < landed->len; i++) {
+        Reply__Added *added = pb_new(reply__added);
+
+        pb_set(&added->task, ((const Brief *)landed->pdata[i])->id);
+        added->outcome = REPLY__ADDED__OUTCOME__DONE;
+        added->state = TASK__STATE__LANDED;
+        pb_append(reply, added, added);
+    }
+    return reply;
 }
 
 void

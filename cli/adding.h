@@ -4,7 +4,7 @@
 #include "cli.h"
 
 /* Sends `command` with the config and `briefs`. Briefs that are refused leave no state behind. */
-Reply *adding_send(Cli *cli, Command *command, const Config *config, const GPtrArray *briefs,
+Reply *adding_send(Cli *cli, const Command *command, const Config *config, const GPtrArray *briefs,
                    GError **error);
 
 /* Refuses what the board would, if there is no state yet for it to look at. */

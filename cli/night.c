@@ -6,9 +6,11 @@
 #include "base/list.h"
 #include "client/feed.h"
 #include "config/load.h"
+#include "evening/preflight.h"
 #include "notify/outbox.h"
 #include "output.h"
 #include "progress.h"
+#include "report_print.h"
 #include "stack/background.h"
 #include "stack/locks.h"
 #include "stack/resident.h"
@@ -36,20 +38,42 @@ typedef struct {
     guint64 sequence;
 } Post;
 
+static gint64
+end_of(const NightPlan *plan)
+{
+    return plan->until_at != 0 ? plan->until_at : clock_now() + DEFAULT_LENGTH_MS;
+}
+
+/* Copies of the tasks that earlier nights left. */
+static GPtrArray *
+read_unfinished(Cli *cli)
+{
+    GPtrArray *copies = g_ptr_array_new_with_free_func(pb_free);
+    Store *store = cli_has_state(cli) ? cli_store(cli, NULL) : NULL;
+
+    if (store != NULL) {
+        g_autoptr(Txn) txn = txn_begin(store);
+        g_autoptr(GPtrArray) tasks = tasks_unfinished(txn);
+
+        FOR_EACH (Task, task, tasks)
+            g_ptr_array_add(copies, pb_copy(task));
+    }
+    return copies;
+}
+
 static gboolean
 any_needs_an_agent(Cli *cli, const GPtrArray *briefs)
 {
-    Store *store = briefs->len == 0 && cli_has_state(cli) ? cli_store(cli, NULL) : NULL;
-    g_autoptr(Txn) txn = store != NULL ? txn_begin(store) : NULL;
+    if (briefs->len > 0)
+        return TRUE;
 
-    for (Task__State state = TASK__STATE__RESERVE; txn && state <= TASK__STATE__BOARD; state++) {
-        const GPtrArray *tasks = tasks_in(txn, state, 0);
+    g_autoptr(GPtrArray) unfinished = read_unfinished(cli);
 
-        FOR_EACH (Task, task, tasks)
-            if (!task_needs_no_agent(task) && state != TASK__STATE__GATING)
-                return TRUE;
-    }
-    return briefs->len > 0;
+    FOR_EACH (Task, task, unfinished)
+        if (!task_needs_no_agent(task) && task->state != TASK__STATE__GATING &&
+            task->state != TASK__STATE__NEEDS_YOU)
+            return TRUE;
+    return FALSE;
 }
 
 gboolean
@@ -60,6 +84,18 @@ night_prepare(Cli *cli, const Config *config, const GPtrArray *briefs, GError **
         return FALSE;
     FOR_EACH (char, line, cli->detected)
         progress_say(cli, line);
+    return TRUE;
+}
+
+gboolean
+night_rehearse(Cli *cli, const NightPlan *plan, GError **error)
+{
+    if (!night_prepare(cli, plan->config, plan->briefs, error))
+        return FALSE;
+
+    g_autoptr(GPtrArray) unfinished = read_unfinished(cli);
+
+    preflight_print_plan(plan->config, (GPtrArray *)plan->briefs, unfinished, end_of(plan), cli->json);
     return TRUE;
 }
 
@@ -189,7 +225,7 @@ begin(Cli *cli, const NightPlan *plan, gboolean stays_up, guint64 *out_first_eve
     Night night = NIGHT__INIT;
     Command command = COMMAND__INIT;
 
-    night.until_at = plan->until_at != 0 ? plan->until_at : clock_now() + DEFAULT_LENGTH_MS;
+    night.until_at = end_of(plan);
     night.stays_up = stays_up;
     command.verb = COMMAND__VERB__BEGIN;
     command.night = &night;
@@ -231,11 +267,11 @@ int
 night_report(Cli *cli, GError **error)
 {
     g_autoptr(Txn) txn = txn_begin(cli_store(cli, NULL));
-    guint unfinished = 0;
+    g_autoptr(GPtrArray) unfinished = tasks_unfinished(txn);
 
-    for (Task__State state = TASK__STATE__RESERVE; state <= TASK__STATE__NEEDS_YOU; state++)
-        unfinished += tasks_count(txn, state);
-    if (!txn_check(txn, error))
+    if (!cli->json)
+        output(STYLE_PLAIN, "\n");
+    if (!txn_check(txn, error) || !report_print(cli, error))
         return EXIT_UNSETTLED;
-    return unfinished == 0 ? EXIT_FINE : EXIT_UNSETTLED;
+    return unfinished->len == 0 ? EXIT_FINE : EXIT_UNSETTLED;
 }

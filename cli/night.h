@@ -12,6 +12,9 @@ typedef struct {
 /* Prints what was detected, and makes the checks that spare the user a doomed night. */
 gboolean night_prepare(Cli *cli, const Config *config, const GPtrArray *briefs, GError **error);
 
+/* Prepares, and prints the plan in place of working. */
+gboolean night_rehearse(Cli *cli, const NightPlan *plan, GError **error);
+
 /* Prepares, works and shows progress until the night is over. The store stays open for a report. */
 gboolean night_work(Cli *cli, const NightPlan *plan, GError **error);
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/network.h"
 #include "base/site.h"
 #include "logs/logs.h"
 #include "process/process.h"
@@ -23,9 +24,13 @@ is_resident_or_gone(gpointer pid)
 gboolean
 background_start(Cli *cli, GError **error)
 {
+    g_auto(Address) listen = { 0 };
+
     if (site_is_remote() || locks_held(LOCK_RESIDENT))
         return TRUE;
     cli_let_go(cli);
+    if (!network_listen_address(&listen, error))
+        return FALSE;
 
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_auto(Fd) log = logs_open_for_service("supervisor", error);

@@ -16,6 +16,8 @@
 #define FIRST_PAUSE_MS 25U
 #define MOST_DOUBLINGS 6U
 
+const char *const child_names[] = { "redis", "bus", "board", "agent", "gate", "heartbeat", "web", "forge", NULL };
+
 static gboolean launch(Child *child, GError **error);
 
 static void

@@ -16,6 +16,9 @@ typedef struct {
     guint unwell_s;
 } Child;
 
+/* Everything that can be started. NULL-terminated. */
+extern const char *const child_names[];
+
 Child *child_start(const char *name, GError **error);
 
 /* Signals its process group; for good, if `stopping` is set. */

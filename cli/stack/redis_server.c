@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/network.h"
 #include "base/site.h"
 
 #include <string.h>
@@ -26,14 +27,29 @@ remove_leftovers(const char *folder)
     }
 }
 
+static char *
+compose_settings(GError **error)
+{
+    g_auto(Address) listen = { 0 };
+
+    if (!network_listen_address(&listen, error))
+        return NULL;
+    if (listen.host == NULL)
+        return g_strdup(base_settings);
+    return g_strdup_printf("%sbind %s\nport %d\nrequirepass %s\n", base_settings, listen.host,
+                           listen.port, listen.password);
+}
+
 GPid
 redis_server_start(ProcessSpec spec, GError **error)
 {
     g_autofree char *folder = site_path("redis");
     g_autofree char *program = g_find_program_in_path("redis-server");
-    g_autofree char *settings = g_strdup(base_settings);
+    g_autofree char *settings = compose_settings(error);
     g_auto(Fd) in = memfd_create("redis.conf", MFD_CLOEXEC);
 
+    if (settings == NULL)
+        return 0;
     if (program == NULL)
         return fail(error, ERROR_FAILED, "redis-server is not installed; install that package");
     if (!files_make_folder(folder, error))
@@ -41,7 +57,7 @@ redis_server_start(ProcessSpec spec, GError **error)
     if (pwrite(in, settings, strlen(settings), 0) < 0)
         return fail_errno(error, "cannot configure Redis");
     remove_leftovers(folder);
-    spec.argv = ARGV(program, "-");
+    spec.argv = ARGV(program, "-"); /* From its input, so that no password is in the process list. */
     spec.cwd = folder;
     spec.in = in;
     return process_start(&spec, error);

@@ -111,13 +111,12 @@ resident_new(Cli *cli, GError **error)
 }
 
 Resident *
-resident_new_serving(Cli *cli, char **parts, GError **error)
+resident_new_serving(Cli *cli, const char *part, GError **error)
 {
     cli->stack = stack_share(error);
-    for (char **part = parts; cli->stack != NULL && *part != NULL; part++)
-        if (!supervisor_keep(stack_supervisor(cli->stack), *part, error))
-            return NULL;
-    return cli->stack != NULL ? look_after(cli, error) : NULL;
+    if (cli->stack == NULL || !supervisor_keep(stack_supervisor(cli->stack), part, error))
+        return NULL;
+    return look_after(cli, error);
 }
 
 void

@@ -17,8 +17,8 @@ typedef struct Resident Resident;
 /* Opens `cli`'s own stack to other processes, and looks after it from the main context. */
 Resident *resident_new(Cli *cli, GError **error);
 
-/* The same for `serve`, with just these parts. */
-Resident *resident_new_serving(Cli *cli, char **parts, GError **error);
+/* The same for `serve`, with just one part. */
+Resident *resident_new_serving(Cli *cli, const char *part, GError **error);
 
 void resident_free(Resident *resident);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Resident, resident_free)

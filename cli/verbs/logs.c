@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "logs/logs.h"
 #include "output.h"
+#include "stack/child.h"
 #include "verb.h"
 
 #include <stdio.h>
@@ -15,8 +16,6 @@ typedef struct {
     gint64 offset;
 } Source;
 
-static const char *const services[] = { "supervisor", "redis",     "bus", "board", "agent",
-                                        "gate",       "heartbeat", "web", "forge", NULL };
 static gboolean follow, is_task;
 
 static const GOptionEntry options[] = {
@@ -70,14 +69,15 @@ run(Cli *cli, char **arguments, GError **error)
     const Source *last = NULL;
 
     if (name != NULL) {
-        Source one = { is_task || !g_strv_contains(services, name) ? LOGS_TASK : LOGS_SERVICE, name };
+        gboolean is_service = g_strv_contains(child_names, name) || g_str_equal(name, "supervisor");
+        Source one = { is_service && !is_task ? LOGS_SERVICE : LOGS_TASK, name };
 
         if (!print_new(cli, &one, NULL) && one.kind == LOGS_TASK && !check_task(cli, name, error))
             return EXIT_USAGE;
         g_array_append_val(sources, one);
     }
-    for (gsize i = 0; name == NULL && services[i] != NULL; i++)
-        g_array_append_val(sources, ((Source){ LOGS_SERVICE, services[i], -OVERVIEW_BYTES }));
+    for (gsize i = 0; name == NULL && child_names[i] != NULL; i++)
+        g_array_append_val(sources, ((Source){ LOGS_SERVICE, child_names[i], -OVERVIEW_BYTES }));
     for (;; g_usleep(FOLLOW_EVERY_US)) {
         for (guint i = 0; i < sources->len; i++)
             print_new(cli, &g_array_index(sources, Source, i), name == NULL ? &last : NULL);

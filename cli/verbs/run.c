@@ -3,13 +3,14 @@
 #include "until.h"
 #include "verb.h"
 
-static gboolean parallel;
+static gboolean parallel, dry_run;
 static char *until;
 
 static const GOptionEntry options[] = {
     { "parallel", 0, 0, G_OPTION_ARG_NONE, &parallel, "Run a checklist's items side by side" },
     { "until", 0, 0, G_OPTION_ARG_FILENAME, &until,
       "Start nothing after this time or duration (default 10h)", "07:00" },
+    { "dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run, "Print the plan and the limits, and do nothing" },
     G_OPTION_ENTRY_NULL,
 };
 
@@ -24,6 +25,8 @@ run(Cli *cli, char **arguments, GError **error)
         (plan.config = cli_config(cli, error)) == NULL ||
         (plan.briefs = briefs = briefs_read(arguments, plan.config, parallel, error)) == NULL)
         return EXIT_USAGE;
+    if (dry_run)
+        return night_rehearse(cli, &plan, error) ? EXIT_FINE : EXIT_USAGE;
     return night_work(cli, &plan, error) ? night_report(cli, error) : EXIT_UNSETTLED;
 }
 

@@ -107,11 +107,9 @@ print_tasks(const GPtrArray *tasks)
 static void
 print_board(Txn *txn)
 {
-    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    g_autoptr(GPtrArray) shown = tasks_unfinished(txn);
     guint left_out = 0;
 
-    for (Task__State state = TASK__STATE__NEEDS_YOU; state >= TASK__STATE__RESERVE; state--)
-        g_ptr_array_extend(shown, tasks_in(txn, state, 0), NULL, NULL);
     for (Task__State state = TASK__STATE__LANDED; state <= TASK__STATE__CANCELLED; state++) {
         GPtrArray *latest = tasks_latest_in(txn, state, RECENT_FINISHED);
 

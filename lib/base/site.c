@@ -10,6 +10,12 @@ site_is_remote(void)
     return !text_is_empty(g_getenv(SITE_REDIS_VARIABLE));
 }
 
+gboolean
+site_is_runner(void)
+{
+    return !text_is_empty(g_getenv(SITE_BUS_VARIABLE));
+}
+
 const char *
 site_state(void)
 {

@@ -8,8 +8,15 @@
 
 /* Set on a machine that reaches Redis and the bus over the network. */
 #define SITE_REDIS_VARIABLE "NIGHTSHIFT_REDIS"
+#define SITE_BUS_VARIABLE "NIGHTSHIFT_BUS"
+#define SITE_BUS_KEYS_VARIABLE "NIGHTSHIFT_BUS_KEYS"
 
+/* Set on the machine that those reach. */
+#define SITE_LISTEN_VARIABLE "NIGHTSHIFT_LISTEN"
+
+/* Whether Redis is someone else's; and whether the bus, and so the state folder, is too. */
 gboolean site_is_remote(void);
+gboolean site_is_runner(void);
 
 /* NULL if none is set. */
 const char *site_state(void);

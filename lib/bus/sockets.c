@@ -1,21 +1,74 @@
 #include "bus/sockets.h"
 
 #include "base/error.h"
+#include "base/network.h"
 #include "base/site.h"
+#include "bus/curve.h"
 
 typedef struct {
     GSource source;
     zsock_t *socket;
 } SocketSource;
 
+static gboolean
+is_proxy(zsock_t *socket)
+{
+    return zsock_type(socket) == ZMQ_XSUB || zsock_type(socket) == ZMQ_XPUB;
+}
+
+static gboolean
+is_inward(zsock_t *socket)
+{
+    return zsock_type(socket) == ZMQ_PUB || zsock_type(socket) == ZMQ_XSUB;
+}
+
+static gboolean
+attach(zsock_t *socket, const char *endpoint, GError **error)
+{
+    return (is_proxy(socket) ? zmq_bind : zmq_connect)(zsock_resolve(socket), endpoint) == 0 ||
+           fail_errno(error, "cannot open the bus at %s", endpoint);
+}
+
+static gboolean
+attach_locally(zsock_t *socket, GError **error)
+{
+    g_autofree char *path = site_socket(is_inward(socket) ? "bus-in.sock" : "bus-out.sock");
+    g_autofree char *endpoint = g_strconcat("ipc://", path, NULL);
+
+    return attach(socket, endpoint, error);
+}
+
+static gboolean
+attach_over_tcp(zsock_t *socket, const char *host, int first_port, GError **error)
+{
+    g_autofree char *endpoint = g_uri_join(G_URI_FLAGS_NONE, "tcp", NULL, host,
+                                           first_port + !is_inward(socket), "", NULL, NULL);
+
+    zsock_set_ipv6(socket, strchr(host, ':') != NULL);
+    zsock_set_heartbeat_ivl(socket, 5000); /* Or a connection cut by a partition would linger. */
+    return attach(socket, endpoint, error);
+}
+
+static gboolean
+join_site(zsock_t *socket, GError **error)
+{
+    g_auto(Address) address = { 0 };
+
+    if (is_proxy(socket))
+        return network_listen_address(&address, error) && attach_locally(socket, error) &&
+               (address.host == NULL ||
+                (curve_serve(socket, error) &&
+                 attach_over_tcp(socket, address.host, address.port + 1, error)));
+    if (site_is_runner())
+        return network_parse_variable(SITE_BUS_VARIABLE, &address, error) &&
+               curve_visit(socket, error) &&
+               attach_over_tcp(socket, address.host, address.port, error);
+    return attach_locally(socket, error);
+}
+
 zsock_t *
 bus_socket_open(int type, GError **error)
 {
-    gboolean binds = type == ZMQ_XSUB || type == ZMQ_XPUB;
-    gboolean inward = type == ZMQ_PUB || type == ZMQ_XSUB;
-    g_autofree char *path = site_socket(inward ? "bus-in.sock" : "bus-out.sock");
-    g_autofree char *endpoint = g_strconcat("ipc://", path, NULL);
-
     zsys_handler_set(NULL); /* Or czmq takes SIGINT and SIGTERM for itself. */
 
     zsock_t *socket = zsock_new(type);
@@ -24,10 +77,8 @@ bus_socket_open(int type, GError **error)
     zsock_set_maxmsgsize(socket, BUS_LARGEST_MESSAGE);
     zsock_set_reconnect_ivl(socket, 5);
     zsock_set_reconnect_ivl_max(socket, 250);
-    if ((binds ? zmq_bind : zmq_connect)(zsock_resolve(socket), endpoint) != 0) {
-        fail_errno(error, "cannot open the bus at %s", endpoint);
+    if (!join_site(socket, error))
         zsock_destroy(&socket);
-    }
     return socket;
 }
 

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/site.h"
 #include "base/text.h"
+#include "logs/shipment.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -18,6 +19,7 @@
 
 struct LogWriter {
     Fd file;
+    Shipment *shipment; /* on a runner only */
     guint64 given;
     GString *tail; /* what came after the head, cut to TAIL_SIZE now and then */
 };
@@ -66,10 +68,26 @@ logs_open_for_service(const char *name, GError **error)
 }
 
 static void
+write_down(Fd file, gconstpointer data, gsize size)
+{
+    if (size > 0 && write(file, data, size) < 0)
+        g_debug("a log could not be written");
+}
+
+void
+logs_receive(const LogChunk *chunk)
+{
+    g_auto(Fd) file = open_to_append(chunk->of_task ? LOGS_TASK : LOGS_SERVICE, chunk->name, NULL);
+
+    write_down(file, chunk->data.data, chunk->data.len);
+}
+
+static void
 append(LogWriter *writer, const char *data, gsize size)
 {
-    if (size > 0 && write(writer->file, data, size) < 0)
-        g_debug("a log could not be written");
+    write_down(writer->file, data, size);
+    if (writer->shipment != NULL)
+        shipment_add(writer->shipment, data, size);
 }
 
 LogWriter *
@@ -80,6 +98,7 @@ logs_open(LogKind kind, const char *name, const char *heading)
     g_autofree char *line = g_strdup_printf("\n── %s %s\n", time, heading);
 
     writer->file = open_to_append(kind, name, NULL);
+    writer->shipment = site_is_runner() ? shipment_open(kind == LOGS_TASK, name) : NULL;
     writer->tail = g_string_new(NULL);
     append(writer, line, strlen(line));
     return writer;
@@ -117,6 +136,7 @@ logs_close(LogWriter *writer)
         append(writer, note, strlen(note));
     }
     append(writer, writer->tail->str, writer->tail->len);
+    g_clear_pointer(&writer->shipment, shipment_close);
     if (writer->file >= 0)
         close(writer->file);
     g_string_free(writer->tail, TRUE);

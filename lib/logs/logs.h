@@ -1,6 +1,8 @@
 /* The logs of services and of tasks. Nobody else knows where or how they are kept. */
 #pragma once
 
+#include "service.pb-c.h"
+
 #include <glib.h>
 
 typedef enum { LOGS_SERVICE, LOGS_TASK } LogKind;
@@ -19,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogWriter, logs_close)
  * text is printable. NULL if there is no such log.
  */
 char *logs_read(LogKind kind, const char *name, gint64 *offset, gsize most);
+
+/* Writes down what a runner on another machine has sent. */
+void logs_receive(const LogChunk *chunk);
 
 /* A descriptor for appending to a service's log, or -1. */
 int logs_open_for_service(const char *name, GError **error);

@@ -2,9 +2,11 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/network.h"
 #include "base/site.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 
 #define TIMEOUT_S 4
@@ -48,19 +50,6 @@ give_up(Redis *redis, GError **error)
     return FALSE;
 }
 
-static gboolean
-connect_to_site(Redis *redis, GError **error)
-{
-    const struct timeval timeout = { .tv_sec = TIMEOUT_S };
-    g_autofree char *socket = site_socket("redis.sock");
-
-    redis->context = redisConnectUnixWithTimeout(socket, timeout);
-    if (redis->context->err != 0 || redisSetTimeout(redis->context, timeout) != REDIS_OK)
-        return give_up(redis, error);
-    fcntl(redis->context->fd, F_SETFD, FD_CLOEXEC);
-    return TRUE;
-}
-
 static redisReply *
 exchange(Redis *redis, const GPtrArray *words, GError **error)
 {
@@ -79,6 +68,48 @@ exchange(Redis *redis, const GPtrArray *words, GError **error)
     return reply;
 }
 
+/* The hub has its password only while it listens, so a refusal there is left for the next call. */
+static gboolean
+authenticate(Redis *redis, const char *password, GError **error)
+{
+    g_autoptr(GPtrArray) words = redis_words("AUTH", password, NULL);
+    g_autoptr(redisReply) reply = exchange(redis, words, error);
+
+    if (reply == NULL || reply->type != REDIS_REPLY_ERROR || !site_is_remote())
+        return reply != NULL;
+    redis_disconnect(redis);
+    return fail(error, ERROR_UNAVAILABLE, "Redis refused the password in " SITE_REDIS_VARIABLE);
+}
+
+static gboolean
+connect_to_site(Redis *redis, GError **error)
+{
+    const struct timeval timeout = { .tv_sec = TIMEOUT_S };
+    g_auto(Address) address = { 0 };
+
+    if (!site_is_remote()) {
+        g_autofree char *socket = site_socket("redis.sock");
+
+        address.password = network_password();
+        redis->context = redisConnectUnixWithTimeout(socket, timeout);
+    } else if (network_parse_variable(SITE_REDIS_VARIABLE, &address, error)) {
+        redis->context = redisConnectWithTimeout(address.host, address.port, timeout);
+    } else {
+        return FALSE;
+    }
+    if (redis->context->err != 0 || redisSetTimeout(redis->context, timeout) != REDIS_OK)
+        return give_up(redis, error);
+    fcntl(redis->context->fd, F_SETFD, FD_CLOEXEC);
+    return address.password == NULL || authenticate(redis, address.password, error);
+}
+
+/* Between calls there is nothing to read, unless Redis has gone: then a new one may be there. */
+static gboolean
+has_hung_up(const redisContext *context)
+{
+    return poll(&(struct pollfd){ .fd = context->fd, .events = POLLIN }, 1, 0) > 0;
+}
+
 redisReply *
 redis_call(Redis *redis, const GPtrArray *words, GError **error)
 {
@@ -89,6 +120,8 @@ redis_call(Redis *redis, const GPtrArray *words, GError **error)
         fail(error, ERROR_UNAVAILABLE, "Redis does not answer");
         return NULL;
     }
+    if (redis->context != NULL && has_hung_up(redis->context))
+        redis_disconnect(redis);
     if (redis->context != NULL || connect_to_site(redis, error))
         reply = exchange(redis, words, error);
     /* Or a frozen Redis would freeze its callers too, one timeout after another. */

@@ -171,6 +171,16 @@ tasks_latest_in(Txn *txn, Task__State state, guint limit)
     return txn_list(txn, task, index_of(state), count - MIN(count, limit), limit);
 }
 
+GPtrArray *
+tasks_unfinished(Txn *txn)
+{
+    GPtrArray *tasks = g_ptr_array_new();
+
+    for (Task__State state = TASK__STATE__NEEDS_YOU; state >= TASK__STATE__RESERVE; state--)
+        g_ptr_array_extend(tasks, tasks_in(txn, state, 0), NULL, NULL);
+    return tasks;
+}
+
 static int
 compare_order(gconstpointer a, gconstpointer b)
 {

@@ -134,12 +134,11 @@ intake_configure(Txn *txn, const Config *offered, GError **error)
         return TRUE;
     txn_put(txn, STORE_CURRENT, config);
     txn_emit(txn, "config", "", "a new config is in force");
-    for (Task__State state = TASK__STATE__RESERVE; state <= TASK__STATE__NEEDS_YOU; state++) {
-        const GPtrArray *unfinished = tasks_in(txn, state, 0);
 
-        FOR_EACH (Task, task, unfinished)
-            if (!carry_over(txn, config, task, error))
-                return FALSE;
-    }
+    g_autoptr(GPtrArray) unfinished = tasks_unfinished(txn);
+
+    FOR_EACH (Task, task, unfinished)
+        if (!carry_over(txn, config, task, error))
+            return FALSE;
     return TRUE;
 }

@@ -2,6 +2,7 @@
 #include "decider.h"
 #include "dependencies.h"
 #include "desk.h"
+#include "logs/logs.h"
 #include "night.h"
 
 #define TIDY_EVERY_TICKS 600
@@ -14,6 +15,13 @@ typedef struct {
     guint64 tidied_at;
 } Board;
 
+static void
+on_log_chunk(gpointer service, gconstpointer chunk)
+{
+    if (service_leads(service))
+        logs_receive(chunk);
+}
+
 static gpointer
 create(Service *service)
 {
@@ -24,6 +32,7 @@ create(Service *service)
     board->waiting_may_move = TRUE;
     board->news.heard = board->news.last_task_event = service_first_sequence(service);
     desk_open(service);
+    bus_subscribe(service_bus(service), PB_TYPE(log_chunk), on_log_chunk, service);
     return board;
 }
 

@@ -113,14 +113,32 @@ tasks_can_move(Txn *txn, const Night *night)
            tasks_count(txn, TASK__STATE__QUEUED) == 0;
 }
 
+/* The opening check and the future-clock run, unless the gate has said that it is stuck. */
+static gboolean
+gate_has_chores(Txn *txn, const Night *night, const RepoConfig *repo)
+{
+    const Line *line = txn_get(txn, line, repo->name);
+    const GPtrArray *alerts = txn_all(txn, alert);
+
+    FOR_EACH (Alert, alert, alerts)
+        if (alert->kind != ALERT__KIND__NOTICE && g_str_equal(alert->subject, repo->name) &&
+            alert->opened_at >= night->started_at)
+            return FALSE;
+    return line == NULL || line->chores_due || !g_str_equal(line->night, night->id);
+}
+
 static gboolean
 chores_are_left(Txn *txn, const Night *night, const Watch *watch)
 {
     const GPtrArray *chores = txn_all(txn, chore);
-    gboolean forge_is_behind = service_config(watch->service)->github != NULL;
+    const Config *config = service_config(watch->service);
+    gboolean forge_is_behind = config->github != NULL;
 
     if (night->draining)
         return FALSE;
+    for (gsize i = 0; i < config->n_repos; i++)
+        if (gate_has_chores(txn, night, config->repos[i]))
+            return TRUE;
     FOR_EACH (Chore, chore, chores) {
         if (!g_str_equal(chore->night, night->id))
             continue;
@@ -135,12 +153,11 @@ chores_are_left(Txn *txn, const Night *night, const Watch *watch)
 static const char *
 reason_to_end(Txn *txn, const Night *night)
 {
+    g_autoptr(GPtrArray) unfinished = tasks_unfinished(txn);
+
     if (night->draining)
         return night->drain_reason;
-    for (Task__State state = TASK__STATE__RESERVE; state <= TASK__STATE__NEEDS_YOU; state++)
-        if (tasks_count(txn, state) > 0)
-            return "nothing more can move without you";
-    return "every task is finished";
+    return unfinished->len > 0 ? "nothing more can move without you" : "every task is finished";
 }
 
 static gboolean

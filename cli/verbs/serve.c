@@ -1,0 +1,102 @@
+#include "base/error.h"
+#include "base/list.h"
+#include "base/site.h"
+#include "logs/logs.h"
+#include "output.h"
+#include "stack/child.h"
+#include "stack/resident.h"
+#include "store/instances.h"
+#include "verb.h"
+
+#include <stdio.h>
+
+#define RELAY_EVERY_MS 250
+#define RELAY_SIZE (1 << 20)
+#define BUS_PATIENCE_MS 2000
+
+typedef struct {
+    const char *part;
+    gint64 offset;
+} Relay;
+
+static gboolean only_check;
+
+static const GOptionEntry options[] = {
+    { "check", 0, 0, G_OPTION_ARG_NONE, &only_check, "Only exit with 0 if it is healthy here" },
+    G_OPTION_ENTRY_NULL,
+};
+
+static gboolean
+is_healthy(const char *part)
+{
+    g_autoptr(Store) store = store_new();
+    g_autoptr(Txn) txn = txn_begin(store);
+
+    if (g_str_equal(part, "bus")) {
+        g_autoptr(Bus) bus = bus_open(NULL);
+
+        return bus != NULL && bus_await(bus, BUS_PATIENCE_MS);
+    }
+
+    const GPtrArray *instances = txn_all(txn, instance);
+
+    FOR_EACH (Instance, instance, instances)
+        if (g_str_equal(instance->name, part) && g_str_equal(instance->host, g_get_host_name()) &&
+            !instance->lost && !instances_has_died(instance))
+            return TRUE;
+    return g_str_equal(part, "redis") && txn_check(txn, NULL);
+}
+
+/* So that `docker compose logs` and the journal have what `nightshift logs` has. */
+static gboolean
+relay_log(gpointer data)
+{
+    Relay *relay = data;
+    g_autofree char *text = logs_read(LOGS_SERVICE, relay->part, &relay->offset, RELAY_SIZE);
+
+    output(STYLE_PLAIN, "%s", text != NULL ? text : "");
+    fflush(stdout);
+    return G_SOURCE_CONTINUE;
+}
+
+static int
+run(Cli *cli, char **arguments, GError **error)
+{
+    Relay relay = { arguments[0], -1 };
+
+    if (!g_strv_contains(child_names, relay.part))
+        return fail(error, ERROR_INVALID, "there is no service '%s'", relay.part);
+    /* A runner on another machine has a state folder and no repository. */
+    if (!cli_open(cli, site_state() == NULL ? error : NULL) && site_state() == NULL)
+        return EXIT_USAGE;
+    if (only_check)
+        return is_healthy(relay.part) ? EXIT_FINE : EXIT_UNSETTLED;
+    g_free(logs_read(LOGS_SERVICE, relay.part, &relay.offset, 1));
+    relay.offset = MAX(relay.offset, 0);
+
+    g_autoptr(Resident) resident = resident_new_serving(cli, relay.part, error);
+
+    if (resident == NULL)
+        return EXIT_UNSETTLED;
+    if (g_str_equal(relay.part, "board") && cli->root != NULL)
+        resident_follow_config(resident);
+
+    guint relayer = g_timeout_add(RELAY_EVERY_MS, relay_log, &relay);
+
+    resident_stay();
+    g_source_remove(relayer);
+    return EXIT_FINE;
+}
+
+const Verb verb_serve = {
+    .name = "serve",
+    .arguments = "SERVICE",
+    .summary = "Keep one service running in the foreground: for Compose, systemd and runners",
+    .example = "serve agent",
+    .group = VERB_SET_UP,
+    .fewest = 1,
+    .most = 1,
+    .options = options,
+    .needs_no_repository = TRUE,
+    .run = run,
+};
