@@ -6,7 +6,8 @@
 #     };
 function(_nightshift_embed_assets target)
     file(GLOB_RECURSE assets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-         *.md *.lua *.html *.css *.js *.mjs *.cjs *.svg *.sh *.yml *.json *.conf *.awk)
+         *.md *.lua *.html *.css *.js *.mjs *.cjs *.svg *.sh *.yml *.json *.conf *.awk
+         *.1 *.bash *.zsh)
     set(script ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
     foreach(asset IN LISTS assets)
         set(from ${CMAKE_CURRENT_SOURCE_DIR}/${asset})

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "store/nights.h"
 #include "store/runs.h"
 #include "task/lifecycle.h"
 
@@ -75,6 +76,24 @@ announce(Txn *txn, const Task *task, const Input *input, Task__State from)
     }
 }
 
+/* Here, and not on hearing of it, so that no lane can start anything in between. */
+static void
+stop_if_asked(Txn *txn, const Config *config, const Task *task, const Input *input)
+{
+    gboolean asked = input->kind == INPUT__KIND__ASK && input->wait == WAIT__QUESTION;
+    gboolean rejected =
+        input->kind == INPUT__KIND__REVIEWED && input->review->verdict == REVIEW__VERDICT__REJECT;
+
+    for (gsize i = 0; i < config->n_stop_on; i++) {
+        if (config->stop_on[i] == CONFIG__STOP_ON__QUESTION ? asked : rejected) {
+            g_autofree char *reason =
+                g_strconcat(task->id, asked ? " has a question" : " was rejected in review", NULL);
+
+            nights_drain(txn, reason);
+        }
+    }
+}
+
 static Task *
 step_and_store(Txn *txn, const Config *config, Task *task, const Input *input, GError **error)
 {
@@ -94,6 +113,7 @@ step_and_store(Txn *txn, const Config *config, Task *task, const Input *input, G
     replace_run(txn, task, &rules, old_run);
     tasks_note(txn, task->id, input->notes);
     announce(txn, task, input, from);
+    stop_if_asked(txn, config, task, input);
     return task;
 }
 

@@ -1,1 +1,1 @@
-nightshift_program(nightshift-board service logs notify)
+nightshift_program(nightshift-board service logs notify fault decision)
