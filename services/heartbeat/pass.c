@@ -55,15 +55,6 @@ passes_hear(Passes *passes, const Event *event)
 }
 
 static gboolean
-is_borne_out(const Alert *alert, const GPtrArray *lasting)
-{
-    FOR_EACH (Symptom, symptom, lasting)
-        if (symptom_matches(symptom, alert))
-            return TRUE;
-    return FALSE;
-}
-
-static gboolean
 record(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {
     const Findings *findings = data;
@@ -73,7 +64,7 @@ record(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
             alerts_open(txn, symptom->kind, symptom->rule, symptom->subject, "%s",
                         symptom->message);
     FOR_EACH (Alert, alert, findings->open)
-        if (rules_own(alert->rule) && !is_borne_out(alert, findings->lasting))
+        if (rules_own(alert->rule) && !symptoms_bear_out(findings->lasting, alert))
             alerts_clear(txn, alert->rule, alert->subject);
     return TRUE;
 }

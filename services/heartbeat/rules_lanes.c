@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "task/task.h"
 
 #define LONGEST_COMMAND 120
 
@@ -12,7 +11,6 @@ typedef struct {
     const char *name; /* its task's, or else its run's */
     const Run *run;
     const Activity *activity;
-    gboolean reports_steps; /* a preset does; a command may rightly print nothing */
 } Lane;
 
 static GPtrArray *
@@ -21,11 +19,8 @@ active_lanes(const Facts *facts)
     GPtrArray *lanes = g_ptr_array_new_with_free_func(g_free);
 
     FOR_EACH (Run, run, facts->runs) {
-        const AgentConfig *agent = config_agent(facts->config, run->agent);
-
         FOR_EACH (Activity, activity, facts->activities) {
-            Lane lane = { text_or(run->task, run->id), run, activity,
-                          agent != NULL && agent->preset != NULL };
+            Lane lane = { text_or(run->task, run->id), run, activity };
 
             if (g_str_equal(activity->run, run->id) && text_is_empty(activity->waiting_for) &&
                 !g_str_equal(activity->doing, "preparing"))
@@ -51,8 +46,7 @@ rule_lane_silent(const Facts *facts, GPtrArray *symptoms)
     g_autoptr(GPtrArray) lanes = active_lanes(facts);
 
     FOR_EACH (Lane, lane, lanes)
-        if (text_is_empty(lane->activity->child) &&
-            (lane->reports_steps || lane->activity->output_bytes > 0))
+        if (text_is_empty(lane->activity->child) && lane->activity->reports_progress)
             symptoms_add(symptoms, lane->name, limit_ms, "%s has said nothing on %s for %s",
                          lane->run->agent, lane->name, limit)
                 ->progress = progress_of(lane);

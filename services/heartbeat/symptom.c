@@ -43,10 +43,19 @@ symptoms_add(GPtrArray *symptoms, const char *subject, gint64 limit_ms, const ch
     return symptom;
 }
 
-gboolean
+static gboolean
 symptom_matches(const Symptom *symptom, const Alert *alert)
 {
     return g_str_equal(symptom->rule, alert->rule) && g_str_equal(symptom->subject, alert->subject);
+}
+
+gboolean
+symptoms_bear_out(const GPtrArray *symptoms, const Alert *alert)
+{
+    FOR_EACH (Symptom, symptom, symptoms)
+        if (symptom_matches(symptom, alert))
+            return TRUE;
+    return FALSE;
 }
 
 gboolean

@@ -43,5 +43,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
 GPtrArray *history_observe(History *history, const GPtrArray *symptoms, const GPtrArray *open,
                            gint64 now);
 
-gboolean symptom_matches(const Symptom *symptom, const Alert *alert);
+gboolean symptoms_bear_out(const GPtrArray *symptoms, const Alert *alert);
 gboolean symptom_is_open(const Symptom *symptom, const GPtrArray *alerts);
