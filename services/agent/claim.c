@@ -1,0 +1,285 @@
+/* Takes runs off the queue. A lane, its lease and its money are taken in one transaction. */
+#include "runner.h"
+
+#include "base/list.h"
+#include "base/text.h"
+#include "landing.pb-c.h"
+#include "store/runs.h"
+#include "store/tasks.h"
+
+/* Usually the first few runs fill the lanes; when none of them can start, read on in strides. */
+#define FIRST_PAGE 8
+#define LATER_PAGE 256
+
+typedef struct {
+    Runner *runner;
+    Txn *txn;
+    Facts facts;
+    GPtrArray *outlooks;
+    GPtrArray *orders; /* of what was claimed */
+    gboolean wants_other_spend;
+} Round;
+
+typedef struct {
+    Run__Role role;
+    const GPtrArray *page;
+    guint offset, next;
+} Cursor;
+
+static Run *
+cursor_peek(Cursor *cursor, Txn *txn)
+{
+    const guint asked = cursor->offset == 0 ? FIRST_PAGE : LATER_PAGE;
+
+    if (cursor->page == NULL) {
+        cursor->page = runs_queued(txn, cursor->role, 0, FIRST_PAGE);
+    } else if (cursor->next == asked) {
+        cursor->offset += asked;
+        cursor->next = 0;
+        cursor->page = runs_queued(txn, cursor->role, cursor->offset, LATER_PAGE);
+    }
+    return cursor->next < cursor->page->len ? cursor->page->pdata[cursor->next] : NULL;
+}
+
+static void
+update_outlooks(Round *round)
+{
+    g_clear_pointer(&round->outlooks, g_ptr_array_unref);
+    round->outlooks = schedule_outlooks(&round->facts);
+}
+
+static gboolean
+has_a_free_lane(const Round *round)
+{
+    FOR_EACH (Outlook, outlook, round->outlooks)
+        if (outlook->free_lanes > 0)
+            return TRUE;
+    return FALSE;
+}
+
+/* A task that was split stands for its parts. A part is never split again. */
+static void
+add_dependency(Txn *txn, LaneOrder *order, const char *id)
+{
+    const Task *task = txn_get(txn, task, id);
+
+    if (task == NULL || text_among(id, order->task->waived, order->task->n_waived))
+        return;
+    for (gsize i = 0; i < MAX(task->n_parts, 1); i++) {
+        const Task *done = task->n_parts > 0 ? txn_get(txn, task, task->parts[i]) : task;
+
+        if (done == NULL || text_among(done->id, order->task->waived, order->task->n_waived))
+            continue;
+
+        const Baton *baton = text_is_empty(done->commit) ? txn_get(txn, baton, done->id) : NULL;
+        LaneOrder__Dependency *dependency = pb_new(lane_order__dependency);
+
+        dependency->task = pb_copy(done);
+        dependency->line = pb_copy(txn_get(txn, line, done->brief->repo));
+        pb_set(&dependency->notes, baton != NULL ? baton->text : "");
+        pb_append(order, dependencies, dependency);
+    }
+}
+
+static const char *
+tip_for(Txn *txn, const Line *line, Mode mode)
+{
+    const gboolean delivers = mode == MODE__DIFF || mode == MODE__BRANCH;
+    const Lines *lines = delivers ? txn_get(txn, lines, line->repo) : NULL;
+
+    if (lines == NULL)
+        return line->tip;
+    return text_or(mode == MODE__DIFF ? lines->diff : lines->branch, line->tip);
+}
+
+static gboolean
+start_task(const Round *round, const Run *run, const char *agent, LaneOrder *order)
+{
+    g_autofree char *reason =
+        g_strdup_printf("%s by %s", pb_enum_name(run__role, run->role), agent);
+    Txn *txn = round->txn;
+    Input input = INPUT__INIT;
+
+    input.kind = INPUT__KIND__START;
+    input.agent = (char *)agent;
+    input.reason = reason;
+    order->task = pb_copy(tasks_apply(txn, round->facts.config, run->task, &input, NULL));
+    if (order->task == NULL)
+        return FALSE;
+
+    const Baton *baton = txn_get(txn, baton, run->task);
+
+    pb_set(&order->baton, baton != NULL ? baton->text : "");
+    order->line = pb_copy(txn_get(txn, line, run->repo));
+    pb_set(&order->start, tip_for(txn, order->line, order->task->brief->mode));
+    for (gsize i = 0; run->role != RUN__ROLE__REVIEW && i < order->task->brief->n_after; i++)
+        add_dependency(txn, order, order->task->brief->after[i]);
+    return TRUE;
+}
+
+static void
+enter_in_roster(Txn *txn, const Run *run)
+{
+    Roster *roster = txn_put(txn, STORE_CURRENT, roster_get(txn));
+    Roster__Claim *claim = pb_new(roster__claim);
+
+    claim->lease = pb_copy(run->lease);
+    pb_set(&claim->run, run->id);
+    pb_set(&claim->task, run->task);
+    pb_set(&claim->agent, run->agent);
+    claim->role = run->role;
+    claim->started_at = run->started_at;
+    claim->reserved_usd = run->reserved_usd;
+    pb_append(roster, claims, claim);
+}
+
+static void
+claim(Round *round, Run *run, const Outlook *outlook)
+{
+    const char *agent = outlook->agent->name;
+    pb_autofree LaneOrder *order = pb_new(lane_order);
+
+    if (text_is_empty(run->task))
+        txn_emit(round->txn, "run.start", run->id, "%s by %s", pb_enum_name(run__role, run->role),
+                 agent);
+    else if (!start_task(round, run, agent, order))
+        return;
+    runs_claim(round->txn, run, agent);
+    run->reserved_usd = outlook->reserve_usd;
+    if (order->task != NULL) { /* The roles may have changed since it was queued. */
+        const TaskRules rules = task_rules(round->facts.config);
+
+        run->role = task_role(order->task, &rules);
+    }
+    enter_in_roster(round->txn, run);
+    order->run = pb_copy(run);
+    order->config = pb_copy(round->facts.config);
+    order->subscription = outlook->subscription;
+    g_ptr_array_add(round->orders, g_steal_pointer(&order));
+    update_outlooks(round);
+}
+
+/* No money is spent before the gate has looked at the target. A review needs no fresh tip. */
+static gboolean
+line_is_ready(const Round *round, const Run *run)
+{
+    const Line *line = txn_get(round->txn, line, run->repo);
+
+    return line != NULL && g_str_equal(line->night, round->facts.night->id) &&
+           (!line->stale || run->role == RUN__ROLE__REVIEW);
+}
+
+static void
+refuse_for_lost_repo(const Round *round, const Run *run)
+{
+    g_autofree char *reason = g_strdup_printf("the config has no repository '%s'", run->repo);
+    Input input = INPUT__INIT;
+
+    input.kind = INPUT__KIND__ASK;
+    input.wait = WAIT__ESCALATED;
+    input.reason = reason;
+    tasks_apply(round->txn, round->facts.config, run->task, &input, NULL);
+}
+
+static void
+consider(Round *round, Run *run)
+{
+    const Outlook *outlook = schedule_pick(round->facts.config, round->outlooks,
+                                           &(Demand){ run->role, run->wanted_agent, run->attempt });
+    const gboolean has_task = !text_is_empty(run->task);
+
+    round->runner->holding |= outlook == NULL;
+    if (has_task && config_repo(round->facts.config, run->repo) == NULL) {
+        refuse_for_lost_repo(round, run);
+    } else if (!has_task && (outlook == NULL || wait_needs_person(outlook->wait))) {
+        run->started_at = 0; /* Whoever asked must not wait for a person. */
+        settle_answer(round->txn, run, outlook != NULL ? outlook->reason : "no agent has the role");
+    } else if (outlook != NULL && outlook->free_lanes > 0 &&
+               (!has_task || line_is_ready(round, run))) {
+        round->wants_other_spend |= outlook->needs_other_spend;
+        if (!outlook->needs_other_spend)
+            claim(round, run, outlook);
+    }
+}
+
+static void
+take_without_task(Round *round, Run__Role role)
+{
+    const GPtrArray *runs = runs_queued(round->txn, role, 0, 0);
+
+    FOR_EACH (Run, run, runs)
+        consider(round, run);
+}
+
+/* From the queues of several roles as if they were one. */
+static void
+take_in_order(Round *round, Cursor *cursors, gsize count)
+{
+    while (has_a_free_lane(round)) {
+        Cursor *first = NULL;
+        Run *run = NULL;
+
+        for (Cursor *cursor = cursors; cursor < cursors + count; cursor++) {
+            Run *head = cursor_peek(cursor, round->txn);
+
+            if (head != NULL && (run == NULL || head->order < run->order)) {
+                first = cursor;
+                run = head;
+            }
+        }
+        if (run == NULL)
+            return;
+        first->next++;
+        consider(round, run);
+    }
+}
+
+static void
+note_trouble(const Round *round)
+{
+    FOR_EACH (Outlook, outlook, round->outlooks) {
+        Runner *runner = round->runner;
+
+        runner->holds_are_due |= outlook->wait != WAIT__NOTHING && !runner->holding;
+    }
+}
+
+static gboolean
+take_runs(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
+{
+    Round *round = data;
+    Runner *runner = round->runner;
+
+    round->txn = txn;
+    g_ptr_array_set_size(round->orders, 0);
+    roster_tend(txn, runner);
+    if (!roster_read_facts(txn, runner, &round->facts) || round->facts.night->paused ||
+        service_ticks(runner->service) < runner->rest_until)
+        return TRUE;
+
+    const gboolean draining = round->facts.night->draining;
+
+    update_outlooks(round);
+    note_trouble(round);
+    if (!draining)
+        take_without_task(round, RUN__ROLE__BOARD);
+    take_in_order(round, &(Cursor){ RUN__ROLE__REVIEW }, 1);
+    take_without_task(round, RUN__ROLE__TRIAGE);
+    if (!draining)
+        take_in_order(round, (Cursor[]){ { RUN__ROLE__RESEARCH }, { RUN__ROLE__WORK } }, 2);
+    return TRUE;
+}
+
+void
+claim_runs(Runner *runner)
+{
+    g_autoptr(GPtrArray) orders = g_ptr_array_new_with_free_func(pb_free);
+    Round round = { .runner = runner, .orders = orders };
+
+    if (service_transact(runner->service, take_runs, &round))
+        FOR_EACH (LaneOrder, order, orders)
+            lanes_start(runner, order);
+    if (round.wants_other_spend)
+        chores_read_other_spend(runner);
+    g_clear_pointer(&round.outlooks, g_ptr_array_unref);
+}

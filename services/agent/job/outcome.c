@@ -1,0 +1,217 @@
+#include "job/outcome.h"
+
+#include "base/pb.h"
+#include "base/text.h"
+#include "job/answer.h"
+#include "task/task.h"
+
+#define LONGEST_REASON 500
+#define LONGEST_QUESTION 2000
+#define MOST_WORK_NOTES 8000
+#define MOST_RESEARCH_NOTES 200000
+
+static Input *
+input_new(Input__Kind kind, const char *reason, gsize most)
+{
+    g_autofree char *line = text_one_line(reason, most);
+    Input *input = pb_new(input);
+
+    input->kind = kind;
+    pb_set(&input->reason, line);
+    return input;
+}
+
+Input *
+outcome_failure(Failure__Cause cause, const char *summary, const char *evidence)
+{
+    Input *input = input_new(INPUT__KIND__FAIL, summary, LONGEST_REASON);
+
+    input->failure = pb_new(failure);
+    input->failure->cause = cause;
+    pb_set(&input->failure->summary, input->reason);
+    pb_set(&input->failure->evidence, evidence);
+    return input;
+}
+
+Input *
+outcome_wait(Input__Kind kind, Wait wait, const char *reason)
+{
+    Input *input = input_new(kind, reason, LONGEST_QUESTION);
+
+    input->wait = wait;
+    return input;
+}
+
+static Input *
+outcome_of_work(const Call *call, const Harvest *harvest)
+{
+    if (call->end != CALL__END__FINISHED)
+        return outcome_failure(FAILURE__CAUSE__AGENT, call->reason, call->output);
+    if (harvest->refusal != NULL)
+        return outcome_failure(FAILURE__CAUSE__AGENT, harvest->refusal, harvest->refusal);
+    if (harvest->attempt == NULL)
+        return outcome_failure(FAILURE__CAUSE__EMPTY, "the agent changed nothing", call->output);
+    if (harvest->strays != NULL)
+        return outcome_failure(FAILURE__CAUSE__OUT_OF_SCOPE, harvest->strays, harvest->strays);
+    return input_new(INPUT__KIND__WORKED, "the work is done", LONGEST_REASON);
+}
+
+static Input *
+outcome_of_research(const LaneOrder *order, const Call *call, const char *notes)
+{
+    const gboolean delivers = order->task->brief->mode == MODE__RESEARCH;
+
+    if (call->end != CALL__END__FINISHED)
+        return outcome_failure(FAILURE__CAUSE__AGENT, call->reason, call->output);
+    if (delivers && text_is_empty(notes))
+        return outcome_failure(FAILURE__CAUSE__EMPTY, "the research left no notes", call->output);
+    return input_new(INPUT__KIND__RESEARCHED, delivers ? "its notes are ready" : "researched",
+                     LONGEST_REASON);
+}
+
+/* A reviewer that did not finish may still have objected, but it has passed nothing. */
+static Input *
+outcome_of_review(const LaneOrder *order, const Call *call, const json_t *answer)
+{
+    if (call->end == CALL__END__TOO_LARGE) {
+        g_autofree char *reason = g_strdup_printf(
+            "the diff is too large for its reviewer, so it is yours to review: %s", call->reason);
+
+        return outcome_wait(INPUT__KIND__ASK, WAIT__APPROVAL, reason);
+    }
+
+    Input *input = input_new(INPUT__KIND__REVIEWED, "", LONGEST_REASON);
+    Review *review = input->review = answer_review(answer);
+
+    pb_set(&review->agent, order->run->agent);
+    if (call->end != CALL__END__FINISHED && review->verdict == REVIEW__VERDICT__PASS)
+        review->verdict = REVIEW__VERDICT__NONE;
+    if (review->verdict == REVIEW__VERDICT__NONE)
+        pb_set(&review->reason, call->end != CALL__END__FINISHED
+                                    ? call->reason
+                                    : text_or(call->flaw, "its answer had no `verdict` of pass, "
+                                                          "partial or reject"));
+    return input;
+}
+
+static gboolean
+is_script(const LaneOrder *order)
+{
+    return config_agent(order->config, order->run->agent)->command != NULL;
+}
+
+static Input *
+decide(const LaneOrder *order, const Call *call, const Harvest *harvest, const json_t *answer,
+       const char *notes)
+{
+    g_autofree char *question = answer_text(answer, "question");
+    /* A model's notes may quote data that happens to have such a key. */
+    const gboolean is_quoted =
+        !is_script(order) && order->run->role != RUN__ROLE__REVIEW &&
+        json_object_size(answer) > 1 + (json_object_get(answer, "notes") != NULL);
+
+    if (order->task != NULL && *question != '\0' && !is_quoted)
+        return outcome_wait(INPUT__KIND__ASK, WAIT__QUESTION, question);
+    if (call->end == CALL__END__UNAVAILABLE || call->end == CALL__END__STOPPED)
+        return outcome_wait(INPUT__KIND__INTERRUPT,
+                            call->end == CALL__END__STOPPED ? WAIT__NOTHING : call->wait,
+                            call->reason);
+    if (order->task == NULL && call->end == CALL__END__FINISHED)
+        return input_new(INPUT__KIND__UNKNOWN,
+                         answer != NULL ? "" : text_or(call->flaw, "it gave no JSON object"),
+                         LONGEST_REASON);
+    if (order->task == NULL || call->end == CALL__END__BROKEN)
+        return outcome_failure(FAILURE__CAUSE__HARNESS, call->reason, call->output);
+    if (order->run->role == RUN__ROLE__REVIEW)
+        return outcome_of_review(order, call, answer);
+    return order->run->role == RUN__ROLE__WORK ? outcome_of_work(call, harvest)
+                                               : outcome_of_research(order, call, notes);
+}
+
+/* A model's last message is its notes. What a script prints is that only if it is all there is. */
+static char *
+notes_of(const LaneOrder *order, const Call *call, const json_t *answer)
+{
+    const Run__Role role = order->run->role;
+    g_autofree char *stated = answer_text(answer, "notes");
+    g_autofree char *files = answer_text(answer, "files");
+    g_autofree char *prose = NULL;
+
+    if (is_script(order) ? role == RUN__ROLE__RESEARCH && *stated == '\0'
+                         : role != RUN__ROLE__REVIEW)
+        json_decref(answer_find(call->words, &prose));
+
+    g_autofree char *all = g_strstrip(g_strconcat(
+        text_or(prose, ""), "\n\n", stated, *files != '\0' ? "\n\nFiles:\n" : "", files, NULL));
+
+    return text_tail(all, role == RUN__ROLE__RESEARCH ? MOST_RESEARCH_NOTES : MOST_WORK_NOTES);
+}
+
+static void
+add_paragraph(GString *notes, const char *lead, const char *text)
+{
+    if (!text_is_empty(text))
+        g_string_append_printf(notes, "\n%s%s\n", lead, text);
+}
+
+static void
+add_review(GString *notes, const Review *review)
+{
+    g_string_append_printf(notes, "\nVerdict: %s%s. %s\n",
+                           pb_enum_name(review__verdict, review->verdict),
+                           review->test_only ? " (test-only)" : "", review->reason);
+    for (gsize i = 0; i < review->n_findings; i++) {
+        const Review__Finding *finding = review->findings[i];
+
+        g_string_append_printf(notes, "%s- %s", i == 0 ? "\n" : "", finding->file);
+        if (finding->line > 0)
+            g_string_append_printf(notes, ":%u", finding->line);
+        g_string_append_printf(notes, "%s%s\n", text_is_empty(finding->file) ? "" : ": ",
+                               finding->text);
+    }
+    add_paragraph(notes, "Try by hand: ", review->try_by_hand);
+}
+
+static char *
+baton_section(const LaneOrder *order, const Call *call, const Input *input, const char *notes,
+              const char *remark)
+{
+    const char *role = pb_enum_name(run__role, order->run->role);
+    GString *section = g_string_new(NULL);
+
+    g_string_printf(section, "## %c%s by %s", g_ascii_toupper(*role), role + 1, order->run->agent);
+    if (order->run->role != RUN__ROLE__RESEARCH)
+        g_string_append_printf(section, ", attempt %u", order->task->attempts);
+    g_string_append_c(section, '\n');
+    add_paragraph(section, "", notes);
+    add_paragraph(section, "", remark);
+    if (input->review != NULL)
+        add_review(section, input->review);
+    else
+        add_paragraph(section, "Passed over: ", call->flaw);
+    if (input->failure != NULL || input->kind == INPUT__KIND__INTERRUPT)
+        add_paragraph(section, input->failure != NULL ? "Failed: " : "Broken off: ", input->reason);
+    if (input->wait == WAIT__QUESTION)
+        add_paragraph(section, "Question: ", input->reason);
+    if (input->attempt != NULL)
+        add_paragraph(section, "Kept as ", input->attempt->ref);
+    return g_string_free(section, FALSE);
+}
+
+Input *
+outcome_of_call(const LaneOrder *order, const Call *call, const Harvest *harvest,
+                const char *remark)
+{
+    g_autoptr(json_t) answer = json_loads(call->answer, JSON_ALLOW_NUL, NULL);
+    g_autofree char *notes = order->task != NULL ? notes_of(order, call, answer) : NULL;
+    Input *input = decide(order, call, harvest, answer, notes);
+
+    input->attempt = pb_copy(harvest->attempt);
+    /* A night of outages must not fill the baton with runs in which nothing happened. */
+    if (order->task != NULL && (input->kind != INPUT__KIND__INTERRUPT || input->attempt != NULL)) {
+        g_autofree char *section = baton_section(order, call, input, notes, remark);
+
+        pb_set(&input->notes, section);
+    }
+    return input;
+}

@@ -1,0 +1,22 @@
+/* What a call to an agent means for its task, and what the baton says about it. Pure. */
+#pragma once
+
+#include "lane.pb-c.h"
+
+#include <glib.h>
+
+/* What a worker left in its tree. */
+typedef struct {
+    const Attempt *attempt; /* NULL if it changed nothing */
+    const char *refusal;    /* why git could not take it; or NULL */
+    const char *strays;     /* the paths outside the task's scope, in words; or NULL */
+} Harvest;
+
+/* `remark`, if not NULL, goes into the baton. */
+Input *outcome_of_call(const LaneOrder *order, const Call *call, const Harvest *harvest,
+                       const char *remark);
+
+Input *outcome_failure(Failure__Cause cause, const char *summary, const char *evidence);
+
+/* An INTERRUPT or an ASK. */
+Input *outcome_wait(Input__Kind kind, Wait wait, const char *reason);

@@ -1,0 +1,239 @@
+#include "job/prompt.h"
+
+#include "base/text.h"
+#include "git/glob.h"
+#include "sandbox/sandbox.h"
+#include "task/task.h"
+
+#include <string.h>
+
+#define MOST_NOTES 60000
+#define MOST_EVIDENCE 20000
+#define MOST_PATHS 500
+
+static const char research_instructions[] = {
+#include "prompts/research.md.inc"
+};
+static const char work_instructions[] = {
+#include "prompts/work.md.inc"
+};
+static const char review_instructions[] = {
+#include "prompts/review.md.inc"
+};
+
+static const char configuration[] =
+    "(^|/)((GNU)?[Mm]akefile|CMake(Lists\\.txt|Presets\\.json)|meson\\.build|configure(\\.ac)?|"
+    "BUILD(\\.bazel)?|Dockerfile[^/]*|[Jj]ustfile|Rakefile|Gemfile|Jenkinsfile|package\\.json|"
+    "[^/]*[.-]lock(\\.json|\\.yaml|b)?|pyproject\\.toml|setup\\.(py|cfg)|(tox|pytest|mypy)\\.ini|"
+    "(conftest|noxfile)\\.py|requirements[^/"
+    "]*\\.txt|Cargo\\.toml|build\\.(rs|sbt|zig)|go\\.(mod|sum)|"
+    "pom\\.xml|phpunit\\.xml[^/]*|composer\\.json|mix\\.exs|[jt]sconfig[^/]*\\.json|"
+    "[^/]*\\.(gradle(\\.kts)?|cmake|mk|csproj|gemspec|config\\.[cm]?[jt]s)|"
+    "(run[-_]?)?tests?\\.sh|(AGENTS|CLAUDE|GEMINI|QWEN)\\.md|nightshift\\.yml)$|(^|/)\\.[^/]|^ci/";
+
+gboolean
+prompt_is_configuration(const RepoConfig *repo, const char *path)
+{
+    static GRegex *regex;
+
+    if (regex == NULL)
+        regex = g_regex_new(configuration, G_REGEX_RAW, 0, NULL);
+    return g_regex_match(regex, path, 0, NULL) ||
+           glob_any_matches(repo->protect, repo->n_protect, path);
+}
+
+static const char *
+instructions_for(Run__Role role, const PromptsConfig *own)
+{
+    static const PromptsConfig none = PROMPTS_CONFIG__INIT;
+
+    own = own != NULL ? own : &none;
+    if (role == RUN__ROLE__REVIEW)
+        return text_or(own->review, review_instructions);
+    return role == RUN__ROLE__RESEARCH ? text_or(own->research, research_instructions)
+                                       : text_or(own->work, work_instructions);
+}
+
+static void
+add_section(GString *prompt, const char *heading, const char *text)
+{
+    if (!text_is_empty(text))
+        g_string_append_printf(prompt, "\n## %s\n\n%s%s", heading, text,
+                               g_str_has_suffix(text, "\n") ? "" : "\n");
+}
+
+/* Between fences that nothing in the text can close. */
+static void
+add_quoted(GString *prompt, const char *text)
+{
+    gsize longest = 2;
+
+    if (text_is_empty(text))
+        return;
+    for (const char *at = text; (at = strchr(at, '`')) != NULL; at += strspn(at, "`"))
+        longest = MAX(longest, strspn(at, "`"));
+
+    g_autofree char *fence = g_strnfill(longest + 1, '`');
+
+    g_string_append_printf(prompt, "\n%s\n%s%s%s\n", fence, text,
+                           g_str_has_suffix(text, "\n") ? "" : "\n", fence);
+}
+
+static void
+add_notes(GString *prompt, const char *heading, const char *notes)
+{
+    g_autofree char *latest = text_tail(notes, MOST_NOTES);
+
+    if (*latest == '\0')
+        return;
+    g_string_append_printf(prompt, "\n## %s\n", heading);
+    add_quoted(prompt, latest);
+}
+
+static void
+add_list(GString *text, const char *lead, char *const *items, gsize count)
+{
+    g_autofree char *list = text_join(", ", items, count);
+
+    if (count > 0)
+        g_string_append_printf(text, "- %s: %s\n", lead, list);
+}
+
+static void
+add_rules(GString *prompt, const LaneOrder *order, const RepoConfig *repo)
+{
+    const Brief *brief = order->task->brief;
+    g_autoptr(GString) rules = g_string_new(NULL);
+
+    add_list(rules, "The task fails if it changes any path but these", brief->scope,
+             brief->n_scope);
+    if (order->run->role == RUN__ROLE__WORK) {
+        add_list(rules, "A change to these waits for the user's approval", repo->protect,
+                 repo->n_protect);
+        for (gsize i = 0; i < repo->n_checks; i++)
+            if (repo->checks[i]->run != NULL)
+                g_string_append_printf(rules, "- This check must pass: %s\n", repo->checks[i]->run);
+        for (gsize i = 0; i < order->config->n_resources; i++)
+            g_string_append_printf(rules,
+                                   "- Lanes share `%1$s`. Run whatever needs it as `%2$s %1$s "
+                                   "COMMAND...`, which waits for its turn.\n",
+                                   order->config->resources[i]->name, SANDBOX_HOLD_PROGRAM);
+    }
+    if (brief->may_remove_tests)
+        g_string_append(rules, "- The brief allows tests to be removed.\n");
+    add_section(prompt, "Rules", rules->str);
+}
+
+static void
+add_patch(GString *prompt, const Change *change)
+{
+    if (change->patch != NULL)
+        add_quoted(prompt, change->patch);
+    else
+        g_string_append_printf(prompt,
+                               "\nThe diff is too large to show here. All of it is in %s: read it "
+                               "there. If you cannot, say so, and do not guess.\n",
+                               change->file_at);
+}
+
+static void
+add_last_attempt(GString *prompt, const Task *task, const Change *change)
+{
+    const Failure *failure = task->failure;
+
+    if (failure != NULL &&
+        (failure_is_charged(failure) || failure->cause == FAILURE__CAUSE__CONFLICT)) {
+        g_autofree char *evidence = text_tail(failure->evidence, MOST_EVIDENCE);
+
+        add_section(prompt, "Why an earlier attempt did not land", failure->summary);
+        add_quoted(prompt, evidence);
+    }
+    if (change->file_at == NULL)
+        return;
+    g_string_append_printf(prompt,
+                           "\n## The earlier work\n\nYour tree is the target as it is now, without "
+                           "that work. Keep what was right in it: `git apply %s` puts it back if "
+                           "it still fits.\n",
+                           change->file_at);
+    add_patch(prompt, change);
+}
+
+static void
+add_change(GString *prompt, const RepoConfig *repo, const Change *change)
+{
+    g_autoptr(GString) flagged = g_string_new(NULL);
+    guint count = 0;
+
+    for (char *const *path = change->paths; *path != NULL; path++) {
+        g_autofree char *name = text_one_line(*path, 300);
+
+        if (prompt_is_configuration(repo, *path) && count++ < MOST_PATHS)
+            g_string_append_printf(flagged, "- %s\n", name);
+    }
+    if (count > MOST_PATHS)
+        g_string_append_printf(flagged, "- and %u more\n", count - MOST_PATHS);
+    if (count > 0)
+        g_string_append(flagged, "\nMake sure that the brief calls for this, and that no test or "
+                                 "check is weaker for it.\n");
+    add_section(prompt, "The change touches build or test configuration", flagged->str);
+    g_string_append(prompt, "\n## The change\n");
+    add_patch(prompt, change);
+}
+
+/* The keys are described and not shown, so that an echo of the prompt is no answer. */
+static void
+add_how_to_answer(GString *prompt, Run__Role role, const AgentConfig *agent)
+{
+    const gboolean in_file = agent->command != NULL;
+
+    g_string_append(prompt, "\n## Your answer\n\n");
+    if (role == RUN__ROLE__REVIEW)
+        g_string_append_printf(
+            prompt,
+            "%s one JSON object with these keys:\n\n"
+            "- `verdict`: the string pass, partial or reject\n"
+            "- `reason`: a sentence or two\n"
+            "- `findings`: a list of objects with `file`, `line` and `text`\n"
+            "- `test_only`: true if the change is to tests and nothing else\n"
+            "- `try_by_hand`: what the user should try that no test covers, if anything\n"
+            "- `question`: only if you cannot judge without asking the user\n",
+            in_file ? "Write to the file $NIGHTSHIFT_RESULT" : "End your reply with");
+    else if (in_file)
+        g_string_append(prompt,
+                        "You may write one JSON object to the file $NIGHTSHIFT_RESULT, with "
+                        "`notes` for whoever comes next, or a `question` for the user.\n");
+    else
+        g_string_append(prompt, "Your last message is kept as notes for whoever comes next. To ask "
+                                "the user something instead, end it with a JSON object that has "
+                                "the one key `question`.\n");
+}
+
+char *
+prompt_compose(const LaneOrder *order, const AgentConfig *agent, const Change *change)
+{
+    const Task *task = order->task;
+    const Run__Role role = order->run->role;
+
+    if (task == NULL)
+        return g_strdup(order->run->prompt);
+
+    const RepoConfig *repo = config_repo(order->config, order->run->repo);
+    GString *prompt = g_string_new(instructions_for(role, order->config->roles->prompts));
+
+    add_section(prompt, "The brief", text_or(task->brief->text, task->brief->title));
+    add_section(prompt, "The brief as restated after earlier attempts", task->rebrief);
+    add_rules(prompt, order, repo);
+    for (gsize i = 0; i < order->n_dependencies; i++) {
+        g_autofree char *heading =
+            g_strconcat("Notes from the task ", order->dependencies[i]->task->id, NULL);
+
+        add_notes(prompt, heading, order->dependencies[i]->notes);
+    }
+    add_notes(prompt, "This task's notes so far (the baton)", order->baton);
+    if (role == RUN__ROLE__REVIEW)
+        add_change(prompt, repo, change);
+    else if (role == RUN__ROLE__WORK)
+        add_last_attempt(prompt, task, change);
+    add_how_to_answer(prompt, role, agent);
+    return g_string_free(prompt, FALSE);
+}

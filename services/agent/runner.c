@@ -1,0 +1,87 @@
+#include "runner.h"
+
+#include "job/lane.h"
+
+static gpointer
+create(Service *service)
+{
+    Runner *runner = g_new0(Runner, 1);
+
+    runner->service = service;
+    runner->lanes = g_ptr_array_new();
+    runner->holds_are_due = TRUE;
+    return runner;
+}
+
+static gboolean
+concerns_a_lane(const Transition *step)
+{
+    const guint ours =
+        1U << TASK__STATE__QUEUED | 1U << TASK__STATE__WORKING | 1U << TASK__STATE__REVIEWING;
+
+    return step->input != INPUT__KIND__HOLD && step->input != INPUT__KIND__START &&
+           ((1U << step->from | 1U << step->to) & ours) != 0;
+}
+
+static gboolean
+hear(gpointer state, const Event *event)
+{
+    Runner *runner = state;
+
+    if (event->transition != NULL)
+        return concerns_a_lane(event->transition);
+    if (g_str_equal(event->kind, "config") || g_str_equal(event->kind, "night.begin")) {
+        runner->served_is_current = FALSE;
+        runner->holds_are_due = TRUE;
+    }
+    runner->holds_are_due |= g_str_equal(event->kind, "agent");
+    return event->gate_run == NULL && event->alert == NULL && event->decision == NULL;
+}
+
+static void
+step(gpointer state)
+{
+    Runner *runner = state;
+
+    if (runner->stopping)
+        return;
+    if (!runner->served_is_current) {
+        pb_free(runner->served);
+        runner->served =
+            roster_describe(service_config(runner->service), service_id(runner->service));
+        runner->served_is_current = TRUE;
+    }
+    claim_runs(runner);
+    lanes_tend(runner);
+    holds_tend(runner);
+    chores_prune(runner);
+}
+
+static gboolean
+leave(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
+{
+    roster_leave(txn, service_id(((Runner *)data)->service));
+    return TRUE;
+}
+
+static void
+destroy(gpointer state)
+{
+    Runner *runner = state;
+
+    runner->stopping = TRUE;
+    lanes_stop(runner);
+    service_transact(runner->service, leave, runner);
+    g_ptr_array_unref(runner->lanes);
+    pb_free(runner->served);
+    g_free(runner);
+}
+
+const ServiceClass runner_class = {
+    .name = "agent",
+    .jobs = (const JobKind *const[]){ &lane_job, &other_spend_job, &prune_job, NULL },
+    .create = create,
+    .hear = hear,
+    .step = step,
+    .destroy = destroy,
+};
