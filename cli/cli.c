@@ -84,9 +84,9 @@ cli_config(Cli *cli, GError **error)
     }
     g_clear_pointer(&cli->detected, g_ptr_array_unref);
     cli->detected = g_ptr_array_new_with_free_func(g_free);
-    cli->config = config_load(cli->root, cli->config_file,
-                              txn != NULL ? txn_get(txn, config, STORE_CURRENT) : NULL,
-                              cli->detected, error);
+    cli->config =
+        config_load(cli->root, cli->config_file,
+                    txn != NULL ? txn_get(txn, config, STORE_CURRENT) : NULL, cli->detected, error);
     return cli->config;
 }
 
@@ -121,7 +121,9 @@ cli_call(Cli *cli, const Command *command, GError **error)
 {
     Commands *commands = cli_commands(cli, error);
 
-    return commands != NULL ? commands_call(commands, command, error) : NULL;
+    if (commands == NULL || (command->config != NULL && !config_keep_name(command->config, error)))
+        return NULL;
+    return commands_call(commands, command, error);
 }
 
 const Task *

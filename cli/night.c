@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "client/feed.h"
-#include "config/load.h"
 #include "evening/preflight.h"
 #include "notify/outbox.h"
 #include "output.h"
@@ -80,7 +79,7 @@ gboolean
 night_prepare(Cli *cli, const Config *config, const GPtrArray *briefs, GError **error)
 {
     if (!adding_check(cli, briefs, error) ||
-        !config_check_for_work(config, any_needs_an_agent(cli, briefs), error))
+        !preflight_check(config, any_needs_an_agent(cli, briefs), error))
         return FALSE;
     FOR_EACH (char, line, cli->detected)
         progress_say(cli, line);
@@ -95,7 +94,8 @@ night_rehearse(Cli *cli, const NightPlan *plan, GError **error)
 
     g_autoptr(GPtrArray) unfinished = read_unfinished(cli);
 
-    preflight_print_plan(plan->config, (GPtrArray *)plan->briefs, unfinished, end_of(plan), cli->json);
+    preflight_print_plan(plan->config, (GPtrArray *)plan->briefs, unfinished, end_of(plan),
+                         cli->json);
     return TRUE;
 }
 

@@ -96,7 +96,8 @@ any_can_move(Txn *txn, const Night *night, Task__State state, guint limit)
     return FALSE;
 }
 
-/* Those in `waiting` move only when another does. Looking at the first of each nearly always tells. */
+/* Those in `waiting` move only when another does. Looking at the first of each nearly always tells.
+ */
 static gboolean
 tasks_can_move(Txn *txn, const Night *night)
 {
@@ -134,9 +135,7 @@ chores_are_left(Txn *txn, const Night *night, const Watch *watch)
     const Config *config = service_config(watch->service);
     gboolean forge_is_behind = config->github != NULL;
 
-    if (night->draining)
-        return FALSE;
-    for (gsize i = 0; i < config->n_repos; i++)
+    for (gsize i = 0; i < config->n_repos && !night->draining; i++)
         if (gate_has_chores(txn, night, config->repos[i]))
             return TRUE;
     FOR_EACH (Chore, chore, chores) {
