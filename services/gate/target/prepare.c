@@ -54,14 +54,22 @@ prepare_branch(const Held *held, const Task *task, GError **error)
     return accept(held, task, MIRROR_SUBMITTED, base, commit, error);
 }
 
+static History *
+history_with(const Held *held, const char *task, GError **error)
+{
+    g_autoptr(History) target =
+        history_read(mirror_folder(held->mirror), ARGV(mirror_line(MODE__MERGE)), error);
+
+    if (target == NULL || history_find(target, task) != NULL)
+        return g_steal_pointer(&target);
+    return history_of_deliveries(held->repo, error);
+}
+
 /* A commit on the merge, with the tree from before it: merging that takes the change out. */
 static Refusal *
 prepare_revert(const Held *held, const Task *task, GError **error)
 {
-    const char *folder = mirror_folder(held->mirror);
-    g_autoptr(History) history = mode_lands(task->brief->mode)
-                                     ? history_read(folder, ARGV(mirror_line(MODE__MERGE)), error)
-                                     : history_of_deliveries(held->repo, error);
+    g_autoptr(History) history = history_with(held, task->brief->reverts, error);
     const HistoryEntry *merge;
 
     if (history == NULL)

@@ -1,0 +1,121 @@
+/* Only files are written: no commit, no object and nothing in the index. It is all or nothing. */
+#include "base/error.h"
+#include "base/list.h"
+#include "git/command.h"
+#include "output.h"
+#include "taking.h"
+#include "verb.h"
+
+static char *repo_name;
+
+static const GOptionEntry options[] = {
+    { "repo", 0, 0, G_OPTION_ARG_FILENAME, &repo_name, "Whose delivered work to apply", "NAME" },
+    G_OPTION_ENTRY_NULL,
+};
+
+static gboolean
+git_apply(const Taking *taking, const char *const *argv, const GByteArray *patch,
+          ProcessResult *out_result, GError **error)
+{
+    const ProcessSpec spec = { .argv = argv,
+                               .cwd = taking->repo->path,
+                               .input = (const char *)patch->data,
+                               .input_size = patch->len };
+
+    return gitcmd_run(&spec, out_result, error);
+}
+
+static void
+prepend(GByteArray *patches, GBytes *patch)
+{
+    g_byte_array_prepend(patches, g_bytes_get_data(patch, NULL), g_bytes_get_size(patch));
+}
+
+/* Whether the step could be undone, after the later ones that are there. A wrong mode only warns.
+ */
+static gboolean
+is_there(const Taking *taking, GBytes *step, const GByteArray *later)
+{
+    g_autoptr(GByteArray) all = g_byte_array_new();
+    g_auto(ProcessResult) result = { 0 };
+
+    g_byte_array_append(all, later->data, later->len);
+    prepend(all, step);
+    return git_apply(taking, ARGV("apply", "--whitespace=nowarn", "--reverse", "--check"), all,
+                     &result, NULL) &&
+           result.status == 0 && *result.err == '\0';
+}
+
+/* The part of the work that the working tree lacks. */
+static GByteArray *
+what_is_missing(const Taking *taking, GError **error)
+{
+    g_autoptr(GByteArray) there = g_byte_array_new();
+    g_autoptr(GByteArray) missing = g_byte_array_new();
+
+    if (taking->to == NULL)
+        return g_steal_pointer(&missing);
+
+    g_autoptr(GBytes) whole =
+        patch_between(taking->mirror, taking->from, taking->to, PATCH_TO_APPLY, error);
+    g_autoptr(GPtrArray) steps = whole != NULL ? taking_steps(taking, error) : NULL;
+
+    if (steps == NULL)
+        return NULL;
+    if (g_bytes_get_size(whole) == 0 || is_there(taking, whole, there))
+        return g_steal_pointer(&missing);
+    for (guint i = steps->len; i-- > 0;)
+        prepend(is_there(taking, steps->pdata[i], there) ? there : missing, steps->pdata[i]);
+    /* Unlike the steps, the whole is against the target as it was last seen. */
+    if (there->len == 0)
+        prepend(g_byte_array_set_size(missing, 0), whole);
+    return g_steal_pointer(&missing);
+}
+
+static int
+run(Cli *cli, char **arguments, GError **error)
+{
+    g_auto(Taking) taking = { 0 };
+    g_auto(ProcessResult) result = { 0 };
+
+    if (!taking_find(cli, arguments[0], repo_name, &taking, error))
+        return EXIT_USAGE;
+    if (taking.repo->path == NULL)
+        return fail(error, ERROR_INVALID,
+                    "%s has no checkout here; give `nightshift diff` to `git apply` in one",
+                    taking.repo->name);
+
+    g_autoptr(GByteArray) patch = what_is_missing(&taking, error);
+
+    if (patch == NULL ||
+        (patch->len > 0 &&
+         !git_apply(&taking, ARGV("apply", "--whitespace=nowarn", "--stat", "--apply"), patch,
+                    &result, error)))
+        return EXIT_UNSETTLED;
+    if (result.status != 0)
+        return fail(error, ERROR_FAILED,
+                    "it does not fit your working tree, which is unchanged:\n%s%s"
+                    "To take the parts that fit, give `nightshift diff` to `git apply --reject`.",
+                    result.err,
+                    taking.is_one_task ? "If it builds on other delivered work, `nightshift apply` "
+                                         "takes all of that.\n"
+                                       : "");
+    if (cli->json)
+        output_json(json_pack("{sb}", "applied", patch->len > 0));
+    else if (patch->len > 0)
+        output(STYLE_PLAIN, "%sIt is in your working tree, uncommitted.\n", result.out);
+    else
+        output(STYLE_PLAIN, "There is nothing that your working tree lacks.\n");
+    return EXIT_FINE;
+}
+
+const Verb verb_apply = {
+    .name = "apply",
+    .arguments = "[TASK]",
+    .summary = "Put a task's latest attempt, or all delivered work, in your working tree",
+    .example = "apply parse-dates",
+    .group = VERB_DECIDE,
+    .most = 1,
+    .options = options,
+    .run = run,
+};

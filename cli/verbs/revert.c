@@ -1,0 +1,97 @@
+#include "adding.h"
+#include "base/error.h"
+#include "receipt/history.h"
+#include "verb.h"
+
+static Brief *
+brief_to_revert(const RepoConfig *repo, const HistoryEntry *merge, Mode mode)
+{
+    Brief *brief = pb_new(brief);
+
+    pb_setf(&brief->id, "revert-%s", merge->task);
+    pb_setf(&brief->title, "Revert \"%s\"", merge->subject);
+    pb_setf(&brief->text, "Take out %s, which came with %s.\n", merge->task, merge->commit);
+    pb_set(&brief->source, "nightshift revert");
+    pb_set(&brief->repo, repo->name);
+    pb_set(&brief->reverts, merge->task);
+    brief->mode = mode;
+    brief->may_remove_tests = TRUE; /* The task's own go with it. */
+    return brief;
+}
+
+/* Adds a brief if `history` has the task. */
+static gboolean
+look_in(const History *history, const RepoConfig *repo, const char *task, Mode mode,
+        GPtrArray *briefs, GError **error)
+{
+    const HistoryEntry *merge;
+
+    if (history == NULL)
+        return FALSE;
+
+    Standing standing = history_standing(history, task, "", &merge);
+
+    if (standing == STANDING_REVERTED)
+        return fail(error, ERROR_INVALID, "%s was already reverted, by %.10s", task,
+                    merge->reverted_by);
+    if (standing == STANDING_LANDED)
+        g_ptr_array_add(briefs, brief_to_revert(repo, merge, mode));
+    return TRUE;
+}
+
+/* Delivered work is taken out of the line that it was delivered on. */
+static Mode
+delivered_in(Cli *cli, const RepoConfig *repo, const char *id)
+{
+    Store *store = cli_has_state(cli) ? cli_store(cli, NULL) : NULL;
+    g_autoptr(Txn) txn = store != NULL ? txn_begin(store) : NULL;
+    const Task *task = txn != NULL ? txn_get(txn, task, id) : NULL;
+
+    return (task != NULL ? task->brief->mode : repo->mode) == MODE__BRANCH ? MODE__BRANCH
+                                                                           : MODE__DIFF;
+}
+
+static gboolean
+look_in_repo(Cli *cli, const RepoConfig *repo, const char *task, GPtrArray *briefs, GError **error)
+{
+    g_autoptr(History) target = history_of_target(repo, error);
+
+    if (!look_in(target, repo, task, MODE__INHERIT, briefs, error))
+        return FALSE;
+    if (briefs->len > 0)
+        return TRUE;
+
+    g_autoptr(History) deliveries = history_of_deliveries(repo, error);
+
+    return look_in(deliveries, repo, task, delivered_in(cli, repo, task), briefs, error);
+}
+
+static int
+run(Cli *cli, char **arguments, GError **error)
+{
+    const Config *config = cli_config(cli, error);
+    g_autoptr(GPtrArray) briefs = g_ptr_array_new_with_free_func(pb_free);
+
+    if (config == NULL)
+        return EXIT_USAGE;
+    for (gsize i = 0; i < config->n_repos && briefs->len == 0; i++)
+        if (!look_in_repo(cli, config->repos[i], arguments[0], briefs, error))
+            return EXIT_USAGE;
+    if (briefs->len == 0)
+        return fail(error, ERROR_INVALID,
+                    "git shows no landed or delivered task '%s'; `nightshift audit` lists those "
+                    "that have landed",
+                    arguments[0]);
+    return adding_run(cli, briefs, FALSE, error);
+}
+
+const Verb verb_revert = {
+    .name = "revert",
+    .arguments = "TASK",
+    .summary = "Take a landed or delivered task out again, through the gate",
+    .example = "revert parse-dates",
+    .group = VERB_DECIDE,
+    .fewest = 1,
+    .most = 1,
+    .run = run,
+};
