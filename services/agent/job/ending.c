@@ -256,8 +256,8 @@ cost_is_known(const Call *call, const Limits *limits, const Transcript *transcri
                 limits->agent->billing != AGENT_CONFIG__BILLING__PAID);
     if (!transcript->answered) /* It was turned away, unless a request is still under way. */
         return transcript->ended || call->end == CALL__END__UNAVAILABLE;
-    return (call->tokens > 0 || call->cost_usd > 0) &&
-           (transcript->ended || transcript->error != NULL);
+    return call->tokens > 0 || call->cost_usd > 0 ||
+           (transcript->has_usage && call->end == CALL__END__UNAVAILABLE);
 }
 
 Call *

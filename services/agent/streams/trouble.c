@@ -13,8 +13,8 @@ static const struct {
     { "^413 |context (is too large|length|window|size)|context_length|prompt is too long|"
       "maximum length|input too large",
       CALL__END__TOO_LARGE, WAIT__NOTHING },
-    { "hit your .{0,20}limit|usage.limit|out of extra usage|daily quota", CALL__END__UNAVAILABLE,
-      WAIT__AGENT_LIMIT },
+    { "hit your .{0,20}limit|usage.limit|out of extra usage|daily quota|rate limit exceeded",
+      CALL__END__UNAVAILABLE, WAIT__AGENT_LIMIT },
     { "^40[1-4] |(status|error):? 40[1-4]\\b|(invalid|incorrect|no|missing).{0,20}api.?key|"
       "api.?key.{0,20}(invalid|not valid|missing)|not logged in|unauthori[sz]ed|authenticat|"
       "auth (type|method)|credit balance|quota exceeded\\. check|insufficient.quota|"
