@@ -1,0 +1,47 @@
+#include "base/clock.h"
+#include "base/error.h"
+#include "output.h"
+#include "verb.h"
+#include "weblink/weblink.h"
+
+#define PATIENCE_MS (20 * SECOND_MS)
+#define LOOK_EVERY_MS 20
+
+static char *
+await_link(GError **error)
+{
+    for (gint64 deadline = clock_monotonic() + PATIENCE_MS;; g_usleep(LOOK_EVERY_MS * 1000)) {
+        g_autoptr(GError) problem = NULL;
+        char *link = weblink_read(&problem);
+
+        if (link != NULL)
+            return link;
+        if (!error_is(problem, ERROR_UNAVAILABLE) || clock_monotonic() > deadline) {
+            g_propagate_error(error, g_steal_pointer(&problem));
+            return NULL;
+        }
+    }
+}
+
+static int
+run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
+{
+    g_autofree char *link = weblink_read(NULL);
+
+    if (link == NULL && (!cli_start_web(cli, error) || (link = await_link(error)) == NULL))
+        return EXIT_UNSETTLED;
+    if (cli->json)
+        output_json(json_pack("{ss}", "url", link));
+    else
+        output(STYLE_PLAIN, "%s\n", link);
+    return EXIT_FINE;
+}
+
+const Verb verb_web = {
+    .name = "web",
+    .arguments = "",
+    .summary = "Start the dashboard and print its private link; `down` stops it",
+    .example = "web",
+    .group = VERB_LOOK,
+    .run = run,
+};

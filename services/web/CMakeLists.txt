@@ -1,0 +1,1 @@
+nightshift_program(nightshift-web service report budget logs weblink PkgConfig::microhttpd)

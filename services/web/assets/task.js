@@ -1,0 +1,164 @@
+// One task: its brief, review, latest failure, diff, baton and log.
+
+import { decisionForm } from "./decide.js";
+import { age, counted, el, entry, facts, item, plain, sync, taskLink } from "./dom.js";
+import { get, messageOf } from "./server.js";
+
+/**
+ * @typedef {{verdict: string, reason: string, agent: string, try_by_hand: string,
+ *   findings: {file: string, line: number, text: string}[]}} Review
+ * @typedef {{row: import("./server.js").Decidable, baton: string, task: {commit: string,
+ *   rebrief: string, brief: {text: string, after: string[]}, review?: Review,
+ *   failure?: {summary: string, evidence: string}}}} View
+ */
+
+const REFRESH_MS = 2000;
+const LONGEST_LOG = 1_000_000;
+
+/** @type {Record<string, string>} */
+const TONES = {
+  landed: "good", delivered: "good", pass: "good", needs_you: "warn", partial: "warn",
+  reject: "bad", cancelled: "quiet", none: "quiet",
+};
+
+/** @param {string} title @param {...import("./dom.js").Child} children @returns {HTMLElement} */
+function card(title, ...children) {
+  return el("section.card", el("h2", title), ...children);
+}
+
+/** @param {string} text @returns {HTMLElement} */
+function pill(text) {
+  return el(`span.pill.${TONES[text] ?? "plain"}`, text.replace("_", " "));
+}
+
+/** @param {string} selector @param {...import("./dom.js").Child} children @returns {HTMLElement} */
+function scroller(selector, ...children) {
+  return Object.assign(el(selector, ...children), { tabIndex: 0 });
+}
+
+/** @param {string} patch @returns {HTMLElement} */
+function diff(patch) {
+  const view = el("code");
+  let inHunk = false;
+  for (const line of patch.replace(/\n$/, "").split("\n")) {
+    let kind = "context";
+    if (line.startsWith("diff --git ")) [kind, inHunk] = ["file", false];
+    else if (line.startsWith("@@")) [kind, inHunk] = ["hunk", true];
+    else if (!inHunk && /^(index|---|\+\+\+) /.test(line)) continue;
+    else if (!inHunk) kind = "hunk";
+    else if (line.startsWith("+")) kind = "added";
+    else if (line.startsWith("-")) kind = "removed";
+    view.append(el(`span.${kind}`, `${kind === "file" ? line.replace(/^diff --git a\/(.*) b\/\1$/, "$1") : line}\n`));
+  }
+  return scroller("pre.diff", view);
+}
+
+/** @param {Review} review @returns {HTMLElement} */
+function reviewCard(review) {
+  return card("Review", el("p.line", pill(review.verdict), facts(review.agent)), el("p.body", review.reason),
+    el("ul", ...review.findings.map(({ file, line, text }) =>
+      entry("warn", [el("code", line ? `${file}:${line}` : file), text], null))),
+    review.try_by_hand && el("p.body", el("b", "Try by hand: "), review.try_by_hand));
+}
+
+/** @param {View} view @param {string} standing what git says against the store @returns {HTMLElement} */
+function heading({ row, task }, standing) {
+  return el("div.heading",
+    el("h1", row.title || row.task),
+    el("p.state", standing ? el("span.pill.bad", standing) : pill(row.state),
+      facts(row.task, row.repo, counted(row.attempts, "attempt"),
+        task.commit && el("code", task.commit.slice(0, 7)), el("span", "moved ", age(row.at), " ago"))));
+}
+
+/** @param {import("./server.js").Decidable} row @returns {HTMLElement} */
+function decision(row) {
+  return el(row.state === "needs_you" ? "section.card.urgent" : "section.card",
+    row.reason && el("p.body", row.reason), row.actions.length > 0 && decisionForm(row));
+}
+
+/** @param {View["task"]} task @returns {HTMLElement} */
+function briefCard({ brief, rebrief }) {
+  return card("Brief", el("p.body", brief.text.trim()),
+    brief.after.length > 0 && el("p.facts", "After ", ...brief.after.flatMap((id) => [taskLink(id), " "])),
+    rebrief && el("p.body.rebrief", el("b", "As the board restated it: "), rebrief));
+}
+
+/** Follows one task until it is closed. */
+export class TaskPage {
+  /** @param {HTMLElement} root @param {string} id */
+  constructor(root, id) {
+    this.root = root;
+    this.id = id;
+    this.closed = false;
+    this.refreshing = false;
+    this.mark = "";
+    this.patch = "";
+    this.standing = "";
+    this.logFrom = "";
+    this.log = scroller("pre.quote.log");
+    this.timer = setInterval(() => this.refresh(), REFRESH_MS);
+    root.replaceChildren();
+    this.refresh();
+  }
+
+  /** @returns {void} */
+  close() {
+    this.closed = true;
+    clearInterval(this.timer);
+  }
+
+  /** @returns {Promise<void>} */
+  async refresh() {
+    if (this.refreshing) return;
+    this.refreshing = true;
+    try {
+      /** @type {View} */
+      const view = await (await get("task", { id: this.id })).json();
+      const { text, next } = await (await get("log", { id: this.id, from: this.logFrom })).json();
+      await this.askGit(view);
+      this.logFrom = String(next);
+      this.show(view);
+      this.extendLog(text);
+    } catch (error) {
+      if (!this.closed) sync(this.root, [item("error", messageOf(error), (text) => el("p.banner", text))]);
+    }
+    this.refreshing = false;
+  }
+
+  /** Only when the task has changed. @param {View} view @returns {Promise<void>} */
+  async askGit({ row }) {
+    const mark = `${row.attempt} ${row.state}`;
+    if (mark === this.mark) return;
+    [this.patch, this.standing] = await Promise.all(["diff", "standing"].map((path) =>
+      get(path, { id: this.id }).then((response) => response.text(), messageOf)));
+    this.mark = mark;
+  }
+
+  /** @param {string} text @returns {void} */
+  extendLog(text) {
+    if (!text) return;
+    const log = this.log;
+    const following = log.scrollTop + log.clientHeight >= log.scrollHeight - 8;
+    log.append(plain(log.firstChild ? text : text.trimStart()));
+    while (log.childNodes.length > 1 && (log.textContent ?? "").length > LONGEST_LOG) log.firstChild?.remove();
+    if (following) log.scrollTop = log.scrollHeight;
+  }
+
+  /** @param {View} view @returns {void} */
+  show(view) {
+    if (this.closed) return;
+    const { row, task, baton } = view;
+    const sections = [
+      item("heading", [row, this.standing], () => heading(view, this.standing)),
+      item("decision", row, decision),
+      item("brief", [task.brief, task.rebrief], () => briefCard(task)),
+      task.review && item("review", task.review, reviewCard),
+      task.failure && item("failure", task.failure, ({ summary, evidence }) =>
+        card("Latest failure", el("p.body", summary), evidence && scroller("pre.quote", evidence.trimEnd()))),
+      this.patch && item("diff", this.patch, (patch) => card("Diff", diff(patch))),
+      baton && item("baton", baton, (text) => card("Baton", scroller("pre.quote", text.trimEnd()))),
+      item("log", null, () => card("Log", this.log)),
+    ];
+    sync(this.root, sections.flatMap((section) => (section ? [section] : [])));
+  }
+}

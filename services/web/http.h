@@ -1,0 +1,49 @@
+/* libmicrohttpd on the GLib loop: requests that may be answered later, and server-sent events. */
+#pragma once
+
+#include "guard.h"
+
+#include <gio/gio.h>
+
+#define HTTP_LARGEST_BODY (1024 * 1024)
+
+#define HTTP_TEXT "text/plain; charset=utf-8"
+#define HTTP_HTML "text/html; charset=utf-8"
+#define HTTP_JSON "application/json"
+
+typedef enum {
+    HTTP_OK = 200,
+    HTTP_BAD_REQUEST = 400,
+    HTTP_FORBIDDEN = 403,
+    HTTP_NOT_FOUND = 404,
+    HTTP_CONFLICT = 409,
+    HTTP_TOO_LARGE = 413,
+    HTTP_UNAVAILABLE = 503,
+} HttpStatus;
+
+typedef struct Http Http;
+
+/* It lasts until it has been answered, even if its client leaves first. */
+typedef struct Request Request;
+
+/* Gets only what the guard admits, and `path` without the token. It must see to one answer. */
+typedef void (*HttpHandler)(gpointer data, Request *request, const char *method, const char *path);
+
+/* Borrows `guard`. */
+Http *http_listen(GInetSocketAddress *address, const Guard *guard, HttpHandler handler,
+                  gpointer data, GError **error);
+void http_close(Http *http);
+guint16 http_port(const Http *http);
+
+/* These lend, and give "" for what is absent. */
+const char *request_argument(const Request *request, const char *name);
+const char *request_body(const Request *request);
+
+void request_answer(Request *request, HttpStatus status, const char *type, const char *body);
+
+/* Answers with a stream of events that stays open. */
+void request_subscribe(Request *request);
+
+/* To every stream. `line` holds no newline. */
+void http_broadcast(Http *http, const char *event, const char *line);
+gboolean http_has_subscribers(const Http *http);
