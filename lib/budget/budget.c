@@ -59,15 +59,16 @@ budget_record(Ledger *ledger, const BudgetConfig *budget, double usd, gint64 now
 }
 
 static double
-still_counted(const Ledger__Entry *other, gint64 now)
+still_counted(const BudgetConfig *budget, const Ledger__Entry *other, gint64 now)
 {
-    return other != NULL && other->at > now ? other->usd : 0;
+    return budget->ccusage != NULL && other != NULL && other->at > now ? other->usd : 0;
 }
 
 static double
 spent_in_window(const BudgetConfig *budget, const Ledger *ledger, gint64 now)
 {
-    return budget_spent(ledger, now - budget->window_ms) + still_counted(ledger->other_window, now);
+    return budget_spent(ledger, now - budget->window_ms) +
+           still_counted(budget, ledger->other_window, now);
 }
 
 /* The first time at which enough has left the window. */
@@ -81,7 +82,7 @@ window_opens_at(const BudgetConfig *budget, const Ledger *ledger, double room_us
     for (gsize i = 0; i < ledger->n_entries; i++) {
         at = ledger->entries[i]->at + budget->window_ms;
         ours -= ledger->entries[i]->usd;
-        if (at > now && ours + still_counted(ledger->other_window, at) <= room_usd)
+        if (at > now && ours + still_counted(budget, ledger->other_window, at) <= room_usd)
             return MIN(at, best);
     }
     return best;
@@ -97,7 +98,8 @@ budget_admit(const BudgetConfig *budget, const Ledger *ledger, double reserved_u
 
     ledger = ledger != NULL ? ledger : &empty;
 
-    const double day = budget_spent(ledger, now - DAY_MS) + still_counted(ledger->other_day, now);
+    const double day =
+        budget_spent(ledger, now - DAY_MS) + still_counted(budget, ledger->other_day, now);
     const double window = spent_in_window(budget, ledger, now);
 
     if (day > day_room)

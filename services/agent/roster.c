@@ -2,6 +2,7 @@
 #include "runner.h"
 
 #include "base/text.h"
+#include "job/lane.h"
 #include "preset/preset.h"
 #include "store/instances.h"
 
@@ -108,16 +109,28 @@ tend_runners(Txn *txn, Roster *roster, const Roster__Runner *ours)
     }
 }
 
+static LaneReport *
+report_on_lost(const Roster__Claim *claim)
+{
+    g_autofree char *ref = lane_attempt_ref(claim->task, claim->lease->token);
+    LaneReport *report = settle_in_absence(INPUT__KIND__FAIL, "its runner died or froze", TRUE);
+
+    if (claim->role == RUN__ROLE__WORK)
+        pb_setf(&report->input->notes,
+                "## Work by %s\n\nIts runner died or froze. Whatever it had changed is saved as %s "
+                "before its working copy is used again.",
+                claim->agent, ref);
+    return report;
+}
+
 /* NULL if somebody is working on it. */
 static LaneReport *
-report_on_abandoned(Txn *txn, const Runner *runner, const Lease *lease)
+report_on_abandoned(Txn *txn, const Runner *runner, const Roster__Claim *claim)
 {
-    if (!lease_is_mine(txn, lease))
-        return lease_is_free(txn, lease)
-                   ? settle_in_absence(INPUT__KIND__FAIL, "its runner died or froze", TRUE)
-                   : NULL;
+    if (!lease_is_mine(txn, claim->lease))
+        return lease_is_free(txn, claim->lease) ? report_on_lost(claim) : NULL;
     /* The commit that took it seemed to fail, and did not. */
-    return lanes_have(runner, lease->token)
+    return lanes_have(runner, claim->lease->token)
                ? NULL
                : settle_in_absence(INPUT__KIND__INTERRUPT, "it was never started", FALSE);
 }
@@ -130,7 +143,7 @@ roster_tend(Txn *txn, Runner *runner)
     tend_runners(txn, roster, runner->served);
     for (gsize i = roster->n_claims; i-- > 0;) {
         const Lease *lease = roster->claims[i]->lease;
-        pb_autofree LaneReport *report = report_on_abandoned(txn, runner, lease);
+        pb_autofree LaneReport *report = report_on_abandoned(txn, runner, roster->claims[i]);
 
         if (report != NULL)
             settle_claim(txn, service_config(runner->service), lease->token, report);

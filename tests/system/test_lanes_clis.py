@@ -51,9 +51,10 @@ def log_in(project, name, url):
             env_key = "SCRIPTED_KEY"
             [features]
             """}, {"SCRIPTED_KEY": "dummy"}),
-        "opencode": ({".config/opencode/opencode.json": {"model": "scripted/m", "provider": {
-            "scripted": {"npm": "@ai-sdk/openai-compatible", "options": provider,
-                         "models": {"m": {"cost": {"input": 3, "output": 15}}}}}}},
+        "opencode": (
+            {".config/opencode/opencode.json": {"model": "scripted/m", "provider": {"scripted": {
+                "npm": "@ai-sdk/openai-compatible", "options": provider,
+                "models": {"m": {"cost": {"input": 3, "output": 15}}}}}}},
             {"OPENCODE_DISABLE_MODELS_FETCH": "1"}),
         "qwen": ({}, {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": "dummy",
                       "OPENAI_MODEL": "m"}),

@@ -2,21 +2,17 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "git/command.h"
-#include "git/glob.h"
 #include "git/mirror.h"
-#include "job/bench.h"
+#include "job/change.h"
 #include "job/outcome.h"
-#include "job/prompt.h"
 #include "preset/rules.h"
 #include "receipt/history.h"
-#include "receipt/patch.h"
 #include "receipt/receipt.h"
 #include "task/task.h"
 
 #include <string.h>
 
-#define MOST_STRAYS_NAMED 20
+#define GIVEN_AS_FILE "The diff was too large for the prompt, and was given as a file."
 #define KEPT_SETUP_OUTPUT 4000
 
 static Slot *
@@ -76,12 +72,12 @@ on_setup_tick(gpointer bench, const SandboxPulse *pulse)
     return !bench_should_stop(bench);
 }
 
-static char *
-attempt_ref(const Run *run)
+char *
+lane_attempt_ref(const char *task, const char *token)
 {
-    g_autofree char *task = text_file_name(run->task);
+    g_autofree char *name = text_file_name(task);
 
-    return g_strconcat(MIRROR_ATTEMPTS, task, "/", run->lease->token, NULL);
+    return g_strconcat(MIRROR_ATTEMPTS, name, "/", token, NULL);
 }
 
 static gboolean
@@ -89,7 +85,8 @@ prepare_tree(Bench *bench, LaneReport *report, GError **error)
 {
     const LaneOrder *order = bench->order;
     const gboolean works = order->run->role == RUN__ROLE__WORK;
-    g_autofree char *ref = works ? attempt_ref(order->run) : NULL;
+    g_autofree char *ref =
+        works ? lane_attempt_ref(order->task->id, order->run->lease->token) : NULL;
     const SlotStart start = {
         .commit =
             order->run->role == RUN__ROLE__REVIEW ? order->task->attempt->commit : order->start,
@@ -114,166 +111,80 @@ prepare_tree(Bench *bench, LaneReport *report, GError **error)
     return TRUE;
 }
 
-static GStrv
-changed_paths(Slot *slot, const Attempt *attempt, GError **error)
-{
-    const char *folder = slot_repository(slot, attempt->commit, error);
-    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-    g_auto(ProcessResult) result = { 0 };
-
-    if (folder == NULL ||
-        !gitcmd_run(&(ProcessSpec){ .argv = ARGV("diff-tree", "-r", "-z", "--name-only",
-                                                 attempt->onto, attempt->commit),
-                                    .cwd = folder },
-                    &result, error))
-        return NULL;
-    if (result.status != 0) {
-        fail(error, ERROR_FAILED, "cannot list what %s changes: %s", attempt->commit, result.err);
-        return NULL;
-    }
-    for (const char *path = result.out; path < result.out + result.out_size;
-         path += strlen(path) + 1)
-        g_strv_builder_add(paths, path);
-    return g_strv_builder_end(paths);
-}
-
-/* The task's latest attempt, which is also left where an agent with tools can read it. */
-static char *
-fetch_patch(const Bench *bench, GError **error)
-{
-    const Attempt *attempt = bench->order->task->attempt;
-    const char *folder = slot_repository(bench->slot, attempt->commit, error);
-    g_autoptr(GBytes) patch =
-        folder != NULL ? patch_of_attempt(folder, attempt, PATCH_TO_READ, error) : NULL;
-    gsize size = 0;
-    const char *data = patch != NULL ? g_bytes_get_data(patch, &size) : NULL;
-    g_autofree char *text = g_utf8_make_valid(text_or(data, ""), (gssize)size);
-
-    return patch != NULL && slot_put(bench->slot, BENCH_PATCH, text, error) ? g_steal_pointer(&text)
-                                                                            : NULL;
-}
-
-static char *
-write_prompt(const Bench *bench, gsize *out_unshown, GError **error)
-{
-    const Run__Role role = bench->order->run->role;
-    const Attempt *attempt = bench->order->task != NULL ? bench->order->task->attempt : NULL;
-    g_autofree char *patch = NULL;
-    g_auto(GStrv) paths = NULL;
-    Change change = { 0 };
-
-    if (role == RUN__ROLE__REVIEW) {
-        patch = fetch_patch(bench, error);
-        change.paths = paths = patch != NULL ? changed_paths(bench->slot, attempt, error) : NULL;
-        if (paths == NULL)
-            return NULL;
-    } else if (role == RUN__ROLE__WORK && attempt != NULL) {
-        patch = fetch_patch(bench, NULL); /* It may be past its retention, and work can go on. */
-    }
-    if (patch != NULL) {
-        const gboolean fits = strlen(patch) <= (gsize)bench->agent->diff_bytes;
-
-        change.patch = fits ? patch : NULL;
-        change.file_at = slot_file_at(bench->slot, BENCH_PATCH);
-        *out_unshown = fits || role != RUN__ROLE__REVIEW ? 0 : strlen(patch);
-    }
-    return prompt_compose(bench->order, bench->agent, &change);
-}
-
+/* Saves the tree, whatever became of the call. */
 static gboolean
-find_strays(const Bench *bench, const Attempt *attempt, char **out_strays, GError **error)
-{
-    const Brief *brief = bench->order->task->brief;
-    g_auto(GStrv) paths = changed_paths(bench->slot, attempt, error);
-    g_autoptr(GString) text = g_string_new("it changed paths outside its scope:");
-    guint count = 0;
-
-    for (char **path = paths; path != NULL && *path != NULL; path++)
-        if (!glob_any_matches(brief->scope, brief->n_scope, *path) && count++ < MOST_STRAYS_NAMED)
-            g_string_append_printf(text, "%s %s", count > 1 ? "," : "", *path);
-    if (count > MOST_STRAYS_NAMED)
-        g_string_append_printf(text, " and %u more", count - MOST_STRAYS_NAMED);
-    *out_strays = count > 0 ? text_printable(text->str) : NULL;
-    return paths != NULL;
-}
-
-/* Saves the tree, however the call ended. Without a call, only the attempt goes into the report. */
-static gboolean
-harvest(const Bench *bench, LaneReport *report, Attempt **out_attempt, GError **error)
+save_work(const Bench *bench, Harvest *harvest, GError **error)
 {
     const LaneOrder *order = bench->order;
-    g_autofree char *ref = attempt_ref(order->run);
-    g_autofree char *message =
-        receipt_safe_line(text_or(order->task->brief->title, order->task->id));
+    const Task *task = order->task;
+    g_autofree char *ref = lane_attempt_ref(task->id, order->run->lease->token);
+    g_autofree char *message = receipt_safe_line(text_or(task->brief->title, task->id));
     g_autofree char *commit = NULL;
-    g_autofree char *strays = NULL;
     g_autoptr(GError) refusal = NULL;
 
-    if (!slot_harvest(bench->slot, ref, message, &commit, &refusal) &&
-        !error_is(refusal, ERROR_INVALID)) {
-        g_propagate_error(error, g_steal_pointer(&refusal));
-        return FALSE;
-    }
-    if (commit != NULL) {
-        Attempt *attempt = *out_attempt = pb_new(attempt);
-
-        pb_set(&attempt->onto, order->start);
-        pb_set(&attempt->commit, commit);
-        pb_set(&attempt->ref, ref);
-        pb_set(&attempt->agent, order->run->agent);
-        if (order->task->brief->n_scope > 0 && !find_strays(bench, attempt, &strays, error))
+    if (!slot_harvest(bench->slot, ref, message, &commit, &refusal)) {
+        if (!error_is(refusal, ERROR_INVALID)) {
+            g_propagate_error(error, g_steal_pointer(&refusal));
             return FALSE;
+        }
+        harvest->refusal = g_strdup(refusal->message);
     }
-    if (report->call != NULL)
-        report->input = outcome_of_call(
-            order, report->call,
-            &(Harvest){ *out_attempt, refusal != NULL ? refusal->message : NULL, strays }, NULL);
-    return TRUE;
+    if (commit == NULL)
+        return TRUE;
+    harvest->attempt = pb_new(attempt);
+    pb_set(&harvest->attempt->onto, order->start);
+    pb_set(&harvest->attempt->commit, commit);
+    pb_set(&harvest->attempt->ref, ref);
+    pb_set(&harvest->attempt->agent, order->run->agent);
+    return change_find_strays(bench, harvest->attempt, &harvest->strays, error);
 }
 
 static Call *
-refuse_as_too_large(const Bench *bench, const char *size)
+refuse_as_too_large(const Bench *bench, gsize size)
 {
     const Limits limits = bench_limits(bench);
     g_autofree char *most = g_format_size(bench->agent->diff_bytes);
+    g_autofree char *this = g_format_size(size);
     Call *call = pb_new(call);
 
     call->cost_is_known = TRUE;
     ending_set(call, &limits, CALL__END__TOO_LARGE, "takes %s (`diff`), and this is %s", most,
-               size);
+               this);
     return call;
 }
 
 static gboolean
-call_agent(Bench *bench, LaneReport *report, Attempt **out_attempt, GError **error)
+call_agent(Bench *bench, LaneReport *report, Harvest *harvest, GError **error)
 {
-    gsize unshown = 0;
-    g_autofree char *prompt = write_prompt(bench, &unshown, error);
-    g_autofree char *size = g_format_size(unshown);
-    g_autofree char *remark = g_strdup_printf(
-        "The diff (%s) was too large for the prompt, and was given as a file.", size);
+    const LaneOrder *order = bench->order;
+    g_auto(Change) change = { 0 };
 
-    if (prompt == NULL)
+    if (!change_read(bench, &change, error))
         return FALSE;
-    if (agent_has_tools(bench->agent))
+
+    g_autofree char *prompt = prompt_compose(order, bench->agent, &change);
+    const gboolean overflows = order->run->role == RUN__ROLE__REVIEW && change.patch == NULL;
+    const gboolean has_tools = agent_has_tools(bench->agent);
+
+    if (has_tools)
         report->call = call_in_sandbox(bench, prompt, error);
     else
         report->call =
-            unshown > 0 ? refuse_as_too_large(bench, size) : call_over_http(bench, prompt);
+            overflows ? refuse_as_too_large(bench, change.size) : call_over_http(bench, prompt);
 
-    if (bench->order->task != NULL && bench->order->run->role == RUN__ROLE__WORK)
-        return harvest(bench, report, out_attempt, report->call != NULL ? error : NULL) &&
-               report->call != NULL;
-    if (report->call != NULL)
-        report->input =
-            outcome_of_call(bench->order, report->call, &(Harvest){ 0 },
-                            unshown > 0 && agent_has_tools(bench->agent) ? remark : NULL);
-    return report->call != NULL;
+    const gboolean saved = order->run->role != RUN__ROLE__WORK ||
+                           save_work(bench, harvest, report->call != NULL ? error : NULL);
+
+    if (!saved || report->call == NULL)
+        return FALSE;
+    report->input = outcome_of_call(order, report->call, harvest,
+                                    overflows && has_tools ? GIVEN_AS_FILE : NULL);
+    return TRUE;
 }
 
 /* Each stage may settle the matter by filling in the report's input. */
 static gboolean
-do_run(Bench *bench, LaneReport *report, Attempt **out_attempt, GError **error)
+do_run(Bench *bench, LaneReport *report, Harvest *harvest, GError **error)
 {
     const LaneOrder *order = bench->order;
     const gboolean has_tools = agent_has_tools(bench->agent);
@@ -288,20 +199,36 @@ do_run(Bench *bench, LaneReport *report, Attempt **out_attempt, GError **error)
     if (report->input == NULL && order->task != NULL && has_tools &&
         !prepare_tree(bench, report, error))
         return FALSE;
-    return report->input != NULL || call_agent(bench, report, out_attempt, error);
+    return report->input != NULL || call_agent(bench, report, harvest, error);
 }
 
 static void
-report_fault(const Bench *bench, LaneReport *report, const GError *error)
+report_fault(const Bench *bench, LaneReport *report, const Harvest *harvest, const GError *error)
 {
+    g_assert(error != NULL);
     report->machine_is_unfit = error_is(error, ERROR_UNAVAILABLE);
     report->input = report->machine_is_unfit
                         ? outcome_wait(INPUT__KIND__INTERRUPT, WAIT__DISK, error->message)
                         : outcome_failure(FAILURE__CAUSE__HARNESS, error->message, error->message);
+    report->input->attempt = pb_copy(harvest->attempt);
     if (report->call == NULL && bench->reported != NULL && bench->reported->called)
         report->call = pb_new(call); /* at an unknown cost */
 }
 
+static void
+log_outcome(LogWriter *log, const Input *input)
+{
+    g_autofree char *line =
+        input->review != NULL
+            ? g_strdup_printf("\n── verdict: %s. %s\n",
+                              pb_enum_name(review__verdict, input->review->verdict),
+                              input->review->reason)
+            : g_strdup_printf("\n── %s\n", text_or(input->reason, "answered"));
+
+    logs_write(log, line, strlen(line));
+}
+
+/* It always reports: an error would lose what the run cost and where its work is. */
 static gpointer
 run_lane(gconstpointer request, GError **unused G_GNUC_UNUSED)
 {
@@ -312,21 +239,12 @@ run_lane(gconstpointer request, GError **unused G_GNUC_UNUSED)
     g_autoptr(LogWriter) log = logs_open(LOGS_TASK, text_or(run->task, run->id), heading);
     Bench bench = { order, config_agent(order->config, run->agent), .log = log };
     LaneReport *report = pb_new(lane_report);
-    pb_autofree Attempt *attempt = NULL;
+    g_auto(Harvest) harvest = { 0 };
     g_autoptr(GError) error = NULL;
 
-    if (!do_run(&bench, report, &attempt, &error)) {
-        report_fault(&bench, report, error);
-        report->input->attempt = pb_copy(attempt);
-    }
-
-    const Review *review = report->input->review;
-    g_autofree char *ending =
-        g_strdup_printf("\n── %s%s\n", review != NULL ? "verdict: " : "",
-                        review != NULL ? pb_enum_name(review__verdict, review->verdict)
-                                       : text_or(report->input->reason, "answered"));
-
-    logs_write(log, ending, strlen(ending));
+    if (!do_run(&bench, report, &harvest, &error))
+        report_fault(&bench, report, &harvest, error);
+    log_outcome(log, report->input);
     g_clear_pointer(&bench.slot, slot_release);
     pb_free(bench.reported);
     return report;

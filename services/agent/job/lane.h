@@ -4,3 +4,6 @@
 #include "process/job.h"
 
 extern const JobKind lane_job;
+
+/* Where the work of the run with that lease is kept in the mirror. */
+char *lane_attempt_ref(const char *task, const char *token);

@@ -10,6 +10,14 @@
 #define MOST_WORK_NOTES 8000
 #define MOST_RESEARCH_NOTES 200000
 
+void
+harvest_clear(Harvest *harvest)
+{
+    pb_free(harvest->attempt);
+    g_free(harvest->refusal);
+    g_free(harvest->strays);
+}
+
 static Input *
 input_new(Input__Kind kind, const char *reason, gsize most)
 {
@@ -112,9 +120,12 @@ decide(const LaneOrder *order, const Call *call, const Harvest *harvest, const j
 
     if (order->task != NULL && *question != '\0' && !is_quoted)
         return outcome_wait(INPUT__KIND__ASK, WAIT__QUESTION, question);
+    /* A wait for a person can end the night, so it is set only once no other agent will do. */
     if (call->end == CALL__END__UNAVAILABLE || call->end == CALL__END__STOPPED)
         return outcome_wait(INPUT__KIND__INTERRUPT,
-                            call->end == CALL__END__STOPPED ? WAIT__NOTHING : call->wait,
+                            call->end == CALL__END__STOPPED || wait_needs_person(call->wait)
+                                ? WAIT__NOTHING
+                                : call->wait,
                             call->reason);
     if (order->task == NULL && call->end == CALL__END__FINISHED)
         return input_new(INPUT__KIND__UNKNOWN,

@@ -7,10 +7,13 @@
 
 /* What a worker left in its tree. */
 typedef struct {
-    const Attempt *attempt; /* NULL if it changed nothing */
-    const char *refusal;    /* why git could not take it; or NULL */
-    const char *strays;     /* the paths outside the task's scope, in words; or NULL */
+    Attempt *attempt; /* NULL if it changed nothing */
+    char *refusal;    /* why git could not take it; or NULL */
+    char *strays;     /* the paths outside the task's scope, in words; or NULL */
 } Harvest;
+
+void harvest_clear(Harvest *harvest);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Harvest, harvest_clear)
 
 /* `remark`, if not NULL, goes into the baton. */
 Input *outcome_of_call(const LaneOrder *order, const Call *call, const Harvest *harvest,

@@ -8,9 +8,10 @@
 
 /* The task's latest attempt, for its reviewer or for the next worker. */
 typedef struct {
-    const char *patch;   /* NULL if there is none, or if it is too large for the prompt */
+    char *patch; /* NULL if there is none, or if it is too large for the prompt */
+    gsize size;
     const char *file_at; /* where the agent finds all of it; NULL if there is none */
-    char *const *paths;  /* for a review: what it changes, ending with NULL */
+    GStrv paths;         /* for a review: what it changes */
 } Change;
 
 char *prompt_compose(const LaneOrder *order, const AgentConfig *agent, const Change *change);

@@ -58,14 +58,17 @@ static void
 test_other_spend_counts_until_it_lapses(void)
 {
     pb_autofree Ledger *ledger = pb_new(ledger);
+    BudgetConfig budget = defaults;
     gint64 until_at = 0;
 
+    budget.ccusage = "ccusage";
     ledger->other_window = pb_new(ledger__entry);
     ledger->other_window->at = NOW + HOUR_MS;
     ledger->other_window->usd = 9;
-    g_assert_cmpint(budget_admit(&defaults, ledger, 0, NOW, &until_at), ==, BUDGET_PAUSE);
+    g_assert_cmpint(budget_admit(&budget, ledger, 0, NOW, &until_at), ==, BUDGET_PAUSE);
     g_assert_cmpint(until_at, ==, NOW + HOUR_MS);
-    g_assert_cmpint(budget_admit(&defaults, ledger, 0, until_at, &until_at), ==, BUDGET_ROOM);
+    g_assert_cmpint(budget_admit(&budget, ledger, 0, until_at, &until_at), ==, BUDGET_ROOM);
+    g_assert_cmpint(budget_admit(&defaults, ledger, 0, NOW, &until_at), ==, BUDGET_ROOM);
 }
 
 static void
