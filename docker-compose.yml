@@ -87,3 +87,6 @@ services:
     <<: [*sandboxing, *writing, *common]
     profiles: [cli]
     depends_on: *stack
+
+volumes:
+  state:

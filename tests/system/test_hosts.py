@@ -1,0 +1,40 @@
+"""Many runners, on more than one host, with and without faults."""
+
+import subprocess
+
+import pytest
+
+from cluster import ISOLATED
+from harness import SOURCE
+
+
+def isolated(script, *words):
+    return subprocess.run([*ISOLATED, SOURCE / "tests" / "system" / script, *map(str, words)],
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=600)
+
+
+def test_nothing_listens_on_tcp_without_keys(project):
+    env = {**project.env, "NIGHTSHIFT_LISTEN": "127.0.0.1:7420"}
+    for words in (["up"], ["serve", "redis"]):
+        assert "nightshift keys" in project.cli(*words, env=env, status=2).stderr
+    assert project.processes() == {}
+
+
+def test_a_runner_on_another_host_needs_only_the_bus_redis_and_the_mirrors_url(tmp_path):
+    done = isolated("two_hosts.py", tmp_path)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.slow
+def test_a_short_night_of_faults_loses_nothing(tmp_path):
+    done = isolated("chaos.py", "--tasks", 20, "--faults", 12, "--folder", tmp_path)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [[], ["--unfenced"]], ids=["fenced", "unfenced"])
+def test_the_checker_catches_a_stale_holder_only_when_fencing_is_taken_out(tmp_path, flags):
+    done = isolated("chaos.py", "--tasks", 4, "--faults", 1, "--only", "wake_a_lost_board",
+                    "--folder", tmp_path, *flags)
+    assert done.returncode == len(flags), done.stdout
+    assert ("acted after it was given up on" in done.stdout) == bool(flags)
