@@ -6,6 +6,7 @@
 #include "base/list.h"
 #include "client/feed.h"
 #include "evening/preflight.h"
+#include "github/github.h"
 #include "notify/outbox.h"
 #include "output.h"
 #include "progress.h"
@@ -78,8 +79,12 @@ any_needs_an_agent(Cli *cli, const GPtrArray *briefs)
 gboolean
 night_prepare(Cli *cli, const Config *config, const GPtrArray *briefs, GError **error)
 {
+    g_autoptr(Github) github = NULL;
+
     if (!adding_check(cli, briefs, error) ||
         !preflight_check(config, any_needs_an_agent(cli, briefs), error))
+        return FALSE;
+    if (config->github != NULL && (github = github_new(config->github, error)) == NULL)
         return FALSE;
     FOR_EACH (char, line, cli->detected)
         progress_say(cli, line);
