@@ -182,7 +182,7 @@ class Chaos:
                                  self.outside)
         problems += [f"{id} {'landed' if id in landed else 'did not land'}" for id in self.accepted
                      if (id in landed) != id.startswith(("good", "clash"))]
-        slots = [*cluster.state.glob("slots/*/*/*/"), *cluster.far_state.glob("slots/*/*/*/")]
+        slots = [*cluster.state.glob("slots/*/*/tree"), *cluster.far_state.glob("slots/*/*/tree")]
         if not 0 < len(slots) <= 3 * LANES + 4:
             problems.append(f"there are {len(slots)} slots")
         return problems
