@@ -1,1 +1,1 @@
-nightshift_library(check base PkgConfig::expat)
+nightshift_library(check slot logs PkgConfig::expat)

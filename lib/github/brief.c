@@ -114,12 +114,11 @@ static Brief *
 make_brief(const Issue *issue, GString *text, const char *doubt)
 {
     Brief *brief = pb_new(brief);
-    g_autofree char *title = text_one_line(issue->title, 200);
 
     if (text->len > LONGEST_BRIEF && doubt == NULL)
         doubt = "this issue and its comments are over 512 KiB, and only their start was taken";
     g_string_truncate(text, LONGEST_BRIEF);
-    brief->title = github_defuse(title); /* It becomes the subject of commits. */
+    brief->title = text_one_line(issue->title, 200);
     brief->text = text_printable(text->str);
     brief->source = text_one_line(issue->url, 500);
     brief->issue = issue->number;

@@ -74,14 +74,3 @@ github_project(const Config *config)
         return config_repo(config, config->github->project);
     return config->n_repos == 1 ? config->repos[0] : NULL;
 }
-
-char *
-github_defuse(const char *text)
-{
-    g_autoptr(GRegex) closing =
-        g_regex_new("\\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[\\s:*_]*)"
-                    "(?=\\[?(?:[\\w.-]+/[\\w.-]+)?#\\d|GH-\\d|<?https?://\\S+/(?:issues|pull)/\\d)",
-                    G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-
-    return g_regex_replace(closing, text, -1, 0, "\\1issue ", 0, NULL);
-}

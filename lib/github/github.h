@@ -22,9 +22,6 @@ gboolean github_validate(const Config *config, GError **error);
 /* Pure. Lends the repository that `github` is about, or NULL without that section. */
 const RepoConfig *github_project(const Config *config);
 
-/* Pure. The text with "Fixes #12" and its like reworded, so that GitHub closes nothing for it. */
-char *github_defuse(const char *text);
-
 typedef struct Github Github;
 
 /* Sends nothing, and fails only for want of a token. `config` must outlive it. */

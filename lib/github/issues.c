@@ -174,8 +174,7 @@ github_pull_request(Github *github, const PullRequest *pull, GError **error)
 
     json_int_t number = json_integer_value(json_object_get(json_array_get(open, 0), "number"));
     g_autofree char *path = g_strdup_printf("pulls/%" JSON_INTEGER_FORMAT, number);
-    g_autofree char *harmless = github_defuse(pull->body);
-    json_t *fields = json_pack("{so}", "body", body_of(harmless, ""));
+    json_t *fields = json_pack("{so}", "body", body_of(pull->body, ""));
 
     if (number == 0)
         json_object_update_new(fields, json_pack("{ss ss ss}", "title", pull->title, "head",

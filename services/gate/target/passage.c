@@ -119,7 +119,7 @@ await_ci(Target *target, const CiVerdict *verdict)
     const GithubConfig *github = target->request->github;
     gboolean is_stuck = verdict->state == CI_VERDICT__STATE__INCONCLUSIVE ||
                         (verdict->state == CI_VERDICT__STATE__NOT_STARTED &&
-                         clock_monotonic() - target->passage.staged_at >= 10 * MINUTE_MS);
+                         clock_monotonic() - target->passage.staged_at >= github->start_ms);
     g_autofree char *reason = g_strdup_printf(
         "%s %.10s%s%s", is_stuck ? "CI gives no verdict on" : "waiting for CI on",
         target->passage.commit, is_stuck ? ": " : "", is_stuck ? verdict->summary : "");

@@ -1,0 +1,157 @@
+/* A night in `push` mode whose target is a fresh branch; the forge brings the issues in. */
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "config/load.h"
+#include "github/github.h"
+#include "night.h"
+#include "progress.h"
+#include "report_print.h"
+#include "until.h"
+#include "verb.h"
+#include "wave/branch.h"
+
+#define LONGEST_BODY 60000
+#define PULL_REQUEST_TRIES 4
+#define LONGEST_PAUSE_MS (2 * MINUTE_MS)
+
+static char *until;
+
+static const GOptionEntry options[] = {
+    { "until", 0, 0, G_OPTION_ARG_FILENAME, &until,
+      "Start nothing after this time or duration (default 10h)", "07:00" },
+    G_OPTION_ENTRY_NULL,
+};
+
+static gboolean
+check_can_wave(const Cli *cli, const Config *config, GError **error)
+{
+    if (config->github == NULL)
+        return fail(error, ERROR_INVALID,
+                    "a wave takes issues from GitHub: add `github: {repo: OWNER/NAME}` "
+                    "to " CONFIG_FILE_NAME);
+    if (text_is_empty(github_project(config)->path))
+        return fail(error, ERROR_INVALID, "a wave needs a checkout: give %s a `path`",
+                    github_project(config)->name);
+    if (cli_is_working(cli))
+        return fail(error, ERROR_INVALID,
+                    "Nightshift is at work on the target here, and a wave has its own; stop it "
+                    "first with `nightshift down`");
+    return TRUE;
+}
+
+static Config *
+aim_at(const Config *config, const WaveBranch *wave)
+{
+    Config *aimed = pb_copy(config);
+    RepoConfig *repo = (RepoConfig *)github_project(aimed);
+
+    pb_set(&repo->target, wave->name);
+    repo->has_mode = TRUE;
+    repo->mode = MODE__PUSH;
+    return aimed;
+}
+
+static char *
+open_pull_request(Github *github, const WaveBranch *wave, const Report *report, GError **error)
+{
+    g_autofree char *title = clock_format(wave->started_at, "Nightshift wave of %Y-%m-%d");
+    g_autofree char *body = report_markdown_within(report, LONGEST_BODY);
+    const PullRequest pull = { wave->name, wave_branch_base(wave), title, body };
+
+    for (guint tries = 1;; tries++) {
+        g_autoptr(GError) failure = NULL;
+        char *address = github_pull_request(github, &pull, &failure);
+        gint64 pause = MAX(github_limited_ms(github), SECOND_MS << (tries - 1));
+
+        if (address != NULL)
+            return address;
+        if (!error_is(failure, ERROR_UNAVAILABLE) || tries == PULL_REQUEST_TRIES ||
+            pause > LONGEST_PAUSE_MS) {
+            fail(error, ERROR_FAILED,
+                 "%s. The work is on %s; `nightshift wave` will try its pull request again",
+                 failure->message, wave->name);
+            return NULL;
+        }
+        g_usleep(pause * 1000);
+    }
+}
+
+static gboolean
+conclude(Cli *cli, Github *github, const WaveBranch *wave, GError **error)
+{
+    pb_autofree Report *report =
+        report_collect(cli, wave->resumed ? wave->started_at : REPORT_LAST_NIGHT, error);
+    g_autofree char *address = NULL;
+    gboolean empty = FALSE;
+
+    if (report == NULL || !wave_branch_drop_if_empty(wave, &empty, error) ||
+        (!empty && (address = open_pull_request(github, wave, report, error)) == NULL))
+        return FALSE;
+
+    g_autofree char *line = empty ? g_strdup("Nothing landed, so there is no pull request.")
+                                  : g_strconcat("Pull request: ", address, NULL);
+
+    progress_say(cli, line);
+    return wave_branch_finish(error);
+}
+
+static int
+work(Cli *cli, Github *github, const WaveBranch *wave, const NightPlan *plan, GError **error)
+{
+    g_autofree char *line =
+        g_strdup_printf("%s the wave %s, from %s.", wave->resumed ? "Going on with" : "Starting",
+                        wave->name, wave_branch_base(wave));
+
+    if (!wave_branch_create(wave, error))
+        return EXIT_UNSETTLED;
+    progress_say(cli, line);
+    if (!night_work(cli, plan, error))
+        return EXIT_UNSETTLED;
+
+    int status = night_report(cli, error);
+
+    return *error == NULL && conclude(cli, github, wave, error) ? status : EXIT_UNSETTLED;
+}
+
+static int
+run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autoptr(GPtrArray) no_briefs = g_ptr_array_new();
+    NightPlan plan = { .briefs = no_briefs };
+    const Config *config = cli_config(cli, error);
+
+    if (config == NULL || !check_can_wave(cli, config, error) ||
+        (until != NULL && !until_parse(until, now, &plan.until_at, error)))
+        return EXIT_USAGE;
+
+    g_autoptr(WaveBranch) wave = wave_branch_find(github_project(config));
+    pb_autofree Config *aimed = aim_at(config, wave);
+    g_autoptr(Github) github = NULL;
+    g_autoptr(GPtrArray) issues = NULL;
+
+    if (!config_check_for_work(aimed, TRUE, error) ||
+        (github = github_new(config->github, error)) == NULL ||
+        (issues = github_labelled_issues(github, error)) == NULL)
+        return EXIT_USAGE;
+    if (issues->len == 0 && !wave->resumed) {
+        g_autofree char *line = g_strdup_printf("No open issue of %s has the label %s.",
+                                                config->github->repo, config->github->label);
+
+        progress_say(cli, line);
+        return !cli->json || report_print(cli, error) ? EXIT_FINE : EXIT_UNSETTLED;
+    }
+    plan.config = aimed;
+    return work(cli, github, wave, &plan, error);
+}
+
+const Verb verb_wave = {
+    .name = "wave",
+    .arguments = "",
+    .summary = "Work the labelled GitHub issues in turn, and open one pull request",
+    .example = "wave --until 07:00",
+    .group = VERB_WORK,
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,206 @@
+#include "check/run.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/site.h"
+#include "base/text.h"
+#include "check/changed.h"
+#include "check/config.h"
+#include "check/judge.h"
+
+#include <string.h>
+
+#define REPORT_FILE "report"
+#define CHANGED_FILE "changed"
+
+/* Escaped and joined, the names must still fit in one argument. */
+#define MOST_BYTES_OF_NAMES 32000
+
+static void
+write_to_log(gpointer log, const char *bytes, gsize size)
+{
+    logs_write(log, bytes, size);
+}
+
+static SandboxWatch
+watch_for(LogWriter *log)
+{
+    return (SandboxWatch){ .out = log != NULL ? write_to_log : NULL, .data = log };
+}
+
+static gboolean
+is_partial(const CheckRequest *request)
+{
+    gsize bytes = 0;
+
+    for (gsize i = 0; i < request->n_only; i++)
+        bytes += strlen(request->only[i]) + 1;
+    return bytes > 0 && bytes <= MOST_BYTES_OF_NAMES && check_can_rerun(request->check);
+}
+
+/* Timeouts within the tests keep to real time, and ASan is told to put up with the preloads. */
+static char *
+in_the_future(const CheckConfig *check, const char *shim)
+{
+    g_autofree char *command = g_shell_quote(check->run);
+    g_autofree char *quoted_shim = g_shell_quote(shim);
+
+    return g_strdup_printf(
+        "ln -sf %s \"$NIGHTSHIFT_REPORT.so\" && LD_PRELOAD=\"$NIGHTSHIFT_REPORT.so\" "
+        "ASAN_OPTIONS=\"${ASAN_OPTIONS:+$ASAN_OPTIONS:}verify_asan_link_order=0\" "
+        "faketime -m --exclude-monotonic -f +%" G_GINT64_FORMAT " sh -c %s",
+        quoted_shim, check->future_ms / SECOND_MS, command);
+}
+
+static gboolean
+execute(Slot *slot, const CheckRequest *request, gboolean partial, LogWriter *log,
+        SandboxResult *out_result, GError **error)
+{
+    const CheckConfig *check = request->check;
+    g_autofree char *report =
+        g_strconcat("NIGHTSHIFT_REPORT=", slot_file_at(slot, REPORT_FILE), NULL);
+    g_autofree char *changed =
+        g_strconcat("NIGHTSHIFT_CHANGED=", slot_file_at(slot, CHANGED_FILE), NULL);
+    g_autofree char *shim = request->future ? site_program("clock.so") : NULL;
+    g_autofree char *shifted = request->future ? in_the_future(check, shim) : NULL;
+    const SandboxMount mounts[] = { { .from = shim }, { 0 } };
+    g_auto(GStrv) names =
+        partial ? check_rerun_arguments(check, request->only, request->n_only) : NULL;
+    const char *env[] = { report, changed, NULL };
+    SandboxSpec spec = {
+        .command = partial ? check->rerun : text_or(shifted, check->run),
+        .argv = (const char *const *)names,
+        .env = env,
+        .mounts = mounts,
+        .timeout_ms = check->timeout_ms,
+        .watch = watch_for(log),
+    };
+
+    return slot_put(slot, REPORT_FILE, NULL, error) && slot_run(slot, &spec, out_result, error);
+}
+
+static CheckResult *
+judge(Slot *slot, const CheckConfig *check, gboolean partial, const SandboxResult *ended,
+      GError **error)
+{
+    g_autoptr(GBytes) report = NULL;
+    g_autoptr(GError) fault = NULL;
+    CheckFacts facts = {
+        .root = slot_tree_at(slot),
+        .partial = partial,
+        .status = ended->status,
+        .timed_out = ended->end != SANDBOX_EXITED,
+        .output = ended->tail,
+        .report = "",
+    };
+
+    if (check->format != CHECK_CONFIG__FORMAT__EXIT &&
+        !slot_take(slot, REPORT_FILE, JUDGE_LARGEST_REPORT, &report, &fault)) {
+        if (!error_is(fault, ERROR_INVALID)) {
+            g_propagate_error(error, g_steal_pointer(&fault));
+            return NULL;
+        }
+        facts.report_fault = fault->message;
+    }
+    if (report != NULL && g_bytes_get_size(report) > 0)
+        facts.report = g_bytes_get_data(report, &facts.report_size);
+
+    CheckResult *result = check_judge(check, &facts);
+
+    result->took_ms = ended->elapsed_ms;
+    return result;
+}
+
+static GStrv
+cache_paths(const CheckConfig *check)
+{
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+
+    for (gsize i = 0; i < check->n_cache; i++)
+        g_strv_builder_add(paths, check->cache[i]);
+    return g_strv_builder_end(paths);
+}
+
+/* Only an honest, whole build is kept; the slot keeps none but the target's own. */
+static gboolean
+is_worth_keeping(const CheckRequest *request, const CheckResult *result)
+{
+    return !request->sabotage && !request->future && (result->green || result->complete) &&
+           !result->partial;
+}
+
+static CheckResult *
+unrun(const CheckConfig *check)
+{
+    CheckResult *result = pb_new(check_result);
+
+    pb_set(&result->check, check->name);
+    result->findings = check->format == CHECK_CONFIG__FORMAT__LINT;
+    return result;
+}
+
+/* That a tree lacks the files is a complete account of a linter's findings in them. */
+static CheckResult *
+skip(const CheckConfig *check)
+{
+    CheckResult *result = unrun(check);
+
+    result->skipped = result->green = TRUE;
+    result->complete = result->findings;
+    pb_set(&result->summary, "skipped: no changed file");
+    return result;
+}
+
+static CheckResult *
+refuse_sabotage(const CheckConfig *check, const SandboxResult *sabotage)
+{
+    CheckResult *result = unrun(check);
+
+    result->status = sabotage->status;
+    result->broken = CHECK_RESULT__BROKEN__CANARY;
+    pb_setf(&result->summary, "its canary could not be applied (exit %d)", sabotage->status);
+    result->excerpt = text_tail(sabotage->tail, SANDBOX_TAIL_BYTES);
+    return result;
+}
+
+static CheckResult *
+run_on_list(Slot *slot, const CheckRequest *request, LogWriter *log, GError **error)
+{
+    g_autofree char *changed = changed_list(slot, request, error);
+    gboolean partial = is_partial(request) && !request->future;
+    SandboxResult ended;
+
+    if (changed == NULL)
+        return NULL;
+    if (*changed == '\0' && check_reads_changed(request->check))
+        return skip(request->check);
+    if (!slot_put(slot, CHANGED_FILE, changed, error) ||
+        !execute(slot, request, partial, log, &ended, error))
+        return NULL;
+    return judge(slot, request->check, partial, &ended, error);
+}
+
+CheckResult *
+check_run(Slot *slot, const CheckRequest *request, LogWriter *log, GError **error)
+{
+    const CheckConfig *check = request->check;
+    g_auto(GStrv) owned_paths = cache_paths(check);
+    const char *const *paths = (const char *const *)owned_paths;
+    SandboxResult sabotage;
+
+    if (check->n_cache > 0 && !slot_load_cache(slot, check->name, paths, error))
+        return NULL;
+    if (request->sabotage) {
+        if (!changed_sabotage(slot, check, watch_for(log), &sabotage, error))
+            return NULL;
+        if (sabotage.status != 0)
+            return refuse_sabotage(check, &sabotage);
+    }
+
+    pb_autofree CheckResult *result = run_on_list(slot, request, log, error);
+
+    if (result == NULL || (!result->skipped && is_worth_keeping(request, result) &&
+                           !slot_save_cache(slot, check->name, paths, error)))
+        return NULL;
+    return g_steal_pointer(&result);
+}

@@ -1,0 +1,1 @@
+nightshift_program(nightshift-forge service github receipt)

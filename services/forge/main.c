@@ -1,0 +1,195 @@
+/* The forge: labelled issues in; comments and closings out. It changes tasks only by command. */
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "github/github.h"
+#include "moves.h"
+#include "round.h"
+#include "schedule.h"
+#include "store/alerts.h"
+#include "tickets.h"
+
+#define NAME "forge"
+
+typedef struct {
+    Service *service;
+    Schedule schedule;
+    Moves moves;
+    Config *config; /* of the round under way, or NULL */
+    Round *round;   /* its result, while the moves are carried out */
+    char *night;    /* that the last round was for */
+    gboolean opening;
+    guint64 heard, reported; /* sequence numbers of events */
+    guint64 reported_at;     /* in ticks */
+} Forge;
+
+static gboolean
+report_health(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
+{
+    const Forge *forge = data;
+    const Round *round = forge->round;
+
+    if (text_is_empty(round->error))
+        alerts_clear(txn, "github", NAME);
+    else if (forge->schedule.in_trouble)
+        alerts_open(txn, round->refused ? ALERT__KIND__PERSON : ALERT__KIND__FAULT, "github", NAME,
+                    "%s", round->error);
+    else if (round->limited_ms > 0)
+        txn_emit(txn, "github.limit", NAME, "%s", round->error)->notable = TRUE;
+    return TRUE;
+}
+
+static void
+end_round(gpointer data, const GError *error)
+{
+    Forge *forge = data;
+    Round *round = forge->round;
+
+    if (error != NULL) {
+        pb_set(&round->error, error->message);
+        round->refused = error_is(error, ERROR_INVALID);
+    }
+    if (!text_is_empty(round->error))
+        g_message("%s", round->error);
+    schedule_after(&forge->schedule, round, forge->config->github->poll_ms, clock_monotonic());
+    forge->opening &= !text_is_empty(round->error);
+    service_transact(forge->service, report_health, forge);
+    pb_clear(&forge->round);
+    pb_clear(&forge->config);
+    service_wake(forge->service);
+}
+
+static void
+on_round(gpointer data, gconstpointer round, const GError *error)
+{
+    Forge *forge = data;
+
+    forge->round = round != NULL ? pb_copy(round) : pb_new(round);
+    if (round != NULL)
+        moves_start(&forge->moves, forge->config, round);
+    else
+        end_round(forge, error);
+}
+
+static void
+start_round(Forge *forge, Txn *txn, const Night *night)
+{
+    const Config *config = service_config(forge->service);
+    pb_autofree RoundRequest *request = tickets_gather(txn, config);
+
+    if (!txn_check(txn, NULL))
+        return;
+    request->takes_in = !night->draining;
+    request->opening = forge->opening;
+    forge->schedule.owed = FALSE;
+    forge->config = pb_copy(config);
+    jobs_start(service_jobs(forge->service), &round_job, request, on_round, NULL, forge);
+}
+
+static gboolean
+put_chore(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
+{
+    const Forge *forge = data;
+    Chore chore = CHORE__INIT;
+
+    chore.name = NAME;
+    chore.night = forge->night;
+    chore.heard = forge->heard;
+    txn_put(txn, NAME, &chore);
+    return TRUE;
+}
+
+/* The board ends no night until this has caught up with the last thing that happened to a task. */
+static void
+let_night_end(Forge *forge)
+{
+    guint64 ticks = service_ticks(forge->service);
+
+    if (forge->reported == forge->heard || forge->reported_at == ticks)
+        return;
+    forge->reported_at = ticks;
+    if (service_transact(forge->service, put_chore, forge))
+        forge->reported = forge->heard;
+}
+
+static void
+step(gpointer state)
+{
+    Forge *forge = state;
+    g_autoptr(Txn) txn = txn_begin(service_store(forge->service));
+    const Night *night = txn_get(txn, night, STORE_CURRENT);
+    gint64 now = clock_monotonic();
+
+    if (night == NULL || night->ended_at != 0 || forge->config != NULL ||
+        github_project(service_config(forge->service)) == NULL)
+        return;
+    if (g_strcmp0(forge->night, night->id) != 0) {
+        g_free(forge->night);
+        forge->night = g_strdup(night->id);
+        forge->schedule = (Schedule){ .owed = TRUE };
+        forge->opening = TRUE;
+        forge->reported = 0;
+    }
+    if (night->until_at != 0 && !schedule_holds_night(&forge->schedule, night->draining, now))
+        let_night_end(forge);
+    if (schedule_is_due(&forge->schedule, now))
+        start_round(forge, txn, night);
+}
+
+static gboolean
+comes_to_rest(const Transition *transition)
+{
+    return transition != NULL && transition->to >= TASK__STATE__NEEDS_YOU;
+}
+
+static gboolean
+hear(gpointer state, const Event *event)
+{
+    Forge *forge = state;
+    gboolean news = comes_to_rest(event->transition) || g_str_equal(event->kind, "config") ||
+                    g_str_equal(event->kind, "night.begin");
+
+    forge->heard = event->sequence;
+    forge->schedule.owed |= news;
+    return news;
+}
+
+static gpointer
+create(Service *service)
+{
+    Forge *forge = g_new0(Forge, 1);
+
+    forge->service = service;
+    forge->moves = (Moves){ .service = service, .done = end_round, .data = forge };
+    forge->heard = service_first_sequence(service);
+    return forge;
+}
+
+static void
+destroy(gpointer state)
+{
+    Forge *forge = state;
+
+    moves_clear(&forge->moves);
+    pb_free(forge->config);
+    pb_free(forge->round);
+    g_free(forge->night);
+    g_free(forge);
+}
+
+int
+main(int argc, char **argv)
+{
+    static const JobKind *const jobs[] = { &round_job, NULL };
+    static const ServiceClass class = {
+        .name = NAME,
+        .has_one_leader = TRUE,
+        .jobs = jobs,
+        .create = create,
+        .hear = hear,
+        .step = step,
+        .destroy = destroy,
+    };
+
+    return service_main(&class, argc, argv);
+}

@@ -1,0 +1,37 @@
+#include "schedule.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#define FAILURES_BEFORE_ALERT 7 /* about a minute */
+#define LONGEST_BACK_OFF_MS (5 * MINUTE_MS)
+#define DRAIN_PATIENCE_MS (3 * SECOND_MS)
+
+gboolean
+schedule_is_due(const Schedule *schedule, gint64 now)
+{
+    return now >= schedule->not_before && (schedule->owed || now >= schedule->next_at);
+}
+
+void
+schedule_after(Schedule *schedule, const Round *round, gint64 poll_ms, gint64 now)
+{
+    gboolean failed = !text_is_empty(round->error);
+    gboolean outage = failed && !round->refused && round->limited_ms == 0;
+    gint64 back_off = MIN(SECOND_MS << MIN(schedule->failures, 20), LONGEST_BACK_OFF_MS);
+
+    schedule->failures = outage ? schedule->failures + 1 : 0;
+    schedule->in_trouble = round->refused || schedule->failures >= FAILURES_BEFORE_ALERT;
+    schedule->owed |= failed && !round->refused;
+    schedule->not_before = now + (outage ? back_off : round->limited_ms);
+    /* GitHub locks out a client that keeps on with what it refuses. */
+    schedule->next_at = now + (round->refused ? MAX(poll_ms, MINUTE_MS) : poll_ms);
+}
+
+gboolean
+schedule_holds_night(const Schedule *schedule, gboolean draining, gint64 now)
+{
+    if (!schedule->owed || schedule->failures >= FAILURES_BEFORE_ALERT)
+        return FALSE;
+    return !draining || schedule->not_before - now < DRAIN_PATIENCE_MS;
+}

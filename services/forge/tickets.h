@@ -1,0 +1,16 @@
+/* The forge's own records. */
+#pragma once
+
+#include "forge.pb-c.h"
+#include "store/txn.h"
+
+/* Every ticket, with its tasks as they are now. */
+RoundRequest *tickets_gather(Txn *txn, const Config *config);
+
+/*
+ * Gives a new brief its id, and notes that in the ticket. In a wave, the brief follows the issue
+ * that was taken in last. The same move gets the same id again if its ticket was never stored.
+ */
+void tickets_name_task(Txn *txn, const Config *config, Move *move);
+
+void tickets_put(Txn *txn, const Ticket *ticket);
