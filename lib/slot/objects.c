@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define ID_LENGTH 40
 #define MOST_PACK_BYTES (1 << 30)
@@ -61,20 +62,38 @@ objects_lock_cache(const char *path, GError **error)
     return g_steal_fd(&lock);
 }
 
+static void
+forget_old_fetches(const char *refs)
+{
+    g_autoptr(GDir) folder = g_dir_open(refs, 0, NULL);
+    struct stat ref;
+
+    for (const char *name; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
+        g_autofree char *path = g_build_filename(refs, name, NULL);
+
+        if (stat(path, &ref) == 0 && ref.st_mtime * SECOND_MS < clock_now() - DAY_MS)
+            unlink(path);
+    }
+}
+
 /* A ref for each: it says that the fetch was complete, and shortens the next. */
 gboolean
 objects_fetch(const char *cache, const char *url, const char *commit, GError **error)
 {
     g_autofree char *refspec = g_strdup_printf("%s:refs/fetched/%s", commit, commit);
-    g_autofree char *ref = g_build_filename(cache, "refs", "fetched", commit, NULL);
+    g_autofree char *refs = g_build_filename(cache, "refs", "fetched", NULL);
+    g_autofree char *ref = g_build_filename(refs, commit, NULL);
     g_autofree char *ref_lock = g_strconcat(ref, ".lock", NULL);
 
-    return g_file_test(ref, G_FILE_TEST_EXISTS) ||
-           (files_remove(ref_lock, error) &&
-            do_in(cache,
-                  ARGV("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", url,
-                       refspec),
-                  ERROR_UNAVAILABLE, error));
+    if (g_file_test(ref, G_FILE_TEST_EXISTS))
+        return TRUE;
+    if (!files_remove(ref_lock, error) ||
+        !do_in(cache,
+               ARGV("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", url, refspec),
+               ERROR_UNAVAILABLE, error))
+        return FALSE;
+    forget_old_fetches(refs);
+    return TRUE;
 }
 
 const char *

@@ -32,7 +32,7 @@ reset_clear(Reset *reset)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reset, reset_clear)
 
 static gboolean
-has_setup(const Slot *slot, const SlotStart *start)
+may_run_setup(const Slot *slot, const SlotStart *start)
 {
     return !start->skip_setup && !text_is_empty(slot->repo->setup);
 }
@@ -68,8 +68,7 @@ static void
 list_copies(Reset *reset, const Index *index)
 {
     g_clear_pointer(&reset->copies, g_ptr_array_unref);
-    reset->copies =
-        reset->start->skip_setup ? g_ptr_array_new() : extras_untracked_copies(reset->slot, index);
+    reset->copies = extras_untracked_copies(reset->slot, index);
 }
 
 /* Git then writes the touched files again, without having to judge whether they changed. */
@@ -121,7 +120,7 @@ lay_out(Reset *reset, GError **error)
     if (lock < 0)
         return FALSE;
     g_clear_pointer(&reset->setup, pb_free);
-    if (has_setup(slot, reset->start))
+    if (!text_is_empty(slot->repo->setup))
         reset->setup = setup_find(slot, reset->start->commit);
     if (!clean_and_check_out(reset, error) || worktree_index(slot, error) == NULL ||
         !kept_copy_home(slot, (Copy){ COPY_IN, reset->sealed_at }, error))
@@ -202,7 +201,7 @@ reset_to(Slot *slot, const SlotStart *start, SandboxResult *out_setup, GError **
     if (!record_remove(slot->folder, error) || !lay_out_or_rebuild(&reset, error))
         return FALSE;
     record->sealed_at = stamp_now();
-    if (has_setup(slot, start) && reset.setup == NULL &&
+    if (may_run_setup(slot, start) && reset.setup == NULL &&
         (reset.setup = setup_run(slot, start, record->sealed_at, out_setup, error)) == NULL)
         return FALSE;
     pb_set(&record->commit, start->commit);
@@ -219,7 +218,7 @@ prepare(Slot *slot, const SlotStart *start, SandboxResult *out_setup, GError **e
 {
     SlotStart on_target = { start->target, start->target, .watch = start->watch };
 
-    if (has_setup(slot, start) && setup_pays_on_target(slot, start)) {
+    if (may_run_setup(slot, start) && setup_pays_on_target(slot, start)) {
         if (!reset_to(slot, &on_target, out_setup, error))
             return FALSE;
         if (out_setup->end == SANDBOX_STOPPED)

@@ -161,7 +161,8 @@ slot_open_up(const Slot *slot)
 gboolean
 slot_disk_is_full(const Slot *slot, const char *complaint)
 {
-    gboolean says_so = strstr(complaint, "No space left") || strstr(complaint, "ENOSPC");
+    gboolean says_so = strstr(complaint, "No space left") || strstr(complaint, "ENOSPC") ||
+                       strstr(complaint, "Out of diskspace");
     struct statvfs disk;
 
     if (statvfs(slot->folder, &disk) != 0)

@@ -34,7 +34,7 @@ typedef struct {
     /* The line's tip that `commit` is, or is built on. Only what it makes is kept for later runs.
      */
     const char *target;
-    gboolean skip_setup; /* and `copy`: for a role that only reads */
+    gboolean skip_setup; /* for a role that only reads; it still gets results that were kept */
     /* If the slot is never harvested, because its holder died, the next reset saves it here. */
     const char *rescue_ref;
     SandboxWatch watch; /* of `setup`, if that has to run */

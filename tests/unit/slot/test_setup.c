@@ -23,13 +23,13 @@ runs(Fixture *f)
 static const struct Case {
     const char *name, *setup, *change, *runs;
 } cases[] = {
-    { "unread-file-edited", INSTALL, "echo x > src/a", "1" },
-    { "file-added-where-it-never-looked", INSTALL, "echo x > src/new", "1" },
-    { "read-file-edited", INSTALL, "echo x > b", "2" },
-    { "file-added-at-the-root", INSTALL, "echo x > .npmrc", "2" },
-    { "file-added-to-a-listed-folder", COUNT "ls src > list", "echo x > src/new", "2" },
-    { "leftover-becomes-tracked", COUNT "echo made > src/gen", "echo x > src/gen", "2" },
-    { "read-through-git", COUNT "git rev-parse HEAD > version", "echo x > src/a", "2" },
+    { "/reuse/unread-file-edited", INSTALL, "echo x > src/a", "1" },
+    { "/reuse/file-added-where-it-never-looked", INSTALL, "echo x > src/new", "1" },
+    { "/reuse/read-file-edited", INSTALL, "echo x > b", "2" },
+    { "/reuse/file-added-at-the-root", INSTALL, "echo x > .npmrc", "2" },
+    { "/reuse/file-added-to-a-listed-folder", COUNT "ls src > list", "echo x > src/new", "2" },
+    { "/reuse/leftover-becomes-tracked", COUNT "echo made > src/gen", "echo x > src/gen", "2" },
+    { "/reuse/read-through-git", COUNT "git rev-parse HEAD > version", "echo x > src/a", "2" },
 };
 
 static void
@@ -157,11 +157,8 @@ int
 main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *name = g_strconcat("/setup/reuse/", cases[i].name, NULL);
-
-        fixture_add(name, test_setup_runs_again_when_it_must, &cases[i]);
-    }
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++)
+        fixture_add(cases[i].name, test_setup_runs_again_when_it_must, &cases[i]);
     fixture_add("/setup/a-run-cannot-spoil-the-next", test_a_run_cannot_spoil_the_next, NULL);
     fixture_add("/setup/a-candidates-is-not-kept", test_a_candidates_setup_is_not_kept, NULL);
     fixture_add("/setup/leftovers-are-not-harvested", test_leftovers_are_not_harvested, NULL);

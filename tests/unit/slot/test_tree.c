@@ -10,22 +10,22 @@
 static const struct Case {
     const char *name, *work, *harvested;
 } cases[] = {
-    { "nothing", "true", "empty" },
-    { "uncommitted-work", "echo x > new; echo y >> b; rm src/a", "M b A new D src/a" },
-    { "own-commits", "echo x > c; git add c; git commit -qm 'Nightshift-Task: x'; echo y > d",
+    { "/tree/nothing", "true", "empty" },
+    { "/tree/uncommitted-work", "echo x > new; echo y >> b; rm src/a", "M b A new D src/a" },
+    { "/tree/own-commits", "echo x > c; git add c; git commit -qm 'Nightshift-Task: x'; echo y > d",
       "A c A d" },
-    { "empty-commit", "git commit -q --allow-empty -m done", "empty" },
-    { "ignored-file", "echo x > a.log", "empty" },
-    { "same-size-and-time", "cp -p b /tmp; echo owt > b; touch -r /tmp/b b", "M b" },
-    { "renamed-folder", "mv src lib", "A lib/a D src/a" },
-    { "folder-made-a-link", "rm -r src; ln -s %s/out src", "A src D src/a" },
-    { "nested-repository",
+    { "/tree/empty-commit", "git commit -q --allow-empty -m done", "empty" },
+    { "/tree/ignored-file", "echo x > a.log", "empty" },
+    { "/tree/same-size-and-time", "cp -p b /tmp; echo owt > b; touch -r /tmp/b b", "M b" },
+    { "/tree/renamed-folder", "mv src lib", "A lib/a D src/a" },
+    { "/tree/folder-made-a-link", "rm -r src; ln -s %s/out src", "A src D src/a" },
+    { "/tree/nested-repository",
       "git init -q sub; git -C sub config core.fsmonitor 'touch x'; echo x > sub/f", "A sub/f" },
-    { "repository-in-tracked-folder", "git init -q src", "empty" },
-    { "git-folder-made-a-link", "rm -rf .git; ln -s %s/out .git; echo x > c", "A c" },
-    { "closed-folders", "mkdir d; echo x > d/f; chmod 0 d/f d src b . ~", "A d/f" },
-    { "fifo-for-a-file", "rm b; mkfifo b c", "D b" },
-    { "attributes", "echo '* text eol=crlf' > .gitattributes; touch b", "A .gitattributes" },
+    { "/tree/repository-in-tracked-folder", "git init -q src", "empty" },
+    { "/tree/git-folder-made-a-link", "rm -rf .git; ln -s %s/out .git; echo x > c", "A c" },
+    { "/tree/closed-folders", "mkdir d; echo x > d/f; chmod 0 d/f d src b . ~", "A d/f" },
+    { "/tree/fifo-for-a-file", "rm b; mkfifo b c", "D b" },
+    { "/tree/attributes", "echo '* text eol=crlf' > .gitattributes; touch b", "A .gitattributes" },
 };
 
 static void
@@ -153,11 +153,8 @@ int
 main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *name = g_strconcat("/harvest-then-reset/", cases[i].name, NULL);
-
-        fixture_add(name, test_harvest_then_reset, &cases[i]);
-    }
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++)
+        fixture_add(cases[i].name, test_harvest_then_reset, &cases[i]);
     fixture_add("/harvest/forbidden-path", test_forbidden_path_is_the_attempts_fault, NULL);
     fixture_add("/harvest/dead-holder", test_dead_holders_work_is_saved, NULL);
     fixture_add("/rebuilt/half-an-index", test_damaged_slot_is_rebuilt, "truncate -s 80 git/index");
