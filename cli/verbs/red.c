@@ -1,0 +1,155 @@
+#include "adding.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "line.pb-c.h"
+#include "output.h"
+#include "verb.h"
+
+#define DIGEST_IN_ID 6
+
+static gboolean fix;
+
+static const GOptionEntry options[] = {
+    { "fix", 0, 0, G_OPTION_ARG_NONE, &fix, "Add a task for the failures that have none" },
+    G_OPTION_ENTRY_NULL,
+};
+
+static const struct {
+    const char *heading, *task;
+} kinds[] = {
+    [KNOWN_RED__KIND__DEBT] = { "Failing on the target", "Fix what fails" },
+    [KNOWN_RED__KIND__FLAKY] = { "Flaky", "Fix what fails only now and then" },
+    [KNOWN_RED__KIND__TIME_BOMB] = { "Failing under a future clock",
+                                     "Fix what will start to fail as the date moves on" },
+};
+
+/* Entries of one group can be put right by one task. */
+static int
+compare_groups(const KnownRed *one, const KnownRed *other)
+{
+    int order = (int)one->kind - (int)other->kind;
+
+    order = order != 0 ? order : strcmp(one->repo, other->repo);
+    return order != 0 ? order : strcmp(one->check, other->check);
+}
+
+static int
+compare_entries(gconstpointer a, gconstpointer b)
+{
+    const KnownRed *one = *(KnownRed *const *)a, *other = *(KnownRed *const *)b;
+    int order = compare_groups(one, other);
+
+    return order != 0 ? order : strcmp(one->test, other->test);
+}
+
+static gboolean
+gather(Store *store, GPtrArray *entries, GError **error)
+{
+    g_autoptr(Txn) txn = txn_begin(store);
+    const GPtrArray *listed = txn_all(txn, known_red);
+
+    FOR_EACH (KnownRed, entry, listed)
+        g_ptr_array_add(entries, pb_copy(entry));
+    g_ptr_array_sort(entries, compare_entries);
+    return txn_check(txn, error);
+}
+
+static void
+print(const GPtrArray *entries)
+{
+    const KnownRed *last = NULL;
+
+    FOR_EACH (KnownRed, entry, entries) {
+        g_autofree char *test = text_one_line(text_or(entry->test, "the whole check"), 200);
+
+        if (last == NULL || compare_groups(last, entry) != 0)
+            output(STYLE_BOLD, "%s: %s, check %s\n", kinds[entry->kind].heading, entry->repo,
+                   entry->check);
+        output(STYLE_PLAIN, "  %s", test);
+        output(STYLE_DIM, "  (%s%s)\n",
+               text_is_empty(entry->fix_task) ? "no fix task" : "fix task: ", entry->fix_task);
+        last = entry;
+    }
+    if (last == NULL)
+        output(STYLE_PLAIN, "Nothing is known to be red.\n");
+}
+
+static void
+print_json(const GPtrArray *entries)
+{
+    json_t *list = json_array();
+
+    FOR_EACH (KnownRed, entry, entries)
+        json_array_append_new(list, json_from_message(entry));
+    output_json(json_pack("{so}", "known_red", list));
+}
+
+static Brief *
+begin_brief(const KnownRed *entry)
+{
+    Brief *brief = pb_new(brief);
+
+    pb_set(&brief->repo, entry->repo);
+    pb_set(&brief->source, "nightshift red --fix");
+    pb_setf(&brief->title, "%s in check %s", kinds[entry->kind].task, entry->check);
+    pb_setf(&brief->text,
+            "# %s\n\nFind the cause and put it right. Do not delete, skip or weaken a test.\n\n",
+            brief->title);
+    return brief;
+}
+
+/* The gate takes a brief that names a test, or "check `NAME`", for its fix task. */
+static GPtrArray *
+write_briefs(const GPtrArray *entries)
+{
+    GPtrArray *briefs = g_ptr_array_new_with_free_func(pb_free);
+    const KnownRed *last = NULL;
+    Brief *brief = NULL;
+
+    FOR_EACH (KnownRed, entry, entries) {
+        if (!text_is_empty(entry->fix_task))
+            continue;
+        if (last == NULL || compare_groups(last, entry) != 0)
+            g_ptr_array_add(briefs, brief = begin_brief(entry));
+        if (text_is_empty(entry->test))
+            pb_setf(&brief->text, "%s- all of check `%s`\n", brief->text, entry->check);
+        else
+            pb_setf(&brief->text, "%s- %s\n", brief->text, entry->test);
+        last = entry;
+    }
+    FOR_EACH (Brief, written, briefs) {
+        g_autofree char *digest = pb_digest(written);
+
+        pb_setf(&written->id, "fix-red-%.*s", DIGEST_IN_ID, digest);
+    }
+    return briefs;
+}
+
+static int
+run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
+{
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(pb_free);
+
+    if (cli_has_state(cli) &&
+        (cli_store(cli, error) == NULL || !gather(cli_store(cli, NULL), entries, error)))
+        return EXIT_UNSETTLED;
+
+    g_autoptr(GPtrArray) briefs = fix ? write_briefs(entries) : NULL;
+
+    if (briefs != NULL && briefs->len > 0)
+        return adding_run(cli, briefs, FALSE, error);
+    if (cli->json)
+        print_json(entries);
+    else
+        print(entries);
+    return EXIT_FINE;
+}
+
+const Verb verb_red = {
+    .name = "red",
+    .summary = "List the tests that fail on the target, each with its fix task",
+    .example = "red --fix",
+    .group = VERB_LOOK,
+    .options = options,
+    .run = run,
+};

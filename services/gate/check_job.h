@@ -1,0 +1,11 @@
+/* Runs one check on a clean copy of one commit. */
+#pragma once
+
+#include "check_job.pb-c.h"
+#include "process/job.h"
+
+/* CheckOrder → CheckResult. An error is ours or the machine's, and says nothing of the commit. */
+extern const JobKind check_job;
+
+/* The result of a check that could not be started. */
+CheckResult *check_job_not_run(const char *check, const char *summary, const char *output);

@@ -1,0 +1,18 @@
+/* Carries out the runs that the search asks for, and brings it their results. */
+#pragma once
+
+#include "check_job.h"
+#include "keeper.h"
+
+void errands_add(Keeper *keeper, const SearchRun *run);
+void errands_free_one(gpointer errand);
+
+/* Starts those whose commit is ready, and ends those that the search no longer awaits. */
+void errands_step(Keeper *keeper);
+
+/* Adds what they are doing to `doing`, and their tasks' ids, lent, to `tasks`. */
+void errands_describe(const Keeper *keeper, GPtrArray *doing, GPtrArray *tasks);
+
+/* Starts check_job for `order`, of which only `commit`, `request`, `task` and `purpose` are read.
+ */
+Job *errands_start_check(Keeper *keeper, CheckOrder order, JobDone done, gpointer data);

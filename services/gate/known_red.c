@@ -1,0 +1,165 @@
+#include "known_red.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "lander.h"
+#include "store/tasks.h"
+
+#define MOST_PER_CHECK 1000
+#define MESSAGE_WIDTH 200
+#define FLAKE_MEMORY_MS (14 * DAY_MS)
+
+static char *
+id_of(const char *repo, const char *check, const char *test)
+{
+    return g_strjoin("/", repo, check, test, NULL);
+}
+
+static void
+drop(Txn *txn, const KnownRed *red)
+{
+    g_autofree char *id = id_of(red->repo, red->check, red->test);
+
+    txn_delete(txn, known_red, id);
+}
+
+/* Name → message. A run that names no failure that can be relied on fails as a whole. */
+static GHashTable *
+failures_in(const CheckResult *result, KnownRed__Kind kind)
+{
+    GHashTable *failures = g_hash_table_new(g_str_hash, g_str_equal);
+
+    if (result->green)
+        return failures;
+    if (!result->complete && kind != KNOWN_RED__KIND__FLAKY) {
+        g_hash_table_insert(failures, "", result->summary);
+        return failures;
+    }
+    for (gsize i = 0; i < result->n_cases && g_hash_table_size(failures) < MOST_PER_CHECK; i++)
+        if (result->cases[i]->failed > 0)
+            g_hash_table_insert(failures, result->cases[i]->name, result->cases[i]->message);
+    return failures;
+}
+
+static void
+put(Txn *txn, KnownRed entry)
+{
+    g_autofree char *id = id_of(entry.repo, entry.check, entry.test);
+    g_autofree char *message = text_one_line(entry.message, MESSAGE_WIDTH);
+
+    entry.message = message;
+    entry.seen_at = txn_now(txn);
+    txn_put(txn, id, &entry);
+}
+
+void
+known_red_write(Txn *txn, const char *repo, KnownRed__Kind kind, const CheckResult *result)
+{
+    const GPtrArray *listed = txn_all(txn, known_red);
+    g_autoptr(GHashTable) failures = failures_in(result, kind);
+    const gboolean shows_all = result->green || result->complete;
+    KnownRed entry = KNOWN_RED__INIT;
+    GHashTableIter each;
+
+    FOR_EACH (KnownRed, red, listed) {
+        if (!g_str_equal(red->repo, repo) || !g_str_equal(red->check, result->check) ||
+            kind == KNOWN_RED__KIND__FLAKY)
+            continue;
+        /* A flake that fails on the target is still a flake. */
+        if (red->kind == kind || red->kind == KNOWN_RED__KIND__FLAKY) {
+            if (!g_hash_table_remove(failures, red->test) && shows_all && red->kind == kind)
+                drop(txn, red);
+        }
+    }
+    entry.repo = (char *)repo;
+    entry.check = result->check;
+    entry.kind = kind;
+    g_hash_table_iter_init(&each, failures);
+    while (g_hash_table_iter_next(&each, (gpointer *)&entry.test, (gpointer *)&entry.message))
+        put(txn, entry);
+}
+
+void
+known_red_recall_flakes(Keeper *keeper, Txn *txn)
+{
+    const GPtrArray *listed = txn_all(txn, known_red);
+
+    FOR_EACH (KnownRed, red, listed)
+        if (red->kind == KNOWN_RED__KIND__FLAKY && g_str_equal(red->repo, keeper->name))
+            search_note_flaky(keeper->search, red->check, red->test);
+}
+
+static gboolean
+is_in_word(char letter)
+{
+    return g_ascii_isalnum(letter) || letter == '_';
+}
+
+gboolean
+known_red_is_named(const char *text, const char *test)
+{
+    const gsize length = strlen(test);
+
+    for (const char *at = text; length > 0 && (at = strstr(at, test)) != NULL; at++)
+        if ((at == text || !is_in_word(at[-1])) && !is_in_word(at[length]))
+            return TRUE;
+    return FALSE;
+}
+
+static const char *
+find_fix_task(const KnownRed *red, const GPtrArray *tasks)
+{
+    g_autofree char *whole = g_strdup_printf("check `%s`", red->check);
+    const char *name = text_or(red->test, whole);
+
+    FOR_EACH (Task, task, tasks)
+        if (g_str_equal(task->brief->repo, red->repo) &&
+            (known_red_is_named(task->brief->text, name) ||
+             known_red_is_named(task->brief->title, name)))
+            return task->id;
+    return "";
+}
+
+static GPtrArray *
+unfinished_tasks(Txn *txn)
+{
+    GPtrArray *tasks = g_ptr_array_new();
+
+    for (Task__State state = TASK__STATE__RESERVE; state <= TASK__STATE__NEEDS_YOU; state++)
+        g_ptr_array_extend(tasks, tasks_in(txn, state, 0), NULL, NULL);
+    return tasks;
+}
+
+static gboolean
+is_obsolete(const Keeper *keeper, const KnownRed *red, gint64 now)
+{
+    if (red->kind == KNOWN_RED__KIND__FLAKY && now - red->seen_at > FLAKE_MEMORY_MS)
+        return TRUE;
+    for (gsize i = 0; i < keeper->repo->n_checks; i++)
+        if (g_str_equal(keeper->repo->checks[i]->name, red->check))
+            return red->kind == KNOWN_RED__KIND__TIME_BOMB &&
+                   keeper->repo->checks[i]->future_ms == 0;
+    return !g_str_equal(red->check, LANDER_CI_CHECK);
+}
+
+gboolean
+known_red_tidy(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
+{
+    const Keeper *keeper = data;
+    const GPtrArray *listed = txn_all(txn, known_red);
+    g_autoptr(GPtrArray) tasks = listed->len > 0 ? unfinished_tasks(txn) : NULL;
+
+    FOR_EACH (KnownRed, red, listed) {
+        if (!g_str_equal(red->repo, keeper->name))
+            continue;
+
+        g_autofree char *id = id_of(red->repo, red->check, red->test);
+        const char *fix_task = find_fix_task(red, tasks);
+
+        if (is_obsolete(keeper, red, txn_now(txn)))
+            drop(txn, red);
+        else if (!g_str_equal(fix_task, red->fix_task))
+            pb_set(&((KnownRed *)txn_put(txn, id, red))->fix_task, fix_task);
+    }
+    return TRUE;
+}

@@ -1,0 +1,18 @@
+/* The list of what fails on the target. It is for people to read, and excuses nothing. */
+#pragma once
+
+#include "keeper.h"
+
+/*
+ * Lists the failures in `result`. Debt and time bombs of that check which it does not show are
+ * dropped; flakes, which pass most of the time, are dropped by age.
+ */
+void known_red_write(Txn *txn, const char *repo, KnownRed__Kind kind, const CheckResult *result);
+
+void known_red_recall_flakes(Keeper *keeper, Txn *txn);
+
+/* A TxnChange for a Keeper: finds each entry's fix task, and drops entries that are obsolete. */
+gboolean known_red_tidy(Txn *txn, gpointer keeper, GError **error);
+
+/* Whether `text` names `test` as a whole, and not as part of a longer name. */
+gboolean known_red_is_named(const char *text, const char *test);

@@ -1,0 +1,154 @@
+/* The target by itself: when it must be run, and what its runs say of it. */
+#include "search/evidence.h"
+#include "search/suspects.h"
+
+#define REPEAT "target again"
+
+/* The full run before `latest`, on the same tree. */
+static SearchRun *
+run_before(const Search *search, const SearchRun *latest)
+{
+    SearchRun *before = NULL;
+
+    FOR_EACH (SearchRun, run, search->runs)
+        if (run->id < latest->id && run->only == NULL && run_is_on(run, latest->check, TARGET_TREE))
+            before = run;
+    return before;
+}
+
+static gboolean
+is_broken(const SearchRun *run)
+{
+    return run->result->broken != CHECK_RESULT__BROKEN__NOT;
+}
+
+/* One such run could be a flake, which would hold everyone up or excuse a real failure. */
+static gboolean
+needs_repeating(const Search *search, SearchRun *latest)
+{
+    const SearchRun *before = run_before(search, latest);
+
+    if (run_is_blocking(latest))
+        return !run_is_blocking(before);
+    return before != NULL && !run_is_blocking(before) &&
+           run_compare(latest, before)->n_new_failures > 0 &&
+           g_strcmp0(latest->purpose, REPEAT) != 0;
+}
+
+static gboolean
+is_due(const Search *search, const Check *check, const SearchRun *latest)
+{
+    if (check->is.reads_changed)
+        return FALSE;
+    if (check->is.remote && !run_is_blocking(latest))
+        return FALSE;
+    if (latest == NULL)
+        return search->target_due || (check->is.named && search->queue->len > 0);
+    return search->target_due && latest->id <= search->doubted_until;
+}
+
+static gboolean
+once_did_better(const Search *search, SearchRun *latest)
+{
+    FOR_EACH (SearchRun, run, search->runs)
+        if (run->only == NULL && run_is_on(run, latest->check, TARGET_TREE) &&
+            !run_is_blocking(run) &&
+            (run_is_blocking(latest) || run_compare(latest, run)->n_new_failures > 0))
+            return TRUE;
+    return FALSE;
+}
+
+static void
+report_red(Planner *planner, SearchRun *latest)
+{
+    Search *search = planner->search;
+    const SearchRun *told = ledger_find(search, search->checks[latest->check].reported);
+    g_autoptr(Charge) charge = charge_new(CHARGE_FAILS, latest->check, 0);
+    GateRun__Cause cause = is_broken(latest)                 ? GATE_RUN__CAUSE__BROKEN_CHECK
+                           : once_did_better(search, latest) ? GATE_RUN__CAUSE__ENVIRONMENT
+                                                             : GATE_RUN__CAUSE__DEBT;
+
+    if (told != NULL && run_is_blocking(told) == run_is_blocking(latest) &&
+        run_compare(latest, told)->n_new_failures == 0)
+        return;
+    suspects_release(search); /* This may be what they were suspected of. */
+    for (gsize i = 0; i < latest->result->n_cases; i++)
+        if (latest->result->cases[i]->failed > 0)
+            g_ptr_array_add(charge->names, g_strdup(latest->result->cases[i]->name));
+    planner_find(planner, cause, TARGET_TREE, charge,
+                 evidence_target_summary(search, latest, cause),
+                 evidence_of_runs(search, charge, TARGET_TREE, NULL));
+}
+
+/* With changes in the queue, the trial that asked for these runs tells of it. */
+static void
+report_if_flaky(Planner *planner, const SearchRun *latest)
+{
+    Search *search = planner->search;
+    SearchRun *before = run_before(search, latest);
+
+    if (g_strcmp0(latest->purpose, REPEAT) != 0 || !run_is_blocking(before) ||
+        run_is_blocking(latest) || search->queue->len > 0)
+        return;
+
+    g_autoptr(Charge) charge = charge_new(CHARGE_WHOLE, latest->check, 0);
+
+    names_add(charge->names, "");
+    planner_find(planner, GATE_RUN__CAUSE__FLAKY, TARGET_TREE, charge,
+                 evidence_summary(search, charge, "is flaky on the target"),
+                 evidence_of_runs(search, charge, TARGET_TREE, NULL));
+}
+
+static Line__Health
+review(Planner *planner)
+{
+    Search *search = planner->search;
+    Line__Health health = LINE__HEALTH__GREEN;
+
+    for (guint i = 0; i < search->n_checks; i++) {
+        SearchRun *latest = ledger_base(search, i, TARGET_TREE);
+
+        if (latest == NULL)
+            continue;
+        if (latest->id > search->checks[i].reported) {
+            report_if_flaky(planner, latest);
+            if (!latest->result->green)
+                report_red(planner, latest);
+        }
+        search->checks[i].reported = latest->id;
+        if (run_is_blocking(latest))
+            health = MAX(health, is_broken(latest) ? LINE__HEALTH__BROKEN : LINE__HEALTH__RED);
+    }
+    return health;
+}
+
+void
+health_plan(Planner *planner)
+{
+    Search *search = planner->search;
+    g_autofree guint *order = planner_check_order(search);
+
+    for (guint i = 0; i < search->n_checks; i++) {
+        SearchRun *latest = ledger_base(search, order[i], TARGET_TREE);
+        const gboolean repeat = latest != NULL && needs_repeating(search, latest);
+
+        if (repeat || is_due(search, &search->checks[order[i]], latest))
+            planner_want(planner, (SearchRun){ .check = order[i],
+                                               .about = latest ? latest->about : TARGET_TREE,
+                                               .purpose = repeat ? REPEAT : "target" });
+    }
+    planner->plan->target_checked = !planner->waits;
+    if (planner->waits)
+        return;
+
+    Line__Health health = review(planner);
+
+    /* What was red on a red target says nothing about the changes. */
+    if (health == LINE__HEALTH__GREEN && search->health > LINE__HEALTH__GREEN) {
+        ledger_start_over(search);
+        FOR_EACH (Change, change, search->queue)
+            change->sound_origin = FALSE;
+    }
+    search->health = health;
+    search->target_due = FALSE;
+}

@@ -1,0 +1,10 @@
+/* Picks suspects out of a red batch by bisecting it with runs that cost little. */
+#pragma once
+
+#include "search/planner.h"
+
+/* Bisects for every name at once, and then sets aside each change at which one starts to show. */
+void hunt_suspects(Planner *planner, Tree tree, const Charge *charge);
+
+/* The same for a build break, which any one test shows. FALSE if this red is not of that kind. */
+gboolean hunt_build_break(Planner *planner, Tree tree, const Charge *charge);

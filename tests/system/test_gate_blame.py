@@ -1,0 +1,188 @@
+"""Whose fault a red is."""
+
+import os
+import subprocess
+
+import pytest
+import suite
+from harness import BIN, wait_for
+
+LINT = """#!/bin/sh
+while read -r path; do grep -Hn TODO "$path"; done < "$1" | sed 's/:TODO/: TODO/'
+exit 0
+"""
+
+
+def test_trunk_debt_is_listed_and_excused_but_a_new_failure_is_not(project):
+    suite.install(project, suite.RERUN)
+    project.commit({"a.bad": ""})
+    project.cli("submit", *suite.branches(project, innocent={}, worse={"b.bad": ""}, also={}))
+
+    project.cli("run", status=1)
+
+    assert project.landed() == ["innocent", "also"]
+    assert [(red["cause"], red["tests"]) for red in suite.reds(project)] == [
+        ("debt", ["a"]), ("task", ["b"])]
+    assert "red on the target too" in project.task("innocent")["baton"]
+    assert project.json("report")["known_red"][0]["test"] == "a"
+
+    project.cli("cancel", "worse")
+    project.cli("red", "--fix")
+    project.configure(checks={"tests": suite.RERUN}, agents={"script": {"command": project.script(
+        "fixer", f"grep -qx -- '- a' && {{ {project.barrier('fixing')}; }} && rm a.bad")}})
+    night = project.start("run")
+    project.wait_reached("fixing")
+    assert suite.known_red(project)["a"]["fix_task"] in project.tasks()
+    project.release("fixing")
+
+    assert night.wait(90) == 0
+    assert suite.known_red(project) == {}
+
+
+def test_lint_debt_fails_no_lane_that_adds_none(project):
+    project.commit({"lint.sh": LINT, **{f"old{i}.c": "TODO old\n" for i in range(18)}})
+    project.configure(checks={"lint": {
+        "run": 'sh lint.sh "$NIGHTSHIFT_CHANGED" > "$NIGHTSHIFT_REPORT"', "format": "lint"}})
+    project.cli("submit", *suite.branches(
+        project, apart={}, near={"old1.c": "int x;\nTODO old\n"},
+        sloppy={"old2.c": "TODO old\nTODO old\n"}, tidy={"old3.c": "int y;\n"}))
+
+    project.cli("run", status=1)
+
+    assert project.landed() == ["apart", "near", "tidy"]
+    assert project.task("sloppy")["failure"]["cause"] == "red"
+    assert len(suite.known_red(project)) == 17
+
+
+def test_a_fixture_that_ages_out_is_the_targets_and_a_future_clock_finds_the_next(project):
+    expired = project.shared / "expired"
+    soon = int(subprocess.check_output(["date", "+%s"])) + 10 * 86400
+    suite.install(project, {**suite.RERUN, "future": "30d"},
+                  {"dates": f"[ ! -e {expired} ]", "bomb": f"[ $(date +%s) -lt {soon} ]"})
+    project.cli("up")
+    assert wait_for(lambda: suite.known_red(project))["bomb"]["kind"] == "time_bomb"
+    expired.touch()
+
+    project.cli("submit", *suite.branches(project, one={}, two={}))
+
+    project.wait_state("two", "landed")
+    assert [(red["cause"], red["tests"]) for red in suite.reds(project)] == [
+        ("environment", ["dates"])]
+    assert suite.known_red(project)["dates"]["kind"] == "debt"
+
+
+def test_a_flake_is_recorded_and_a_race_that_a_task_brings_is_its_own(project):
+    once, count = project.shared / "once", project.shared / "count"
+    suite.install(project, suite.RERUN, {
+        "flake": f"[ ! -e lucky.txt ] || ! mkdir {once}",
+        "race": f"[ ! -e racy.txt ] || {{ echo >> {count}; [ $(($(wc -l < {count}) % 3)) != 1 ]; }}",
+    })
+    names = suite.branches(project, lucky={}, racy={})
+    project.cli("up")
+
+    for name, state in zip(names, ("landed", "needs_you")):
+        project.cli("submit", name)
+        project.wait_state(name, state)
+
+    assert [red["cause"] for red in suite.reds(project)] == ["flaky", "task"]
+    assert suite.full_runs_with_work(project)[:2] == [["lucky"], ["lucky"]]
+    assert "is flaky: flake" in project.cli("show", "lucky").stdout
+    assert suite.known_red(project)["flake"]["kind"] == "flaky"
+
+
+def test_a_test_that_is_gone_or_skipped_needs_approval_unless_it_was_renamed(project):
+    suite.install(project, suite.RERUN, {"d": "true"})
+    project.cli("submit", *suite.branches(
+        project, removes={"cases/a": None}, adds={"cases/e": "true\n:"},
+        skips={"cases/b": "exit 77"}, renames={"cases/d": None, "cases/f": "true\n"}))
+
+    project.cli("run", project.brief("may", "rm cases/c", may_remove_tests=True), status=1)
+
+    assert sorted(project.landed()) == ["adds", "may", "renames"]
+    assert {project.task(id)["wait"] for id in ("removes", "skips")} == {"approval"}
+    project.cli("approve", "removes")
+    project.cli("run", status=1)
+    assert project.landed()[-1] == "removes"
+
+
+def test_a_timeout_is_attributed_like_any_red_and_nothing_is_queued_twice(project):
+    suite.install(project, {**suite.EXIT, "timeout": "1500ms"},
+                  {"hang": "[ ! -e hangs.txt ] || sleep 60"})
+    suite.branches(project, hangs={})
+    project.cli("up")
+    project.cli("submit", "hangs")
+    project.cli("submit", "hangs")
+
+    project.wait_state("hangs", "needs_you")
+
+    assert "timed out" in project.task("hangs")["failure"]["evidence"]
+    assert suite.full_runs_with_work(project) == [["hangs"]] * 2
+    assert [red["cause"] for red in suite.reds(project)] == ["task"]
+
+
+def test_a_runner_that_never_ran_excuses_nothing_and_tasks_land_once_it_is_repaired(project):
+    tool = project.shared / "tool"
+    suite.install(project, suite.NAMED)
+    project.commit({"helper": "#!/bin/sh\n"})
+    project.configure(checks={"tests": {
+        **suite.NAMED, "run": f'{tool} && "$(echo ./hel)per" && {suite.NAMED["run"]}'}})
+    names = suite.branches(project, waits={}, saboteur={"helper": None})
+    project.cli("up")
+    project.cli("submit", *names)
+
+    wait_for(lambda: {project.task(name)["wait"] for name in names} == {"broken_check"}, "holds")
+    assert "exit 127" in suite.alerts(project)["broken-check"] and project.landed() == []
+    tool.symlink_to("/bin/true")
+
+    project.wait_state("saboteur", "needs_you")
+    project.wait_state("waits", "landed")
+    assert project.task("saboteur")["failure"]["cause"] == "red"
+    assert suite.alerts(project) == {}
+
+
+def test_a_check_that_cannot_fail_is_not_trusted(project):
+    canary = "touch canary.bad"
+    project.configure(checks={"format": {"run": "true", "canary": canary}, "idle": {"run": ":"}})
+
+    project.cli("run", project.brief("one"), status=1)
+
+    assert project.task("one")["wait"] == "broken_check" and project.landed() == []
+    assert "canary" in suite.alerts(project)["broken-check"]
+
+    project.configure(checks={"format": {"run": "sh check.sh", "canary": canary},
+                              "idle": {"run": ":"}})
+    project.cli("run")
+
+    assert project.landed() == ["one"]
+    assert [proof["check"] for proof in project.json("report")["unproved"]] == ["idle"]
+    canaries = [event["gate_run"]["check"] for event in project.events("gate.run")
+                if event["gate_run"]["purpose"] == "canary"]
+    assert canaries == ["format", "idle", "format"]
+
+
+def test_a_full_disk_charges_nobody_and_landing_resumes_when_there_is_room(project):
+    """The stack runs in a mount namespace of its own, with its working copies on a small tmpfs."""
+    suite.install(project, suite.EXIT)
+    slots = project.state / "slots"
+    slots.mkdir(parents=True)
+    names = suite.branches(project, big={"big": "data\n" * 300_000}, small={})
+    private = ["unshare", "--mount"] + (["--map-root-user"] if os.geteuid() else [])
+    if subprocess.run([*private, "mount", "-t", "tmpfs", "small", slots]).returncode != 0:
+        pytest.skip("this machine lets us mount no file system")
+    subprocess.run([*private, "sh", "-c", 'mount -t tmpfs -o size=8m small "$1" && "$2" up', "-",
+                    slots, BIN / "nightshift"], cwd=project.repo, env=project.env, check=True)
+    wait_for(lambda: len(suite.runs(project)) >= 1, "the opening check")
+    ballast = f"/proc/{project.pid('gate')}/root{slots}/ballast"
+    room = os.statvfs(os.path.dirname(ballast))
+    with open(ballast, "wb") as file:
+        file.write(bytes(room.f_bavail * room.f_frsize - 700_000))
+
+    project.cli("submit", *names)
+
+    wait_for(lambda: {project.task(name)["wait"] for name in names} == {"disk"}, "the holds")
+    assert "gate-fault" in suite.alerts(project) and project.landed() == []
+    os.unlink(ballast)
+    project.wait_state("small", "landed")
+    assert project.landed() == names and suite.reds(project) == []
+    assert all("failure" not in project.task(name) for name in names)
+    wait_for(lambda: not suite.alerts(project), "the alert to clear")
