@@ -47,5 +47,5 @@ gboolean node_is_none(const Node *node);
 #define fail_at(error, node, ...) failed((node_set_error(error, node, __VA_ARGS__), 0))
 void node_set_error(GError **error, const Node *node, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* Moves `cause` to `error` as the fault of `node`, under its key. Returns FALSE. */
+/* Moves `cause` to `error` as the fault of `node`, or of the key in it that it names. FALSE. */
 gboolean node_blame(const Node *node, GError *cause, GError **error);

@@ -92,13 +92,27 @@ node_set_error(GError **error, const Node *node, const char *format, ...)
         fail(error, ERROR_INVALID, "%s:%u: %s", node->file, node->line, message);
 }
 
+/* The child whose key comes first among the words of `message`; else `node` itself. */
+static const Node *
+find_mentioned(const Node *node, const char *message)
+{
+    g_auto(GStrv) words = g_strsplit_set(message, " `'\".,:;", -1);
+
+    for (char **word = words; *word != NULL; word++)
+        if (node_get(node, *word) != NULL)
+            return find_mentioned(node_get(node, *word), message);
+    return node;
+}
+
 gboolean
 node_blame(const Node *node, GError *cause, GError **error)
 {
+    const Node *place = find_mentioned(node, cause->message);
+
     if (node->key != NULL && node->line != 0 && !g_str_has_prefix(cause->message, node->key))
-        node_set_error(error, node, "%s: %s", node->key, cause->message);
+        node_set_error(error, place, "%s: %s", node->key, cause->message);
     else
-        node_set_error(error, node, "%s", cause->message);
+        node_set_error(error, place, "%s", cause->message);
     g_error_free(cause);
     return FALSE;
 }

@@ -8,6 +8,7 @@
 #include "notify/settings.h"
 #include "preset/preset.h"
 #include "preset/rules.h"
+#include "sandbox/sandbox.h"
 
 #include <string.h>
 
@@ -125,6 +126,10 @@ check_outside(const Loading *loading, GError **error)
         if (!settings_finish_channel(config->notify[i], loading->folder, &cause))
             return node_blame(notify->kind == NODE_LIST ? notify->children->pdata[i] : notify,
                               cause, error);
+    if (!sandbox_validate(config, &cause))
+        return node_blame(
+            node_near(top, g_str_has_prefix(cause->message, "resources") ? "resources" : "sandbox"),
+            cause, error);
     if (!github_validate(config, &cause))
         return node_blame(node_near(top, "github"), cause, error);
     if (!settings_finish_heartbeat(config->heartbeat, loading->folder, &cause))
@@ -153,6 +158,5 @@ config_check_values(const Loading *loading, GError **error)
             !check_variables(node, agent->env, agent->n_env, error))
             return FALSE;
     }
-    return check_variables(node_near(top, "sandbox"), config->sandbox->env, config->sandbox->n_env,
-                           error);
+    return TRUE;
 }

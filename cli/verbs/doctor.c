@@ -1,0 +1,70 @@
+#include "verb.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/site.h"
+#include "evening/doctor.h"
+#include "output.h"
+
+#include <sys/file.h>
+
+/* In a state folder of its own, so that a night at work and a night to come are left alone. */
+static gboolean
+try_in_scratch(Doctor *doctor, GError **error)
+{
+    g_autofree char *state = g_strdup(site_state());
+    g_autofree char *scratch = site_path("doctor");
+    g_autofree char *lock_path = site_path("doctor.lock");
+    g_auto(Fd) lock =
+        files_make_folder(state, error) ? files_lock(lock_path, LOCK_EX | LOCK_NB, error) : -1;
+
+    if (lock < 0 || !files_remove(scratch, error) || !files_make_folder(scratch, error))
+        return FALSE;
+    g_setenv(SITE_STATE_VARIABLE, scratch, TRUE);
+    doctor_try_agents(doctor);
+    for (gsize i = 0; i < doctor->config->n_repos; i++)
+        doctor_try_repo(doctor, doctor->config->repos[i]);
+    g_setenv(SITE_STATE_VARIABLE, state, TRUE);
+    return files_remove(scratch, error);
+}
+
+static void
+conclude(const Doctor *doctor)
+{
+    if (doctor->findings != NULL)
+        output_json(json_pack("{sb so}", "ok", doctor->faults == 0, "findings", doctor->findings));
+    else if (doctor->faults > 0)
+        output(STYLE_BAD, "\nNot ready: %u to fix.\n", doctor->faults);
+    else
+        output(STYLE_GOOD, "\nReady for the night%s.\n",
+               doctor->warnings > 0 ? ", but see the warnings" : "");
+}
+
+static int
+examine(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
+{
+    Doctor doctor = { .config = cli_config(cli, error) };
+    GError *cause = NULL;
+
+    if (doctor.config == NULL)
+        return EXIT_USAGE;
+    doctor.findings = cli->json ? json_array() : NULL;
+    if (doctor_try_machine(&doctor))
+        try_in_scratch(&doctor, &cause);
+    else
+        doctor_find(&doctor, FINDING_WARNING, "agents and checks", "not tried without a sandbox",
+                    NULL);
+    doctor_judge(&doctor, FINDING_FAULT, "state folder", &cause, NULL);
+    doctor_try_outside(&doctor);
+    conclude(&doctor);
+    return doctor.faults > 0 ? EXIT_UNSETTLED : EXIT_FINE;
+}
+
+const Verb verb_doctor = {
+    .name = "doctor",
+    .arguments = "",
+    .summary = "Try everything that a night depends on, and say how to fix what fails",
+    .example = "doctor",
+    .group = VERB_SET_UP,
+    .run = examine,
+};

@@ -1,0 +1,146 @@
+"""Before bed: starting with no config, refusals that change nothing, the plan, and doctor."""
+
+import json
+
+from model import Model
+
+
+
+def refused(project, *words, **options):
+    done = project.cli(*words, status=2, **options)
+    assert done.stdout == "" and done.stderr.count("nightshift: ") == 1, done
+    return done.stderr
+
+
+def findings(project, status):
+    report = project.json("doctor", status=status)
+    assert report["ok"] == (status == 0)
+    return {finding["subject"]: finding for finding in report["findings"]}
+
+
+def test_bad_input_gets_one_clear_message_and_changes_nothing(project):
+    good = project.brief("good")
+    shallow = project.folder / "shallow"
+    project.commit({"more": "history"})
+    project.git("clone", "-q", "--depth=1", f"file://{project.repo}", shallow)
+
+    for verb in ("add", "run"):
+        assert "not in a git repository" in refused(project, verb, good, cwd=project.home)
+        assert "git fetch --unshallow" in refused(project, verb, good, cwd=shallow)
+        assert "typo.md:2: unknown key 'aftre'; did you mean 'after'?" in refused(
+            project, verb, good, project.brief("typo", aftre=["good"]))
+        assert f"known repositories: repo ({project.repo})" in refused(
+            project, verb, good, project.brief("lost", repo="game"))
+        assert "no file 'refactor'" in refused(project, verb, good, "refactor")
+    project.write({"nightshift.yml": "target: main\n\nchekcs: {tests: make}\n"})
+    assert "nightshift.yml:3: unknown key 'chekcs'; did you mean 'checks'?" in refused(
+        project, "run", good)
+
+    assert not project.state.exists() and not (shallow / ".git" / "nightshift").exists()
+
+
+def test_a_doomed_night_fails_at_once(project):
+    brief = project.brief("a")
+    for keys, advice in (
+        ({"checks": None}, "found no test command"),
+        ({"agents": {"script": {"command": "/no/such/agent"}}}, "/no/such/agent is missing"),
+        ({"setup": "no-such-manager install"}, "no-such-manager is not in PATH"),
+    ):
+        project.configure(**keys)
+        assert advice in refused(project, "run", brief)
+    assert project.tasks() == {}
+
+
+def test_a_repository_is_found_by_name_path_and_url(project):
+    game = project.folder / "game"
+    project.git("clone", "-q", project.repo, game)
+    project.git("checkout", "-qb", "develop", cwd=game)
+    project.git("remote", "set-url", "origin", "https://example.com/me/game.git", cwd=game)
+    project.configure(target=None, repos={"app": ".", "game": {"path": "../game"}})
+
+    project.cli("run", project.brief("here"), project.brief("name", repo="game"),
+                project.brief("path", repo=str(game)),
+                project.brief("url", repo="git@example.com:me/game"))
+
+    assert project.landed() == ["here"]
+    assert sorted(project.landed("develop", cwd=game)) == ["name", "path", "url"]
+
+
+def test_init_and_the_dry_run_show_what_is_detected_and_start_nothing(project):
+    project.write({"nightshift.yml": None, "TODO.md": "\ufeff* [ ] One\r\n* [x] Old\r\n1. [ ] Two"})
+    project.commit({"Makefile": "test:\n\tsh check.sh\n"})
+    project.env["PATH"] = f"{project.folder}/bin:/usr/bin:/bin"
+    project.env["ANTHROPIC_API_KEY"] = "not-a-key"
+    project.script("claude", "exit 1")
+
+    detected = project.json("run", "--dry-run", "TODO.md")
+    assert [(t["id"], t["follows"]) for t in detected["tasks"]] == [("one", ""), ("two", "one")]
+    assert detected["repos"][0]["checks"][0]["run"] == "make test"
+    assert detected["roles"]["work"] == ["claude"]
+
+    assert "check tests: make test" in project.cli("init").stdout
+    assert "is there already" in refused(project, "init")
+    written = project.json("run", "--dry-run", "TODO.md")
+    assert {**written, "until": 0} == {**detected, "until": 0}
+    plan = project.cli("run", "--dry-run", "TODO.md").stdout
+    assert "two  Two (follows one)" in plan and "stop at $25.00" in plan
+    assert "not-a-key" not in json.dumps(written) + plan
+    assert not project.state.exists()
+
+
+def test_tasks_survive_a_renamed_folder(project):
+    project.cli("add", project.brief("a"))
+    project.repo = project.repo.rename(project.folder / "renamed")
+    project.state = project.repo / ".git" / "nightshift"
+    project.cli("run")
+    assert project.landed() == ["a"]
+
+
+def test_doctor_passes_a_sound_set_up_and_sends_a_test(project):
+    project.configure(
+        setup="touch ready", notify=[{"command": f"cat > {project.shared}/note"}],
+        checks={"tests": {"run": "test -e ready && sh check.sh", "canary": "touch x.bad"}})
+    project.write({"uncommitted.bad": ""})
+
+    found = findings(project, status=0)
+
+    assert {finding["level"] for finding in found.values()} == {"ok"}
+    assert {"sandbox", "disk", "agent script", "check tests", "canary tests"} <= set(found)
+    assert json.loads((project.shared / "note").read_text())["rule"] == "doctor"
+    assert not (project.state / "doctor").exists() and project.tasks() == {}
+
+
+def test_doctor_names_every_fault_with_its_fix(project):
+    project.git("remote", "add", "origin", project.folder / "gone.git")
+    project.configure(
+        checks={"missing": "no-such-tool", "red": "echo it broke; false",
+                "blind": {"run": "sh check.sh || true", "canary": "touch x.bad"}},
+        repos={"app": ".", "site": {"url": str(project.folder / "gone.git"), "mode": "push"}},
+        agents={"script": {"command": "/no/such/agent"}},
+        notify=[{"command": "exit 3"}], github={"repo": "me/app", "project": "app"},
+        heartbeat={"disk_free": "900TB", "probes": {"vpn": "false"}})
+
+    found = findings(project, status=1)
+
+    faults = {subject: f"{finding['message']} {finding['fix']}"
+              for subject, finding in found.items() if finding["level"] == "fault"}
+    expected = {
+        "disk": "make room", "agent script": "/no/such/agent is missing",
+        "check missing of app": "install the program", "check red of app": "it broke",
+        "canary blind of app": "passes on broken code", "clean copy of site": "gone.git",
+        "notify command 1": "correct this entry", "probe vpn": "exits with 1",
+        "github": "GITHUB_TOKEN",
+    }
+    assert set(faults) == set(expected)
+    for subject, words in expected.items():
+        assert words in faults[subject]
+
+
+def test_doctor_really_calls_each_model(project):
+    with Model() as model:
+        project.configure(
+            checks="none", mode="diff", roles={"review": "judge", "board": "none"},
+            agents={"script": {"command": project.agent},
+                    "judge": {"url": f"{model.url}/v1", "model": "small"}})
+        assert findings(project, status=0)["agent judge"]["level"] == "ok"
+    assert findings(project, status=1)["agent judge"]["level"] == "fault"
