@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "git/command.h"
+#include "git/lfs.h"
 #include "output.h"
 #include "taking.h"
 #include "verb.h"
@@ -58,7 +59,10 @@ what_is_missing(const Taking *taking, GError **error)
 
     g_autoptr(GBytes) whole =
         patch_between(taking->mirror, taking->from, taking->to, PATCH_TO_APPLY, error);
-    g_autoptr(GPtrArray) steps = whole != NULL ? taking_steps(taking, error) : NULL;
+    g_auto(GStrv) large =
+        whole ? lfs_share(taking->mirror, taking->from, taking->to, taking->repo->path, error)
+              : NULL;
+    g_autoptr(GPtrArray) steps = large != NULL ? taking_steps(taking, error) : NULL;
 
     if (steps == NULL)
         return NULL;

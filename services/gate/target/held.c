@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "git/command.h"
+#include "git/lfs.h"
 
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -118,7 +119,11 @@ held_send(const Held *held, const char *known, const char *tip, GError **error)
 
     if (objects < 0)
         return fail_errno(error, "cannot copy objects");
-    if (!pack(held, known, tip, "--stdout", objects, error))
+
+    g_auto(GStrv) large =
+        lfs_share(mirror_folder(held->mirror), known, tip, held->repo->path, error);
+
+    if (large == NULL || !pack(held, known, tip, "--stdout", objects, error))
         return FALSE;
     lseek(objects, 0, SEEK_SET);
     return run(&(ProcessSpec){ .argv = ARGV("-c", "core.fsync=committed", "-c",

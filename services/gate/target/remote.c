@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "git/command.h"
+#include "git/lfs.h"
 #include "git/source.h"
 
 #define LOOK_TIMEOUT_MS (2 * MINUTE_MS)
@@ -93,6 +94,20 @@ remote_fetch(const Held *held, GError **error)
     return g_steal_pointer(&tip);
 }
 
+/* What the user's pre-push hook would do, if we ran hooks. */
+static gboolean
+push_large_files(const Held *held, const Upstream *upstream, const char *known, const char *commit,
+                 GError **error)
+{
+    g_auto(GStrv) ids = lfs_share(mirror_folder(held->mirror), known, commit, NULL, error);
+
+    for (char **id = ids; id != NULL && *id != NULL; id++)
+        if (!transfer(upstream, ARGV("lfs", "push", "--object-id", "--", upstream->remote, *id),
+                      error))
+            return FALSE;
+    return ids != NULL;
+}
+
 static gboolean
 push(const Held *held, const Upstream *upstream, const char *force, const char *commit,
      const char *ref, GError **error)
@@ -101,6 +116,7 @@ push(const Held *held, const Upstream *upstream, const char *force, const char *
     g_autofree char *refspec = g_strconcat(commit, ":", ref, NULL);
 
     return (text_is_empty(held->repo->path) || held_send(held, known, commit, error)) &&
+           push_large_files(held, upstream, known, commit, error) &&
            transfer(upstream,
                     ARGV("push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", force,
                          "--", upstream->remote, refspec),

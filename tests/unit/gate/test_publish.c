@@ -1,0 +1,261 @@
+#include "yard.h"
+
+#include "base/error.h"
+#include "target/held.h"
+
+#define MOVED PUBLISHED__OUTCOME__MOVED
+#define DONE PUBLISHED__OUTCOME__DONE
+#define COLLIDED PUBLISHED__OUTCOME__COLLIDED
+#define USER_BUSY PUBLISHED__OUTCOME__USER_BUSY
+#define REFUSED PUBLISHED__OUTCOME__REFUSED
+
+#define WORK "echo task >> a; rm b; mkdir d; echo task > d/new"
+#define SNAPSHOT                                                                                   \
+    "{ git rev-parse main; git ls-files -s; find . -name .git -prune -o ! -type d -print | sort "  \
+    "| "                                                                                           \
+    "xargs cksum; }"
+#define LANDED "git log -1 main | grep -q 'Nightshift-Task: task'"
+#define CLEAN LANDED "; test -z \"$(git status --porcelain)\"; grep -q task a"
+
+/* What the user does between the green run and the landing. Unless it lands, nothing may change. */
+static const struct Case {
+    const char *name, *user;
+    Published__Outcome outcome;
+    const char *then;
+} cases[] = {
+    { "clean", "", DONE, CLEAN },
+    { "only-touched", "touch -d 2001-01-01 a", DONE, CLEAN },
+    { "other-work", "echo 1 > c; echo 2 > staged; git add staged; mkdir d; echo 3 > d/mine", DONE,
+      LANDED "; test \"$(git status --porcelain | xargs)\" = 'M c A staged ?? d/mine'" },
+    { "hooks-and-options",
+      "mkdir .git/hooks; for h in post-merge reference-transaction; do\n"
+      "printf '#!/bin/sh\\ntouch ran\\n' > .git/hooks/$h; chmod +x .git/hooks/$h; done\n"
+      "git config branch.main.mergeOptions --squash; git config merge.ff false\n"
+      "git config merge.verifySignatures true",
+      DONE, CLEAN },
+    { "sparse", "git sparse-checkout set --no-cone /c", DONE, LANDED "; test ! -e a" },
+    { "on-another-branch", "git checkout -qb mine; echo mine > a", DONE,
+      LANDED "; test $(cat a) = mine; test $(git branch --show-current) = mine" },
+    { "in-another-worktree", "git checkout -qb mine; git worktree add -q ../w main", DONE,
+      "test -e b; cd ../w; " CLEAN },
+    { "edited", "echo mine > a", COLLIDED },
+    { "edited-with-autostash", "git config merge.autoStash true; sed -i 1d a", COLLIDED },
+    { "edited-and-hidden", "git update-index --assume-unchanged a; echo mine > a", COLLIDED },
+    { "edited-and-skipped", "git update-index --skip-worktree a; echo mine > a", COLLIDED },
+    { "edited-what-it-deletes", "echo mine > b", COLLIDED },
+    { "staged", "echo mine > a; git add a; seq 20 > a", COLLIDED },
+    { "deleted", "rm a", COLLIDED },
+    { "untracked", "mkdir d; echo mine > d/new", COLLIDED },
+    { "ignored", "echo d > .git/info/exclude; mkdir d; echo mine > d/new", COLLIDED },
+    { "ignored-file-for-folder", "echo d > .git/info/exclude; echo mine > d", COLLIDED },
+    { "ignored-folder-for-file", "echo d > .git/info/exclude; mkdir -p d/new; echo > d/new/x",
+      COLLIDED },
+    { "committed", "echo 1 > c; save", MOVED },
+    { "dropped-a-commit", "git reset -q --hard HEAD^", MOVED },
+    { "dropped-it-from-elsewhere", "git checkout -qb mine; git branch -f main main^", MOVED },
+    { "rebasing", "git rebase -q -x false HEAD^ || true", USER_BUSY },
+    { "merging", "git checkout -qb x HEAD^; save; git checkout -q main; git merge -q --no-commit x",
+      USER_BUSY },
+    { "committing", "touch .git/index.lock", USER_BUSY, "test -e .git/index.lock" },
+};
+
+static void
+assert_outcome(const Yard *yard, const Intent *intent, Published__Outcome outcome)
+{
+    g_autoptr(GError) error = NULL;
+    pb_autofree Published *published = yard_publish(yard, intent, &error);
+
+    g_assert_no_error(error);
+    g_assert_cmpint(published->outcome, ==, outcome);
+}
+
+static Intent *
+green_task(Yard *yard)
+{
+    pb_autofree Task *task = yard_task(yard, "task", yard_sync(yard), WORK);
+
+    return yard_seal(yard, TASKS(task));
+}
+
+static void
+test_case(gconstpointer data)
+{
+    const struct Case *c = data;
+    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "save; echo c > c");
+    pb_autofree Intent *intent = green_task(yard);
+
+    yard_sh(yard, "%s\n" SNAPSHOT " > ../before", c->user);
+    assert_outcome(yard, intent, c->outcome);
+    if (c->outcome != DONE)
+        yard_sh(yard, SNAPSHOT " | diff ../before -");
+    if (c->then != NULL)
+        yard_sh(yard, "%s", c->then);
+}
+
+static void
+test_late_gate_publishes_nothing(void)
+{
+    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
+    pb_autofree Intent *abandoned = green_task(yard);
+
+    yard_sh(yard, "echo mine > a");
+    assert_outcome(yard, abandoned, COLLIDED);
+    yard_sh(yard, "git checkout -q a");
+    assert_outcome(yard, abandoned, MOVED);
+
+    pb_autofree Intent *finished = green_task(yard);
+
+    assert_outcome(yard, finished, DONE);
+    yard_sh(yard, "git reset -q --hard %s", finished->old_tip);
+    assert_outcome(yard, finished, DONE);
+    yard_sh(yard, "test $(git rev-parse main) = %s", finished->old_tip);
+}
+
+/* A filter kills git as it comes to write d/new, after it has removed b and written a. */
+static Intent *
+killed_half_way(Yard *yard)
+{
+    Intent *intent = green_task(yard);
+
+    yard_sh(yard, "printf 'new filter=kill\\na eol=crlf\\n' > .git/info/attributes\n"
+                  "git config filter.kill.smudge 'kill -9 $PPID'; echo mine > c");
+    g_assert_null(yard_publish(yard, intent, NULL));
+    yard_sh(yard, "test -e .git/index.lock; test ! -e b; grep -q task a\n"
+                  "git config --unset filter.kill.smudge");
+    return intent;
+}
+
+static void
+test_killed_forward_is_finished(void)
+{
+    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "echo c > c");
+    pb_autofree Intent *intent = killed_half_way(yard);
+
+    yard_sh(yard, "mkdir -p d; touch d/new");
+    assert_outcome(yard, intent, DONE);
+    yard_sh(yard, LANDED "; test \"$(git status --porcelain)\" = ' M c'; grep -q task d/new");
+}
+
+static void
+test_killed_forward_spares_later_edits(void)
+{
+    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "echo c > c");
+    pb_autofree Intent *intent = killed_half_way(yard);
+
+    yard_sh(yard, "mkdir -p d; echo mine > d/new");
+    assert_outcome(yard, intent, COLLIDED);
+    yard_sh(yard, "test \"$(git status --porcelain | xargs)\" = 'M c ?? d/'; grep -q mine d/new");
+}
+
+static void
+test_push_never_forces(void)
+{
+    g_autoptr(Yard) yard = yard_new(MODE__PUSH, "save");
+    pb_autofree Intent *stale = green_task(yard);
+
+    yard_sh(yard, "git -C ../remote update-ref refs/heads/main main^");
+    assert_outcome(yard, stale, MOVED);
+    yard_sh(yard, "test $(git -C ../remote rev-parse main) = $(git rev-parse main^)");
+
+    pb_autofree Intent *intent = green_task(yard);
+
+    yard_sh(yard, "mv ../remote ../away");
+    g_assert_null(yard_publish(yard, intent, NULL));
+    yard_sh(yard, "mv ../away ../remote");
+    assert_outcome(yard, intent, DONE);
+    yard_sh(yard, "test $(git rev-parse origin/main) = %s; test -e b; cd ../remote; " LANDED,
+            intent_tip(intent));
+}
+
+static void
+assert_line(Yard *yard, const char *files)
+{
+    yard_sh(yard, "test \"$(git -C $M ls-tree --name-only %s | xargs)\" = '%s'", yard_sync(yard),
+            files);
+}
+
+static void
+test_delivered_work_follows_the_target(void)
+{
+    g_autoptr(Yard) yard = yard_new(MODE__DIFF, "");
+
+    yard_sh(yard, "echo > secret; save dropped");
+    g_assert_cmpint(yard_land(yard, "one", "echo 1 > one; echo 1 > a"), ==, DONE);
+    g_assert_cmpint(yard_land(yard, "two", "echo 2 > two"), ==, DONE);
+    yard_sh(yard, "echo > mine; save");
+    assert_line(yard, "a b mine one secret two");
+    yard_sh(yard, "git reset -q --hard HEAD~2");
+    assert_line(yard, "a b one two");
+    yard_sh(yard, "test -z \"$(git -C $M log refs/lines/diff | grep dropped)\"; echo 3 > a; save");
+    assert_line(yard, "a b two");
+    g_assert_cmpuint(yard->synced->n_notices, ==, 1);
+    yard_sh(yard, "echo 2 > two; save");
+    yard_sync(yard);
+    g_assert_cmpstr(yard->synced->lines->diff, ==, yard->synced->lines->target);
+}
+
+static void
+test_branch_that_the_user_took_over_is_left_alone(void)
+{
+    g_autoptr(Yard) yard = yard_new(MODE__BRANCH, "");
+
+    g_assert_cmpint(yard_land(yard, "one", "echo > one"), ==, DONE);
+    g_assert_cmpint(yard_land(yard, "two", "echo > two"), ==, DONE);
+    yard_sh(yard,
+            "git checkout -q nightshift/2030-01-01; test -e two; save mine; git checkout -q -");
+    g_assert_cmpint(yard_land(yard, "three", "echo > three"), ==, DONE);
+    yard_sh(yard, "git log -1 nightshift/2030-01-01 | grep -q mine\n"
+                  "git cat-file -e nightshift/2030-01-01-2:three");
+    assert_line(yard, "a b one three two");
+    yard_sh(yard, "git branch -qD nightshift/2030-01-01-2");
+    assert_line(yard, "a b");
+}
+
+static void
+test_old_refs_expire_unless_their_task_is_open(void)
+{
+    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
+    TargetRequest request = TARGET_REQUEST__INIT;
+    Task open = TASK__INIT;
+
+    yard_sh(yard,
+            "cd $M; git update-ref refs/attempts/young/1 HEAD\n"
+            "old=$(GIT_COMMITTER_DATE=2001-01-01T00:00:00Z git commit-tree -m old HEAD^{tree})\n"
+            "git update-ref refs/attempts/open/1 $old; git update-ref refs/attempts/over/1 $old");
+    open.id = "open";
+    request.repo = yard->repo;
+    request.opening = TRUE;
+    request.keep_ms = 60000;
+    request.tasks = TASKS(&open);
+    request.n_tasks = 1;
+
+    pb_autofree Synced *packed = upkeep_job.run(&request, NULL);
+    pb_autofree Synced *synced = sync_job.run(&request, NULL);
+
+    g_assert_true(packed != NULL && synced != NULL);
+    yard_sh(yard, "test \"$(git -C $M for-each-ref --format='%%(refname:lstrip=2)' refs/attempts | "
+                  "xargs)\" = 'open/1 young/1'");
+}
+
+int
+main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *name = g_strconcat("/publish/user/", cases[i].name, NULL);
+
+        g_test_add_data_func(name, &cases[i], test_case);
+    }
+    g_test_add_func("/publish/late-gate-publishes-nothing", test_late_gate_publishes_nothing);
+    g_test_add_func("/publish/killed-forward-is-finished", test_killed_forward_is_finished);
+    g_test_add_func("/publish/killed-forward-spares-later-edits",
+                    test_killed_forward_spares_later_edits);
+    g_test_add_func("/publish/push-never-forces", test_push_never_forces);
+    g_test_add_func("/publish/delivered-work-follows-the-target",
+                    test_delivered_work_follows_the_target);
+    g_test_add_func("/publish/branch-that-the-user-took-over-is-left-alone",
+                    test_branch_that_the_user_took_over_is_left_alone);
+    g_test_add_func("/publish/old-refs-expire-unless-their-task-is-open",
+                    test_old_refs_expire_unless_their_task_is_open);
+    return g_test_run();
+}
