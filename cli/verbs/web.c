@@ -23,12 +23,37 @@ await_link(GError **error)
     }
 }
 
+/* No service does anything until a config is stored. One that is there is the last night's. */
+static gboolean
+store_first_config(Cli *cli, GError **error)
+{
+    Store *store = NULL;
+    Command command = COMMAND__INIT;
+
+    if (cli_has_state(cli) && (store = cli_store(cli, error)) == NULL)
+        return FALSE;
+    if (store != NULL) {
+        g_autoptr(Txn) txn = txn_begin(store);
+
+        if (txn_get(txn, config, STORE_CURRENT) != NULL || !txn_check(txn, NULL))
+            return txn_check(txn, error);
+    }
+    command.verb = COMMAND__VERB__CONFIGURE;
+    command.config = (Config *)cli_config(cli, error);
+
+    pb_autofree Reply *reply = command.config != NULL ? cli_call(cli, &command, error) : NULL;
+
+    return reply != NULL;
+}
+
 static int
 run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 {
     g_autofree char *link = weblink_read(NULL);
 
-    if (link == NULL && (!cli_start_web(cli, error) || (link = await_link(error)) == NULL))
+    if (link == NULL && store_first_config(cli, error) && cli_start_web(cli, error))
+        link = await_link(error);
+    if (link == NULL)
         return EXIT_UNSETTLED;
     if (cli->json)
         output_json(json_pack("{ss}", "url", link));

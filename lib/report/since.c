@@ -28,6 +28,9 @@ read_time_of_day(const char *time, gint64 now)
 static GDateTime *
 read_moment(const char *text, gint64 now)
 {
+    if (!g_str_is_ascii(text))
+        return NULL;
+
     g_auto(GStrv) parts = g_regex_split_simple(
         "^(?:(\\d{4}-\\d\\d-\\d\\d)[T ]?)?(?:(\\d\\d?):(\\d\\d)(:[\\d.]+)?(Z|[+-][\\d:]+)?)?$",
         text, 0, 0);
