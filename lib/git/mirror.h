@@ -13,9 +13,6 @@
 #define MIRROR_SUBMITTED "refs/submitted/"
 #define MIRROR_DELIVERED "refs/delivered/"
 
-/* A folder in the mirror for files that last no longer than their process. */
-#define MIRROR_SCRATCH "scratch"
-
 /* The start of the names of a task's refs of one of those kinds. */
 char *mirror_task_refs(const char *kind, const char *task);
 

@@ -107,3 +107,10 @@ source_is_remote(const RepoConfig *repo)
 {
     return repo->mode == MODE__PUSH || text_is_empty(repo->path);
 }
+
+gboolean
+source_is_same(const RepoConfig *one, const RepoConfig *other)
+{
+    return g_strcmp0(one->path, other->path) == 0 && g_strcmp0(one->url, other->url) == 0 &&
+           g_strcmp0(one->target, other->target) == 0 && one->mode == other->mode;
+}

@@ -26,3 +26,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Upstream, upstream_free)
 
 /* Whether the truth about the target lies with a remote. */
 gboolean source_is_remote(const RepoConfig *repo);
+
+/* Whether two configs of a repository mean the same target, published in the same way. */
+gboolean source_is_same(const RepoConfig *one, const RepoConfig *other);

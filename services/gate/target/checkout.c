@@ -92,7 +92,10 @@ checkout_operation(const Checkout *checkout)
         { "BISECT_LOG", "a bisection" },
         { "index.lock", "a git command (or one that crashed and left index.lock)" },
     };
+    g_autofree char *ref_lock = g_strdup_printf("%s/%s.lock", checkout->common, checkout->ref);
 
+    if (g_file_test(ref_lock, G_FILE_TEST_EXISTS))
+        return "a git command (or one that crashed and left a lock on the branch)";
     for (gsize i = 0; checkout->git_dir != NULL && i < G_N_ELEMENTS(signs); i++) {
         g_autofree char *path = g_build_filename(checkout->git_dir, signs[i].file, NULL);
 

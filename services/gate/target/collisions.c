@@ -121,14 +121,27 @@ paths_in_the_way(const GPtrArray *changes, const GPtrArray *paths)
     return touched;
 }
 
+static GPtrArray *
+changes_of(const Held *held, const Intent *intent, gsize index, GError **error)
+{
+    return mirror_changes(held->mirror, intent_before(intent, index), intent->links[index]->commit,
+                          error);
+}
+
+static void
+blame(const Link *link, const char *reason, Published *published)
+{
+    published->outcome = PUBLISHED__OUTCOME__COLLIDED;
+    pb_append(published, collisions,
+              refusal_ask(link->task, link->attempt, WAIT__COLLISION, reason));
+}
+
 gboolean
 collisions_blame(const Held *held, const Intent *intent, const GPtrArray *paths,
                  Published *published, GError **error)
 {
     for (gsize i = 0; i < intent->n_links && paths->len > 0; i++) {
-        const Link *link = intent->links[i];
-        const char *before = i > 0 ? intent->links[i - 1]->commit : intent->old_tip;
-        g_autoptr(GPtrArray) changes = mirror_changes(held->mirror, before, link->commit, error);
+        g_autoptr(GPtrArray) changes = changes_of(held, intent, i, error);
 
         if (changes == NULL)
             return FALSE;
@@ -138,11 +151,37 @@ collisions_blame(const Held *held, const Intent *intent, const GPtrArray *paths,
             refusal_words("it would overwrite your uncommitted work in ", touched,
                           ": commit, stash or move that, then retry");
 
-        if (touched->len == 0)
-            continue;
-        published->outcome = PUBLISHED__OUTCOME__COLLIDED;
-        pb_append(published, collisions,
-                  refusal_ask(link->task, link->attempt, WAIT__COLLISION, reason));
+        if (touched->len > 0)
+            blame(intent->links[i], reason, published);
+    }
+    return TRUE;
+}
+
+/* As in "invalid path 'PATH'" and "unable to create file PATH: Permission denied". */
+static gboolean
+names_any(const char *complaint, const GPtrArray *changes)
+{
+    FOR_EACH (MirrorChange, change, changes) {
+        g_autofree char *quoted = g_strconcat("'", change->path, "'", NULL);
+        g_autofree char *bare = g_strconcat(" ", change->path, ": ", NULL);
+
+        if (strstr(complaint, quoted) != NULL || strstr(complaint, bare) != NULL)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean
+collisions_blame_named(const Held *held, const Intent *intent, const char *complaint,
+                       const char *reason, Published *published, GError **error)
+{
+    for (gsize i = 0; i < intent->n_links; i++) {
+        g_autoptr(GPtrArray) changes = changes_of(held, intent, i, error);
+
+        if (changes == NULL)
+            return FALSE;
+        if (names_any(complaint, changes))
+            blame(intent->links[i], reason, published);
     }
     return TRUE;
 }

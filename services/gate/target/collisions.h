@@ -17,3 +17,7 @@ GPtrArray *collisions_after(const Checkout *checkout, const char *complaint, GEr
 /* Adds to `published` a collision for each link that touches one of `paths`. */
 gboolean collisions_blame(const Held *held, const Intent *intent, const GPtrArray *paths,
                           Published *published, GError **error);
+
+/* The same, with `reason`, for each link that has a path which git could not write and names. */
+gboolean collisions_blame_named(const Held *held, const Intent *intent, const char *complaint,
+                                const char *reason, Published *published, GError **error);

@@ -44,10 +44,11 @@ merge_into(const Checkout *checkout, const char *branch, const char *tip, Proces
 }
 
 static void
-wait_for_user(Published *published, const char *operation, const char *folder)
+wait_for_user(Published *published, const char *operation, const Checkout *checkout)
 {
     published->outcome = PUBLISHED__OUTCOME__USER_BUSY;
-    pb_setf(&published->reason, "waiting to land: %s is under way in %s", operation, folder);
+    pb_setf(&published->reason, "waiting to land: %s is under way in %s", operation,
+            text_or(checkout->worktree, checkout->common));
 }
 
 /* Lends what a refusal says that the user is doing, or NULL. */
@@ -58,34 +59,48 @@ operation_in(const char *complaint)
         return "a rebase or bisection of the target";
     if (strstr(complaint, "unmerged") != NULL)
         return "the resolving of conflicts";
-    return strstr(complaint, "File exists") != NULL ? "a git command that holds a lock" : NULL;
+    return strstr(complaint, ".lock': File exists") != NULL ? "a git command that holds a lock"
+                                                            : NULL;
 }
 
 static gboolean
-explain_refusal(const Held *held, const Checkout *checkout, const Intent *intent,
-                const char *complaint, Published *published, GError **error)
+explain_collision(const Held *held, const Checkout *checkout, const Intent *intent,
+                  const char *complaint, Published *published, GError **error)
 {
-    const char *operation = operation_in(complaint);
-    gboolean collided = strstr(complaint, "\nAborting") || strstr(complaint, "Cannot merge");
-    g_autofree char *words = text_one_line(complaint, 500);
-
-    /* After any other failure it may have written files, which the next try takes back. */
-    if (operation == NULL && !collided)
-        return fail(error, ERROR_FAILED, "cannot move %s: %s", held->repo->target, words);
-    if (operation != NULL) {
-        if (strstr(complaint, "cannot lock ref") == NULL)
-            recover_unmark(held);
-        wait_for_user(published, operation, text_or(checkout->worktree, held->repo->path));
-        return TRUE;
-    }
-    recover_unmark(held);
-
     g_autoptr(GPtrArray) paths = collisions_after(checkout, complaint, error);
 
-    if (paths == NULL || !collisions_blame(held, intent, paths, published, error))
+    return paths != NULL && collisions_blame(held, intent, paths, published, error);
+}
+
+/* Whatever will not pass by itself ends the intent, so that the user can cancel its tasks. */
+static gboolean
+explain_refusal(const Held *held, const Checkout *checkout, const Intent *intent,
+                const ProcessResult *result, Published *published, GError **error)
+{
+    const char *complaint = result->err, *operation = operation_in(complaint);
+    gboolean collided = strstr(complaint, "\nAborting") || strstr(complaint, "Cannot merge");
+    gboolean wrote_nothing = collided || (operation && !strstr(complaint, "cannot lock ref"));
+    g_autofree char *words = text_one_line(complaint, 500);
+    g_autofree char *reason = g_strdup_printf("git cannot move %s: %s", held->repo->target,
+                                              text_or(words, "it was killed"));
+
+    if (result->status > 128 || strstr(complaint, "No space left") != NULL)
+        return fail(error, ERROR_FAILED, "%s", reason);
+    if (!wrote_nothing && !recover_files(held, checkout, intent, error))
         return FALSE;
-    return published->n_collisions > 0 ||
-           fail(error, ERROR_FAILED, "cannot move %s: %s", held->repo->target, words);
+    recover_unmark(held);
+    if (operation != NULL) {
+        wait_for_user(published, operation, checkout);
+        return TRUE;
+    }
+    if (collided ? !explain_collision(held, checkout, intent, complaint, published, error)
+                 : !collisions_blame_named(held, intent, complaint, reason, published, error))
+        return FALSE;
+    if (published->n_collisions == 0) {
+        published->outcome = PUBLISHED__OUTCOME__REFUSED;
+        pb_set(&published->reason, reason);
+    }
+    return TRUE;
 }
 
 static gboolean
@@ -118,7 +133,7 @@ forward_target(const Held *held, const Intent *intent, Published *published, GEr
     const char *operation = checkout_operation(checkout);
 
     if (operation != NULL) {
-        wait_for_user(published, operation, checkout->worktree);
+        wait_for_user(published, operation, checkout);
         return TRUE;
     }
     if (!foresee(held, checkout, intent, published, error))
@@ -131,7 +146,7 @@ forward_target(const Held *held, const Intent *intent, Published *published, GEr
               : fetch_into(held->repo->path, tip, checkout->ref, &result, error)))
         return FALSE;
     if (result.status != 0)
-        return explain_refusal(held, checkout, intent, result.err, published, error);
+        return explain_refusal(held, checkout, intent, &result, published, error);
     recover_unmark(held);
     return TRUE;
 }

@@ -42,6 +42,13 @@ intent_tip(const Intent *intent)
     return intent->links[intent->n_links - 1]->commit;
 }
 
+/* The commit that a link stands on. */
+static inline char *
+intent_before(const Intent *intent, gsize index)
+{
+    return index > 0 ? intent->links[index - 1]->commit : intent->old_tip;
+}
+
 static inline gboolean
 mode_lands(Mode mode)
 {

@@ -16,7 +16,7 @@ intent_stands(Txn *txn, const Target *target, const Intent *intent)
             target_mode(target, task) != intent->mode)
             return FALSE;
     }
-    return lines_same_source(intent->repo, target->repo) &&
+    return source_is_same(intent->repo, target->repo) &&
            g_str_equal(lines_tip(txn, target, intent->mode), intent->old_tip);
 }
 
@@ -88,7 +88,7 @@ abort_words(const Published *published)
     if (published->outcome == PUBLISHED__OUTCOME__REFUSED)
         return published->reason;
     return published->outcome == PUBLISHED__OUTCOME__COLLIDED
-               ? "its batch met your uncommitted work, so it is tested again"
+               ? "its batch could not be written to your checkout, so it is tested again"
                : "the target moved, so it is tested again";
 }
 
@@ -98,7 +98,7 @@ intent_close(Txn *txn, const Target *target, const Intent *intent, const Publish
     if (!pb_equal(intent_open(txn, target), intent))
         return;
     store(txn, target, NULL);
-    if (lines_same_source(intent->repo, target->repo))
+    if (source_is_same(intent->repo, target->repo))
         lines_store(txn, target, published->synced);
     for (gsize i = 0; i < intent->n_links; i++) {
         const Link *link = intent->links[i];

@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "base/list.h"
-#include "git/source.h"
 #include "store/tasks.h"
 #include "target/sync.h"
 
@@ -35,13 +34,6 @@ target_is_tip(Target *target, Txn *txn, const char *base)
         if (g_str_equal(lines_tip(txn, target, mode), base))
             return TRUE;
     return FALSE;
-}
-
-gboolean
-lines_same_source(const RepoConfig *one, const RepoConfig *other)
-{
-    return g_strcmp0(one->path, other->path) == 0 && g_strcmp0(one->url, other->url) == 0 &&
-           g_strcmp0(one->target, other->target) == 0 && one->mode == other->mode;
 }
 
 static gboolean
@@ -106,7 +98,7 @@ store_seen(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 static gboolean
 settle_look(Target *target, gconstpointer synced, const GError *error)
 {
-    if (!lines_same_source(target->request->repo, target->repo))
+    if (!source_is_same(target->request->repo, target->repo))
         return TRUE;
     if (error != NULL) {
         trouble_from_error(target, &target->looking, error);

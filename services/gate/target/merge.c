@@ -6,8 +6,6 @@
 #include "base/text.h"
 #include "git/command.h"
 
-#include <unistd.h>
-
 #define ID_LENGTH 40
 
 void
@@ -62,8 +60,7 @@ lay_out_attributes(Mirror *mirror, const char *base, const char *ours, const cha
     GHashTableIter each;
 
     g_hash_table_add(folders, g_strdup(""));
-    if (!files_remove(scratch, error) || !files_make_folder(scratch, error) ||
-        !add_folders(mirror, base, ours, folders, error) ||
+    if (!add_folders(mirror, base, ours, folders, error) ||
         !add_folders(mirror, base, theirs, folders, error))
         return FALSE;
     g_hash_table_iter_init(&each, folders);
@@ -115,8 +112,11 @@ merge_commits(Mirror *mirror, const char *ours, const char *theirs, Merge *out_m
         return TRUE;
     }
 
-    g_autofree char *scratch =
-        g_strdup_printf("%s/" MIRROR_SCRATCH "/%d", mirror_folder(mirror), getpid());
+    g_autofree char *scratch = g_build_filename(mirror_folder(mirror), "merge-XXXXXX", NULL);
+
+    if (g_mkdtemp(scratch) == NULL)
+        return fail_errno(error, "cannot create %s", scratch);
+
     gboolean merged = lay_out_attributes(mirror, base, ours, theirs, scratch, error) &&
                       run_merge_tree(mirror, ours, theirs, scratch, out_merge, error);
 

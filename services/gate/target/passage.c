@@ -192,7 +192,7 @@ settle_publish(Target *target, gconstpointer result, const GError *error)
     }
     if (!service_transact(target->service, close_intent, target))
         return FALSE;
-    if (lines_same_source(target->request->intent->repo, target->repo))
+    if (source_is_same(target->request->intent->repo, target->repo))
         lines_remember(target, published->synced);
     else
         pb_clear(&target->seen);

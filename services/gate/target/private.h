@@ -1,6 +1,7 @@
 /* What the parts of a Target share. It runs one job at a time, so results arrive in order. */
 #pragma once
 
+#include "git/source.h"
 #include "line.pb-c.h"
 #include "night.pb-c.h"
 #include "target/target.h"
@@ -77,9 +78,6 @@ void lines_store(Txn *txn, const Target *target, const Synced *synced);
 
 /* Once that is committed. */
 void lines_remember(Target *target, const Synced *synced);
-
-/* Whether two configs of a repository mean the same target. */
-gboolean lines_same_source(const RepoConfig *one, const RepoConfig *other);
 
 /* queue.c */
 

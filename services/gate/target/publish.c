@@ -4,6 +4,7 @@
  * outcome that ends the intent removes its ref, so a gate that wakes up late publishes nothing.
  */
 #include "base/error.h"
+#include "git/source.h"
 #include "target/follow.h"
 #include "target/forward.h"
 #include "target/remote.h"
@@ -106,18 +107,17 @@ read_back(const Held *held, const Intent *intent, Published *published, GError *
     return mirror_set_ref(held->mirror, PUBLISHED, tip, error);
 }
 
-static gpointer
-run(gconstpointer data, GError **error)
+static Published *
+publish(const RepoConfig *repo, const Intent *intent, gboolean may_move, GError **error)
 {
-    const Intent *intent = ((const TargetRequest *)data)->intent;
     const char *tip = intent_tip(intent);
     g_autofree char *open = g_strconcat(HELD_INTENTS, tip, NULL);
-    g_autoptr(Held) held = held_open(intent->repo, error);
+    g_autoptr(Held) held = held_open(repo, error);
     pb_autofree Published *published = pb_new(published);
 
     if (held == NULL)
         return NULL;
-    if (is_at(held, open, tip) && !is_at(held, PUBLISHED, tip) &&
+    if (may_move && is_at(held, open, tip) && !is_at(held, PUBLISHED, tip) &&
         !carry_out(held, intent, published, error))
         return NULL;
     if (published->outcome != PUBLISHED__OUTCOME__USER_BUSY &&
@@ -125,6 +125,27 @@ run(gconstpointer data, GError **error)
           mirror_set_ref(held->mirror, open, NULL, error)))
         return NULL;
     return g_steal_pointer(&published);
+}
+
+/* If the checkout or the branch was renamed meanwhile, only the config in force can find it. */
+static gpointer
+run(gconstpointer data, GError **error)
+{
+    const TargetRequest *request = data;
+    const RepoConfig *then = request->intent->repo, *now = request->repo;
+    g_autoptr(GError) cause = NULL;
+    Published *published = publish(then, request->intent, TRUE, &cause);
+
+    if (published != NULL)
+        return published;
+    if (source_is_same(then, now) || error_is(cause, ERROR_UNAVAILABLE)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return NULL;
+    }
+    return publish(now, request->intent,
+                   then->mode == now->mode && g_str_equal(then->target, now->target) &&
+                       g_strcmp0(then->url, now->url) == 0,
+                   error);
 }
 
 const JobKind publish_job = { "publish", PB_TYPE(target_request), PB_TYPE(published), .run = run };

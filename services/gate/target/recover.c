@@ -25,8 +25,10 @@ recover_mark(const Held *held, const Intent *intent, GError **error)
 {
     g_autofree char *path = mark_path(held);
 
-    return g_file_set_contents_full(path, intent_tip(intent), -1, G_FILE_SET_CONTENTS_NONE, 0600,
-                                    error);
+    /* Through a new file, whose birth is the time of the mark. */
+    return g_file_set_contents_full(
+        path, intent_tip(intent), -1,
+        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600, error);
 }
 
 void
@@ -237,6 +239,14 @@ take_back(const Held *held, const Checkout *checkout, const Intent *intent, GErr
 }
 
 gboolean
+recover_files(const Held *held, const Checkout *checkout, const Intent *intent, GError **error)
+{
+    /* Marked anew: taking back locks the index too, and can be killed too. */
+    return checkout->worktree == NULL ||
+           (recover_mark(held, intent, error) && take_back(held, checkout, intent, error));
+}
+
+gboolean
 recover_checkout(const Held *held, const Checkout *checkout, const Intent *intent, GError **error)
 {
     g_autofree char *mark = mark_path(held);
@@ -248,10 +258,8 @@ recover_checkout(const Held *held, const Checkout *checkout, const Intent *inten
         remove_locks(checkout, made_at(mark));
         if (checkout_operation(checkout) != NULL)
             return TRUE; /* The mark stays until they are done. */
-        /* Taking back locks the index too, and can be killed too. */
-        recover_unmark(held);
-        if (checkout->worktree != NULL && g_str_equal(checkout->tip, intent->old_tip) &&
-            !(recover_mark(held, intent, error) && take_back(held, checkout, intent, error)))
+        if (g_str_equal(checkout->tip, intent->old_tip) &&
+            !recover_files(held, checkout, intent, error))
             return FALSE;
     }
     recover_unmark(held);

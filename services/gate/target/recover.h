@@ -8,9 +8,10 @@
 gboolean recover_mark(const Held *held, const Intent *intent, GError **error);
 void recover_unmark(const Held *held);
 
-/*
- * If the intent is still marked, removes our locks and takes back each file that we wrote, so that
- * the fast-forward can be made again. A file that is neither the old nor the new one is the user's.
- */
+/* Takes back each file that we wrote. One that is neither the old nor the new is the user's. */
+gboolean recover_files(const Held *held, const Checkout *checkout, const Intent *intent,
+                       GError **error);
+
+/* If the intent is still marked, removes our locks and does that, so that it can be tried again. */
 gboolean recover_checkout(const Held *held, const Checkout *checkout, const Intent *intent,
                           GError **error);

@@ -36,7 +36,7 @@ seal_link(Mirror *mirror, const TargetRequest *request, Intent *intent, gsize in
         return fail(error, ERROR_FAILED, "the candidate of %s is gone from the mirror", task->id);
     receipt.task = task->id;
     receipt.brief = digest;
-    receipt.onto = index > 0 ? intent->links[index - 1]->commit : intent->old_tip;
+    receipt.onto = intent_before(intent, index);
     receipt.attempt = work;
     receipt.tree = link->tree;
     receipt.tested = intent->links[intent->n_links - 1]->tree;
@@ -62,7 +62,7 @@ static gboolean
 rest_on_sealed(Mirror *mirror, const Intent *intent, gsize index, GError **error)
 {
     Link *link = intent->links[index];
-    const char *onto = index > 0 ? intent->links[index - 1]->commit : intent->old_tip;
+    const char *onto = intent_before(intent, index);
     g_autofree char *work = mirror_parent(mirror, link->commit, 1);
 
     if (work == NULL || g_str_equal(work, link->attempt))

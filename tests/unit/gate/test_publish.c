@@ -50,6 +50,11 @@ static const struct Case {
     { "ignored-file-for-folder", "echo d > .git/info/exclude; echo mine > d", COLLIDED },
     { "ignored-folder-for-file", "echo d > .git/info/exclude; mkdir -p d/new; echo > d/new/x",
       COLLIDED },
+    { "failing-filter",
+      "echo 'new filter=x' > .git/info/attributes; git config filter.x.smudge false\n"
+      "git config filter.x.required true",
+      COLLIDED },
+    { "branch-is-locked", "touch .git/refs/heads/main.lock", USER_BUSY },
     { "committed", "echo 1 > c; save", MOVED },
     { "dropped-a-commit", "git reset -q --hard HEAD^", MOVED },
     { "dropped-it-from-elsewhere", "git checkout -qb mine; git branch -f main main^", MOVED },
@@ -109,6 +114,37 @@ test_late_gate_publishes_nothing(void)
     yard_sh(yard, "git reset -q --hard %s", finished->old_tip);
     assert_outcome(yard, finished, DONE);
     yard_sh(yard, "test $(git rev-parse main) = %s", finished->old_tip);
+}
+
+static void
+test_intent_outlives_a_rename(void)
+{
+    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
+    pb_autofree Intent *for_main = green_task(yard);
+
+    yard_sh(yard, "git branch -m trunk");
+    pb_set(&yard->repo->target, "trunk");
+    assert_outcome(yard, for_main, MOVED);
+
+    pb_autofree Intent *for_trunk = green_task(yard);
+
+    yard_sh(yard, "mv ../app ../moved");
+    pb_setf(&yard->repo->path, "%s/moved", yard->folder);
+    assert_outcome(yard, for_trunk, DONE);
+}
+
+static void
+test_large_files_come_with_their_pointers(void)
+{
+    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
+
+    g_assert_cmpint(
+        yard_land(yard, "task",
+                  "id=$(echo big | sha256sum | cut -c-64); echo \"oid sha256:$id\" > big\n"
+                  "to=$M/lfs/objects/$(echo $id | sed -E 's,(..)(..).*,\\1/\\2,')\n"
+                  "mkdir -p $to; echo big > $to/$id"),
+        ==, DONE);
+    yard_sh(yard, "diff -r $M/lfs .git/lfs");
 }
 
 /* A filter kills git as it comes to write d/new, after it has removed b and written a. */
@@ -247,6 +283,9 @@ main(int argc, char **argv)
         g_test_add_data_func(name, &cases[i], test_case);
     }
     g_test_add_func("/publish/late-gate-publishes-nothing", test_late_gate_publishes_nothing);
+    g_test_add_func("/publish/intent-outlives-a-rename", test_intent_outlives_a_rename);
+    g_test_add_func("/publish/large-files-come-with-their-pointers",
+                    test_large_files_come_with_their_pointers);
     g_test_add_func("/publish/killed-forward-is-finished", test_killed_forward_is_finished);
     g_test_add_func("/publish/killed-forward-spares-later-edits",
                     test_killed_forward_spares_later_edits);
