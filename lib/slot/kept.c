@@ -28,7 +28,8 @@ start_afresh(Slot *slot, GError **error)
     return files_remove(kept, error) && files_make_folder(kept, error) &&
            beneath_write(kept, "home/.gitconfig",
                          "[user]\nname = Nightshift\nemail = nightshift@localhost\n", error) &&
-           beneath_write(kept, "home/.config/pnpm/rc", "store-dir=~/.cache/pnpm/store\n", error) &&
+           beneath_write(kept, "home/.config/pnpm/rc", "store-dir=${HOME}/.cache/pnpm/store\n",
+                         error) &&
            kept_finish(slot, error);
 }
 
