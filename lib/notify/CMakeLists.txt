@@ -1,1 +1,1 @@
-nightshift_library(notify fault decision service)
+nightshift_library(notify fault service)

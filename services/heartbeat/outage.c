@@ -58,7 +58,7 @@ outages_hear(Outages *outages, const Event *event)
         return FALSE;
     outages->has_news = TRUE;
     if (part != NULL && g_str_equal(event->kind, "service.lost") && !part->is_down &&
-        service_ticks(outages->service) >= part->quiet_until)
+        service_leads(outages->service) && service_ticks(outages->service) >= part->quiet_until)
         part->was_restarted = TRUE;
     return TRUE;
 }

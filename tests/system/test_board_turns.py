@@ -6,7 +6,7 @@ import signal
 import textwrap
 
 from harness import wait_for
-from listening import Phone, open_alert
+from listening import Phone, alert_story, open_alert
 
 BOARD = """#!/usr/bin/python3 -I
 import json, os, pathlib, time
@@ -33,10 +33,24 @@ PASS_ONCE_FIXED = """
 """
 
 
-def with_board(project, body, **keys):
+# Claude Code's stream, for a lane whose one command ends twelve times with the brief's STATUS.
+POLLER = r"""
+status=$(cat | sed -n 's/^STATUS=//p')
+for _ in 1 2 3 4 5 6 7 8 9 10 11 12; do
+    echo '{"type": "assistant", "message": {"content": [
+        {"type": "tool_use", "name": "Bash", "input": {"command": "./probe"}}]}}' | tr -d '\n'
+    echo
+    echo '{"type": "user", "message": {"content": [
+        {"type": "tool_result", "is_error": true, "content": "Exit code '$status'"}]}}' | tr -d '\n'
+    echo
+done
+"""
+
+
+def with_board(project, body, worker=None, **keys):
     board = project.script("board", BOARD.format(shared=str(project.shared),
                                                  body=textwrap.dedent(body)))
-    project.configure(agents={"script": {"command": project.agent, "lanes": 2},
+    project.configure(agents={"script": worker or {"command": project.agent, "lanes": 2},
                               "chair": {"command": board}},
                       roles={"work": "script", "review": "script", "board": "chair"}, **keys)
 
@@ -88,7 +102,7 @@ def test_items_stay_until_decided_are_grouped_and_restart_from_the_target(projec
 
     log = project.json("decisions")
     assert [(t["applied"], t["refused"], t["noise"]) for t in log["turns"]] == [(1, 1, 2)] * 2
-    assert "PUSHED lane-7" in project.cli("decisions", "turn-1").stdout
+    assert "+ cat gate.log" in project.cli("decisions", "turn-1").stdout
     replayed = project.json("decisions", "--replay")["turns"][1]
     assert replayed["noise"] == 2
     assert replayed["decisions"][1]["briefs"] == ["MEND the missing half"]
@@ -114,7 +128,7 @@ def test_the_board_cannot_overrule_a_review_or_the_gate_and_strands_nothing(proj
     assert project.landed() == ["tests-only"]
     tasks = project.tasks()
     stuck = ["asked", "held", "passed", "red"]
-    assert [tasks[id]["attempts"] for id in stuck] == [1, 1, 3, 1]
+    assert [tasks[id]["attempts"] for id in stuck] == [1, 1, 3, 2]
     assert "test-only" in tasks["held"]["reason"]
     assert "cannot overrule" in tasks["red"]["reason"]
     assert sorted(task["task"] for task in project.json("inbox")["needs_you"]) == stuck
@@ -175,3 +189,23 @@ def test_a_board_that_the_budget_stops_does_not_keep_the_night_open(project):
     assert project.tasks()["dear"]["state"] == "queued"
     assert "cannot be asked" in project.json("decisions")["decisions"][0]["reason"]
     assert len(phone.heard("budget-stop")) == 1
+
+
+def test_a_failing_lane_reaches_the_board_and_one_that_polls_a_queued_test_does_not(project):
+    phone = Phone(project)
+    poller = project.script("claude", f"{POLLER}\ntouch {project.shared}/$status; sleep 600")
+    with_board(project, 'decide(items[0], "escalate")', notify=[phone.channel],
+               worker={"preset": "claude", "program": poller, "lanes": 2, "billing": "free"},
+               heartbeat={"interval": "1s", "idle": "1s"})
+    project.env["ANTHROPIC_API_KEY"] = "dummy"
+    project.cli("up")
+    open_alert(project, "lanes-idle")
+    project.cli("add", project.brief("polling", "STATUS=75"))
+    wait_for((project.shared / "75").exists, "the polling")
+    assert turns(project) == []
+    project.cli("add", project.brief("failing", "STATUS=1"))
+
+    assert "escalated: as scripted" in phone.wait("lane-failing", "failing")["message"]
+    assert [[item["item"] for item in turn] for turn in turns(project)] == [
+        ["alert:lane-failing/failing"]]
+    assert ("open", "polling") not in alert_story(project)

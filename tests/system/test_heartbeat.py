@@ -85,6 +85,21 @@ def test_the_watcher_is_watched_and_a_quick_restart_is_still_told(project):
         assert len(phone.heard("service-down")) == 3
 
 
+def test_a_suspended_machine_raises_nothing_and_loses_no_lease(project):
+    with web_server() as dead_man:
+        project.configure(heartbeat={**QUICK, "dead_man_url": dead_man.url},
+                          mode="branch", checks={})
+        night = project.start("run", project.brief("a", f"{project.barrier('a')}; touch a"))
+        project.wait_reached("a")
+        with frozen(*project.processes()):
+            time.sleep(10)  # The suspend itself: longer than it takes to give up on a service.
+        wait_for_passes(dead_man, 2)
+        project.release("a")
+        assert night.wait(60) == 0
+    assert alert_story(project) == [] and project.events("service.lost") == []
+    assert len(project.events("run.end")) == 1
+
+
 def test_a_gate_without_verdicts_is_stalled_however_its_log_grows(project):
     phone = Phone(project)
     check = f"[ ! -e slow.txt ] || {{ {project.barrier('check')}; }}"
@@ -196,7 +211,8 @@ def test_an_alert_is_told_once_across_restarts_and_triage_only_advises(project):
     """)
     probes = {"database": {"run": "! ls database-is-down", "every": "1s"}}
     with web_server() as dead_man:
-        project.configure(agents={"script": {"command": project.agent}, "nurse": {"command": triage}},
+        project.configure(agents={"script": {"command": project.agent},
+                                  "nurse": {"command": triage}},
                           roles={"work": "script", "review": "none", "board": "none",
                                  "triage": "nurse"},
                           attempts=1, notify=[phone.channel],
@@ -213,9 +229,27 @@ def test_an_alert_is_told_once_across_restarts_and_triage_only_advises(project):
         wait_for_passes(dead_man, 3)
         project.write({"database-is-down": None})
         wait_for(lambda: not project.status()["alerts"], "the alert to clear")
-        assert alert_story(project, "probe-failing") == [("open", "database"), ("clear", "database")]
+        assert alert_story(project, "probe-failing") == [("open", "database"),
+                                                         ("clear", "database")]
         assert len(phone.heard("probe-failing")) == 1
 
         project.cli("add", project.brief("red", "touch red.bad"))
         wait_for(lambda: "tests: change" in project.cli("show", "red").stdout, "the red's triage")
         assert project.tasks()["red"]["state"] == "needs_you"
+
+
+def test_a_repeating_error_and_a_full_disk_reach_the_user_without_a_board_agent(project):
+    phone = Phone(project)
+    project.configure(notify=[phone.channel], board={"escalate_after": "1s"},
+                      heartbeat={**QUICK, "same_errors": 2, "disk_free": "900TB"})
+    project.cli("up")
+    project.cli("add", *(project.brief(id, f"{project.barrier(id)}; touch {id}") for id in "ab"))
+    for id in "ab":
+        project.wait_reached(id)
+    agent = project.pid("agent")
+    for pid, words in project.processes().items():
+        if "nightshift-agent --worker" in words and parent_of(pid) == agent:
+            os.kill(pid, signal.SIGKILL)
+
+    assert "2 times" in phone.wait("error-repeating")["message"]
+    assert "is free on the disk" in phone.wait("disk-low")["message"]

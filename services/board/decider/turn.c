@@ -233,11 +233,11 @@ decide_tasks(const Sitting *sitting, Turn *turn, GPtrArray *members, Decision *d
                      decision->action != DECISION__ACTION__ESCALATE;
     for (gsize i = 0; i < decision->n_tasks; i++) {
         Open *open = find_open(members, decision->tasks[i], FALSE);
-        g_autofree char *objection = open != NULL ? act_objection(sitting, decision, open->task)
-                                                  : g_strdup("the task has moved on");
+        g_autofree char *objection = open ? act_objection(sitting, decision, open->task) : NULL;
 
-        if (objection != NULL) {
-            refuse(sitting, turn, members, *decision, decision->tasks[i], objection);
+        if (open == NULL || objection != NULL) {
+            refuse(sitting, turn, members, *decision, decision->tasks[i],
+                   text_or(objection, "the task has moved on"));
             continue;
         }
         (decision->held ? act_hold_for_user : act_on_task)(sitting, decision, open->task);

@@ -72,7 +72,7 @@ silent_lane(World *world)
     Activity *lane = world_start_lane(world, "a");
 
     world_start_lane(world, "quiet-script")->reports_progress = FALSE;
-    expect(world, 19 * MINUTE_MS, "");
+    expect(world, 14 * MINUTE_MS, "");
     expect(world, 2 * MINUTE_MS, "+lane-silent/a");
     lane->output_bytes++;
     expect(world, MINUTE_MS, "-lane-silent/a");
