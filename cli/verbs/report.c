@@ -4,6 +4,9 @@
 #include "report_print.h"
 #include "verb.h"
 
+#include <errno.h>
+#include <stdio.h>
+
 static char *since, *html_file;
 static gboolean markdown;
 
@@ -16,15 +19,16 @@ static const GOptionEntry options[] = {
     { NULL },
 };
 
+/* In place, since the file may be a link or a device. */
 static gboolean
 write_page(const Report *report, GError **error)
 {
     g_autofree char *page = report_html(report);
-    g_autoptr(GError) cause = NULL;
+    FILE *file = fopen(html_file, "we");
+    gboolean written = file != NULL && fputs(page, file) != EOF;
 
-    /* In place, so that FILE may be a link or a device. */
-    if (!g_file_set_contents_full(html_file, page, -1, G_FILE_SET_CONTENTS_NONE, 0666, &cause))
-        return fail(error, ERROR_INVALID, "cannot write the report: %s", cause->message);
+    if (file == NULL || fclose(file) != 0 || !written)
+        return fail(error, ERROR_INVALID, "cannot write %s: %s", html_file, g_strerror(errno));
     output_note("wrote %s", html_file);
     return TRUE;
 }

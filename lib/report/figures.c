@@ -124,17 +124,20 @@ count_run(Count *count, const RunSummary *run, gint64 ended_at)
         report->spend_on_others_usd += run->cost_usd;
 }
 
+/* A canary is meant to be red, so it is no part of the count. */
 static void
 count_gate_run(Report *report, const GateRun *run, gint64 ended_at)
 {
+    gboolean is_canary = g_str_equal(run->purpose, "canary");
+    const char *colour = run->green ? "green" : "red";
     g_autofree char *tasks = text_join(", ", run->tasks, run->n_tasks);
     Report__Span *span =
-        add_span(report, run->green ? "green" : "red", "", run->started_at, ended_at);
+        add_span(report, is_canary ? "canary" : colour, "", run->started_at, ended_at);
 
     pb_setf(&span->subject, "%s on %s", run->check, text_or(tasks, "the target"));
     pb_set(&span->repo, run->repo);
-    report->gate_runs++;
-    report->red_gate_runs += !run->green;
+    report->gate_runs += !is_canary;
+    report->red_gate_runs += !is_canary && !run->green;
 }
 
 /* A red that is a task's own is counted as that task's failure. */
@@ -205,16 +208,28 @@ compare_known_red(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSE
     return order != 0 ? order : g_strcmp0(one->test, other->test);
 }
 
+/* Up to the latest event: a run that was cut off with its night did not go on until now. */
+static void
+add_open_spans(Report *report, const Facts *facts)
+{
+    if (facts->events->len == 0)
+        return;
+
+    const Event *latest = facts->events->pdata[facts->events->len - 1];
+
+    FOR_EACH (Run, run, facts->running) {
+        Report__Span *span = add_span(report, pb_enum_name(run__role, run->role), run->task,
+                                      run->started_at, latest->at);
+
+        pb_set(&span->agent, run->agent);
+    }
+}
+
 static void
 count_records(Count *count, const Facts *facts)
 {
     Report *report = count->report;
 
-    FOR_EACH (Run, run, facts->running)
-        pb_set(&add_span(report, pb_enum_name(run__role, run->role), run->task, run->started_at,
-                         report->ended_at != 0 ? report->ended_at : facts->now)
-                    ->agent,
-               run->agent);
     FOR_EACH (Alert, alert, facts->alerts)
         count_alert(count, alert, 0);
     FOR_EACH (Turn, turn, facts->turns) {
@@ -255,5 +270,6 @@ figures_count(Report *report, const Facts *facts)
     report->turns = pb_new(report__turns);
     FOR_EACH (Event, event, facts->events)
         count_event(count, event);
+    add_open_spans(report, facts);
     count_records(count, facts);
 }

@@ -9,6 +9,22 @@
 /* Unseen, and it parts "@" from a name, "#" from a number and ":" from the rest of a link. */
 #define WORD_JOINER "&#8288;"
 
+static gboolean
+follows(const char *text, const char *at, const char *word)
+{
+    gsize length = strlen(word);
+
+    return (gsize)(at - text) >= length && g_ascii_strncasecmp(at - length, word, length) == 0;
+}
+
+/* Whether GitHub would make a link of what comes after `at`, escaped or not. */
+static gboolean
+starts_link(const char *text, const char *at)
+{
+    return *at == '@' || *at == '#' || g_str_has_prefix(at, "://") ||
+           (*at == '-' && follows(text, at, "GH")) || (*at == 'w' && follows(text, at, "ww"));
+}
+
 static void
 put_text(GString *page, const char *text)
 {
@@ -22,8 +38,7 @@ put_text(GString *page, const char *text)
         if (strchr("\\`*_[]<>|~&#$", *at) != NULL || (starts_line && g_ascii_ispunct(*at)))
             g_string_append_c(page, '\\');
         g_string_append_c(page, *at);
-        if (*at == '@' || *at == '#' || g_str_has_prefix(at, "://") ||
-            (*at == '-' && at - text >= 2 && g_ascii_strncasecmp(at - 2, "GH", 2) == 0))
+        if (starts_link(text, at))
             g_string_append(page, WORD_JOINER);
     }
 }

@@ -122,6 +122,8 @@ list_if_proved(Sorting *sorting, Source *source, const History *history, Report_
 
     if (standing != STANDING_LANDED && standing != STANDING_REVERTED)
         return FALSE;
+    if (history == source->target && g_str_equal(row->state, "delivered"))
+        pb_set(&row->reason, "delivered, and since merged");
     add_receipt(row, source, entry);
     if (standing == STANDING_REVERTED) {
         pb_setf(&row->reason, "reverted by %.7s", entry->reverted_by);

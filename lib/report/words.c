@@ -17,7 +17,7 @@ period_of(Outline *outline, const Report *report)
                            report->from_git_alone ? ", from git alone: there is no other record"
                                                   : "");
     if (report->ended_at == 0)
-        return outline_say(outline, "Since %s (%s), and not ended", start, length);
+        return outline_say(outline, "Since %s (%s so far)", start, length);
     return outline_join(outline, ": ",
                         outline_say(outline, "%s to %s (%s)", start,
                                     outline_time(outline, end_at, "%H:%M"), length),

@@ -13,8 +13,8 @@
 #define TICK_EVERY_MS (10 * SECOND_MS)
 /* The user's own commits make no event. */
 #define NIGHT_STALE_MS (30 * SECOND_MS)
-/* Counting the night takes at most about a tenth of the time, however long the history. */
-#define NIGHT_REST_FACTOR 10
+/* Counting the night takes at most about a fifth of the time, however long the history. */
+#define NIGHT_REST_FACTOR 4
 
 struct News {
     Service *service;

@@ -6,6 +6,7 @@
 #include "budget/budget.h"
 #include "night.pb-c.h"
 #include "report/report.h"
+#include "store/instances.h"
 #include "store/runs.h"
 #include "store/tasks.h"
 #include "task/lifecycle.h"
@@ -86,7 +87,7 @@ lanes_of(Txn *txn, const GPtrArray *runs, const char *agent)
     json_t *lanes = json_array();
 
     FOR_EACH (Run, run, runs) {
-        if (!g_str_equal(run->agent, agent))
+        if (!g_str_equal(run->agent, agent) || lease_is_free(txn, run->lease))
             continue;
 
         const Task *task = text_is_empty(run->task) ? NULL : txn_get(txn, task, run->task);

@@ -22,6 +22,7 @@ BRIEFS = {
     "cache-rates": "Cache exchange rates for an hour",
     "paginate-customers": "Paginate the customer list",
     "audit-log": "Record who voided an invoice",
+    "late-fees": "Add late fees after 30 days",
     "credit-notes": "Issue credit notes for refunds",
     "pdf-fonts": "Embed fonts in invoice PDFs",
     "dunning-emails": "Remind customers of overdue invoices",
@@ -47,11 +48,13 @@ AGENT = r"""
     work:credit-notes:*) stay "Editing $module" ;;
     work:dunning-emails:*) stay "Running tests/test_dunning.py" ;;
     work:retry-webhooks:1) touch webhooks.bad ;;
+    work:late-fees:*) touch hold-the-gate ;;
     esac
     mkdir -p src; echo "Editing $module"; sleep $((${#task} % 4 + 1))
     seq -f "RULE_%g = load_rule()" $((${#task} * 7 % 53 + 9)) > "$module"
     result "0.$((${#task} * 13 % 60 + 25))" ', "notes": "Added the module and its tests."'
 """
+CHECK = "sleep 1; test -e hold-the-gate && sleep 600; sh check.sh"
 
 
 def work_a_night(project):
@@ -59,7 +62,7 @@ def work_a_night(project):
     project.configure(
         agents={"coder": {"command": agent, "lanes": 2}, "critic": {"command": agent}},
         roles={"work": "coder", "review": "critic", "board": "none"},
-        checks={"tests": {"run": "sleep 1; sh check.sh"}}, budget={"run_usd": 1})
+        checks={"tests": {"run": CHECK, "canary": "touch canary.bad"}}, budget={"run_usd": 1})
     briefs = project.folder / "briefs"
     briefs.mkdir()
     for name, title in BRIEFS.items():
@@ -84,12 +87,12 @@ def photograph(page, path):
 
 
 def photograph_all(link, folder):
-    views = {"dashboard": ("", "#night"), "task": ("#task/round-tax", ".log"),
-             "report": ("report", "footer")}
+    views = {"dashboard": ("", "Running tests/"), "task": ("#task/round-tax", "Editing"),
+             "report": ("report", "Timeline")}
     with chromium() as page:
-        for view, (path, last_part) in views.items():
+        for view, (path, words) in views.items():
             page.get(link + path)
-            wait_for(lambda: text_of(page, last_part), f"the {view}")
+            wait_for(lambda: words in text_of(page, "body"), f"the {view}")
             for width, size in (("desktop", DESKTOP), ("phone", PHONE)):
                 for scheme in ("light", "dark"):
                     emulate(page, size, scheme)

@@ -55,8 +55,10 @@ def test_a_question_is_answered_on_the_page_and_the_task_goes_on_to_land(project
         page.get(link)
         sees(page, "#night", "No tasks")
 
+        # This one has work to show only if its agent can read the link.
+        empty = project.brief("empty", f"cp {project.state}/web.link . || true")
         project.cli("add", project.brief("greet", ASKS_THEN_WORKS, review=PASSES),
-                    project.brief("guarded"), project.brief("empty", "true"),
+                    project.brief("guarded"), empty,
                     project.brief("slow", f"{project.barrier('slow')}; touch slow.txt"))
         sees(page, "#needs", QUESTION)
         sees(page, "#lanes", "slow")
@@ -71,6 +73,8 @@ def test_a_question_is_answered_on_the_page_and_the_task_goes_on_to_land(project
         sees(page, "#landed", "greet")
         assert project.git("show", "main:greeting.txt") == "bonjour"
 
+        unseen = json.dumps({"verb": "approve", "task": "guarded", "attempt": "0" * 40})
+        assert fetch(link, "command", unseen)[0] == 409
         press(page, "Approve guarded")
         sees(page, "#landed", "guarded")
         press(page, "Retry empty")
@@ -80,6 +84,9 @@ def test_a_question_is_answered_on_the_page_and_the_task_goes_on_to_land(project
         sees(page, "#night", "1\ncancelled")
         assert project.landed() == ["slow", "greet", "guarded"]
         sees(page, "#spend", "$0.25")
+
+        page.find_element(By.ID, "pause").click()
+        sees(page, "#phase", "Paused")
 
         page.find_element(By.LINK_TEXT, "greet").send_keys(Keys.ENTER)
         for part in ("# Do greet", "The brief is met.", "+bonjour", "Use bonjour", QUESTION):

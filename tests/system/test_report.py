@@ -73,7 +73,8 @@ def test_a_report_covers_its_night_and_all_that_needs_the_user(project):
     assert (ids(both["landed"]), both["spend_usd"]) == (["old", "new"], 0.75)
 
     page = project.folder / "night.html"
-    text = project.cli("report", "--since", "1h", "--html", page).stdout
+    (project.folder / "latest.html").symlink_to(page)
+    text = project.cli("report", "--since", "1h", "--html", "../latest.html").stdout
     markdown = project.cli("report", "--since", "1h", "--markdown").stdout
     for form in (text, markdown, page.read_text()):
         parts = ["Needs you", "Tabs or spaces?", "nightshift answer asks", "Try by hand",
@@ -108,6 +109,7 @@ def test_bad_options_are_refused_with_their_cause(project):
     for words, cause in [(["--since", "soon"], "'soon' is not a time"),
                          (["--since", "2999-01-01"], "in the future"),
                          (["--html", "missing/night.html"], "missing/night.html"),
+                         (["--html", "/dev/full"], "No space left"),
                          (["--json", "--markdown"], "choose one")]:
         done = project.cli("report", *words, status=2)
         assert cause in done.stderr and done.stdout == ""

@@ -6,6 +6,8 @@
 #include "base/text.h"
 
 #define MOST_TICKS 7
+/* A run is stamped a moment after it ends, so the next may seem to start before that. */
+#define STAMP_LAG_MS 250
 
 typedef struct {
     GString *page;
@@ -50,12 +52,13 @@ track_free(gpointer track)
 static Track *
 track_for(GPtrArray *tracks, const Report__Span *span)
 {
+    gint64 slack = MIN(STAMP_LAG_MS, (span->ended_at - span->started_at) / 2);
     guint number = 1;
 
     FOR_EACH (Track, track, tracks) {
         if (compare_owner(track->last, span) != 0)
             continue;
-        if (track->last->ended_at <= span->started_at)
+        if (track->last->ended_at <= span->started_at + slack)
             return track;
         number++;
     }
@@ -156,7 +159,7 @@ put_legend(const Chart *chart, const Report *report)
     static const char *const kinds[][2] = {
         { "research", "research" }, { "work", "work" },     { "review", "review" },
         { "board", "board" },       { "triage", "triage" }, { "green", "checks green" },
-        { "red", "checks red" },
+        { "red", "checks red" },    { "canary", "canary" },
     };
 
     markup(chart->page, "<ul class=\"legend\">");

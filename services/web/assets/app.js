@@ -46,7 +46,7 @@ function render() {
 function route() {
   const id = new URLSearchParams(location.hash.replace(/^#task\//, "id=")).get("id");
   taskPage?.close();
-  taskPage = id ? new TaskPage(byId("task"), id) : undefined;
+  taskPage = id ? new TaskPage(id) : undefined;
   scrollTo(0, 0);
   render();
 }

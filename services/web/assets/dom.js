@@ -60,9 +60,9 @@ export function sync(parent, items) {
   });
 }
 
-/** @param {string} id @returns {HTMLElement} */
-export function taskLink(id) {
-  return Object.assign(el("a.name", id), { href: `#task/${encodeURIComponent(id)}` });
+/** @param {string} id @param {string} [words] @returns {HTMLElement} */
+export function taskLink(id, words = id) {
+  return Object.assign(el("a.name", words), { href: `#task/${encodeURIComponent(id)}` });
 }
 
 /** @param {...Child} parts @returns {HTMLElement} */

@@ -59,7 +59,8 @@ function naming(row) {
 
 /** @param {import("./server.js").Decidable} row @returns {HTMLElement} */
 function need(row) {
-  return entry("warn", naming(row), facts(WAITS[row.wait], age(row.at)), el("p.body", row.reason),
+  return entry("warn", naming(row), facts(WAITS[row.wait], age(row.at)),
+    el("p.body", row.reason, " ", row.attempt && taskLink(row.task, "See the change")),
     row.evidence && el("pre.quote", row.evidence.trimEnd()), decisionForm(row));
 }
 
@@ -127,14 +128,15 @@ function spend(live, night) {
         `${dollars(limit.spent)} of ${dollars(limit.limit)}`, limit.spent / limit.limit))),
     ...(night?.spend ?? []).map((by) => item(`agent/${by.agent}`, by, () =>
       el("li.line.spender", el("span", by.agent),
-        facts(`${counted(by.runs, "run")} this night`, dollars(by.cost_usd))))),
+        facts(`${counted(by.runs, "run")}`, dollars(by.cost_usd))))),
   ];
 }
 
 /** @param {string} tone @returns {(row: Row) => HTMLElement} */
 function outcome(tone) {
   return (row) => entry(tone, [taskLink(row.task)],
-    facts(row.insertions + row.deletions > 0 && `+${row.insertions} −${row.deletions}`,
+    facts(row.insertions + row.deletions > 0 &&
+      el("span", el("span.added", `+${row.insertions}`), " ", el("span.removed", `−${row.deletions}`)),
       row.commit && el("code", row.commit.slice(0, 7))),
     row.reason && el("p.body.lead", row.reason));
 }
@@ -158,7 +160,7 @@ function showNight(night) {
     ...listed("undone", night.undone, outcome("is-undone")),
     ...listed("landed", night.landed, outcome("is-landed")),
     ...listed("delivered", night.delivered, outcome("is-delivered")),
-  ], "", "Nothing has landed yet.");
+  ], "counted from git", "Nothing has landed yet.");
 }
 
 /** @param {Live} live @returns {number} */

@@ -1,7 +1,7 @@
 // One task: its brief, review, latest failure, diff, baton and log.
 
 import { decisionForm } from "./decide.js";
-import { age, counted, el, entry, facts, item, plain, sync, taskLink } from "./dom.js";
+import { age, byId, counted, el, entry, facts, item, plain, sync, taskLink } from "./dom.js";
 import { get, messageOf } from "./server.js";
 
 /**
@@ -83,11 +83,21 @@ function briefCard({ brief, rebrief }) {
     rebrief && el("p.body.rebrief", el("b", "As the board restated it: "), rebrief));
 }
 
+/** @param {View} view @returns {HTMLElement} */
+function failureCard({ row, task: { failure } }) {
+  return card(TONES[row.state] === "good" ? "An earlier failure" : "Latest failure",
+    el("p.body", failure?.summary), failure?.evidence && scroller("pre.quote", failure.evidence.trimEnd()));
+}
+
+/** @param {string} id @param {...(import("./dom.js").Item | "" | undefined)} items @returns {void} */
+function place(id, ...items) {
+  sync(byId(id), items.flatMap((one) => (one ? [one] : [])));
+}
+
 /** Follows one task until it is closed. */
 export class TaskPage {
-  /** @param {HTMLElement} root @param {string} id */
-  constructor(root, id) {
-    this.root = root;
+  /** @param {string} id */
+  constructor(id) {
     this.id = id;
     this.closed = false;
     this.refreshing = false;
@@ -97,7 +107,7 @@ export class TaskPage {
     this.logFrom = "";
     this.log = scroller("pre.quote.log");
     this.timer = setInterval(() => this.refresh(), REFRESH_MS);
-    root.replaceChildren();
+    for (const part of ["task-head", "task-story", "task-work"]) place(part);
     this.refresh();
   }
 
@@ -120,7 +130,7 @@ export class TaskPage {
       this.show(view);
       this.extendLog(text);
     } catch (error) {
-      if (!this.closed) sync(this.root, [item("error", messageOf(error), (text) => el("p.banner", text))]);
+      if (!this.closed) place("task-head", item("error", messageOf(error), (text) => el("p.banner", text)));
     }
     this.refreshing = false;
   }
@@ -148,17 +158,16 @@ export class TaskPage {
   show(view) {
     if (this.closed) return;
     const { row, task, baton } = view;
-    const sections = [
+    place("task-head",
       item("heading", [row, this.standing], () => heading(view, this.standing)),
-      item("decision", row, decision),
+      item("decision", row, decision));
+    place("task-story",
       item("brief", [task.brief, task.rebrief], () => briefCard(task)),
       task.review && item("review", task.review, reviewCard),
-      task.failure && item("failure", task.failure, ({ summary, evidence }) =>
-        card("Latest failure", el("p.body", summary), evidence && scroller("pre.quote", evidence.trimEnd()))),
+      task.failure && item("failure", [task.failure, row.state], () => failureCard(view)),
+      baton && item("baton", baton, (text) => card("Baton", scroller("pre.quote", text.trimEnd()))));
+    place("task-work",
       this.patch && item("diff", this.patch, (patch) => card("Diff", diff(patch))),
-      baton && item("baton", baton, (text) => card("Baton", scroller("pre.quote", text.trimEnd()))),
-      item("log", null, () => card("Log", this.log)),
-    ];
-    sync(this.root, sections.flatMap((section) => (section ? [section] : [])));
+      item("log", null, () => card("Log", this.log)));
   }
 }

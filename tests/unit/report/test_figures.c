@@ -188,7 +188,7 @@ static void
 test_words_stay_text(void)
 {
     static const char words[] = "<b>bold</b> \033]0;title\a [a](https://example.com) @someone "
-                                "fixes #12\nLanded on main\n```\n# Heading";
+                                "fixes #12 GH-12 www.example.com\nLanded on main\n```\n# Heading";
     g_autoptr(Scene) scene = scene_new();
     Task *task = scene_task(scene, "asks", TASK__STATE__NEEDS_YOU);
     RunSummary *run = scene_event(scene, "run.end")->run = pb_new(run_summary);
@@ -205,7 +205,8 @@ test_words_stay_text(void)
     g_assert_nonnull(strstr(text, "<b>bold</b>"));
     g_assert_false(g_regex_match_simple("\033|\a|\nLanded", text, 0, 0));
     g_assert_nonnull(strstr(markdown, "\\<b\\>bold"));
-    g_assert_false(g_regex_match_simple("\033|<b>|\\[a\\]|://|@s|#12|```|\n# H", markdown, 0, 0));
+    g_assert_false(
+        g_regex_match_simple("\033|<b>|\\[a\\]|://|@s|#12|GH-1|www\\.|```|\n# H", markdown, 0, 0));
     g_assert_nonnull(strstr(html, "&lt;b&gt;bold"));
     g_assert_false(g_regex_match_simple("\033|<b>bold|<b> \\(", html, 0, 0));
 }
