@@ -1,4 +1,5 @@
 #include "adding.h"
+#include "base/clock.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "line.pb-c.h"
@@ -87,10 +88,12 @@ print_json(const GPtrArray *entries)
 static Brief *
 begin_brief(const KnownRed *entry)
 {
+    g_autofree char *since = clock_format(entry->seen_at, "%F %T");
     Brief *brief = pb_new(brief);
 
     pb_set(&brief->repo, entry->repo);
-    pb_set(&brief->source, "nightshift red --fix");
+    /* The time makes a new id for a failure that comes back after its fix has landed. */
+    pb_setf(&brief->source, "known red since %s", since);
     pb_setf(&brief->title, "%s in check %s", kinds[entry->kind].task, entry->check);
     pb_setf(&brief->text,
             "# %s\n\nFind the cause and put it right. Do not delete, skip or weaken a test.\n\n",
@@ -137,7 +140,7 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     g_autoptr(GPtrArray) briefs = fix ? write_briefs(entries) : NULL;
 
     if (briefs != NULL && briefs->len > 0)
-        return adding_run(cli, briefs, FALSE, error);
+        return cli_config(cli, error) != NULL ? adding_run(cli, briefs, FALSE, error) : EXIT_USAGE;
     if (cli->json)
         print_json(entries);
     else

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "faults.h"
 #include "news.h"
 #include "target/chain.h"
 
@@ -78,7 +79,7 @@ on_merged(gpointer data, gconstpointer result, const GError *error)
     merge->job = NULL;
     service_wake(keeper->service);
     if (error != NULL) {
-        keeper_fault(keeper, error, merge->ids);
+        faults_suffer(keeper, error, merge->ids);
         return;
     }
     if (keeper->chains->len >= MOST_CHAINS)
@@ -104,7 +105,7 @@ start_merge(Keeper *keeper, const GPtrArray *ids)
     Merge *merge = g_new0(Merge, 1);
 
     request.config = (Config *)service_config(keeper->service);
-    request.repo = (RepoConfig *)keeper->repo;
+    request.repo = keeper->repo;
     request.onto = keeper->base;
     request.tasks = (Task **)tasks->pdata;
     request.n_tasks = tasks->len;

@@ -5,10 +5,8 @@
 #include "check/config.h"
 #include "check/result.h"
 #include "errands.h"
+#include "faults.h"
 #include "news.h"
-
-/* After this many faults in a row, a duty is recorded as one that cannot be run. */
-#define MOST_FAULTS 4
 
 /* In the order that they are done. */
 typedef enum { OWN_CANARY, GENERIC_CANARY, SURVEY, FUTURE, NEW_SURVEY } DutyKind;
@@ -57,6 +55,10 @@ judge_canary(const Duty *duty, const CheckResult *result)
     proof->proved = check_noticed(duty->intact, result);
     pb_set(&proof->round, duty->keeper->round);
     pb_set(&proof->reason, "");
+    if (duty->kind == OWN_CANARY) {
+        g_clear_pointer(&duty->keeper->distrust, g_free);
+        duty->keeper->canary_due = FALSE;
+    }
     if (proof->proved)
         return;
     pb_setf(&proof->reason, "%s%s",
@@ -108,12 +110,11 @@ static void
 suffer(Duty *duty, const GError *error)
 {
     Keeper *keeper = duty->keeper;
-    g_autoptr(GPtrArray) nobody = names_new();
     pb_autofree CheckResult *result = check_job_not_run(duty->check->name, error->message, "");
 
-    keeper_fault(keeper, error, nobody);
+    faults_suffer(keeper, error, NULL);
     result->broken = CHECK_RESULT__BROKEN__CANARY; /* which no canary counts as noticed */
-    if (!keeper->disk_full && keeper->faults.count >= MOST_FAULTS)
+    if (faults_persist(keeper))
         conclude(duty, result);
 }
 
@@ -131,7 +132,7 @@ on_done(gpointer data, gconstpointer result, const GError *error)
     if (error != NULL) {
         suffer(duty, error);
     } else {
-        keeper_recovered(keeper);
+        faults_clear(keeper);
         news_of_run(keeper, run, result);
         conclude(duty, result);
     }
@@ -166,7 +167,7 @@ is_due(const Keeper *keeper, DutyKind kind, const CheckConfig *check, const Chec
 
     switch (kind) {
     case OWN_CANARY:
-        return check->canary != NULL && keeper->distrust == NULL &&
+        return check->canary != NULL && (keeper->distrust == NULL || keeper->canary_due) &&
                !(proof->proved && g_str_equal(proof->round, keeper->round));
     case GENERIC_CANARY:
         return check->canary == NULL && text_is_empty(proof->round);

@@ -3,11 +3,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "chains.h"
+#include "faults.h"
 #include "lander.h"
 #include "news.h"
-
-/* After this many faults in a row, a check counts as broken on the target. */
-#define FAULTS_ON_TARGET 4
 
 typedef struct {
     Keeper *keeper;
@@ -87,10 +85,9 @@ static void
 suffer(const Errand *errand, const GError *error)
 {
     Keeper *keeper = errand->keeper;
-    g_autoptr(GPtrArray) nobody = names_new();
 
-    keeper_fault(keeper, error, errand->is_of_target ? nobody : errand->ids);
-    if (errand->is_of_target && !keeper->disk_full && keeper->faults.count >= FAULTS_ON_TARGET) {
+    faults_suffer(keeper, error, errand->is_of_target ? NULL : errand->ids);
+    if (errand->is_of_target && faults_persist(keeper)) {
         pb_autofree CheckResult *result =
             check_job_not_run(errand->request->check->name, error->message, "");
 
@@ -109,7 +106,7 @@ on_checked(gpointer data, gconstpointer result, const GError *error)
     if (error != NULL) {
         suffer(errand, error);
     } else {
-        keeper_recovered(keeper);
+        faults_clear(keeper);
         report(errand, result);
     }
     g_ptr_array_remove(keeper->errands, errand);

@@ -1,8 +1,6 @@
 #include "keeper.h"
 
 #include "base/clock.h"
-#include "base/error.h"
-#include "base/text.h"
 #include "chains.h"
 #include "check/config.h"
 #include "duties.h"
@@ -11,21 +9,11 @@
 #include "lander.h"
 #include "news.h"
 #include "night.pb-c.h"
+#include "roster.h"
 #include "status.h"
 
-#include <errno.h>
-
-#define FIRST_FAULT_WAIT_MS (250)
-#define LONGEST_FAULT_WAIT_MS (8 * SECOND_MS)
 #define FIRST_RECHECK_MS (4 * SECOND_MS)
 #define LONGEST_RECHECK_MS (15 * MINUTE_MS)
-
-static void
-backoff_start(Backoff *backoff, gint64 first_ms, gint64 longest_ms)
-{
-    backoff->until = clock_monotonic() + MIN(first_ms << MIN(backoff->count, 16), longest_ms);
-    backoff->count++;
-}
 
 Keeper *
 keeper_new(Service *service, const char *name)
@@ -62,6 +50,7 @@ end_search(Keeper *keeper)
     g_clear_pointer(&keeper->url, g_free);
     g_clear_pointer(&keeper->distrust, g_free);
     pb_clear(&keeper->config);
+    pb_clear(&keeper->repo);
 }
 
 void
@@ -91,44 +80,6 @@ keeper_rebase(Keeper *keeper, const char *base)
     g_ptr_array_set_size(keeper->chains, 0);
     g_ptr_array_set_size(keeper->merges, 0);
     keeper->recheck = (Backoff){ 0 };
-}
-
-void
-keeper_forget(Keeper *keeper, const char *id)
-{
-    search_withdraw(keeper->search, id);
-    chains_forget(keeper, id);
-    g_hash_table_remove(keeper->tasks, id);
-}
-
-void
-keeper_fault(Keeper *keeper, const GError *error, const GPtrArray *ids)
-{
-    g_free(keeper->fault);
-    keeper->fault = text_one_line(error->message, 400);
-    keeper->disk_full = strstr(error->message, g_strerror(ENOSPC)) != NULL ||
-                        strstr(error->message, g_strerror(EDQUOT)) != NULL ||
-                        error_is(error, ERROR_UNAVAILABLE);
-    backoff_start(&keeper->faults, FIRST_FAULT_WAIT_MS, LONGEST_FAULT_WAIT_MS);
-    g_warning("%s: %s", keeper->name, keeper->fault);
-    service_wake(keeper->service);
-    if (keeper->disk_full || keeper->faults.count < 2)
-        return;
-    /* Something in one of them may be what trips us, and it must not take the others with it. */
-    FOR_EACH (char, id, ids) {
-        if (ids->len > 1)
-            search_postpone(keeper->search, id);
-        else
-            news_of_setback(keeper, id);
-    }
-}
-
-void
-keeper_recovered(Keeper *keeper)
-{
-    g_clear_pointer(&keeper->fault, g_free);
-    keeper->disk_full = FALSE;
-    keeper->faults = (Backoff){ 0 };
 }
 
 static Search *
@@ -177,69 +128,32 @@ begin_search_if_due(Keeper *keeper, Txn *txn, const Night *night, const Line *li
         return;
     end_search(keeper);
     keeper->config = pb_copy(config);
-    keeper->repo = config_repo(keeper->config, keeper->name);
+    keeper->repo = pb_copy(config_repo(config, keeper->name));
+    while (keeper->repo->mode == MODE__RESEARCH && keeper->repo->n_checks > 0) /* Nothing lands. */
+        pb_free(keeper->repo->checks[--keeper->repo->n_checks]);
     keeper->search = search_for(config, keeper->repo);
     keeper->listed = g_new0(guint, keeper->repo->n_checks + 1);
-    keeper->opened = !reconfigured && g_str_equal(line->round, round);
+    keeper->opened =
+        !reconfigured && g_str_equal(line->round, round) && line->health == LINE__HEALTH__GREEN;
     keeper->round = g_steal_pointer(&round);
     keeper->night = g_strdup(night->id);
     keeper->url = g_strdup(line->url);
-    keeper->health = keeper->opened ? line->health : LINE__HEALTH__UNCHECKED;
+    keeper->health = keeper->opened ? LINE__HEALTH__GREEN : LINE__HEALTH__UNCHECKED;
     keeper->duties_due = keeper->fix_tasks_due = TRUE;
     known_red_recall_flakes(keeper, txn);
-    if (keeper->health != LINE__HEALTH__GREEN)
+    if (!keeper->opened)
         search_check_target(keeper->search);
-}
-
-static gboolean
-is_same_work(const Task *a, const Task *b)
-{
-    return b != NULL && pb_equal(a->attempt, b->attempt) && pb_equal(a->brief, b->brief) &&
-           g_str_equal(a->approved, b->approved) && a->moved_at == b->moved_at;
-}
-
-static void
-enqueue(Keeper *keeper, const Task *task)
-{
-    Change *change = search_enqueue(keeper->search, task->id);
-
-    /* Taking a task out again takes out its tests. */
-    change->may_remove_tests = task->brief->may_remove_tests ||
-                               !text_is_empty(task->brief->reverts) ||
-                               g_str_equal(task->approved, task->attempt->commit);
-    change->outdated = !g_str_equal(task->attempt->onto, keeper->base);
-    change->sound_origin = g_hash_table_contains(keeper->sound_tips, task->attempt->onto);
-    g_hash_table_insert(keeper->tasks, g_strdup(task->id), pb_copy(task));
-}
-
-static void
-follow_queue(Keeper *keeper, const GPtrArray *queue)
-{
-    g_autoptr(GHashTable) queued = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GList) known = g_hash_table_get_values(keeper->tasks);
-
-    FOR_EACH (Task, task, queue)
-        g_hash_table_insert(queued, task->id, task);
-    for (const GList *at = known; at != NULL; at = at->next) {
-        const Task *task = at->data;
-
-        if (!is_same_work(task, g_hash_table_lookup(queued, task->id)))
-            keeper_forget(keeper, task->id);
-    }
-    FOR_EACH (Task, task, queue)
-        if (!g_hash_table_contains(keeper->tasks, task->id))
-            enqueue(keeper, task);
 }
 
 /* A held task waits for something outside it, which nothing will tell us has changed. */
 static void
 recheck_while_held(Keeper *keeper)
 {
-    if (keeper->held->len == 0 || clock_monotonic() < keeper->recheck.until)
+    if (keeper->held->len == 0 || !backoff_is_over(&keeper->recheck))
         return;
     if (keeper->recheck.count > 0) {
         search_check_target(keeper->search);
-        g_clear_pointer(&keeper->distrust, g_free);
+        keeper->canary_due = TRUE;
     }
     backoff_start(&keeper->recheck, FIRST_RECHECK_MS, LONGEST_RECHECK_MS);
 }
@@ -337,14 +251,14 @@ look(Keeper *keeper)
         keeper_rebase(keeper, base);
         search_target_moved(keeper->search);
         g_clear_pointer(&keeper->duty, duties_free_one);
-        g_clear_pointer(&keeper->distrust, g_free);
+        keeper->canary_due = TRUE;
     }
     keeper->on_main_line = g_str_equal(base, line->tip);
-    follow_queue(keeper, queue);
+    roster_follow(keeper, queue);
 
     const gboolean was_opened = keeper->opened;
 
-    if (clock_monotonic() >= keeper->faults.until)
+    if (backoff_is_over(&keeper->faults))
         decide(keeper, txn, queue);
     if (keeper->opened != was_opened)
         service_wake(keeper->service);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "backoff.h"
 #include "base/list.h"
 #include "search/search.h"
 #include "target/target.h"
@@ -13,20 +14,14 @@
 typedef struct Duty Duty;
 typedef struct Lander Lander;
 
-/* A wait that doubles each time that it is started, until it is reset. */
-typedef struct {
-    guint count;
-    gint64 until; /* monotonic */
-} Backoff;
-
 typedef struct {
     Service *service;
     char *name;
     Target *target;
 
-    Config *config;         /* as it was when the search began */
-    const RepoConfig *repo; /* in it */
-    Search *search;         /* NULL while the repository is not ours */
+    Config *config; /* as it was when the search began */
+    RepoConfig *repo;
+    Search *search; /* NULL while the repository is not ours */
     char *night, *round, *url;
     char *base;             /* the commit that the search calls the target */
     gboolean on_main_line;  /* which is Line.tip */
@@ -41,7 +36,8 @@ typedef struct {
     Lander *lander;
 
     Line__Health health;
-    char *distrust; /* why a check is not believed, or NULL */
+    char *distrust;      /* why a check is not believed, or NULL */
+    gboolean canary_due; /* something has changed that may have repaired it */
     gboolean duties_due;
     GPtrArray *held; /* ids */
     Backoff recheck, faults;
@@ -58,12 +54,5 @@ Keeper *keeper_new(Service *service, const char *name);
 void keeper_free(gpointer keeper);
 void keeper_step(Keeper *keeper);
 
-/* Our own fault or the machine's, while working on the tasks `ids`. Nobody is charged. */
-void keeper_fault(Keeper *keeper, const GError *error, const GPtrArray *ids);
-void keeper_recovered(Keeper *keeper);
-
 /* The tip is now `base`, so nothing merged onto the old one can be used. */
 void keeper_rebase(Keeper *keeper, const char *base);
-
-/* The task has left the search. */
-void keeper_forget(Keeper *keeper, const char *id);

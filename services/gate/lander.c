@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "chains.h"
+#include "faults.h"
 #include "news.h"
 
 #define EXCUSED_IN_NOTES 20
@@ -73,7 +74,7 @@ record_landing(Keeper *keeper, const char *tip)
 {
     const Lander *lander = keeper->lander;
 
-    keeper_recovered(keeper);
+    faults_clear(keeper);
     keeper_rebase(keeper, tip);
     search_landed(keeper->search, lander->ids);
     FOR_EACH (char, id, lander->ids)
@@ -91,7 +92,7 @@ on_done(gpointer data, const Landing *landing)
         g_autoptr(GError) error =
             g_error_new_literal(NIGHTSHIFT_ERROR, ERROR_FAILED, landing->summary);
 
-        keeper_fault(keeper, error, lander->ids);
+        faults_suffer(keeper, error, lander->ids);
     } else if (landing->outcome == LANDING_DONE && lander->run == 0) {
         record_landing(keeper, landing->tip);
     } else if (landing->outcome != LANDING_AGAIN) {

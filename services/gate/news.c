@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "known_red.h"
+#include "roster.h"
 #include "store/tasks.h"
 
 /* An event names no more tasks or tests than this, since the stream keeps every one. */
@@ -76,7 +77,7 @@ add_input(Keeper *keeper, News *news, const char *id, Input__Kind kind)
     news->task = pb_copy(g_hash_table_lookup(keeper->tasks, id));
     news->input = pb_new(input);
     news->input->kind = kind;
-    keeper_forget(keeper, id);
+    roster_forget(keeper, id);
     return news->input;
 }
 
@@ -101,7 +102,10 @@ add_verdict(Keeper *keeper, News *news, const Finding *finding)
                                      : FAILURE__CAUSE__RED;
 
     if (finding->kind != FINDING_LOSES_TESTS) {
-        add_failure(keeper, news, id, cause, finding->summary, finding->evidence);
+        g_autofree char *evidence =
+            g_strconcat(finding->evidence.runs, finding->evidence.output, NULL);
+
+        add_failure(keeper, news, id, cause, finding->summary, evidence);
         return;
     }
 
@@ -151,9 +155,12 @@ void
 news_of_finding(Keeper *keeper, const Finding *finding)
 {
     News *news = finding->cause != GATE_RUN__CAUSE__NONE ? add_red(keeper, finding) : add(keeper);
+    /* A failure has the output already, and a batch would keep it once for each task. */
+    const gboolean has_output = finding->kind == FINDING_NOTE && finding->tasks->len == 1;
 
     news->ids = g_ptr_array_ref(finding->tasks);
-    news->notes = g_strdup_printf("## Gate: %s\n\n%s", finding->summary, finding->evidence);
+    news->notes = g_strdup_printf("## Gate: %s\n\n%s%s", finding->summary, finding->evidence.runs,
+                                  has_output ? finding->evidence.output : "");
     if (finding->cause == GATE_RUN__CAUSE__FLAKY) {
         news->kind = KNOWN_RED__KIND__FLAKY;
         news->reds = flakes_of(finding);

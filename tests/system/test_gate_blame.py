@@ -8,7 +8,7 @@ import suite
 from harness import BIN, wait_for
 
 LINT = """#!/bin/sh
-while read -r path; do grep -Hn TODO "$path"; done < "$1" | sed 's/:TODO/: TODO/'
+while read -r path; do grep -Hn ^TODO "$path"; done < "$1" | sed 's/:TODO/: TODO/'
 exit 0
 """
 

@@ -143,6 +143,8 @@ try_first(Planner *planner, Tree batch, const Charge *charge)
 static void
 extend(Planner *planner, Tree batch, guint tested)
 {
+    if (tested == 0 && hunt_again(planner, batch))
+        return;
     for (guint i = 0; i < planner->slots && tested < batch.len; i++) {
         tested += batch_size(planner->search, batch.len - tested);
         planner_pursue(planner, tree_prefix(batch, tested), "batch");

@@ -10,12 +10,12 @@ typedef enum {
     CHARGE_BREAKS, /* not even this test, which passes on the target, can be run */
 } ChargeKind;
 
-typedef struct {
+struct Charge {
     ChargeKind kind;
     guint check;
     GPtrArray *names;
     guint since; /* only a run that started after this one is a witness */
-} Charge;
+};
 
 typedef enum { SIGN_NONE, SIGN_CLEAN, SIGN_SHOWS } Sign;
 

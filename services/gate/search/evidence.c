@@ -58,14 +58,15 @@ append_run(GString *text, const SearchRun *run)
 }
 
 /* Indented, so that nothing in it can be taken for Markdown. */
-static void
-append_excerpt(GString *text, const char *excerpt)
+static char *
+quote_output(const char *excerpt)
 {
     g_auto(GStrv) lines = g_strsplit(excerpt, "\n", -1);
+    GString *text = g_string_new(*lines != NULL ? "\nOutput of a red run:\n\n" : "");
 
-    g_string_append(text, "\nOutput of a red run:\n\n");
     for (char **line = lines; *line != NULL; line++)
         g_string_append_printf(text, "    %s\n", *line);
+    return g_string_free(text, FALSE);
 }
 
 static guint
@@ -78,7 +79,7 @@ count_witnesses(const Search *search, guint check, Tree tree)
     return count;
 }
 
-char *
+Evidence
 evidence_of_runs(const Search *search, const Charge *charge, Tree tree, const Suspicion *suspicion)
 {
     const gboolean adjourned = suspicion != NULL && suspicion->seen_alone != 0 &&
@@ -97,9 +98,7 @@ evidence_of_runs(const Search *search, const Charge *charge, Tree tree, const Su
         if (is_own && !run->as_written)
             excerpt = text_or(run->result->excerpt, excerpt);
     }
-    if (*excerpt != '\0')
-        append_excerpt(text, excerpt);
-    return g_string_free(text, FALSE);
+    return (Evidence){ g_string_free(text, FALSE), quote_output(excerpt) };
 }
 
 char *

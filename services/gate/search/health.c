@@ -50,6 +50,8 @@ is_due(const Search *search, const Check *check, const SearchRun *latest)
 static gboolean
 once_did_better(const Search *search, SearchRun *latest)
 {
+    if (latest->result->findings) /* A linter may just have been given other files. */
+        return FALSE;
     FOR_EACH (SearchRun, run, search->runs)
         if (run->only == NULL && run_is_on(run, latest->check, TARGET_TREE) &&
             !run_is_blocking(run) &&

@@ -26,21 +26,28 @@ bounds_of(const Search *search, Tree tree, const Charge *charge, const char *nam
     return bounds;
 }
 
+static void
+want_probe(Planner *planner, Tree tree, const Charge *charge, GPtrArray *names)
+{
+    gboolean reruns = charge_can_rerun(planner->search, charge, charge->names->pdata[0]);
+
+    planner_want(planner, (SearchRun){ .check = charge->check,
+                                       .tree = tree,
+                                       .only = reruns ? names : NULL,
+                                       .is_probe = TRUE,
+                                       .purpose = "search" });
+}
+
 /* The probe serves every name that it can tell something about. */
 static void
-want_probe(Planner *planner, Tree prefix, const Charge *charge, const Bounds *bounds)
+bisect_at(Planner *planner, Tree prefix, const Charge *charge, const Bounds *bounds)
 {
     g_autoptr(GPtrArray) names = names_new();
-    gboolean reruns = charge_can_rerun(planner->search, charge, charge->names->pdata[0]);
 
     for (guint i = 0; i < charge->names->len; i++)
         if (bounds[i].clean < prefix.len && prefix.len < bounds[i].shows)
             g_ptr_array_add(names, g_strdup(charge->names->pdata[i]));
-    planner_want(planner, (SearchRun){ .check = charge->check,
-                                       .tree = prefix,
-                                       .only = reruns ? names : NULL,
-                                       .is_probe = TRUE,
-                                       .purpose = "search" });
+    want_probe(planner, prefix, charge, names);
 }
 
 static void
@@ -68,8 +75,8 @@ hunt_suspects(Planner *planner, Tree tree, const Charge *charge)
         bounds[i] = bounds_of(planner->search, tree, charge, charge->names->pdata[i]);
     for (guint i = 0; i < count; i++) {
         if (bounds[i].shows - bounds[i].clean > 1) {
-            want_probe(planner, tree_prefix(tree, (bounds[i].clean + bounds[i].shows) / 2), charge,
-                       bounds);
+            bisect_at(planner, tree_prefix(tree, (bounds[i].clean + bounds[i].shows) / 2), charge,
+                      bounds);
             found = FALSE;
         }
     }
@@ -77,7 +84,53 @@ hunt_suspects(Planner *planner, Tree tree, const Charge *charge)
         return;
     for (guint i = 0; i < count; i++)
         accuse(planner->search, tree.changes[bounds[i].shows - 1], charge, charge->names->pdata[i]);
+    charge_free(planner->search->hunted);
+    planner->search->hunted = charge_copy(charge);
+    planner->search->hunted_until = planner->search->last_arrival;
     planner->again = TRUE;
+}
+
+/* Probes the whole tree, and hunts for what shows there. FALSE if nothing does. */
+static gboolean
+hunt_if_shown(Planner *planner, Tree tree, const Charge *charge)
+{
+    const Search *search = planner->search;
+    const SearchRun *base = ledger_base(search, charge->check, tree);
+    g_autoptr(Charge) shown = charge_new(charge->kind, charge->check, charge->since);
+    gboolean probed = FALSE;
+
+    FOR_EACH (SearchRun, run, search->runs) {
+        if (!run->is_probe || !run_is_on(run, charge->check, tree))
+            continue;
+        FOR_EACH (char, name, charge->names) {
+            Sign sign = charge_sign(charge, name, run, base);
+
+            probed |= sign != SIGN_NONE;
+            if (sign == SIGN_SHOWS)
+                names_add(shown->names, name);
+        }
+    }
+    if (!probed)
+        want_probe(planner, tree, charge, charge->names);
+    else if (shown->names->len > 0)
+        hunt_suspects(planner, tree, shown);
+    return !probed || shown->names->len > 0;
+}
+
+gboolean
+hunt_again(Planner *planner, Tree batch)
+{
+    Search *search = planner->search;
+    guint survivors = 0;
+
+    if (search->hunted == NULL)
+        return FALSE;
+    while (survivors < batch.len && batch.changes[survivors]->arrival <= search->hunted_until)
+        survivors++;
+    if (survivors > 1 && hunt_if_shown(planner, tree_prefix(batch, survivors), search->hunted))
+        return TRUE;
+    g_clear_pointer(&search->hunted, charge_free);
+    return FALSE;
 }
 
 static const char *
@@ -100,21 +153,5 @@ hunt_build_break(Planner *planner, Tree tree, const Charge *charge)
     if (test == NULL || !charge_can_rerun(search, breaks, test))
         return FALSE;
     names_add(breaks->names, test);
-    FOR_EACH (SearchRun, run, search->runs) {
-        if (run->only == NULL || !run_is_on(run, charge->check, tree))
-            continue;
-
-        Sign sign = charge_sign(breaks, test, run, base);
-
-        if (sign == SIGN_SHOWS)
-            hunt_suspects(planner, tree, breaks);
-        if (sign != SIGN_NONE)
-            return sign == SIGN_SHOWS;
-    }
-    planner_want(planner, (SearchRun){ .check = charge->check,
-                                       .tree = tree,
-                                       .only = breaks->names,
-                                       .is_probe = TRUE,
-                                       .purpose = "search" });
-    return TRUE;
+    return hunt_if_shown(planner, tree, breaks);
 }

@@ -132,6 +132,7 @@ search_free(Search *search)
         g_hash_table_unref(search->checks[i].suite_only);
     }
     g_free(search->checks);
+    charge_free(search->hunted);
     g_ptr_array_unref(search->runs);
     g_ptr_array_unref(search->queue);
     g_free(search);

@@ -13,6 +13,8 @@ typedef struct {
     guint reported;         /* the target's run that findings have been made of */
 } Check;
 
+typedef struct Charge Charge;
+
 struct Search {
     Check *checks;
     guint n_checks;
@@ -22,6 +24,8 @@ struct Search {
     gboolean target_due;
     guint doubted_until; /* the target's runs up to this one are out of date */
     Line__Health health;
+    Charge *hunted; /* what the latest hunt was for, until its survivors are seen to be rid of it */
+    guint hunted_until; /* the last arrival that it covered */
     double recent_good, recent_bad;
 };
 

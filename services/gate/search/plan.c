@@ -9,7 +9,8 @@ finding_free(gpointer data)
     g_ptr_array_unref(finding->tasks);
     g_ptr_array_unref(finding->tests);
     g_free(finding->summary);
-    g_free(finding->evidence);
+    g_free(finding->evidence.runs);
+    g_free(finding->evidence.output);
     g_free(finding);
 }
 

@@ -109,15 +109,20 @@ planner_standing(const Search *search, Tree tree, Charge **out_charge)
 
 /* The one place that proposes a landing, so it trusts no caller about the tree's runs. */
 static gboolean
-is_cleared(const Search *search, Tree tree)
+is_cleared(Planner *planner, Tree tree)
 {
+    const Search *search = planner->search;
+
     FOR_EACH (SearchRun, run, search->runs) {
         if (run->only == NULL && !search->checks[run->check].is.remote &&
             run_is_on(run, run->check, tree)) {
             g_autoptr(Charge) charge = charge_from(search, run);
 
-            if (charge != NULL)
-                return FALSE;
+            if (charge == NULL)
+                continue;
+            planner->again |= run->is_probe; /* A red probe counts, now that the tree is to land. */
+            run->is_probe = FALSE;
+            return FALSE;
         }
     }
     return TRUE;
@@ -142,7 +147,7 @@ planner_pursue(Planner *planner, Tree tree, const char *purpose)
                 want_local(planner,
                            (SearchRun){ .check = order[i], .about = tree, .purpose = "witness" });
     }
-    if (planner->waits || !is_cleared(search, tree))
+    if (planner->waits || !is_cleared(planner, tree))
         return;
     for (guint i = 0; i < tree.len; i++)
         g_ptr_array_add(planner->plan->land, tree.changes[i]);
@@ -151,7 +156,7 @@ planner_pursue(Planner *planner, Tree tree, const char *purpose)
 
 Finding *
 planner_find(Planner *planner, GateRun__Cause cause, Tree tree, const Charge *charge, char *summary,
-             char *evidence)
+             Evidence evidence)
 {
     Finding *finding = g_new0(Finding, 1);
 

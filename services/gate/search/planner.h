@@ -32,7 +32,7 @@ void planner_pursue(Planner *planner, Tree tree, const char *purpose);
 
 /* Lends a new finding about the changes of `tree`. Takes `summary` and `evidence`. */
 Finding *planner_find(Planner *planner, GateRun__Cause cause, Tree tree, const Charge *charge,
-                      char *summary, char *evidence);
+                      char *summary, Evidence evidence);
 
 /* The stages of a pass. */
 void health_plan(Planner *planner);

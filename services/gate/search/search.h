@@ -70,13 +70,19 @@ typedef enum {
     FINDING_NO_GREEN,    /* flakes kept it from a full green */
 } FindingKind;
 
+/* In Markdown. */
+typedef struct {
+    char *runs;   /* a list of those that prove it */
+    char *output; /* of a red one */
+} Evidence;
+
 typedef struct {
     FindingKind kind;
     GateRun__Cause cause;
     const char *check;
     GPtrArray *tasks, *tests;
     char *summary;
-    char *evidence; /* Markdown: the runs that prove it */
+    Evidence evidence;
 } Finding;
 
 /* Runs and changes are lent until the search is next changed. */

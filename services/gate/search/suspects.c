@@ -24,6 +24,7 @@ suspects_include(const Change *change)
 void
 suspects_release(Search *search)
 {
+    g_clear_pointer(&search->hunted, charge_free);
     FOR_EACH (Change, change, search->queue)
         g_clear_pointer(&change->suspicion, suspicion_free);
 }

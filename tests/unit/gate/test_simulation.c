@@ -129,7 +129,7 @@ test_flakes_land_nothing_bad_and_are_seldom_blamed(void)
 }
 
 static double
-share_of_bors(SimFormat format, double risk, double build_breaks)
+share_of_bors(SimFormat format, double risk, double build_breaks, guint tests)
 {
     double cost = 0, bors = 0;
 
@@ -141,15 +141,15 @@ share_of_bors(SimFormat format, double risk, double build_breaks)
             if (g_rand_double(dice) < risk)
                 sim.branches[i] = (SimBranch){ g_rand_double(dice) < build_breaks ? SIM_BREAKS_BUILD
                                                                                   : SIM_BREAKS_TEST,
-                                               (int)(bad++ % SIM_TESTS) };
+                                               (int)(bad++ % tests) };
         sim_run(&sim);
         expect_sound_end(&sim);
         cost += sim.cost;
         bors += sim_bors_cost(&sim);
     }
-    g_test_message("%s, %.0f%% bad, %.0f%% of them build breaks: %.3f of the bors rule",
+    g_test_message("%s, %.0f%% bad, %.0f%% build breaks, %u tests: %.3f of the bors rule",
                    format == SIM_RERUN ? "reruns" : "exit codes", 100 * risk, 100 * build_breaks,
-                   cost / bors);
+                   tests, cost / bors);
     return cost / bors;
 }
 
@@ -159,12 +159,14 @@ test_costs_less_than_the_bors_rule(void)
     static const double risks[] = { 0.05, 0.15 };
 
     for (gsize i = 0; i < G_N_ELEMENTS(risks); i++) {
-        const double with_reruns = share_of_bors(SIM_RERUN, risks[i], 0);
-        const double with_breaks = share_of_bors(SIM_RERUN, risks[i], 0.25);
-        const double with_exit_codes = share_of_bors(SIM_EXIT_CODES, risks[i], 0);
+        const double with_reruns = share_of_bors(SIM_RERUN, risks[i], 0, SIM_TESTS);
+        const double with_breaks = share_of_bors(SIM_RERUN, risks[i], 0.25, SIM_TESTS);
+        const double with_one_test = share_of_bors(SIM_RERUN, risks[i], 0, 1);
+        const double with_exit_codes = share_of_bors(SIM_EXIT_CODES, risks[i], 0, SIM_TESTS);
 
         g_assert_cmpfloat(with_reruns, <=, 0.25);
         g_assert_cmpfloat(with_breaks, <=, 0.25);
+        g_assert_cmpfloat(with_one_test, <=, 0.25);
         g_assert_cmpfloat(with_exit_codes, <=, 0.85);
     }
 }

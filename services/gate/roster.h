@@ -1,0 +1,12 @@
+/* Keeps the search's queue in step with the tasks that the store has at the gate. */
+#pragma once
+
+#include "keeper.h"
+
+/* A task whose attempt, brief or approval has changed starts again as a new one. */
+void roster_follow(Keeper *keeper, const GPtrArray *queue);
+
+void roster_forget(Keeper *keeper, const char *id);
+
+/* To the end of the queue, where it goes alone. */
+void roster_send_back(Keeper *keeper, const char *id);

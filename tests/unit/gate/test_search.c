@@ -1,0 +1,105 @@
+/* Small queues whose every verdict, and whose cost, is known. */
+#include "known_red.h"
+#include "simulator.h"
+
+#define MOST 4
+
+static const struct Case {
+    const char *name;
+    SimFormat format;
+    gboolean ci;
+    guint debt_after; /* from 1; 0: no debt */
+    guint count;
+    SimBranch branches[MOST];
+    const char *fates;    /* Landed, Blamed, Together, Asked, Refused or Held */
+    double cost;          /* in suites; 0: not stated */
+    GateRun__Cause found; /* among the findings, if not NONE */
+} cases[] = {
+    { "lone-green-costs-one-run", SIM_RERUN, .count = 1, .fates = "L", .cost = 1 },
+    { "green-queue-costs-one-run", SIM_EXIT_CODES, .count = 4, .fates = "LLLL", .cost = 1 },
+    { "blame-takes-a-repeat-and-a-witness", SIM_EXIT_CODES, .count = 1,
+      .branches = { { SIM_BREAKS_TEST } }, .fates = "B", .cost = 3 },
+    { "reruns-prove-a-lone-red", SIM_RERUN, .count = 1, .branches = { { SIM_BREAKS_TEST } },
+      .fates = "B", .cost = 1.4 },
+    { "later-batches-are-free-witnesses", SIM_EXIT_CODES, .count = 4,
+      .branches = { [2] = { SIM_BREAKS_TEST } }, .fates = "LLBL", .cost = 4 },
+    { "second-of-a-pair-goes-back", SIM_RERUN, .count = 3,
+      .branches = { [1] = { SIM_BREAKS_WITH, .other = 0 } }, .fates = "LTL" },
+    { "partner-of-a-refused-branch-lands", SIM_RERUN, .count = 2,
+      .branches = { { SIM_BREAKS_TEST, 1 }, { SIM_BREAKS_WITH, 2, .other = 0 } }, .fates = "BL" },
+    { "failure-only-in-the-suite-is-no-flake", SIM_RERUN, .count = 3,
+      .branches = { [1] = { SIM_BREAKS_IN_SUITE } }, .fates = "LBL" },
+    { "build-break-hides-no-culprit", SIM_RERUN, .count = 3,
+      .branches = { { SIM_BREAKS_BUILD }, [2] = { SIM_BREAKS_TEST } }, .fates = "BLB" },
+    { "debt-is-excused-and-a-new-red-test-is-not", SIM_NAMES, .debt_after = 1, .count = 2,
+      .branches = { [1] = { SIM_ADDS_RED_TEST } }, .fates = "LB", .found = GATE_RUN__CAUSE__DEBT },
+    { "clock-blames-nobody", SIM_RERUN, .debt_after = 2, .count = 2, .fates = "LL",
+      .found = GATE_RUN__CAUSE__ENVIRONMENT },
+    { "exit-code-is-never-excused", SIM_EXIT_CODES, .debt_after = 2, .count = 2, .fates = "HH",
+      .found = GATE_RUN__CAUSE__ENVIRONMENT },
+    { "fix-of-a-red-target-frees-the-rest", SIM_EXIT_CODES, .debt_after = 1, .count = 3,
+      .branches = { [1] = { SIM_BREAKS_TEST }, { SIM_REPAIRS } }, .fates = "LBL" },
+    { "renaming-does-not-cover-anothers-removal", SIM_NAMES, .count = 2,
+      .branches = { { SIM_REMOVES_TEST, 1 }, { SIM_RENAMES_TEST, 2 } }, .fates = "AL" },
+    { "conflict-with-a-refused-branch-is-none", SIM_EXIT_CODES, .count = 2,
+      .branches = { { SIM_BREAKS_TEST }, { SIM_CONFLICTS_WITH, .other = 0 } }, .fates = "BL" },
+    { "stack-falls-with-its-foot", SIM_RERUN, .count = 3,
+      .branches = { { SIM_BREAKS_TEST }, { SIM_STACKED_ON, .other = 0 } }, .fates = "BRL" },
+    { "ci-red-is-attributed", SIM_RERUN, .ci = TRUE, .count = 3,
+      .branches = { [1] = { SIM_BREAKS_CI } }, .fates = "LBL" },
+};
+
+static char
+letter_for(const SimBranch *branch)
+{
+    static const char letters[] = {
+        [SIM_WAITING] = 'W', [SIM_LANDED] = 'L',  [SIM_BLAMED] = 'B', [SIM_ASKED] = 'A',
+        [SIM_GAVE_UP] = 'G', [SIM_REFUSED] = 'R', [SIM_HELD] = 'H'
+    };
+
+    return branch->cause == GATE_RUN__CAUSE__TOGETHER ? 'T' : letters[branch->fate];
+}
+
+static void
+test_case(gconstpointer data)
+{
+    const struct Case *c = data;
+    Sim sim = sim_new(c->format, c->count);
+    char fates[MOST + 1] = "";
+
+    memcpy(sim.branches, c->branches, sizeof c->branches);
+    sim.ci = c->ci;
+    sim.debt = c->debt_after > 0 ? 20 : SIM_NOBODY;
+    sim.debt_after = c->debt_after - 1;
+    sim_run(&sim);
+    for (guint i = 0; i < c->count; i++)
+        fates[i] = letter_for(&sim.branches[i]);
+    g_assert_cmpstr(fates, ==, c->fates);
+    g_assert_cmpuint(sim.causes[GATE_RUN__CAUSE__FLAKY], ==, 0);
+    if (c->cost > 0)
+        g_assert_cmpfloat_with_epsilon(sim.cost, c->cost, 0.01);
+    if (c->found != GATE_RUN__CAUSE__NONE)
+        g_assert_cmpuint(sim.causes[c->found], ==, 1);
+}
+
+static void
+test_fix_task_names_the_whole_test(void)
+{
+    g_assert_true(known_red_is_named("Fix test_a10, then `test_a1`.", "test_a1"));
+    g_assert_false(known_red_is_named("Fix test_a10 and my_test_a1", "test_a1"));
+    g_assert_false(known_red_is_named("anything", ""));
+}
+
+int
+main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_set_nonfatal_assertions();
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *path = g_strconcat("/search/", cases[i].name, NULL);
+
+        g_test_add_data_func(path, &cases[i], test_case);
+    }
+    g_test_add_func("/known-red/fix-task-names-the-whole-test", test_fix_task_names_the_whole_test);
+    return g_test_run();
+}
