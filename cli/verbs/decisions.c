@@ -134,10 +134,9 @@ print_saved_answer(const Turn *turn)
 {
     if (!text_is_empty(turn->failure))
         output(STYLE_WARN, "\n%s\n", turn->failure);
-    output(STYLE_BOLD, "\nIts answer\n");
-    output(STYLE_PLAIN, "%s\n", turn->answer);
-    output(STYLE_BOLD, "\nIts last words\n");
-    output(STYLE_PLAIN, "%s\n", turn->raw);
+    output(STYLE_BOLD, "\nWhat it answered\n");
+    output(STYLE_PLAIN, "%s\n", text_or(turn->raw, turn->answer));
+    output(STYLE_DIM, "\nAll that it printed: nightshift logs %s\n", turn->id);
 }
 
 static void

@@ -57,9 +57,8 @@ word(Txn *txn, const Event *event)
     g_autofree char *message = text_one_line(event->message, LONGEST_MESSAGE);
 
     if (g_str_equal(event->kind, "night.end"))
-        return g_strdup_printf("The night has ended: %s. Tasks that need you: %u. See: "
-                               "nightshift report",
-                               message, tasks_count(txn, TASK__STATE__NEEDS_YOU));
+        return g_strdup_printf("%s; tasks that need you: %u\nNext: nightshift report", message,
+                               tasks_count(txn, TASK__STATE__NEEDS_YOU));
     if (event->transition == NULL)
         return g_steal_pointer(&message);
 

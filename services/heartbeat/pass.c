@@ -35,9 +35,22 @@ passes_new(Service *service)
     return g_memdup2(&passes, sizeof passes);
 }
 
+static gboolean
+withdraw_notices(Txn *txn, gpointer data G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    const GPtrArray *alerts = txn_all(txn, alert);
+
+    FOR_EACH (Alert, alert, alerts)
+        if (alert->kind == ALERT__KIND__NOTICE && rules_own(alert->rule))
+            alerts_clear(txn, alert->rule, alert->subject);
+    return TRUE;
+}
+
 void
 passes_free(Passes *passes)
 {
+    if (service_leads(passes->service)) /* A stack that is down is not idle. */
+        service_transact(passes->service, withdraw_notices, NULL);
     history_free(passes->history);
     probes_free(passes->probes);
     g_ptr_array_unref(passes->mishaps);

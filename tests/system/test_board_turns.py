@@ -199,7 +199,7 @@ def test_a_failing_lane_reaches_the_board_and_one_that_polls_a_queued_test_does_
                heartbeat={"interval": "1s", "idle": "1s"})
     project.env["ANTHROPIC_API_KEY"] = "dummy"
     project.cli("up")
-    open_alert(project, "lanes-idle")
+    open_alert(project, "gate-idle")
     project.cli("add", project.brief("polling", "STATUS=75"))
     wait_for((project.shared / "75").exists, "the polling")
     assert turns(project) == []
@@ -209,3 +209,24 @@ def test_a_failing_lane_reaches_the_board_and_one_that_polls_a_queued_test_does_
     assert [[item["item"] for item in turn] for turn in turns(project)] == [
         ["alert:lane-failing/failing"]]
     assert ("open", "polling") not in alert_story(project)
+    project.cli("down")
+    assert "gate-idle" not in [alert["rule"] for alert in project.status()["alerts"]]
+
+
+def test_tasks_that_the_gate_finds_red_for_one_cause_are_one_item(project):
+    with_board(project, """
+        barrier()
+        for item in items:
+            decide(item, "escalate")
+    """)
+    night = project.start("run", half_done(project, "first"))
+    project.wait_reached("board")
+    project.cli("add", *(project.brief(id, f"touch {id}.txt {cause}.bad")
+                         for id, cause in (("one", "db"), ("two", "db"), ("three", "ui"))))
+    wait_for(lambda: [(t["state"], t["attempts"]) for t in project.tasks().values()][1:]
+             == [("board", 2)] * 3, "three second failures")
+    project.release("board")
+
+    assert night.wait(60) == 1
+    groups = [sorted(item["tasks"]) for item in turns(project)[1]]
+    assert sorted(groups) == [["one", "two"], ["three"]]
