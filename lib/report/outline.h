@@ -32,6 +32,7 @@ typedef struct {
     const char *title;
     const char *lead; /* a sentence under the title, or empty */
     GPtrArray *entries;
+    const char *listed_by; /* a command that lists them all, if a terminal need not; or NULL */
     const char *columns[TABLE_WIDEST];
     GPtrArray *rows;
 } Section;

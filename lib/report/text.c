@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #define INDENT "    "
+#define MOST_OF_A_LIST 20
 
 typedef struct {
     ReportWrite write;
@@ -47,6 +48,22 @@ put_entry(const Pen *pen, const Entry *entry)
     put_lines(pen, "\n" INDENT, TONE_PLAIN, entry->body);
     put_lines(pen, "\n" INDENT "│ ", TONE_QUIET, entry->quote);
     put(pen, "\n" INDENT "$ ", TONE_STRONG, entry->command);
+}
+
+static void
+put_entries(const Pen *pen, const Section *section)
+{
+    guint all = section->entries->len;
+    guint shown = section->listed_by != NULL ? MIN(all, MOST_OF_A_LIST) : all;
+
+    for (guint i = 0; i < shown; i++)
+        put_entry(pen, section->entries->pdata[i]);
+    if (shown < all) {
+        g_autofree char *rest =
+            g_strdup_printf("… and %u more: see `%s`", all - shown, section->listed_by);
+
+        put(pen, "\n  ", TONE_QUIET, rest);
+    }
 }
 
 static void
@@ -98,8 +115,7 @@ report_text(const Report *report, ReportWrite write, gpointer data)
         put(pen, "\n  ", TONE_PLAIN, section->lead);
         if (section->rows->len > 0)
             put_table(pen, section);
-        FOR_EACH (Entry, entry, section->entries)
-            put_entry(pen, entry);
+        put_entries(pen, section);
     }
     write(data, TONE_PLAIN, "\n");
 }

@@ -76,6 +76,7 @@ add_known_red(Outline *outline, const Report *report, KnownRed__Kind kind, const
 {
     Section *section = outline_section(outline, PART_OUTCOMES, title);
 
+    section->listed_by = "nightshift red";
     for (gsize i = 0; i < report->n_known_red; i++) {
         const KnownRed *known = report->known_red[i];
         const char *fix = text_is_empty(known->fix_task)

@@ -71,7 +71,8 @@ add_held(const Page *page, Section *section)
                      .name = outline_say(page->outline, "%s held up",
                                          outline_count(page->outline, end - first, "task")),
                      .title = names,
-                     .body = held[first]->reason,
+                     .body = outline_join(page->outline, "\n", held[first]->reason,
+                                          "Once that is put right:"),
                      .command = held[first]->command });
     }
 }

@@ -102,7 +102,7 @@ door_open(Door *door, HttpHandler handler, gpointer data)
     g_autofree char *link = start(door, handler, data, &error);
     g_auto(Fd) earlier = door->published;
 
-    door->published = weblink_publish(link != NULL ? link : error->message, &unpublished);
+    door->published = weblink_publish(error != NULL ? error->message : link, &unpublished);
     if (door->published < 0)
         g_clear_pointer(&door->http, http_close);
     if (door->http != NULL) {

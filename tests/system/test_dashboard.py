@@ -125,7 +125,8 @@ def test_only_the_whole_link_opens_the_dashboard_and_only_until_down(project):
     assert fetch(link, "/command", cancel)[0] == 403
     assert fetch(link, "command", cancel, Host="other.example")[0] == 403
     assert fetch(link, "command", cancel, Origin="http://other.example")[0] == 403
-    for body, status in [("{", 400), ('{"verb": "configure"}', 400), (" " * (1 << 20) + cancel, 413),
+    for body, status in [("{", 400), ('{"verb": "configure"}', 400),
+                         (" " * (1 << 20) + cancel, 413),
                          ('{"verb": "cancel", "task": "other"}', 404),
                          ('{"verb": "answer", "task": "idle"}', 400),
                          ('{"verb": "retry", "task": "idle"}', 409)]:

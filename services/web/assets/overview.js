@@ -101,7 +101,7 @@ function gate(live) {
       entry(HEALTH_TONES[line.health], [el("b.name", line.repo), `${line.target} is ${line.health}`],
         line.tip && el("code.commit", line.tip.slice(0, 7)), line.doing && el("p.body.lead", line.doing)))),
     ...listed("gating", { rows, count: live.gating.count }, (row) =>
-      entry(row.testing ? "busy.plain" : "quiet", naming(row),
+      entry(row.command ? "warn" : row.testing ? "busy.plain" : "quiet", naming(row),
         facts(row.testing ? "in the batch" : "in line", age(row.at)),
         row.wait !== "nothing" && el("p.body.lead", row.reason))),
   ];

@@ -33,6 +33,7 @@ scene_new(void)
     scene->tasks = g_ptr_array_new_with_free_func(pb_free);
     scene->events = g_ptr_array_new_with_free_func(pb_free);
     scene->alerts = g_ptr_array_new_with_free_func(pb_free);
+    scene->known_red = g_ptr_array_new_with_free_func(pb_free);
     scene->none = g_ptr_array_new();
     scene->since_at = clock_now() - HOUR_MS;
     pb_set(&repo->name, "app");
@@ -59,6 +60,7 @@ scene_free(Scene *scene)
     g_ptr_array_unref(scene->tasks);
     g_ptr_array_unref(scene->events);
     g_ptr_array_unref(scene->alerts);
+    g_ptr_array_unref(scene->known_red);
     g_ptr_array_unref(scene->none);
     g_free(scene);
 }
@@ -124,10 +126,10 @@ scene_report(const Scene *scene)
                     .now = clock_now(),
                     .tasks = scene->tasks,
                     .events = scene->events,
-                    .alerts = scene->alerts };
+                    .alerts = scene->alerts,
+                    .known_red = scene->known_red };
 
-    facts.running = facts.turns = facts.known_red = facts.proofs = facts.notifications =
-        scene->none;
+    facts.running = facts.turns = facts.proofs = facts.notifications = scene->none;
     return report_build(&facts);
 }
 

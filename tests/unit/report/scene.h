@@ -7,7 +7,7 @@
 typedef struct {
     char *folder;
     Config *config;
-    GPtrArray *tasks, *events, *alerts, *none;
+    GPtrArray *tasks, *events, *alerts, *known_red, *none;
     gint64 since_at;
 } Scene;
 

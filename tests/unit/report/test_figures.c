@@ -185,6 +185,28 @@ test_alerts(void)
 }
 
 static void
+test_known_red(void)
+{
+    g_autoptr(Scene) scene = scene_new();
+
+    for (guint i = 0; i < 51; i++) {
+        KnownRed *known = pb_new(known_red);
+
+        pb_set(&known->check, "lint");
+        pb_setf(&known->test, "file-%02u", i);
+        known->kind = i == 50 ? KNOWN_RED__KIND__FLAKY : KNOWN_RED__KIND__DEBT;
+        g_ptr_array_add(scene->known_red, known);
+    }
+
+    pb_autofree Report *report = scene_report(scene);
+    g_autofree char *text = scene_text(report), *html = report_html(report);
+
+    g_assert_nonnull(strstr(text, "file-19\n  … and 30 more: see `nightshift red`\n\n"
+                                  "Flaky tests\n  · lint  file-50\n"));
+    g_assert_nonnull(strstr(html, "file-49"));
+}
+
+static void
 test_words_stay_text(void)
 {
     static const char words[] = "<b>bold</b> \033]0;title\a [a](https://example.com) @someone "
@@ -238,6 +260,7 @@ main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/figures/add-up-to-the-cent", test_figures_add_up);
     g_test_add_func("/figures/an-alert-counts-once-for-each-time-it-opens", test_alerts);
+    g_test_add_func("/formats/trunk-debt-does-not-flood-the-terminal", test_known_red);
     g_test_add_func("/formats/agents-words-stay-text", test_words_stay_text);
     g_test_add_func("/formats/markdown-is-cut-to-fit-and-says-so", test_markdown_fits);
     return g_test_run();
