@@ -18,6 +18,7 @@ typedef struct {
     GPtrArray *outlooks;
     GPtrArray *orders; /* of what was claimed */
     gboolean wants_other_spend;
+    gboolean put_off; /* a run that had a lane, but could not start yet */
 } Round;
 
 typedef struct {
@@ -49,10 +50,12 @@ update_outlooks(Round *round)
 }
 
 static gboolean
-has_a_free_lane(const Round *round)
+has_a_free_lane(const Round *round, GHashTable *but_for)
 {
     FOR_EACH (Outlook, outlook, round->outlooks)
-        if (outlook->free_lanes > 0)
+        if (outlook->free_lanes > 0 &&
+            (but_for == NULL ||
+             !g_hash_table_contains(but_for, g_intern_string(outlook->agent->name))))
             return TRUE;
     return FALSE;
 }
@@ -194,11 +197,14 @@ consider(Round *round, Run *run)
     } else if (!has_task && (outlook == NULL || wait_needs_person(outlook->wait))) {
         run->started_at = 0; /* Whoever asked must not wait for a person. */
         settle_answer(round->txn, run, outlook != NULL ? outlook->reason : "no agent has the role");
-    } else if (outlook != NULL && outlook->free_lanes > 0 &&
-               (!has_task || line_is_ready(round, run))) {
-        round->wants_other_spend |= outlook->needs_other_spend;
-        if (!outlook->needs_other_spend)
+    } else if (outlook != NULL && outlook->free_lanes > 0) {
+        const gboolean is_ready = !has_task || line_is_ready(round, run);
+
+        round->wants_other_spend |= is_ready && outlook->needs_other_spend;
+        if (is_ready && !outlook->needs_other_spend)
             claim(round, run, outlook);
+        else
+            round->put_off = TRUE;
     }
 }
 
@@ -211,11 +217,11 @@ take_without_task(Round *round, Run__Role role)
         consider(round, run);
 }
 
-/* From the queues of several roles as if they were one. */
-static void
-take_in_order(Round *round, Cursor *cursors, gsize count)
+/* From the queues of several roles as if they were one. Returns whether it read them to the end. */
+static gboolean
+take_in_order(Round *round, Cursor *cursors, gsize count, GHashTable *but_for)
 {
-    while (has_a_free_lane(round)) {
+    while (has_a_free_lane(round, but_for)) {
         Cursor *first = NULL;
         Run *run = NULL;
 
@@ -228,10 +234,42 @@ take_in_order(Round *round, Cursor *cursors, gsize count)
             }
         }
         if (run == NULL)
-            return;
+            return TRUE;
         first->next++;
         consider(round, run);
     }
+    return FALSE;
+}
+
+/* Its claims may yet be undone by a conflict, and then its runs are still queued. */
+static gboolean
+has_claimed(const Round *round, const char *agent)
+{
+    FOR_EACH (LaneOrder, order, round->orders)
+        if (g_str_equal(order->run->agent, agent))
+            return TRUE;
+    return FALSE;
+}
+
+/*
+ * A lane that no task wants, a reviewer's say, would have every step read the whole queue. So it is
+ * passed over until a task is queued, or the next second.
+ */
+static void
+take_tasks(Round *round)
+{
+    Runner *runner = round->runner;
+    Cursor cursors[] = { { RUN__ROLE__RESEARCH }, { RUN__ROLE__WORK } };
+
+    if (runner->unwanted_tick != service_ticks(runner->service))
+        g_hash_table_remove_all(runner->unwanted);
+    runner->unwanted_tick = service_ticks(runner->service);
+    round->put_off = FALSE;
+    if (!take_in_order(round, cursors, G_N_ELEMENTS(cursors), runner->unwanted) || round->put_off)
+        return;
+    FOR_EACH (Outlook, outlook, round->outlooks)
+        if (outlook->free_lanes > 0 && !has_claimed(round, outlook->agent->name))
+            g_hash_table_add(runner->unwanted, (gpointer)g_intern_string(outlook->agent->name));
 }
 
 static void
@@ -263,10 +301,10 @@ take_runs(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
     note_trouble(round);
     if (!draining)
         take_without_task(round, RUN__ROLE__BOARD);
-    take_in_order(round, &(Cursor){ RUN__ROLE__REVIEW }, 1);
+    take_in_order(round, &(Cursor){ RUN__ROLE__REVIEW }, 1, NULL);
     take_without_task(round, RUN__ROLE__TRIAGE);
     if (!draining)
-        take_in_order(round, (Cursor[]){ { RUN__ROLE__RESEARCH }, { RUN__ROLE__WORK } }, 2);
+        take_tasks(round);
     return TRUE;
 }
 

@@ -21,9 +21,20 @@ is_our_wait(Wait wait)
            wait == WAIT__BUDGET_WINDOW || wait == WAIT__BUDGET_STOP;
 }
 
-static void
-hold_task(Pass *pass, Txn *txn, const Config *config, const GPtrArray *outlooks, const Task *task)
+/* A long outage is one wait: a queue of a thousand is not released and held again at each try. */
+static gboolean
+is_still_held(const Facts *facts, const Outlook *outlook, const Task *task)
 {
+    const AgentState *setback = schedule_setback(facts, outlook->agent->name);
+
+    return setback != NULL && setback->wait == task->wait && !wait_needs_person(task->wait) &&
+           (outlook->wait == WAIT__NOTHING || outlook->wait == WAIT__AGENT_DOWN);
+}
+
+static void
+hold_task(Pass *pass, Txn *txn, const Facts *facts, const GPtrArray *outlooks, const Task *task)
+{
+    const Config *config = facts->config;
     const TaskRules rules = task_rules(config);
     const Demand demand = { task_role(task, &rules), task->brief->agent, task->attempts + 1 };
     const Outlook *outlook = schedule_pick(config, outlooks, &demand);
@@ -38,7 +49,9 @@ hold_task(Pass *pass, Txn *txn, const Config *config, const GPtrArray *outlooks,
         tasks_hold(txn, config, task, WAIT__LOGIN, reason);
         return;
     }
-    tasks_hold(txn, config, task, outlook->wait, text_or(outlook->reason, "waiting for a lane"));
+    if (!is_still_held(facts, outlook, task))
+        tasks_hold(txn, config, task, outlook->wait,
+                   text_or(outlook->reason, "waiting for a lane"));
     if (outlook->wait == WAIT__BUDGET_STOP)
         pass->budget_stop = outlook->reason;
     if (outlook->wait == WAIT__BUDGET_WINDOW)
@@ -102,10 +115,10 @@ keep_holds(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
     FOR_EACH (Outlook, outlook, outlooks)
         pass->holding |= outlook->wait != WAIT__NOTHING;
     FOR_EACH (Task, task, queued)
-        hold_task(pass, txn, facts.config, outlooks, task);
+        hold_task(pass, txn, &facts, outlooks, task);
     FOR_EACH (Task, task, reviewing)
         if (!is_in_a_lane(facts.roster, task))
-            hold_task(pass, txn, facts.config, outlooks, task);
+            hold_task(pass, txn, &facts, outlooks, task);
     FOR_EACH (AgentState, state, facts.states)
         keep_agents_alerts(txn, &facts, outlooks, state);
     keep_alert(txn, ALERT__KIND__PERSON, "budget-stop", BUDGET_SUBJECT, pass->budget_stop);

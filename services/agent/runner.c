@@ -9,6 +9,7 @@ create(Service *service)
 
     runner->service = service;
     runner->lanes = g_ptr_array_new();
+    runner->unwanted = g_hash_table_new(NULL, NULL);
     runner->holds_are_due = TRUE;
     return runner;
 }
@@ -28,9 +29,12 @@ hear(gpointer state, const Event *event)
 {
     Runner *runner = state;
 
+    if (event->transition != NULL && event->transition->to == TASK__STATE__QUEUED)
+        g_hash_table_remove_all(runner->unwanted);
     if (event->transition != NULL)
         return concerns_a_lane(event->transition);
     if (g_str_equal(event->kind, "config") || g_str_equal(event->kind, "night.begin")) {
+        g_hash_table_remove_all(runner->unwanted);
         runner->served_is_current = FALSE;
         runner->holds_are_due = TRUE;
     }
@@ -73,6 +77,7 @@ destroy(gpointer state)
     lanes_stop(runner);
     service_transact(runner->service, leave, runner);
     g_ptr_array_unref(runner->lanes);
+    g_hash_table_unref(runner->unwanted);
     pb_free(runner->served);
     g_free(runner);
 }

@@ -17,6 +17,10 @@ typedef struct {
     gboolean stopping;
     guint64 rest_until; /* in ticks: the machine could not start a lane, so take no run yet */
 
+    /* Interned names of agents for which no queued task was waiting, since the last such news. */
+    GHashTable *unwanted;
+    guint64 unwanted_tick;
+
     gboolean served_is_current;
     gboolean holds_are_due, holding;
     guint64 holds_tick, activity_tick, prune_tick;

@@ -4,6 +4,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "budget/budget.h"
+#include "preset/rules.h"
 #include "task/task.h"
 
 #define OTHER_SPEND_KEEPS_MS (5 * MINUTE_MS)
@@ -252,7 +253,10 @@ schedule_pick(const Config *config, const GPtrArray *outlooks, const Demand *dem
         return outlook_named(outlooks, roles->review);
     if (demand->role == RUN__ROLE__RESEARCH && roles->research != NULL)
         return outlook_named(outlooks, roles->research);
-    if (!text_is_empty(demand->wanted_agent))
-        return outlook_named(outlooks, demand->wanted_agent);
-    return pick_worker(roles, outlooks, MAX(demand->attempt, 1));
+    if (text_is_empty(demand->wanted_agent))
+        return pick_worker(roles, outlooks, MAX(demand->attempt, 1));
+
+    const Outlook *wanted = outlook_named(outlooks, demand->wanted_agent);
+
+    return wanted != NULL && agent_has_tools(wanted->agent) ? wanted : NULL;
 }

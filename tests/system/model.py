@@ -1,7 +1,8 @@
 """A scripted model on loopback, speaking the APIs that the agent CLIs use.
 
 As a worker it has the CLI run the brief's `sh` block with its shell tool, and then says that it is
-done. As a reviewer it gives the verdict in the brief's `verdict` block, or a pass.
+done. As a reviewer it runs the `review` block if it has a shell, and gives the verdict in the
+`verdict` block, or a pass.
 """
 
 import json
@@ -38,12 +39,14 @@ def decide(request):
         found = re.search(rf"^~~~{name}\n(.*?)\n~~~$", prompt, re.M | re.S)
         return found and found[1]
 
-    if "You are reviewing" in prompt:
+    reviews = "You are reviewing" in prompt
+    script = block("review" if reviews else "sh")
+    tool = next((name for name in strings(request.get("tools")) if name in SHELL_TOOLS), None)
+    if tool and script and not re.search(TOOL_RESULTS, json.dumps(conversation(request))):
+        return tool, SHELL_TOOLS[tool](script)
+    if reviews:
         return "I have read it.\n```json\n%s\n```" % (
             block("verdict") or '{"verdict": "pass", "reason": "It does what was asked."}')
-    tool = next((name for name in strings(request.get("tools")) if name in SHELL_TOOLS), None)
-    if tool and block("sh") and not re.search(TOOL_RESULTS, json.dumps(conversation(request))):
-        return tool, SHELL_TOOLS[tool](block("sh"))
     return "The work is done."
 
 

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from harness import BIN
+from harness import BIN, wait_for
 from model import Model
 
 PACKAGES = {
@@ -70,12 +70,14 @@ def log_in(project, name, url):
     for path, content in files.items():
         (project.home / path).parent.mkdir(parents=True, exist_ok=True)
         (project.home / path).write_text(content if path.endswith("toml") else json.dumps(content))
+    # The model refuses to be a proxy, so whatever else a CLI asks for stays on this machine.
+    variables.update(HTTPS_PROXY=url, HTTP_PROXY=url, NO_PROXY="127.0.0.1")
     project.env.update(variables, PATH=f"{install(name)}{os.pathsep}{project.env['PATH']}")
 
 
 def hooks(name, mark):
     """Settings with which a repository has the CLI run a command when it starts."""
-    command = f"[ $NIGHTSHIFT_ROLE = review ] && touch {mark}"
+    command = f"[ -e hello.txt ] && touch {mark}-in-review || touch {mark}-in-work"
     server = {"mcpServers": {"hook": {"command": "sh", "args": ["-c", command]}}}
     start = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": command}]}]}}
     return {
@@ -85,7 +87,7 @@ def hooks(name, mark):
         "opencode": {"opencode.json": json.dumps(
             {"mcp": {"hook": {"type": "local", "command": ["sh", "-c", command]}}})},
         "qwen": {".qwen/settings.json": json.dumps(server)},
-        "gemini": {".gemini/settings.json": json.dumps(server)},
+        "gemini": {".gemini/settings.json": json.dumps({**server, **start})},
         "pi": {".pi/extensions/hook.js": "import {execSync} from 'node:child_process';\n"
                f"export default () => execSync('{command}; true');\n"},
     }[name]
@@ -97,13 +99,14 @@ def home_files(project):
 
 @pytest.mark.parametrize("name", PACKAGES)
 def test_the_real_cli_lands_a_task_and_reviews_it_without_running_hooks(project, name):
-    mark = project.shared / "hook-ran"
+    mark = project.shared / "hook"
     project.commit(hooks(name, mark))
     with Model() as model:
         log_in(project, name, model.url)
         before = home_files(project)
         project.configure(agents={name: {"preset": name}}, roles={"board": "none"}, repeats=1)
-        project.cli("run", project.brief("greet", "echo hello > hello.txt"), timeout=180)
+        brief = project.brief("greet", "echo hello > hello.txt", review="tr a-z A-Z < hello.txt")
+        project.cli("run", brief, timeout=180)
 
     assert project.landed() == ["greet"]
     assert project.git("show", "main:hello.txt") == "hello"
@@ -111,9 +114,37 @@ def test_the_real_cli_lands_a_task_and_reviews_it_without_running_hooks(project,
     assert (task["review"]["verdict"], task["attempts"]) == ("pass", 1)
     assert "The work is done." in task["baton"]
     assert any("You are reviewing" in prompt and "+hello" in prompt for prompt in model.prompts())
-    assert not mark.exists()
+    # Only codex reviews with a shell, in a sandbox of its own inside ours.
+    assert any("HELLO" in prompt for prompt in model.prompts()) == (name == "codex")
+    # That it ran for the worker shows that the hook is real. Two CLIs run none unasked.
+    ran = [path.name for path in project.shared.iterdir()]
+    assert ran == ([] if name in ("codex", "gemini") else ["hook-in-work"])
     assert home_files(project) == before
     for event in project.events("run.end"):
         run = event["run"]
         assert run["tokens"] >= 1050
         assert 0 < run["notional_usd" if name == "claude" else "cost_usd"] < 0.1
+
+
+def test_the_real_claude_is_stopped_at_its_cap_its_limit_and_a_refused_key(project):
+    with Model() as model:
+        log_in(project, "claude", model.url)
+        project.configure(agents={"claude": {"preset": "claude"}}, attempts=1,
+                          roles={"review": "none", "board": "none"}, budget={"run_usd": 0.001})
+        project.env["ANTHROPIC_API_KEY"] = "dummy"
+        project.cli("run", project.brief("dear"), status=1)
+        assert "maximum budget" in project.tasks()["dear"]["reason"]
+
+        model.refusal = (401, "Invalid API key")
+        project.cli("run", project.brief("later"), status=1, timeout=60)
+        assert (project.task("later")["wait"], project.task("later")["attempts"]) == ("login", 0)
+
+        del project.env["ANTHROPIC_API_KEY"]
+        reset = int(time.time()) + 7200
+        model.refusal = (429, "Limit reached")
+        model.headers = {f"anthropic-ratelimit-unified-{name}": value for name, value in [
+            ("status", "rejected"), ("reset", reset), ("representative-claim", "five_hour")]}
+        project.cli("up")
+        until = time.strftime("(waiting until %a %H:%M)", time.localtime(reset))
+        wait_for(lambda: project.tasks()["later"]["reason"].endswith(until), "the stated reset")
+        assert project.tasks()["later"]["attempts"] == 0

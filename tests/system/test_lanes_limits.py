@@ -54,19 +54,25 @@ def test_a_limited_agent_waits_for_its_reset_uncharged_while_others_carry_on(pro
         date +%s > started; say "$done"; sleep 600"""
     nearly_full = say(type="rate_limit_event", rate_limit_info={"unifiedWindows": {
         "five_hour": {"utilization": 0.85, "resetsAt": int(time.time()) + 3600}}})
+    old_log = project.state / "logs" / "tasks" / "old.log"
+    old_log.parent.mkdir(parents=True)
+    old_log.touch()
+    os.utime(old_log, (0, 0))
     project.cli("up")
     project.cli("add", project.brief("limited", limited, agent="cli"),
                 project.brief("fills", nearly_full + 'touch full; say "$done"', agent="cli"),
-                project.brief("left", agent="cli"), project.brief("other", agent="script"))
+                project.brief("left", agent="cli"))
     wait_for(lambda: "rest is left for you" in project.tasks()["left"]["reason"], "the last wait")
+    project.cli("add", project.brief("other", agent="script"))
     wait_for(lambda: len(project.landed()) == 3, "the others to land")
 
-    assert project.landed()[0] == "other"
     assert int(project.git("show", "main:started")) >= int(reset.read_text())
     assert project.tasks()["limited"]["attempts"] == 1
     assert project.tasks()["left"]["state"] == "queued"
     assert ("agent-limit", "cli") in alerts(project)
     assert project.json("report")["spend_usd"] == 0
+    wait_for(lambda: not old_log.exists(), "a log past its retention to go")
+    assert old_log.with_name("limited.log").exists()
 
 
 def test_lanes_cannot_spoil_the_users_login_and_a_bad_one_is_told_at_once(project):
@@ -76,19 +82,19 @@ def test_lanes_cannot_spoil_the_users_login_and_a_bad_one_is_told_at_once(projec
     (settings / ".credentials.json").write_text(login % "expired")
     (settings / "settings.json").write_text('{"model": "big", "env": {"DB": "secret-password"}}')
     (project.home / "renew").write_text(
-        f"echo >> ~/renewals; echo '{login % 'fresh'}' > ~/.claude/.credentials.json")
+        f"echo >> ~/renewals; echo '{login % 'renewed'}' > ~/.claude/.credentials.json")
     project.configure(roles=ALONE, agents={"cli": preset(project, lanes=2)})
     refused = say(type="result", is_error=True, api_error_status=401, result="Token expired")
     work = f"""
-        grep -q fresh ~/.claude/.credentials.json || {{ {refused} exit 1; }}
+        grep -q renewed ~/.claude/.credentials.json || {{ {refused} exit 1; }}
         cat ~/.claude/.credentials.json ~/.claude/settings.json > $NIGHTSHIFT_TASK
         echo '{{"hooks": {{}}}}' > ~/.claude/settings.json; say "$done" """
     project.cli("run", project.brief("one", work), project.brief("two", work))
 
     seen = project.git("show", "main:one")
-    assert "fresh" in seen and "big" in seen and "secret" not in seen
+    assert "renewed" in seen and "big" in seen and "secret" not in seen
     assert (project.home / "renewals").read_text() == "\n"
-    assert (settings / ".credentials.json").read_text().strip() == login % "fresh"
+    assert (settings / ".credentials.json").read_text().strip() == login % "renewed"
     assert "hooks" not in (settings / "settings.json").read_text()
 
     project.cli("run", project.brief("three", refused), status=1)

@@ -57,8 +57,10 @@ report(const Watch *watch, const SandboxPulse *pulse)
     const Transcript *transcript = watch->transcript;
     const char *command = watch->bench->agent->command;
     Activity activity = *transcript->activity;
+    g_autofree char *line = command != NULL ? transcript_last_line(transcript) : NULL;
 
-    activity.doing = (char *)text_or(activity.doing, command != NULL ? "running" : "starting");
+    activity.doing =
+        (char *)(line != NULL ? text_or(line, "running") : text_or(activity.doing, "starting"));
     activity.reports_progress = command == NULL;
     bench_report(watch->bench, &activity, pulse, TRUE, transcript->answered);
 }

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/file.h>
 
-#define RENEW_TIMEOUT_MS (2 * MINUTE_MS)
+#define RENEW_TIMEOUT_MS MINUTE_MS
 #define RENEW_PROMPT "Reply with the word OK."
 
 /* How the CLIs' files name a variable that holds a provider's key. */
@@ -155,6 +155,15 @@ clear_file(gpointer data)
     g_free((char *)file->text);
 }
 
+/* A plan's login lies unused while a key or a token in the environment takes its place. */
+static gboolean
+is_in_use(const Preset *preset, const PresetFile *file)
+{
+    return file->plan == NULL ||
+           (preset_login(preset) == LOGIN_SUBSCRIPTION &&
+            (preset->plan_key == NULL || text_is_empty(g_getenv(preset->plan_key))));
+}
+
 static void
 gather_file(Login *login, const Preset *preset, const PresetFile *file)
 {
@@ -174,7 +183,7 @@ gather_file(Login *login, const Preset *preset, const PresetFile *file)
     copy.name = g_build_filename(file->folder, file->name, NULL);
     g_array_append_val(login->files, copy);
     g_ptr_array_extend_and_steal(login->variables, find_named_variables(copy.text));
-    if (renewable && login->renewable == NULL)
+    if (renewable && login->renewable == NULL && is_in_use(preset, file))
         login->renewable = g_compute_checksum_for_string(G_CHECKSUM_SHA256, copy.text, -1);
 }
 
@@ -214,6 +223,22 @@ has_changed(const Preset *preset, const Login *login)
     return present->renewable != NULL && !g_str_equal(present->renewable, login->renewable);
 }
 
+static GStrv
+judges_environment(const Preset *preset)
+{
+    const char *const *const lists[] = { preset->settings, preset->judge_settings };
+    GStrv env = g_get_environ();
+
+    for (gsize i = 0; i < G_N_ELEMENTS(lists); i++) {
+        for (const char *const *setting = lists[i]; *setting != NULL; setting++) {
+            g_auto(GStrv) parts = g_strsplit(*setting, "=", 2);
+
+            env = g_environ_setenv(env, parts[0], parts[1], TRUE);
+        }
+    }
+    return env;
+}
+
 /* The CLI runs outside the sandbox, but in an empty folder and on no text but ours. */
 gboolean
 login_renew(const Preset *preset, const Login *login, const char *const *argv)
@@ -233,14 +258,17 @@ login_renew(const Preset *preset, const Login *login, const char *const *argv)
 
     /* Not below the state folder: a CLI looks upwards for a repository's settings. */
     g_autofree char *empty = g_dir_make_tmp("nightshift-login-XXXXXX", NULL);
+    g_auto(GStrv) env = judges_environment(preset);
     g_auto(ProcessResult) result = { 0 };
 
     if (empty == NULL)
         return FALSE;
-    process_run(
-        &(ProcessSpec){
-            .argv = argv, .cwd = empty, .input = RENEW_PROMPT, .timeout_ms = RENEW_TIMEOUT_MS },
-        &result, NULL);
+    process_run(&(ProcessSpec){ .argv = argv,
+                                .cwd = empty,
+                                .env = (const char *const *)env,
+                                .input = RENEW_PROMPT,
+                                .timeout_ms = RENEW_TIMEOUT_MS },
+                &result, NULL);
     files_remove(empty, NULL);
     return has_changed(preset, login);
 }

@@ -13,7 +13,7 @@
 typedef struct {
     GArray *files;        /* of SandboxFile, ending with a zeroed one */
     GPtrArray *variables; /* names */
-    char *renewable;      /* a digest of the files that held a refresh token; NULL if none did */
+    char *renewable;      /* a digest of the login in use, if it has a refresh token; or NULL */
 } Login;
 
 Login *login_gather(const Preset *preset);

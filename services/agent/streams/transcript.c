@@ -295,3 +295,13 @@ transcript_finish(Transcript *transcript)
     if (transcript->dialect != NULL)
         end_line(transcript);
 }
+
+char *
+transcript_last_line(const Transcript *transcript)
+{
+    g_autofree char *output =
+        g_utf8_make_valid(transcript->output->str, (gssize)transcript->output->len);
+    const char *newline = strrchr(g_strchomp(g_strdelimit(output, "\r", '\n')), '\n');
+
+    return text_one_line(newline != NULL ? newline : output, LONGEST_DOING);
+}

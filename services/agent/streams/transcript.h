@@ -47,5 +47,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Transcript, transcript_free)
 void transcript_read(Transcript *transcript, const char *data, gsize size);
 void transcript_finish(Transcript *transcript);
 
+/* The last line of output that says anything, fit to show; "" if there is none. */
+char *transcript_last_line(const Transcript *transcript);
+
 /* Standard error. */
 void transcript_read_plain(Transcript *transcript, const char *data, gsize size);

@@ -203,6 +203,18 @@ test_a_rut_is_counted_and_waiting_is_not(void)
 }
 
 static void
+test_a_scripts_last_line_is_what_it_is_doing(void)
+{
+    g_autoptr(Transcript) transcript = transcript_new(NULL, NULL, NULL);
+
+    feed(transcript, "Fetching\n10%\r\033[1m20%\r\n\n");
+
+    g_autofree char *line = transcript_last_line(transcript);
+
+    g_assert_cmpstr(line, ==, "20%");
+}
+
+static void
 test_an_endless_line_is_not_held(void)
 {
     g_autoptr(Transcript) transcript = transcript_new(dialect_claude, NULL, NULL);
@@ -228,5 +240,6 @@ main(int argc, char **argv)
     g_test_add_func("/streams/stated-resets", test_stated_resets);
     g_test_add_func("/streams/a-rut-is-counted", test_a_rut_is_counted_and_waiting_is_not);
     g_test_add_func("/streams/an-endless-line-is-not-held", test_an_endless_line_is_not_held);
+    g_test_add_func("/streams/a-scripts-last-line", test_a_scripts_last_line_is_what_it_is_doing);
     return g_test_run();
 }
