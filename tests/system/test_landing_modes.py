@@ -112,3 +112,31 @@ def test_an_idle_stack_builds_on_the_users_new_commits(project):
     project.cli("add", project.brief("copy", "cp mine copy"))
     project.wait_state("copy", "landed")
     assert project.tip("main^2^") == mine
+
+
+def test_a_remote_that_cannot_be_read_ends_the_night_before_any_work(project):
+    project.git("remote", "add", "origin", project.folder / "missing.git")
+    project.configure(mode="push")
+    project.cli("run", project.brief("work"), status=1)
+
+    task = project.tasks()["work"]
+    assert (task["state"], task["attempts"]) == ("queued", 0) and "missing.git" in task["reason"]
+
+
+def test_a_push_waits_out_an_outage_with_the_users_own_ssh_settings(project):
+    remote, down = project.folder / "remote.git", project.shared / "down"
+    project.git("clone", "-q", "--bare", ".", remote)
+    project.git("remote", "add", "origin", f"forge:{remote}")
+    project.git("config", "ssh.variant", "simple")
+    project.git("config", "core.sshCommand", project.script("ssh", f"""
+        [ -e {down} ] && echo 'ssh: Connection refused' >&2 && exit 255
+        exec sh -c "$2"
+    """))
+    project.configure(mode="push")
+    run = project.start("run", project.brief("work", f"touch {down} work.txt"))
+    wait_for(lambda: "out of reach" in project.tasks().get("work", {}).get("reason", ""), "a wait")
+    down.unlink()
+
+    assert run.wait() == 0
+    assert project.landed(cwd=remote) == ["work"]
+    assert [event["gate_run"]["tasks"] for event in project.events("gate.run")].count(["work"]) == 1

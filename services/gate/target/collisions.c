@@ -57,6 +57,18 @@ make_room_for(const Survey *survey, const char *path)
     add_strangers(survey, path);
 }
 
+/* git would remove a submodule's whole folder, unasked, to put a file in its place. */
+static gboolean
+needs_room(const Held *held, const Intent *intent, const MirrorChange *change)
+{
+    if (!change->is_submodule)
+        return change->before == NULL;
+
+    MirrorEntry coming = mirror_entry(held->mirror, intent_tip(intent), change->path);
+
+    return coming == MIRROR_FILE || coming == MIRROR_LINK;
+}
+
 GPtrArray *
 collisions_foresee(const Held *held, const Checkout *checkout, const Intent *intent, GError **error)
 {
@@ -73,7 +85,7 @@ collisions_foresee(const Held *held, const Checkout *checkout, const Intent *int
         if (change->after == NULL)
             g_hash_table_add(removed, change->path);
     FOR_EACH (MirrorChange, change, changes) {
-        if (change->before == NULL && !change->is_submodule)
+        if (needs_room(held, intent, change))
             make_room_for(&survey, change->path);
         else if (change->after != NULL)
             any_missing |= kind_on_disk(checkout->worktree, change->path) == 0;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "git/command.h"
 #include "git/lfs.h"
+#include "target/merge.h"
 
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -36,7 +37,8 @@ create(const char *path, GError **error)
     return write_in(path, "config",
                     "[core]\n\trepositoryformatversion = 0\n\tbare = true\n"
                     "[uploadpack]\n\tallowAnySHA1InWant = true\n"
-                    "[receive]\n\tautogc = false\n",
+                    "[receive]\n\tautogc = false\n"
+                    "[include]\n\tpath = " MERGE_DRIVERS "\n",
                     error) &&
            write_in(path, "HEAD", "ref: refs/lines/target\n", error);
 }

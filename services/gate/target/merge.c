@@ -15,6 +15,30 @@ merge_clear(Merge *merge)
     g_clear_pointer(&merge->conflicts, g_free);
 }
 
+gboolean
+merge_adopt_drivers(Mirror *mirror, const char *checkout, GError **error)
+{
+    const ProcessSpec spec = {
+        .argv = ARGV("config", "-z", "--get-regexp", "^merge\\..+\\.(driver|recursive)$"),
+        .cwd = checkout,
+    };
+    g_autofree char *file = g_build_filename(mirror_folder(mirror), MERGE_DRIVERS, NULL);
+    g_autofree char *lock = g_strconcat(file, ".lock", NULL);
+    g_auto(ProcessResult) result = { 0 };
+
+    if (!gitcmd_run(&spec, &result, error) || !files_remove(file, error) ||
+        !files_remove(lock, error))
+        return FALSE;
+    for (const char *at = result.out; at < result.out + result.out_size; at += strlen(at) + 1) {
+        g_auto(GStrv) pair = g_strsplit(at, "\n", 2);
+
+        if (pair[1] != NULL &&
+            !gitcmd_do(NULL, ARGV("config", "--file", file, "--", pair[0], pair[1]), error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 /* Adds the folders, each with its final slash, that hold what changed between two commits. */
 static gboolean
 add_folders(Mirror *mirror, const char *from, const char *to, GHashTable *folders, GError **error)

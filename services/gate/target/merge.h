@@ -3,6 +3,9 @@
 
 #include "git/mirror.h"
 
+/* A file in the mirror that its config includes. */
+#define MERGE_DRIVERS "drivers"
+
 /* One of the two is set. */
 typedef struct {
     char *tree;
@@ -11,6 +14,9 @@ typedef struct {
 
 void merge_clear(Merge *merge);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Merge, merge_clear)
+
+/* Makes later merges use the merge drivers that the user's repository defines. */
+gboolean merge_adopt_drivers(Mirror *mirror, const char *checkout, GError **error);
 
 /* What git merge would give in a checkout of `ours`, with its .gitattributes. */
 gboolean merge_commits(Mirror *mirror, const char *ours, const char *theirs, Merge *out_merge,

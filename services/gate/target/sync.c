@@ -4,6 +4,7 @@
 #include "git/source.h"
 #include "target/checkout.h"
 #include "target/follow.h"
+#include "target/merge.h"
 #include "target/refusal.h"
 #include "target/remote.h"
 #include "target/upkeep.h"
@@ -126,6 +127,9 @@ run(gconstpointer data, GError **error)
     g_autoptr(Held) held = held_open(request->repo, error);
 
     if (held == NULL || (request->opening && !upkeep_expire(held, request, error)))
+        return NULL;
+    if (request->opening && !text_is_empty(held->repo->path) &&
+        !merge_adopt_drivers(held->mirror, held->repo->path, error))
         return NULL;
     return sync_lines(held, request->opening, error);
 }

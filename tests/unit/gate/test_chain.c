@@ -131,6 +131,21 @@ test_attributes_are_honoured(void)
 }
 
 static void
+test_users_merge_driver_is_used(void)
+{
+    g_autoptr(Yard) yard = yard_new(
+        MODE__MERGE, "echo 'a merge=ours' > .gitattributes; git config merge.ours.driver true");
+    pb_autofree Task *task = yard_task(yard, "task", NULL, "echo task > a; echo task > b");
+
+    yard_sh(yard, "echo user > a; save");
+    g_assert_nonnull(yard_sync(yard));
+
+    pb_autofree Intent *intent = yard_seal(yard, TASKS(task));
+
+    yard_sh(yard, "test $(git -C $M show %s:a) = user", intent->links[0]->tree);
+}
+
+static void
 test_dropped_history_and_closing_words_stay_out(void)
 {
     g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
@@ -230,6 +245,7 @@ main(int argc, char **argv)
     g_test_add_func("/chain/rules-apply-to-the-real-merge", test_rules_apply_to_the_real_merge);
     g_test_add_func("/chain/what-is-protected", test_what_is_protected);
     g_test_add_func("/chain/attributes-are-honoured", test_attributes_are_honoured);
+    g_test_add_func("/chain/users-merge-driver-is-used", test_users_merge_driver_is_used);
     g_test_add_func("/chain/dropped-history-and-closing-words-stay-out",
                     test_dropped_history_and_closing_words_stay_out);
     g_test_add_func("/chain/stacked-branch-needs-the-one-under-it",

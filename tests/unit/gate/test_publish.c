@@ -117,6 +117,15 @@ test_late_gate_publishes_nothing(void)
 }
 
 static void
+test_submodule_is_not_written_over(void)
+{
+    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "git init -q sub; (cd sub; save; echo > mine)");
+
+    g_assert_cmpint(yard_land(yard, "task", "git rm -q sub; echo > sub"), ==, COLLIDED);
+    yard_sh(yard, "test -e sub/mine");
+}
+
+static void
 test_intent_outlives_a_rename(void)
 {
     g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
@@ -283,6 +292,7 @@ main(int argc, char **argv)
         g_test_add_data_func(name, &cases[i], test_case);
     }
     g_test_add_func("/publish/late-gate-publishes-nothing", test_late_gate_publishes_nothing);
+    g_test_add_func("/publish/submodule-is-not-written-over", test_submodule_is_not_written_over);
     g_test_add_func("/publish/intent-outlives-a-rename", test_intent_outlives_a_rename);
     g_test_add_func("/publish/large-files-come-with-their-pointers",
                     test_large_files_come_with_their_pointers);

@@ -90,8 +90,11 @@ line_tip(const Yard *yard)
 const char *
 yard_sync(Yard *yard)
 {
+    TargetRequest request = TARGET_REQUEST__INIT;
+
+    request.opening = yard->synced == NULL;
     pb_free(yard->synced);
-    yard->synced = run(yard, &sync_job, &(TargetRequest)TARGET_REQUEST__INIT);
+    yard->synced = run(yard, &sync_job, &request);
     return line_tip(yard);
 }
 
