@@ -16,18 +16,6 @@
 /* Escaped and joined, the names must still fit in one argument. */
 #define MOST_BYTES_OF_NAMES 32000
 
-static void
-write_to_log(gpointer log, const char *bytes, gsize size)
-{
-    logs_write(log, bytes, size);
-}
-
-static SandboxWatch
-watch_for(LogWriter *log)
-{
-    return (SandboxWatch){ .out = log != NULL ? write_to_log : NULL, .data = log };
-}
-
 static gboolean
 is_partial(const CheckRequest *request)
 {
@@ -53,7 +41,7 @@ in_the_future(const CheckConfig *check, const char *shim)
 }
 
 static gboolean
-execute(Slot *slot, const CheckRequest *request, gboolean partial, LogWriter *log,
+execute(Slot *slot, const CheckRequest *request, gboolean partial, SandboxWatch watch,
         SandboxResult *out_result, GError **error)
 {
     const CheckConfig *check = request->check;
@@ -73,7 +61,7 @@ execute(Slot *slot, const CheckRequest *request, gboolean partial, LogWriter *lo
         .env = env,
         .mounts = mounts,
         .timeout_ms = check->timeout_ms,
-        .watch = watch_for(log),
+        .watch = watch,
     };
 
     return slot_put(slot, REPORT_FILE, NULL, error) && slot_run(slot, &spec, out_result, error);
@@ -164,7 +152,7 @@ refuse_sabotage(const CheckConfig *check, const SandboxResult *sabotage)
 }
 
 static CheckResult *
-run_on_list(Slot *slot, const CheckRequest *request, LogWriter *log, GError **error)
+run_on_list(Slot *slot, const CheckRequest *request, SandboxWatch watch, GError **error)
 {
     g_autofree char *changed = changed_list(slot, request, error);
     gboolean partial = is_partial(request) && !request->future;
@@ -175,14 +163,15 @@ run_on_list(Slot *slot, const CheckRequest *request, LogWriter *log, GError **er
     if (*changed == '\0' && check_reads_changed(request->check))
         return skip(request->check);
     if (!slot_put(slot, CHANGED_FILE, changed, error) ||
-        !execute(slot, request, partial, log, &ended, error))
+        !execute(slot, request, partial, watch, &ended, error))
         return NULL;
     return judge(slot, request->check, partial, &ended, error);
 }
 
 CheckResult *
-check_run(Slot *slot, const CheckRequest *request, LogWriter *log, GError **error)
+check_run(Slot *slot, const CheckRequest *request, const SandboxWatch *watcher, GError **error)
 {
+    const SandboxWatch watch = watcher != NULL ? *watcher : (SandboxWatch){ NULL };
     const CheckConfig *check = request->check;
     g_auto(GStrv) owned_paths = cache_paths(check);
     const char *const *paths = (const char *const *)owned_paths;
@@ -191,13 +180,13 @@ check_run(Slot *slot, const CheckRequest *request, LogWriter *log, GError **erro
     if (check->n_cache > 0 && !slot_load_cache(slot, check->name, paths, error))
         return NULL;
     if (request->sabotage) {
-        if (!changed_sabotage(slot, check, watch_for(log), &sabotage, error))
+        if (!changed_sabotage(slot, check, watch, &sabotage, error))
             return NULL;
         if (sabotage.status != 0)
             return refuse_sabotage(check, &sabotage);
     }
 
-    pb_autofree CheckResult *result = run_on_list(slot, request, log, error);
+    pb_autofree CheckResult *result = run_on_list(slot, request, watch, error);
 
     if (result == NULL || (!result->skipped && is_worth_keeping(request, result) &&
                            !slot_save_cache(slot, check->name, paths, error)))

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "check/result.h"
-#include "logs/logs.h"
 #include "slot/slot.h"
 
 /*
  * `slot` holds the tree to test, set up; it is left as the check leaves it. All output goes to
- * `log`, which may be NULL. Whatever the check does is a result: NULL means that we or the machine
- * failed (the sandbox, the disk), and says nothing about the tree.
+ * `watcher`, which may be NULL. Whatever the check does is a result: NULL means that we or the
+ * machine failed (the sandbox, the disk), and says nothing about the tree.
  */
-CheckResult *check_run(Slot *slot, const CheckRequest *request, LogWriter *log, GError **error);
+CheckResult *check_run(Slot *slot, const CheckRequest *request, const SandboxWatch *watcher,
+                       GError **error);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "check/run.h"
+#include "logs/logs.h"
 #include "task/task.h"
 
 #define CHECKS_LOG "checks"
@@ -20,10 +21,29 @@ check_job_not_run(const char *check, const char *summary, const char *output)
     return result;
 }
 
+typedef struct {
+    LogWriter *log;
+    gboolean waits;
+} Watcher;
+
 static void
-write_log(gpointer log, const char *bytes, gsize size)
+write_log(gpointer data, const char *bytes, gsize size)
 {
-    logs_write(log, bytes, size);
+    logs_write(((Watcher *)data)->log, bytes, size);
+}
+
+static gboolean
+report_wait(gpointer data, const SandboxPulse *pulse)
+{
+    Watcher *watcher = data;
+    const gboolean waits = !text_is_empty(pulse->waiting_for);
+    CheckWait wait = CHECK_WAIT__INIT;
+
+    wait.resource = (char *)pulse->waiting_for;
+    if (waits != watcher->waits)
+        job_report(&wait);
+    watcher->waits = waits;
+    return TRUE;
 }
 
 static LogWriter *
@@ -43,15 +63,17 @@ run(gconstpointer request, GError **error)
     const RepoConfig *repo = config_repo(order->config, order->repo);
     g_autoptr(Slot) slot = slot_acquire(order->config, repo, SLOT_GATE, order->url, error);
     g_autoptr(LogWriter) log = open_log(order);
+    Watcher watcher = { log };
     const SlotStart start = { .commit = order->commit,
                               .target = order->target,
-                              .watch = { .out = write_log, .data = log } };
+                              .watch = {
+                                  .out = write_log, .tick = report_wait, .data = &watcher } };
     SandboxResult setup;
 
     if (slot == NULL || !slot_reset(slot, &start, &setup, error))
         return NULL;
     if (setup.status == 0)
-        return check_run(slot, order->request, log, error);
+        return check_run(slot, order->request, &start.watch, error);
 
     g_autofree char *summary = setup.end == SANDBOX_TIMED_OUT
                                    ? g_strdup("setup timed out")
@@ -60,6 +82,8 @@ run(gconstpointer request, GError **error)
     return check_job_not_run(order->request->check->name, summary, setup.tail);
 }
 
-const JobKind check_job = {
-    .name = "check", .request = PB_TYPE(check_order), .result = PB_TYPE(check_result), .run = run
-};
+const JobKind check_job = { .name = "check",
+                            .request = PB_TYPE(check_order),
+                            .result = PB_TYPE(check_result),
+                            .progress = PB_TYPE(check_wait),
+                            .run = run };

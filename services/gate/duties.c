@@ -211,7 +211,7 @@ start(Keeper *keeper, DutyKind kind, guint index, CheckProof *proof)
                             .intact = pb_copy(intact != NULL ? intact->result : &no_files),
                             .commit = g_strdup(keeper->base),
                             .started_at = clock_now() };
-    keeper->duty->job = errands_start_check(keeper, order, on_done, keeper->duty);
+    keeper->duty->job = errands_start_check(keeper, order, on_done, NULL, keeper->duty);
 }
 
 /* Whether one of that kind is due. On a target that fails a check anyway, none for it is. */

@@ -18,6 +18,8 @@ typedef struct {
     char *object;
     gint64 started_at;
     Job *job;
+    char *resource; /* that it waits for, or NULL */
+    gint64 waited_until;
 } Errand;
 
 void
@@ -30,6 +32,7 @@ errands_free_one(gpointer data)
     g_ptr_array_unref(errand->ids);
     g_free(errand->base);
     g_free(errand->object);
+    g_free(errand->resource);
     g_free(errand);
 }
 
@@ -58,13 +61,14 @@ errands_add(Keeper *keeper, const SearchRun *run)
 }
 
 Job *
-errands_start_check(Keeper *keeper, CheckOrder order, JobDone done, gpointer data)
+errands_start_check(Keeper *keeper, CheckOrder order, JobDone done, JobProgress progress,
+                    gpointer data)
 {
     order.config = keeper->config;
     order.repo = keeper->name;
     order.url = keeper->url;
     order.target = keeper->base;
-    return jobs_start(service_jobs(keeper->service), &check_job, &order, done, NULL, data);
+    return jobs_start(service_jobs(keeper->service), &check_job, &order, done, progress, data);
 }
 
 static void
@@ -114,6 +118,32 @@ on_checked(gpointer data, gconstpointer result, const GError *error)
 }
 
 static void
+on_wait(gpointer data, gconstpointer progress)
+{
+    Errand *errand = data;
+    const CheckWait *wait = progress;
+
+    g_free(errand->resource);
+    errand->resource = text_is_empty(wait->resource) ? NULL : g_strdup(wait->resource);
+    errand->waited_until = clock_now();
+    service_wake(errand->keeper->service);
+}
+
+gint64
+errands_time_waited(const Keeper *keeper)
+{
+    gint64 longest = 0;
+
+    FOR_EACH (Errand, errand, keeper->errands) {
+        gint64 until = errand->resource != NULL ? clock_now() : errand->waited_until;
+
+        if (errand->job != NULL)
+            longest = MAX(longest, until - errand->started_at);
+    }
+    return longest;
+}
+
+static void
 list_changed(CheckRequest *request, const Chain *chain, guint count)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -151,7 +181,7 @@ try_start(Errand *errand)
     order.purpose = (char *)errand->purpose;
     errand->object = g_strdup(object);
     errand->started_at = clock_now();
-    errand->job = errands_start_check(keeper, order, on_checked, errand);
+    errand->job = errands_start_check(keeper, order, on_checked, on_wait, errand);
     return TRUE;
 }
 
@@ -185,6 +215,8 @@ errands_describe(const Keeper *keeper, GPtrArray *doing, GPtrArray *tasks)
                         g_strdup_printf("%s %s on %s (%s)",
                                         errand->request->n_only ? "rerunning" : "running",
                                         errand->request->check->name, tree, errand->purpose));
+        if (errand->resource != NULL)
+            g_ptr_array_add(doing, g_strconcat("waiting for ", errand->resource, NULL));
         FOR_EACH (char, id, errand->ids)
             if (!text_among(id, (char **)tasks->pdata, tasks->len))
                 g_ptr_array_add(tasks, id);

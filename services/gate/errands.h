@@ -10,9 +10,13 @@ void errands_free_one(gpointer errand);
 /* Starts those whose commit is ready, and ends those that the search no longer awaits. */
 void errands_step(Keeper *keeper);
 
+/* The longest that one of those under way has had to wait for resources. */
+gint64 errands_time_waited(const Keeper *keeper);
+
 /* Adds what they are doing to `doing`, and their tasks' ids, lent, to `tasks`. */
 void errands_describe(const Keeper *keeper, GPtrArray *doing, GPtrArray *tasks);
 
 /* Starts check_job for `order`, of which only `commit`, `request`, `task` and `purpose` are read.
  */
-Job *errands_start_check(Keeper *keeper, CheckOrder order, JobDone done, gpointer data);
+Job *errands_start_check(Keeper *keeper, CheckOrder order, JobDone done, JobProgress progress,
+                         gpointer data);

@@ -67,6 +67,7 @@ news_of_run(Keeper *keeper, GateRun run, const CheckResult *result)
     run.check = result->check;
     run.full = !result->partial;
     run.green = result->green;
+    run.took_ms = result->took_ms;
     pb_setf(&add_event(keeper, "gate.run", run)->event->message, "%s (%s): %s", result->check,
             run.purpose, result->summary);
 }

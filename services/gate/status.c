@@ -107,11 +107,14 @@ write_holds(const Keeper *keeper, Txn *txn)
 static gint64
 longest_step(const Keeper *keeper)
 {
+    /* In whole minutes, so that the Line is not written every second. */
+    const gint64 waited = errands_time_waited(keeper) / MINUTE_MS * MINUTE_MS;
     gint64 longest = 0;
 
     for (gsize i = 0; i < keeper->repo->n_checks; i++)
         longest = MAX(longest, keeper->repo->checks[i]->timeout_ms);
-    return longest + (keeper->repo->setup != NULL ? keeper->config->sandbox->setup_timeout_ms : 0);
+    return longest + waited +
+           (keeper->repo->setup != NULL ? keeper->config->sandbox->setup_timeout_ms : 0);
 }
 
 static void

@@ -2,7 +2,8 @@
 """The real gate beside a serial queue and the bors rule, on the same branches.
 
 The check counts its own work (a suite is 1, a rerun 0.1), so that figure holds on a busy machine;
-seconds are measured as well. Exits with 1 if a verdict is wrong or a target is missed.
+the seconds spent in it are measured as well.
+Exits with 1 if a verdict is wrong or a target is missed.
 
 With --project, a real repository's suite takes the place of the made-up one:
 
@@ -117,9 +118,9 @@ class Queue:
         return cost
 
     def spent(self, skip: int) -> tuple[Cost, int]:
-        """The gate's runs after the first `skip`, working copies included, and how many in all."""
+        """The gate's runs after the first `skip`, and how many in all."""
         runs = self.project.events("gate.run")
-        seconds = sum(run["at"] - run["gate_run"]["started_at"] for run in runs[skip:]) / 1000
+        seconds = sum(run["gate_run"]["took_ms"] for run in runs[skip:]) / 1000
         full = sum(run["gate_run"]["full"] for run in runs[skip:])
         return Cost(full if self.options.project else self.take_work(), seconds), len(runs)
 

@@ -1,5 +1,8 @@
 """What lands, in which order, and at what cost."""
 
+import shutil
+from pathlib import Path
+
 import suite
 from harness import wait_for
 
@@ -151,3 +154,24 @@ def test_a_cheap_check_goes_first_and_spares_the_dear_one(project):
     wait_for(lambda: project.landed() == ["fine", "neat"], "the others to land")
 
     assert not any("ugly" in run for run in suite.runs(project))
+
+
+def test_a_stack_that_stays_up_checks_the_target_again_after_a_day(project):
+    clock = project.folder / "clock"
+    clock.write_text("+0")
+    # Redis hangs under libfaketime.
+    redis = project.script("redis-server",
+                           f'exec env -u LD_PRELOAD {shutil.which("redis-server")} "$@"')
+    project.env["PATH"] = f"{Path(redis).parent}:{project.env['PATH']}"
+    project.env["ASAN_OPTIONS"] += ":verify_asan_link_order=0"
+    project.cli("up", env={
+        **project.env, "FAKETIME_TIMESTAMP_FILE": str(clock), "FAKETIME_NO_CACHE": "1",
+        "FAKETIME_DONT_FAKE_MONOTONIC": "1", "FAKETIME_FORCE_MONOTONIC_FIX": "0",
+        "LD_PRELOAD": str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")))})
+
+    def purposes():
+        return [event["gate_run"]["purpose"] for event in project.events("gate.run")]
+
+    wait_for(lambda: purposes() == ["target", "canary"], "the opening check")
+    clock.write_text("+25h")
+    wait_for(lambda: purposes() == ["target", "canary", "target"], "the next day's")
