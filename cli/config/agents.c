@@ -28,7 +28,10 @@ detect_agent(Loading *loading)
     agent->has_lanes = TRUE;
     agent->lanes = DETECTED_LANES;
     pb_append(loading->config, agents, agent);
-    config_announce(loading, "agent: %s, in %u lanes", agent->name, agent->lanes);
+
+    g_autofree char *found = g_strdup_printf("%s, in %u lanes", agent->name, agent->lanes);
+
+    config_announce(loading, NULL, "agent", found);
 }
 
 gboolean

@@ -127,6 +127,25 @@ detect_build_system(Project *project, RepoConfig *found)
         detect_add_check(found, "make", NULL, "autoreconf -i && ./configure && make check");
 }
 
+static void
+detect_plain_setups(const Project *project, RepoConfig *found)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(plain_setups); i++)
+        if (project_has(project, plain_setups[i].file))
+            detect_add_setup(found, plain_setups[i].command);
+}
+
+RepoConfig *
+detect_setup(Project *project)
+{
+    RepoConfig *found = pb_new(repo_config);
+
+    detect_python_setup(project, found);
+    detect_node_setup(project, found);
+    detect_plain_setups(project, found);
+    return found;
+}
+
 RepoConfig *
 detect_repo(Project *project)
 {
@@ -143,11 +162,13 @@ detect_repo(Project *project)
         detect_python(project, found);
     detect_node(project, found);
     detect_compiled(project, found);
-    for (gsize i = 0; i < G_N_ELEMENTS(plain_setups); i++)
-        if (project_has(project, plain_setups[i].file))
-            detect_add_setup(found, plain_setups[i].command);
+    detect_plain_setups(project, found);
     if (found->n_checks == 0)
         detect_build_system(project, found);
+    else if (!project_has(project, "package.json") && !project_has(project, "pyproject.toml") &&
+             !project_has(project, "setup.py") &&
+             project_says(project, "CMakeLists.txt", CMAKE_TESTS))
+        detect_add_check(found, "ctest", "ctest", NULL); /* No package's build wraps it. */
     if (found->n_checks == 0 && !python) /* Only test files say that it is Python. */
         detect_python(project, found);
     return found;

@@ -7,8 +7,13 @@
 /* Returns a RepoConfig with only `setup`, `copy` and `checks` (presets not yet expanded). */
 RepoConfig *detect_repo(Project *project);
 
+/* The same without checks, and so without what only a detected check would need. */
+RepoConfig *detect_setup(Project *project);
+
 /* For the ecosystems' own files. */
 void detect_python(Project *project, RepoConfig *found);
+void detect_python_setup(Project *project, RepoConfig *found);
+void detect_node_setup(Project *project, RepoConfig *found);
 void detect_node(Project *project, RepoConfig *found);
 
 /* Adds a step to the setup. */

@@ -25,8 +25,9 @@ static const Manager without_lockfile = { NULL, "npm install --no-package-lock",
 
 /* A project that changed managers may have kept the old lockfile: `packageManager` decides. */
 static const Manager *
-find_manager(const Project *project, const char *declared)
+find_manager(const Project *project, const json_t *package)
 {
+    const char *declared = json_get_text(package, "packageManager");
     const Manager *first = NULL;
 
     for (const Manager *each = managers; each < managers + G_N_ELEMENTS(managers); each++) {
@@ -55,21 +56,33 @@ is_one_call(const char *script, const char *tool)
            strpbrk(script, "&|;<>") == NULL;
 }
 
+static json_t *
+read_package(Project *project)
+{
+    const char *text = project_read(project, "package.json");
+
+    return json_loads(text + strcspn(text, "{"), 0, NULL); /* npm allows a byte order mark. */
+}
+
+void
+detect_node_setup(Project *project, RepoConfig *found)
+{
+    g_autoptr(json_t) package = read_package(project);
+    const Manager *manager = find_manager(project, package);
+
+    if (package != NULL && (manager->lockfile != NULL || needs_packages(package)))
+        detect_add_setup(found, manager->install);
+}
+
 void
 detect_node(Project *project, RepoConfig *found)
 {
-    const char *text = project_read(project, "package.json");
-    g_autoptr(json_t) package = json_loads(text + strcspn(text, "{"), 0, NULL);
-
-    if (package == NULL)
-        return;
-
-    const Manager *manager = find_manager(project, json_get_text(package, "packageManager"));
+    g_autoptr(json_t) package = read_package(project);
+    const Manager *manager = find_manager(project, package);
     const json_t *scripts = json_object_get(package, "scripts");
     const char *script = json_get_text(scripts, "test");
 
-    if (manager->lockfile != NULL || needs_packages(package))
-        detect_add_setup(found, manager->install);
+    detect_node_setup(project, found);
     if (text_is_empty(script) || strstr(script, "no test specified") != NULL)
         return;
     if (is_one_call(script, "jest"))

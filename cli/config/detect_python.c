@@ -129,6 +129,12 @@ environment_has_pytest(Project *project, const RepoConfig *found)
 }
 
 void
+detect_python_setup(Project *project, RepoConfig *found)
+{
+    g_free(prepare(project, found));
+}
+
+void
 detect_python(Project *project, RepoConfig *found)
 {
     g_autofree char *python = prepare(project, found);

@@ -3,17 +3,23 @@
 #include "base/pb.h"
 #include "base/text.h"
 #include "config/source.h"
+#include "task/task.h"
 
 void
-config_announce(const Loading *loading, const char *format, ...)
+config_announce(const Loading *loading, const RepoConfig *repo, const char *what, const char *value)
 {
-    va_list arguments;
-
     if (loading->detected == NULL)
         return;
-    va_start(arguments, format);
-    g_ptr_array_add(loading->detected, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
+    g_ptr_array_add(loading->detected,
+                    repo != NULL && loading->config->n_repos > 1
+                        ? g_strdup_printf("%s of %s: %s", what, repo->name, value)
+                        : g_strdup_printf("%s: %s", what, value));
+}
+
+const RepoConfig *
+config_in_force(const Loading *loading, const RepoConfig *repo)
+{
+    return loading->in_force != NULL ? config_repo(loading->in_force, repo->name) : NULL;
 }
 
 /* Going on without a config that the user meant to give would drop its limits in silence. */

@@ -12,8 +12,9 @@
  * with the file, the line and a suggestion. Finding no agent or no check is not an error here.
  *
  * `file` is NULL for nightshift.yml in `root`, which may be absent. `in_force` is the config of a
- * stack that is at work, or NULL: its targets stand where the file names none, so that switching
- * branches does not move a night. Each detected value adds a line for the user to `detected`.
+ * stack that is at work, or NULL: its targets and checks stand where the file names none, so that
+ * neither switching branches nor what lands moves a night. Each detected value adds a line for the
+ * user to `detected`.
  */
 Config *config_load(const char *root, const char *file, const Config *in_force, GPtrArray *detected,
                     GError **error);
@@ -26,6 +27,9 @@ gboolean config_check_for_work(const Config *config, gboolean needs_agent, GErro
  * that name, which its tasks and its mirror carry, wherever the folder is moved or mounted.
  */
 gboolean config_keep_name(const Config *config, GError **error);
+
+/* Lends a check as the user would write it, without the options that a preset adds. */
+const char *config_check_label(const CheckConfig *check);
 
 /* Drops a leading ./ from a path pattern, in place. FALSE if it points out of the repository. */
 gboolean config_tidy_pattern(char *pattern);

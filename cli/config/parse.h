@@ -22,13 +22,19 @@ gboolean config_check_values(const Loading *loading, GError **error);
 
 /* These look at the machine, and fill in what the file leaves out. */
 gboolean config_settle_repos(Loading *loading, GError **error);
+gboolean config_adopt_detected(const Loading *loading, const Node *node, RepoConfig *repo,
+                               GError **error);
 gboolean config_settle_agents(Loading *loading, GError **error);
 
 /* For a repository that the file does not name. `place` is its path or URL, if that is given. */
 char *config_lone_name(const char *root, const char *place);
 
-/* Adds a line to `detected`. */
-void config_announce(const Loading *loading, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Lends what the stack at work has for `repo`, or NULL. */
+const RepoConfig *config_in_force(const Loading *loading, const RepoConfig *repo);
+
+/* Adds a line to `detected`. `repo` may be NULL. */
+void config_announce(const Loading *loading, const RepoConfig *repo, const char *what,
+                     const char *value);
 
 void loading_clear(Loading *loading);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loading, loading_clear)

@@ -4,27 +4,15 @@
 #include "base/clock.h"
 #include "base/pb.h"
 #include "base/text.h"
-#include "check/config.h"
-#include "config/detect.h"
 #include "config/schema.h"
 #include "config/source.h"
 #include "git/command.h"
 #include "git/source.h"
-#include "task/task.h"
 
 #include <string.h>
 
 #define HEADS "refs/heads/"
 #define REMOTE_TIMEOUT_MS (20 * SECOND_MS)
-
-static void
-announce(const Loading *loading, const RepoConfig *repo, const char *what, const char *value)
-{
-    if (loading->config->n_repos > 1)
-        config_announce(loading, "%s of %s: %s", what, repo->name, value);
-    else
-        config_announce(loading, "%s: %s", what, value);
-}
 
 static gboolean
 is_local(const char *url)
@@ -144,8 +132,7 @@ check_branch(const RepoConfig *repo, GError **error)
 static gboolean
 settle_target(const Loading *loading, RepoConfig *repo, GError **error)
 {
-    const RepoConfig *before =
-        loading->in_force != NULL ? config_repo(loading->in_force, repo->name) : NULL;
+    const RepoConfig *before = config_in_force(loading, repo);
 
     if (repo->target == NULL) {
         if (before != NULL)
@@ -156,52 +143,12 @@ settle_target(const Loading *loading, RepoConfig *repo, GError **error)
             repo->target = remote_head(repo->url, error);
         if (repo->target == NULL)
             return FALSE;
-        announce(loading, repo, "target", repo->target);
+        config_announce(loading, repo, "target", repo->target);
     }
     if (g_regex_match_simple("^$|^[-/]|[\\x00-\\x20~^:?*[\\\\]|\\.\\.|@\\{", repo->target, 0, 0))
         return fail(error, ERROR_INVALID, "'%s' is not a branch's name", repo->target);
     /* A branch that is pushed to need only exist on the remote. */
     return repo->path == NULL || repo->mode == MODE__PUSH || check_branch(repo, error);
-}
-
-static gboolean
-adopt_checks(const Loading *loading, RepoConfig *repo, const RepoConfig *found, GError **error)
-{
-    for (gsize i = 0; i < found->n_checks; i++) {
-        CheckConfig *check = pb_copy(found->checks[i]);
-        g_autofree char *what = g_strconcat("check ", check->name, NULL);
-
-        pb_append(repo, checks, check);
-        announce(loading, repo, what, text_or(check->run, text_or(check->runner, check->preset)));
-        if (!check_config_expand(check, error))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static gboolean
-detect_missing(const Loading *loading, const Node *node, RepoConfig *repo, GError **error)
-{
-    gboolean needs_setup = node_get(node, "setup") == NULL;
-    gboolean needs_checks = node_get(node, "checks") == NULL;
-
-    if (repo->path == NULL || (!needs_setup && !needs_checks))
-        return TRUE;
-
-    g_autoptr(Project) project = project_open(repo->path, repo->target);
-    pb_autofree RepoConfig *found = detect_repo(project);
-
-    if (needs_setup && found->setup != NULL) {
-        repo->setup = g_strdup(found->setup);
-        announce(loading, repo, "setup", repo->setup);
-    }
-    for (gsize i = 0; needs_setup && i < found->n_copy; i++) {
-        if (!text_among(found->copy[i], repo->copy, repo->n_copy)) {
-            pb_append(repo, copy, g_strdup(found->copy[i]));
-            announce(loading, repo, "copy", found->copy[i]);
-        }
-    }
-    return !needs_checks || adopt_checks(loading, repo, found, error);
 }
 
 /* A config under another name is as much in need of protection as nightshift.yml. */
@@ -233,7 +180,7 @@ settle_repo(const Loading *loading, const Node *node, RepoConfig *repo, GError *
     if (node_is_none(node_get(node, "setup")) || text_is_empty(repo->setup))
         g_clear_pointer(&repo->setup, g_free);
     protect_config_file(loading, repo);
-    return detect_missing(loading, node, repo, error);
+    return config_adopt_detected(loading, node, repo, error);
 }
 
 /* Two gates on one branch would each find that the other had moved it. */

@@ -5,6 +5,7 @@
 #include "base/list.h"
 #include "base/pb.h"
 #include "base/text.h"
+#include "config/load.h"
 #include "output.h"
 #include "task/task.h"
 
@@ -36,7 +37,7 @@ print_repo(const RepoConfig *repo)
         const CheckConfig *check = repo->checks[i];
         g_autofree char *label = g_strconcat("check ", check->name, NULL);
 
-        print_command(label, text_or(check->runner, text_or(check->preset, check->run)));
+        print_command(label, config_check_label(check));
     }
     if (repo->n_checks == 0 && repo->mode != MODE__RESEARCH)
         output(STYLE_WARN, "    no check: results are reviewed, not tested\n");

@@ -57,7 +57,8 @@ check_commands(const Config *config, const RepoConfig *repo, GError **error)
     GError *cause = NULL;
 
     if (repo->setup != NULL && !needs_program_of(config, repo->setup, error)) {
-        g_prefix_error(error, "the setup of %s cannot run: ", repo->name);
+        g_prefix_error(
+            error, "the setup of %s (`setup` in " CONFIG_FILE_NAME ") cannot run: ", repo->name);
         return FALSE;
     }
     for (gsize i = 0; repo->setup == NULL && i < repo->n_checks; i++)

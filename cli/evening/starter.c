@@ -55,6 +55,9 @@ add_checks(GString *out, const RepoConfig *repo)
         add_value(out, "    preset", check->preset, "knows each test by name");
         add_value(out, "    runner", check->runner, NULL);
         add_value(out, "    run", check->preset == NULL ? check->run : NULL, NULL);
+        if (g_strcmp0(check->preset, "ctest") == 0 || g_strcmp0(check->preset, "cargo") == 0)
+            add_value(out, "    # cache", g_str_equal(check->preset, "ctest") ? "build" : "target",
+                      "faster: starts from the target's build");
     }
 }
 

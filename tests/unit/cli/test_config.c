@@ -182,16 +182,18 @@ test_repos_inherit(void)
 static void
 test_night_keeps_its_target(void)
 {
-    g_autoptr(Scratch) scratch = scratch_new(NULL);
+    g_autoptr(Scratch) scratch = scratch_new((const char *[]){ "Makefile", "test:", NULL });
     pb_autofree Config *first = load_good(scratch, AGENT);
 
-    scratch_sh("git switch -qc feature");
+    scratch_sh("touch go.mod; git add go.mod; git commit -qm more; git switch -qc feature");
 
     pb_autofree Config *during = config_load(scratch->root, NULL, first, NULL, NULL);
     pb_autofree Config *after = config_load(scratch->root, NULL, NULL, NULL, NULL);
 
     g_assert_true(pb_equal(first, during));
     g_assert_cmpstr(after->repos[0]->target, ==, "feature");
+    g_assert_cmpstr(during->repos[0]->checks[0]->run, ==, "make test");
+    g_assert_cmpstr(after->repos[0]->checks[0]->preset, ==, "go");
 }
 
 static void
@@ -272,7 +274,7 @@ main(int argc, char **argv)
     g_test_add_func("/config/short-forms-mean-the-long-ones", test_equivalents);
     g_test_add_func("/config/defaults", test_defaults);
     g_test_add_func("/config/repos-inherit-from-the-top", test_repos_inherit);
-    g_test_add_func("/config/a-night-keeps-its-target", test_night_keeps_its_target);
+    g_test_add_func("/config/a-night-keeps-its-target-and-checks", test_night_keeps_its_target);
     g_test_add_func("/config/a-file-of-another-name-is-protected", test_other_file_is_protected);
     g_test_add_func("/config/unusable-checkouts-are-refused", test_unusable_checkouts);
     g_test_add_func("/config/work-needs-a-check-and-an-agent", test_work_needs);
