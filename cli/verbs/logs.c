@@ -1,5 +1,5 @@
-#include "base/error.h"
 #include "logs/logs.h"
+#include "base/error.h"
 #include "output.h"
 #include "stack/child.h"
 #include "verb.h"
@@ -35,7 +35,8 @@ print_new(const Cli *cli, Source *source, const Source **last)
         if (text == NULL || source->offset == before)
             return text != NULL;
         if (cli->json) {
-            output_json(json_pack("{so so}", "log", json_text(source->name), "text", json_text(text)));
+            output_json(
+                json_pack("{so so}", "log", json_text(source->name), "text", json_text(text)));
             continue;
         }
         if (last != NULL && *last != source) {
@@ -69,7 +70,8 @@ run(Cli *cli, char **arguments, GError **error)
     const Source *last = NULL;
 
     if (name != NULL) {
-        gboolean is_service = g_strv_contains(child_names, name) || g_str_equal(name, "supervisor");
+        gboolean is_service = g_strv_contains(child_names, name) ||
+                              g_str_equal(name, "supervisor") || g_str_equal(name, "checks");
         Source one = { is_service && !is_task ? LOGS_SERVICE : LOGS_TASK, name };
 
         if (!print_new(cli, &one, NULL) && one.kind == LOGS_TASK && !check_task(cli, name, error))

@@ -97,9 +97,10 @@ prepare(GSource *source, int *timeout)
 }
 
 static gboolean
-dispatch(GSource *source G_GNUC_UNUSED, GSourceFunc readable, gpointer data)
+dispatch(GSource *source, GSourceFunc readable, gpointer data)
 {
-    return readable(data);
+    /* GLib also dispatches for a mere signal on the descriptor, when a read would block. */
+    return has_message(source) ? readable(data) : G_SOURCE_CONTINUE;
 }
 
 guint

@@ -93,12 +93,12 @@ def test_add_says_what_is_new_and_changed_with_the_stack_down(project):
     assert project.status()["services"] == []
     assert project.processes() == {}
 
-    before = project.events()
+    before = project.events("task")
     refused = project.cli("add", project.brief("c"), project.brief("d", after=["nope"]), status=2)
     assert "nope" in refused.stderr
     assert "did you mean 'a'" in project.cli("cancel", "aa", status=2).stderr
     assert "its state is queued" in project.cli("retry", "a", status=2).stderr
-    assert project.events() == before
+    assert project.events("task") == before
 
 
 def test_bad_input_gets_one_message_and_changes_nothing(project):

@@ -32,7 +32,7 @@ def strangers_are_turned_away(cluster):
     def reaches_bus(keys):
         check = [*cluster.on_far, BIN / "nightshift", "serve", "--check", "bus"]
         env = {**cluster.far_env, "NIGHTSHIFT_BUS_KEYS": keys}
-        return subprocess.run(check, cwd=cluster.home, env=env).returncode == 0
+        return subprocess.run(check, cwd=cluster.home, env=env, timeout=60).returncode == 0
 
     known = cluster.far_env["NIGHTSHIFT_BUS_KEYS"]
     elsewhere = {**cluster.env, "NIGHTSHIFT_STATE": str(cluster.folder / "another-hub")}
