@@ -86,8 +86,11 @@ night_prepare(Cli *cli, const Config *config, const GPtrArray *briefs, GError **
         return FALSE;
     if (config->github != NULL && (github = github_new(config->github, error)) == NULL)
         return FALSE;
-    FOR_EACH (char, line, cli->detected)
+    FOR_EACH (char, finding, cli->detected) {
+        g_autofree char *line = g_strconcat("detected ", finding, NULL);
+
         progress_say(cli, line);
+    }
     return TRUE;
 }
 

@@ -37,7 +37,9 @@ night_begin(Txn *txn, Store *store, const Config *config, const Night *wanted, G
         return FALSE;
     pb_setf(&night->id, "%s-%06x", date, g_random_int() >> 8);
     night->started_at = txn_now(txn);
-    txn_emit(txn, "night.begin", night->id, "the night begins");
+    txn_emit(txn, "night.begin", night->id,
+             "the night begins with a check of the target, before any agent starts")
+        ->notable = TRUE;
     lift_holds(txn, config);
     return TRUE;
 }

@@ -190,8 +190,10 @@ class Chaos:
 
 def without_fencing(folder):
     """A copy of the binaries whose commit script skips its first check, which is the author's."""
+    strict = b"then\n        return {-check, 0}\n    end"
+    lax = b"and check>1 then return {-check,0} end".ljust(len(strict))
     for program in Path(shutil.copytree(BIN, folder / "unfenced")).iterdir():
-        program.write_bytes(program.read_bytes().replace(b"for check = 1,", b"for check = 2,"))
+        program.write_bytes(program.read_bytes().replace(strict, lax))
     return folder / "unfenced"
 
 
