@@ -8,8 +8,10 @@
 #include "line.pb-c.h"
 #include "task/task.h"
 
-/* More runs of one check than any search needs to reach a verdict. */
+/* More runs of one check than any search needs for a verdict: so many, and so many for each task.
+ */
 #define MOST_RUNS_A_VERDICT 32
+#define MOST_RUNS_A_TASK 2
 /* A task may lead the gate's queue for as long as this many full runs may take. */
 #define RUNS_A_SEARCH 8
 
@@ -68,7 +70,8 @@ examine_gate(const Facts *facts, const RepoConfig *repo, GPtrArray *symptoms)
                                       line->checks_done);
     circling->progress = g_strdup_printf("%" G_GUINT64_FORMAT, line->verdicts);
     circling->effort = line->checks_done;
-    circling->most_effort = MOST_RUNS_A_VERDICT * MAX(repo->n_checks, 1);
+    circling->most_effort =
+        (MOST_RUNS_A_VERDICT + MOST_RUNS_A_TASK * facts->gating->len) * MAX(repo->n_checks, 1);
 }
 
 void

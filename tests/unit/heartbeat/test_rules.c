@@ -45,6 +45,15 @@ busy_gate_without_verdicts_is_stalled(World *world)
 }
 
 static void
+long_search_of_a_large_batch_is_no_stall(World *world)
+{
+    for (int i = 0; i < 64; i++)
+        world_add_task(world, "a", TASK__STATE__GATING);
+    for (int run = 0; run < 130; run++, world->line->checks_done++)
+        expect(world, 30 * SECOND_MS, "");
+}
+
+static void
 gate_that_never_opens_is_stalled(World *world)
 {
     world_add_task(world, "a", TASK__STATE__QUEUED);
@@ -255,6 +264,7 @@ static const Case cases[] = {
     CASE(gate_without_results_is_stalled),
     CASE(long_suite_is_no_stall),
     CASE(busy_gate_without_verdicts_is_stalled),
+    CASE(long_search_of_a_large_batch_is_no_stall),
     CASE(gate_that_never_opens_is_stalled),
     CASE(declared_waiting_is_never_stuck),
     CASE(silent_lane),
