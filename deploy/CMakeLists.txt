@@ -24,7 +24,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "bubblewrap (>= 0.8), ca-certificates, git (>= 1:2.38), redis-server (>= 5:7.0)")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libfaketime")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS faketime)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/debian/postinst
                                        ${CMAKE_CURRENT_SOURCE_DIR}/debian/prerm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)

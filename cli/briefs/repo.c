@@ -82,9 +82,6 @@ find_only(const Config *config, Matcher matches, const char *wanted, guint *out_
 static const RepoConfig *
 find_current(const Config *config)
 {
-    if (config->n_repos == 1)
-        return config->repos[0];
-
     g_autofree char *top = gitcmd_read(NULL, ARGV("rev-parse", "--show-toplevel"), NULL);
     guint count;
 
@@ -106,6 +103,10 @@ const RepoConfig *
 briefs_find_repo(const Config *config, const char *named, GError **error)
 {
     gboolean unnamed = text_is_empty(named);
+
+    if (unnamed && config->n_repos == 1)
+        return config->repos[0];
+
     const RepoConfig *repo = unnamed ? find_current(config) : config_repo(config, named);
     guint count = 0;
 

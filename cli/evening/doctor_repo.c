@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "check/run.h"
+#include "evening/needs.h"
 #include "git/command.h"
 #include "git/mirror.h"
 #include "git/source.h"
@@ -191,6 +192,9 @@ try_check(const Trial *trial, CheckConfig *check)
                          summary, result->excerpt, fix_for(result));
     if (result->green || result->complete)
         try_canary(trial, check, result);
+    if (check->future_ms > 0 && !needs_program_of(trial->doctor->config, "faketime", NULL))
+        doctor_find(trial->doctor, FINDING_FAULT, subject, "`future` needs faketime",
+                    "sudo apt install faketime");
 }
 
 static void
@@ -212,7 +216,7 @@ try_checks(const Trial *trial)
 void
 doctor_try_repo(Doctor *doctor, const RepoConfig *repo)
 {
-    GError *error = NULL;
+    g_autoptr(GError) error = NULL;
     g_autofree char *mirror = mirror_path(repo->name);
     g_autofree char *tip = copy_target(repo, mirror, &error);
     g_autoptr(Slot) slot =
@@ -220,8 +224,12 @@ doctor_try_repo(Doctor *doctor, const RepoConfig *repo)
     const Trial trial = { doctor, repo, slot, tip };
     g_autofree char *subject = subject_of(&trial, "clean copy", "");
 
-    if (!doctor_judge(doctor, FINDING_FAULT, subject, &error, NULL))
+    if (slot == NULL) {
+        doctor_find(doctor, FINDING_FAULT, subject, error->message,
+                    tip == NULL ? "see that git can fetch the target from there without a prompt"
+                                : NULL);
         return;
+    }
     if (repo->mode == MODE__PUSH)
         try_push(&trial, mirror);
     try_checks(&trial);

@@ -5,7 +5,6 @@ import json
 from model import Model
 
 
-
 def refused(project, *words, **options):
     done = project.cli(*words, status=2, **options)
     assert done.stdout == "" and done.stderr.count("nightshift: ") == 1, done

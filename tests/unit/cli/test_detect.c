@@ -5,7 +5,7 @@
 #include "config/load.h"
 #include "evening/starter.h"
 
-#define PACKAGE(test) "package.json", "{\"scripts\": {\"test\": \"" test "\"}}"
+#define PACKAGE(test) "package.json", ("{\"scripts\": {\"test\": \"" test "\"}}")
 #define PYTEST "pyproject.toml", "[tool.pytest.ini_options]\n"
 
 /* What is detected besides the target, with only git in PATH unless `then` adds to ../bin. */
