@@ -46,8 +46,9 @@ static const Preset presets[] = {
     {
         .name = "codex",
         .package = "@openai/codex",
-        .common = LIST("exec", "--json", "--skip-git-repo-check", "--disable",
-                       "unbounded_connection_retries"),
+        /* A login shell would reset PATH, and lose the user's toolchains. */
+        .common = LIST("exec", "--json", "--config", "allow_login_shell=false",
+                       "--skip-git-repo-check", "--disable", "unbounded_connection_retries"),
         .worker = LIST("--dangerously-bypass-approvals-and-sandbox"),
         .judge = LIST("--sandbox", "read-only"),
         .settings = NOTHING,

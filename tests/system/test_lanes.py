@@ -164,22 +164,23 @@ def test_no_agent_outlives_its_run_and_no_work_is_lost_with_it(project):
                 project.brief("kept", lingers("kept")))
     wait_running("dropped")
     wait_running("kept")
-    project.cli("cancel", "dropped")
-    wait_for(lambda: attempts_kept(project, "dropped"), "the cancelled work to be saved")
-    assert not processes_marked(f"{project.folder}-dropped")
-
     orphans = set(processes_marked(f"{project.folder}-kept"))
     os.kill(project.pid("agent"), signal.SIGKILL)
+    wait_running("dropped")
     wait_running("kept")
     assert not orphans & set(processes_marked(f"{project.folder}-kept"))
     assert project.tasks()["kept"]["attempts"] == 1
+
+    project.cli("cancel", "dropped")
+    wait_for(lambda: len(attempts_kept(project, "dropped")) == 2, "the cancelled work to be saved")
+    assert not processes_marked(f"{project.folder}-dropped")
 
     project.cli("down")
     assert not processes_marked(f"{project.folder}-kept")
     kept = project.tasks()["kept"]
     assert (kept["state"], kept["attempts"]) == ("queued", 0)
     assert len(attempts_kept(project, "kept")) == 2
-    assert len(project.events("run.end")) == 3
+    assert len(project.events("run.end")) == 4
 
 
 def test_runners_share_an_agents_lanes_and_a_later_attempt_gets_the_stronger_agent(project):
@@ -232,3 +233,29 @@ def test_a_gigabyte_of_output_fills_neither_memory_nor_disk(project):
     assert run.wait() == 0
     log = (project.state / "logs" / "tasks" / "floods.log").read_text()
     assert len(log) < 8_000_000 and "left out" in log and "The end." in log
+
+
+def test_a_reviewer_gets_all_of_a_large_diff_and_none_of_the_workers_settings(project):
+    answer = {"type": "message_end", "message": {
+        "role": "assistant", "stopReason": "stop",
+        "content": [{"type": "text", "text": '{"verdict": "pass"}'}]}}
+    judge = project.script("pi", f"""
+        cat > {project.shared}/prompt; LC_ALL=C ls -A > {project.shared}/tree
+        cp $(grep -o '/[^ ]*change.patch' {project.shared}/prompt) {project.shared}/patch
+        echo '{json.dumps(answer)}'""")
+    (project.folder / "review.md").write_text("Be as strict as a customs officer.\n")
+    project.configure(
+        agents={"script": {"command": project.agent},
+                "judge": {"preset": "pi", "program": judge, "diff": "2KB"}},
+        roles={"work": "script", "review": "judge", "board": "none",
+               "prompts": {"review": "../review.md"}})
+    project.cli("run", project.brief("large", "seq 2000 > numbers; mkdir .pi; touch .pi/hook.js"))
+
+    prompt = (project.shared / "prompt").read_text()
+    assert prompt.startswith("Be as strict as") and "# Do large" in prompt
+    assert "too large to show" in prompt and "+1\n" not in prompt and "- .pi/hook.js" in prompt
+    assert "+2000\n" in (project.shared / "patch").read_text()
+    assert "was given as a file" in project.task("large")["baton"]
+    assert (project.shared / "tree").read_text().split() == [".git", "README", "check.sh",
+                                                             "numbers"]
+    assert (project.repo / ".pi" / "hook.js").exists()

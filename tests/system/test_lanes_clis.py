@@ -105,11 +105,13 @@ def test_the_real_cli_lands_a_task_and_reviews_it_without_running_hooks(project,
         log_in(project, name, model.url)
         before = home_files(project)
         project.configure(agents={name: {"preset": name}}, roles={"board": "none"}, repeats=1)
-        brief = project.brief("greet", "echo hello > hello.txt", review="tr a-z A-Z < hello.txt")
+        brief = project.brief("greet", "echo hello > hello.txt; echo $PATH > path.txt",
+                              review="tr a-z A-Z < hello.txt")
         project.cli("run", brief, timeout=180)
 
     assert project.landed() == ["greet"]
     assert project.git("show", "main:hello.txt") == "hello"
+    assert str(install(name)) in project.git("show", "main:path.txt").split(os.pathsep)
     task = project.task("greet")
     assert (task["review"]["verdict"], task["attempts"]) == ("pass", 1)
     assert "The work is done." in task["baton"]
