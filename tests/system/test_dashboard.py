@@ -47,7 +47,8 @@ def press(page, label):
 
 @pytest.mark.slow
 def test_a_question_is_answered_on_the_page_and_the_task_goes_on_to_land(project):
-    project.configure(review=True, attempts=1, protect=["guarded.txt"])
+    project.configure(review=True, attempts=1, protect=["guarded.txt"], checks={
+        "tests": f"if [ -e slow.txt ]; then {project.barrier('gate')}; fi; sh check.sh"})
     project.cli("up")
     link = project.cli("web").stdout.strip()
     with chromium() as page:
@@ -59,13 +60,15 @@ def test_a_question_is_answered_on_the_page_and_the_task_goes_on_to_land(project
         empty = project.brief("empty", f"cp {project.state}/web.link . || true")
         project.cli("add", project.brief("greet", ASKS_THEN_WORKS, review=PASSES),
                     project.brief("guarded"), empty,
-                    project.brief("slow", f"{project.barrier('slow')}; touch slow.txt"))
+                    project.brief("slow", f"echo Busy; {project.barrier('slow')}; touch slow.txt"))
         sees(page, "#needs", QUESTION)
-        sees(page, "#lanes", "slow")
+        sees(page, "#lanes .doing", "Busy")
 
         # What is being typed survives the news that arrives meanwhile.
         page.find_element(By.CSS_SELECTOR, "[aria-label='Your answer for greet']").send_keys("Use")
         project.release("slow")
+        sees(page, "#gate", "in the batch")
+        project.release("gate")
         sees(page, "#landed", "slow")
         sees(page, "#needs-card h2", "3")
         assert page.title == "(3) Nightshift"
@@ -85,6 +88,8 @@ def test_a_question_is_answered_on_the_page_and_the_task_goes_on_to_land(project
         assert project.landed() == ["slow", "greet", "guarded"]
         sees(page, "#spend", "$0.25")
 
+        (project.repo / "nightshift.yml").write_text("atempts: 1\n")
+        sees(page, "#needs", "atempts")
         page.find_element(By.ID, "pause").click()
         sees(page, "#phase", "Paused")
 

@@ -185,6 +185,42 @@ test_alerts(void)
 }
 
 static void
+test_canary(void)
+{
+    g_autoptr(Scene) scene = scene_new();
+
+    pb_set(&(scene_event(scene, "gate.run")->gate_run = pb_new(gate_run))->purpose, "canary");
+    (scene_event(scene, "gate.run")->gate_run = pb_new(gate_run))->green = TRUE;
+
+    pb_autofree Report *report = scene_report(scene);
+
+    g_assert_cmpuint(report->gate_runs, ==, 1);
+    g_assert_cmpuint(report->red_gate_runs, ==, 0);
+    g_assert_cmpstr(report->timeline[0]->kind, ==, "canary");
+}
+
+static void
+test_rebriefs(void)
+{
+    g_autoptr(Scene) scene = scene_new();
+
+    scene_land(scene, scene_task(scene, "restated", TASK__STATE__LANDED));
+    for (guint i = 0; i < 3; i++) {
+        Decision *decision = scene_event(scene, "decision")->decision = pb_new(decision);
+
+        decision->action = DECISION__ACTION__REBRIEF;
+        pb_append(decision, tasks, g_strdup("restated"));
+        pb_set(&decision->refused, i == 0 ? "it has no brief" : "");
+    }
+
+    pb_autofree Report *report = scene_report(scene);
+    g_autofree char *text = scene_text(report);
+
+    g_assert_nonnull(strstr(text, "restated\n    1 file +3 −0 · 2 rebriefs\n"));
+    g_assert_nonnull(strstr(text, "rebrief was refused\n    it has no brief"));
+}
+
+static void
 test_known_red(void)
 {
     g_autoptr(Scene) scene = scene_new();
@@ -260,6 +296,8 @@ main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/figures/add-up-to-the-cent", test_figures_add_up);
     g_test_add_func("/figures/an-alert-counts-once-for-each-time-it-opens", test_alerts);
+    g_test_add_func("/figures/a-canary-is-no-red", test_canary);
+    g_test_add_func("/figures/a-task-shows-its-rebriefs", test_rebriefs);
     g_test_add_func("/formats/trunk-debt-does-not-flood-the-terminal", test_known_red);
     g_test_add_func("/formats/agents-words-stay-text", test_words_stay_text);
     g_test_add_func("/formats/markdown-is-cut-to-fit-and-says-so", test_markdown_fits);
