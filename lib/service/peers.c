@@ -1,6 +1,5 @@
 #include "service/peers.h"
 
-#include "base/error.h"
 #include "base/list.h"
 #include "store/instances.h"
 
@@ -11,7 +10,6 @@ typedef struct {
 
 struct Peers {
     GHashTable *pulses; /* instance id → Pulse */
-    const char *self;
 };
 
 Peers *
@@ -59,14 +57,11 @@ cause_of_loss(const Peers *peers, const Instance *peer)
 }
 
 static gboolean
-give_up_on_the_lost(Txn *txn, gpointer data, GError **error)
+give_up_on_the_lost(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {
     const Peers *peers = data;
     const GPtrArray *instances = txn_all(txn, instance);
-    const Instance *self = txn_get(txn, instance, peers->self);
 
-    if (self == NULL || self->lost)
-        return fail(error, ERROR_FENCED, "the other services have given up on this process");
     FOR_EACH (Instance, peer, instances) {
         const char *why = peer->lost ? NULL : cause_of_loss(peers, peer);
 
@@ -77,13 +72,14 @@ give_up_on_the_lost(Txn *txn, gpointer data, GError **error)
 }
 
 gboolean
-peers_beat(Peers *peers, Store *store, const char *self, GError **error)
+peers_beat(Peers *peers, Store *store, GError **error)
 {
-    g_autoptr(GHashTable) beats = store_beat(store, self, error);
+    g_autoptr(Txn) txn = txn_begin(store);
+    g_autoptr(GHashTable) beats = instances_count_beats(txn);
 
-    if (beats == NULL)
+    instances_beat(txn);
+    if (!txn_commit(txn, error))
         return FALSE;
     take_pulses(peers, beats);
-    peers->self = self;
     return store_transact(store, give_up_on_the_lost, peers, error);
 }

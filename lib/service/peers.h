@@ -12,8 +12,8 @@ Peers *peers_new(void);
 void peers_free(Peers *peers);
 
 /*
- * Beats once for `self`, and gives up on peers that have stopped. Time is counted in beats that
+ * Beats once, and gives up on peers that have stopped. Time is counted in beats that
  * reached Redis, so neither a suspend nor an outage counts against anyone. ERROR_FENCED means that
- * `self` was given up on.
+ * we were given up on ourselves.
  */
-gboolean peers_beat(Peers *peers, Store *store, const char *self, GError **error);
+gboolean peers_beat(Peers *peers, Store *store, GError **error);

@@ -245,7 +245,7 @@ on_tick(gpointer data)
     service->ticks++;
     jobs_tick(service->jobs);
     bus_ping(service->bus);
-    if (peers_beat(service->peers, service->store, service->id, &error)) {
+    if (peers_beat(service->peers, service->store, &error)) {
         service->beats_missed = 0;
     } else {
         service->beats_missed++;
@@ -290,15 +290,14 @@ record_departure(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
     return TRUE;
 }
 
-/* Waits for Redis. The first beat comes before the record, so that no record is without one. */
+/* Waits for Redis. */
 static gboolean
 join(Service *service)
 {
     while (!service->stopping) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(GHashTable) beats = store_beat(service->store, service->id, &error);
 
-        if (beats != NULL && store_last_sequence(service->store, &service->first_sequence, &error) &&
+        if (store_last_sequence(service->store, &service->first_sequence, &error) &&
             store_transact(service->store, record_arrival, service, &error))
             return TRUE;
         complain(service, error);
@@ -312,7 +311,8 @@ static void
 serve(Service *service)
 {
     service->state = service->class->create(service);
-    service->feed = feed_new(service->store, service->bus, service->first_sequence, on_event, service);
+    service->feed =
+        feed_new(service->store, service->bus, service->first_sequence, on_event, service);
     on_tick(service);
 
     guint ticker = g_timeout_add(SECOND_MS, on_tick, service);

@@ -1,6 +1,7 @@
 #include "store/instances.h"
 
 #include "base/site.h"
+#include "store/private.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -10,7 +11,29 @@ instances_join(Txn *txn, const Instance *instance)
 {
     txn_set_author(txn, instance->id);
     txn_put(txn, instance->id, instance);
+    instances_beat(txn);
     txn_emit(txn, "service.start", instance->name, "started with pid %d", instance->pid);
+}
+
+void
+instances_beat(Txn *txn)
+{
+    txn_do(txn, redis_words("HINCRBY", BEATS_KEY, txn_author(txn), "1", NULL));
+}
+
+GHashTable *
+instances_count_beats(Txn *txn)
+{
+    g_autoptr(GPtrArray) words = redis_words("HGETALL", BEATS_KEY, NULL);
+    g_autoptr(redisReply) reply = txn_ask(txn, words);
+    GHashTable *beats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (gsize i = 0; reply != NULL && i + 1 < reply->elements; i += 2) {
+        guint64 count = g_ascii_strtoull(reply->element[i + 1]->str, NULL, 10);
+
+        g_hash_table_insert(beats, g_strdup(reply->element[i]->str), GUINT_TO_POINTER(count));
+    }
+    return beats;
 }
 
 void
@@ -27,13 +50,14 @@ void
 instances_remove(Txn *txn, const char *id)
 {
     txn_delete(txn, instance, id);
-    txn_forget_beats(txn, id);
+    txn_do(txn, redis_words("HDEL", BEATS_KEY, id, NULL));
 }
 
 gboolean
 instances_has_died(const Instance *instance)
 {
-    return g_str_equal(instance->pid_space, site_pid_space()) && kill(instance->pid, 0) != 0 && errno == ESRCH;
+    return g_str_equal(instance->pid_space, site_pid_space()) && kill(instance->pid, 0) != 0 &&
+           errno == ESRCH;
 }
 
 void

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/redis.h"
-#include "store/store.h"
+#include "store/txn.h"
 
 /* A record is a field of the hash for its type, and holds "FORMAT VERSION " and then protobuf. */
 #define STORE_FORMAT 1
@@ -19,3 +19,10 @@ struct Store {
     StoreAnnounce announce;
     gpointer announce_data;
 };
+
+/* A command that reads, now; and one that writes, at the commit. The second takes `words`. */
+redisReply *txn_ask(Txn *txn, const GPtrArray *words);
+void txn_do(Txn *txn, GPtrArray *words);
+
+/* The Instance that this transaction puts is the author of all later ones. */
+void txn_set_author(Txn *txn, const char *instance);

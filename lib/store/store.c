@@ -76,23 +76,3 @@ store_events(Store *store, guint64 after, guint limit, GError **error)
     }
     return g_steal_pointer(&events);
 }
-
-GHashTable *
-store_beat(Store *store, const char *instance, GError **error)
-{
-    static const char script[] = "redis.call('HINCRBY', KEYS[1], ARGV[1], 1)\n"
-                                 "return redis.call('HGETALL', KEYS[1])";
-    g_autoptr(GPtrArray) words = redis_words("EVAL", script, "1", BEATS_KEY, instance, NULL);
-    g_autoptr(redisReply) reply = redis_call(&store->redis, words, error);
-
-    if (reply == NULL)
-        return NULL;
-
-    GHashTable *beats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-
-    for (gsize i = 0; i + 1 < reply->elements; i += 2)
-        g_hash_table_insert(
-            beats, g_strdup(reply->element[i]->str),
-            GUINT_TO_POINTER(g_ascii_strtoull(reply->element[i + 1]->str, NULL, 10)));
-    return beats;
-}

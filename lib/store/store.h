@@ -24,6 +24,3 @@ gboolean store_last_sequence(Store *store, guint64 *out_sequence, GError **error
 
 /* Up to `limit` events that follow sequence number `after`, oldest first. */
 GPtrArray *store_events(Store *store, guint64 after, guint limit, GError **error);
-
-/* Counts one beat of `instance`, and returns everyone's count: instance id → GUINT_TO_POINTER. */
-GHashTable *store_beat(Store *store, const char *instance, GError **error);

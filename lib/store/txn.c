@@ -111,8 +111,8 @@ is_known(const Record *record)
     return record->read || record->changed;
 }
 
-static redisReply *
-ask(Txn *txn, const GPtrArray *words)
+redisReply *
+txn_ask(Txn *txn, const GPtrArray *words)
 {
     return txn->error == NULL ? redis_call(&txn->store->redis, words, &txn->error) : NULL;
 }
@@ -153,7 +153,7 @@ txn_get_of(Txn *txn, PbType type, const char *id)
         redis_add(words, RECORDS_KEY, type->name);
         redis_add(words, "%s", id);
 
-        g_autoptr(redisReply) reply = ask(txn, words);
+        g_autoptr(redisReply) reply = txn_ask(txn, words);
 
         if (reply != NULL)
             load(txn, record, reply);
@@ -166,7 +166,7 @@ txn_get_of(Txn *txn, PbType type, const char *id)
 static GPtrArray *
 read_list(Txn *txn, PbType type, const GPtrArray *words)
 {
-    g_autoptr(redisReply) reply = ask(txn, words);
+    g_autoptr(redisReply) reply = txn_ask(txn, words);
     GPtrArray *list = g_ptr_array_new();
 
     for (gsize i = 0; reply != NULL && i + 1 < reply->elements; i += 2) {
@@ -205,7 +205,7 @@ txn_list_of(Txn *txn, PbType type, const char *index, guint offset, guint limit)
 static guint
 read_count(Txn *txn, const GPtrArray *words)
 {
-    g_autoptr(redisReply) reply = ask(txn, words);
+    g_autoptr(redisReply) reply = txn_ask(txn, words);
 
     return reply != NULL ? (guint)reply->integer : 0;
 }
@@ -268,7 +268,7 @@ txn_index(Txn *txn, const char *index, const char *id, gint64 score)
     redis_add(words, INDEX_KEY, index);
     redis_add(words, "%" G_GINT64_FORMAT, score);
     redis_add(words, "%s", id);
-    g_ptr_array_add(txn->commands, words);
+    txn_do(txn, words);
 }
 
 void
@@ -278,13 +278,13 @@ txn_unindex(Txn *txn, const char *index, const char *id)
 
     redis_add(words, INDEX_KEY, index);
     redis_add(words, "%s", id);
-    g_ptr_array_add(txn->commands, words);
+    txn_do(txn, words);
 }
 
 void
-txn_forget_beats(Txn *txn, const char *instance)
+txn_do(Txn *txn, GPtrArray *words)
 {
-    g_ptr_array_add(txn->commands, redis_words("HDEL", BEATS_KEY, instance, NULL));
+    g_ptr_array_add(txn->commands, words);
 }
 
 Event *
@@ -375,7 +375,7 @@ encode(Txn *txn)
             GPtrArray *deletion = redis_words("HDEL", NULL);
 
             add_address(deletion, record->type, record->id);
-            g_ptr_array_add(txn->commands, deletion);
+            txn_do(txn, deletion);
         }
     }
     if (puts->len + txn->commands->len + txn->events->len == 0)

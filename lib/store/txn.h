@@ -69,7 +69,5 @@ gboolean txn_commit(Txn *txn, GError **error);
 typedef gboolean (*TxnChange)(Txn *txn, gpointer data, GError **error);
 gboolean store_transact(Store *store, TxnChange change, gpointer data, GError **error);
 
-/* For instances.c: the Instance that this transaction puts is the author of all later ones. */
-void txn_set_author(Txn *txn, const char *instance);
+/* Lends the id of the Instance that writes it, or NULL. */
 const char *txn_author(const Txn *txn);
-void txn_forget_beats(Txn *txn, const char *instance);
