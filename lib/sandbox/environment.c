@@ -153,6 +153,7 @@ add_users_variables(Plan *plan)
         pass(plan, config->env[i]);
     if (plan_offers_holds(plan))
         offer_holds(plan);
+    set(plan, SANDBOX_PATH_VARIABLE, g_environ_getenv(plan->env, "PATH"));
 }
 
 void

@@ -13,6 +13,9 @@
 
 #include <glib.h>
 
+/* A copy of PATH, inside. */
+#define SANDBOX_PATH_VARIABLE "NIGHTSHIFT_PATH"
+
 typedef struct {
     const char *from; /* skipped if it does not exist */
     const char *to;   /* unset: the same path; may start with "~/" */

@@ -163,7 +163,8 @@ harvest_rescue(Slot *slot, GError **error)
     g_autofree char *commit = NULL;
     g_autoptr(GError) cause = NULL;
 
-    if (slot_harvest(slot, ref, "Save the work of a run that was cut off", &commit, &cause))
+    if (slot_repository(slot, slot->record->commit, &cause) != NULL &&
+        slot_harvest(slot, ref, "Save the work of a run that was cut off", &commit, &cause))
         return TRUE;
     if (error_is(cause, ERROR_UNAVAILABLE)) /* That will pass, and the work can wait for it. */
         return fail(error, ERROR_UNAVAILABLE, "%s", cause->message);

@@ -19,18 +19,25 @@ is_whole(Slot *slot)
     return g_file_test(slot_path(slot, kept_folder(slot), WHOLE), G_FILE_TEST_EXISTS);
 }
 
-/* Test suites expect git to know a name, and pnpm would put its store in the tree. */
 static gboolean
 start_afresh(Slot *slot, GError **error)
 {
+    static const SandboxFile first_files[] = {
+        /* Test suites expect git to know a name. */
+        { "home/.gitconfig", "[user]\nname = Nightshift\nemail = nightshift@localhost\n" },
+        /* /etc/profile resets PATH, which would cost a login shell the user's toolchains. */
+        { "home/.profile", "PATH=${" SANDBOX_PATH_VARIABLE ":-$PATH}\n" },
+        /* Unless it has an absolute path, pnpm puts its store in the tree. */
+        { "home/.config/pnpm/rc", "store-dir=${HOME}/.cache/pnpm/store\n" },
+    };
     const char *kept = kept_folder(slot);
 
-    return files_remove(kept, error) && files_make_folder(kept, error) &&
-           beneath_write(kept, "home/.gitconfig",
-                         "[user]\nname = Nightshift\nemail = nightshift@localhost\n", error) &&
-           beneath_write(kept, "home/.config/pnpm/rc", "store-dir=${HOME}/.cache/pnpm/store\n",
-                         error) &&
-           kept_finish(slot, error);
+    if (!files_remove(kept, error) || !files_make_folder(kept, error))
+        return FALSE;
+    for (gsize i = 0; i < G_N_ELEMENTS(first_files); i++)
+        if (!beneath_write(kept, first_files[i].name, first_files[i].text, error))
+            return FALSE;
+    return kept_finish(slot, error);
 }
 
 static Fd

@@ -47,6 +47,28 @@ lock_folder(const char *folder, int operation, GError **error)
 }
 
 static gboolean
+has_unsaved_work(const char *folder)
+{
+    pb_autofree SlotRecord *record = record_load(PB_TYPE(slot_record), folder);
+
+    return record != NULL && !text_is_empty(record->rescue_ref);
+}
+
+/* One whose holder died goes first, so that its work is saved at once. */
+static void
+take_abandoned(Slot *slot, const char *pool)
+{
+    g_autoptr(GDir) entries = g_dir_open(pool, 0, NULL);
+
+    for (const char *name;
+         slot->lock < 0 && entries != NULL && (name = g_dir_read_name(entries));) {
+        slot->folder = slot_path(slot, pool, name);
+        if (g_str_has_prefix(name, "lane-") && has_unsaved_work(slot->folder))
+            slot->lock = lock_folder(slot->folder, LOCK_EX | LOCK_NB, NULL);
+    }
+}
+
+static gboolean
 take_first_free(Slot *slot, const char *pool, const char *kind, GError **error)
 {
     for (guint number = 0; slot->lock < 0; number++) {
@@ -98,6 +120,8 @@ slot_acquire(const Config *config, const RepoConfig *repo, SlotPool pool, const 
     *slot =
         (Slot){ config, repo, .lock = -1, .shared_lock = -1, .strings = g_string_chunk_new(1024) };
     slot->shared = slot_path(slot, folder, "shared");
+    if (pool == SLOT_LANE)
+        take_abandoned(slot, folder);
     if (!files_make_folder(folder, error) ||
         !take_first_free(slot, folder, pool == SLOT_GATE ? "gate" : "lane", error))
         return NULL;
@@ -248,7 +272,8 @@ prune_if_unused(const char *lock_path, gint64 unused_since, GError **error)
 
     if (lock < 0 || fstat(lock, &used) != 0 || used.st_mtime * SECOND_MS >= unused_since)
         return TRUE;
-    return record_remove(folder, error) && files_remove(folder, error);
+    return has_unsaved_work(folder) ||
+           (record_remove(folder, error) && files_remove(folder, error));
 }
 
 gboolean

@@ -94,5 +94,5 @@ gboolean slot_load_cache(Slot *slot, const char *name, const char *const *paths,
  */
 gboolean slot_save_cache(Slot *slot, const char *name, const char *const *paths, GError **error);
 
-/* Removes slots and caches that nobody has used for `sandbox.keep_slots`. */
+/* Removes slots and caches that nobody has used for `sandbox.keep_slots`, but no unsaved work. */
 gboolean slot_prune(const Config *config, GError **error);

@@ -6,6 +6,9 @@
 #include "process/process.h"
 
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static SandboxResult
 run(Fixture *f, SandboxSpec spec)
@@ -89,6 +92,28 @@ test_nothing_outlives_the_run(Fixture *f, gconstpointer backend)
     host(f, is_free);
 }
 
+/* As a subreaper, this process would inherit any survivor, and wait for it until the alarm. */
+static void
+test_nothing_outlives_a_kill_at_start(Fixture *f, gconstpointer backend)
+{
+    f->config->sandbox->backend = GPOINTER_TO_INT(backend);
+    reset(f, f->tip, f->tip);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    alarm(60);
+    for (gulong delay_us = 0; delay_us < 20000; delay_us += 400) {
+        pid_t job = fork();
+
+        if (job == 0)
+            _exit(run(f, (SandboxSpec){ "setsid sleep 99 & sleep 99" }).status);
+        g_usleep(delay_us);
+        kill(job, SIGKILL);
+        g_assert_cmpint(process_wait(job, 0, NULL), ==, 128 + SIGKILL);
+        while (wait(NULL) > 0)
+            continue;
+    }
+    alarm(0);
+}
+
 static void
 test_toolchains_but_not_the_home(Fixture *f, gconstpointer data G_GNUC_UNUSED)
 {
@@ -107,7 +132,7 @@ test_toolchains_but_not_the_home(Fixture *f, gconstpointer data G_GNUC_UNUSED)
     g_setenv("PATH", longer, TRUE);
     g_setenv("EXPORTED", "secret", TRUE);
     g_setenv("https_proxy", "http://user:secret@proxy.invalid", TRUE);
-    assert_output(f, "rust\nprefix\n", "t1; t2");
+    assert_output(f, "rust\nprefix\n", "t1; sh -lc t2");
     assert_output(f, "package\n", .argv = ARGV("t3"));
     assert_output(f, "script\n", rooted(f, "sh -e %s/script; cat %s/data 2>/dev/null"));
     assert_text(
@@ -235,6 +260,10 @@ main(int argc, char **argv)
     fixture_add("/run/pulse-names-the-child", test_pulse_names_the_child, NULL);
     fixture_add("/unconfined/streams-and-status", test_streams_and_status, none);
     fixture_add("/unconfined/nothing-outlives-it", test_nothing_outlives_the_run, none);
+    fixture_add("/run/nothing-outlives-a-kill-at-start", test_nothing_outlives_a_kill_at_start,
+                NULL);
+    fixture_add("/unconfined/nothing-outlives-a-kill-at-start",
+                test_nothing_outlives_a_kill_at_start, none);
     fixture_add("/view/toolchains-but-not-the-home", test_toolchains_but_not_the_home, NULL);
     fixture_add("/view/other-checkouts-stay-read-only", test_other_checkouts_stay_read_only, NULL);
     fixture_add("/state-hidden/parent", test_state_is_hidden_whatever_is_listed, "%s");

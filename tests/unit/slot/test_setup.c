@@ -49,8 +49,8 @@ static void
 test_a_run_cannot_spoil_the_next(Fixture *f, gconstpointer data G_GNUC_UNUSED)
 {
     const char *spoil = "for f in node_modules/dep ~/package; do cp -p $f /tmp/f; echo bad > $f\n"
-                        "touch -r /tmp/f $f; done; touch node_modules/extra ~/.profile";
-    const char *look = "cat node_modules/* ~/package; test ! -e ~/.profile";
+                        "touch -r /tmp/f $f; done; touch node_modules/extra ~/.bashrc";
+    const char *look = "cat node_modules/* ~/package; test ! -e ~/.bashrc";
 
     set_setup(f, INSTALL);
     for (int i = 0; i < 3; i++) {

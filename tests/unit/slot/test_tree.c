@@ -77,12 +77,17 @@ test_damaged_slot_is_rebuilt(Fixture *f, gconstpointer damage)
 static void
 test_dead_holders_work_is_saved(Fixture *f, gconstpointer data G_GNUC_UNUSED)
 {
+    Slot *first = slot_acquire(f->config, f->repo, SLOT_LANE, f->url, NULL);
     SandboxResult setup;
 
     reset(f, f->tip, f->tip);
     g_assert_true(
         slot_reset(f->slot, &(SlotStart){ f->tip, .rescue_ref = "refs/rescued" }, &setup, NULL));
     inside(f, "echo precious > work");
+    slot_release(first);
+    g_clear_pointer(&f->slot, slot_release);
+    host(f, "touch -d '8 days ago' .git/nightshift/slots/app.repo/*.lock");
+    g_assert_true(slot_prune(f->config, NULL));
     reset(f, f->tip, f->tip);
     assert_text(host(f, "git -C .git/nightshift/mirror show rescued:work"), "precious");
     assert_text(inside(f, LISTING), CLEAN);
