@@ -25,6 +25,21 @@ reader_for(const CheckConfig *check)
     return check->format == CHECK_CONFIG__FORMAT__TAP ? tap_read : lint_read;
 }
 
+/* When pytest stops early (-x, an import error, pytest.exit), only its output says so. */
+static void
+note_early_stop(const char *output, Tally *tally)
+{
+    static GRegex *banner;
+    g_autofree char *plain = text_printable(output);
+    g_auto(GStrv) stop = report_match(
+        report_regex(&banner,
+                     "(?m)^!+ ((?:stopping after|Interrupted:|xdist|_pytest|Keyboard).*) !+$"),
+        plain);
+
+    if (stop != NULL)
+        tally_cut_short(tally, "pytest stopped early: %s", stop[1]);
+}
+
 static gboolean
 read_report(const CheckConfig *check, const CheckFacts *facts, Tally *tally, GError **error)
 {
@@ -36,6 +51,8 @@ read_report(const CheckConfig *check, const CheckFacts *facts, Tally *tally, GEr
 
     if (*start == '\0' && check->format != CHECK_CONFIG__FORMAT__LINT)
         return fail(error, ERROR_INVALID, "nothing was written to $NIGHTSHIFT_REPORT");
+    if (check->format == CHECK_CONFIG__FORMAT__JUNIT && facts->status != 0)
+        note_early_stop(facts->output, tally);
     return reader_for(check)(start, tally, error);
 }
 

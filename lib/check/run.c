@@ -16,6 +16,17 @@
 /* Escaped and joined, the names must still fit in one argument. */
 #define MOST_BYTES_OF_NAMES 32000
 
+/* NULL-terminated. Its strings are lent: free only the vector. */
+static const char **
+as_vector(char *const *list, gsize count)
+{
+    const char **vector = g_new0(const char *, count + 1);
+
+    for (gsize i = 0; i < count; i++)
+        vector[i] = list[i];
+    return vector;
+}
+
 static gboolean
 is_partial(const CheckRequest *request)
 {
@@ -54,12 +65,14 @@ execute(Slot *slot, const CheckRequest *request, gboolean partial, SandboxWatch 
     const SandboxMount mounts[] = { { .from = shim }, { 0 } };
     g_auto(GStrv) names =
         partial ? check_rerun_arguments(check, request->only, request->n_only) : NULL;
+    g_autofree const char **holds = as_vector(check->holds, check->n_holds);
     const char *env[] = { report, changed, NULL };
     SandboxSpec spec = {
         .command = partial ? check->rerun : text_or(shifted, check->run),
         .argv = (const char *const *)names,
         .env = env,
         .mounts = mounts,
+        .holds = holds,
         .timeout_ms = check->timeout_ms,
         .watch = watch,
     };
@@ -97,16 +110,6 @@ judge(Slot *slot, const CheckConfig *check, gboolean partial, const SandboxResul
 
     result->took_ms = ended->elapsed_ms;
     return result;
-}
-
-static GStrv
-cache_paths(const CheckConfig *check)
-{
-    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-
-    for (gsize i = 0; i < check->n_cache; i++)
-        g_strv_builder_add(paths, check->cache[i]);
-    return g_strv_builder_end(paths);
 }
 
 /* Only an honest, whole build is kept; the slot keeps none but the target's own. */
@@ -173,11 +176,10 @@ check_run(Slot *slot, const CheckRequest *request, const SandboxWatch *watcher, 
 {
     const SandboxWatch watch = watcher != NULL ? *watcher : (SandboxWatch){ NULL };
     const CheckConfig *check = request->check;
-    g_auto(GStrv) owned_paths = cache_paths(check);
-    const char *const *paths = (const char *const *)owned_paths;
+    g_autofree const char **paths = as_vector(check->cache, check->n_cache);
     SandboxResult sabotage;
 
-    if (check->n_cache > 0 && !slot_load_cache(slot, check->name, paths, error))
+    if (!slot_load_cache(slot, check->name, paths, error))
         return NULL;
     if (request->sabotage) {
         if (!changed_sabotage(slot, check, watch, &sabotage, error))

@@ -60,17 +60,17 @@ describe_receipt(const Receipt *receipt, const char *target)
 }
 
 char *
-comment_on_landed(const Task *task, Standing standing, const HistoryEntry *entry,
+comment_on_landed(const char *commit, Standing standing, const HistoryEntry *entry,
                   const char *target)
 {
     if (standing != STANDING_LANDED)
         return g_strdup_printf("Nightshift merged this as %s, but the issue stays open: %s.\n",
-                               task->commit, history_standing_words(standing));
+                               commit, history_standing_words(standing));
 
     GString *markdown = g_string_new(NULL);
     g_autofree char *evidence = describe_receipt(entry->receipt, target);
 
-    g_string_printf(markdown, "Landed as %s. Its receipt, read back from git:", entry->commit);
+    g_string_printf(markdown, "Landed as %s. Its receipt, read back from git:", commit);
     append_quote(markdown, evidence);
     return g_string_free(markdown, FALSE);
 }

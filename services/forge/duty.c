@@ -26,13 +26,13 @@ duty_for(const Matter *matter, const Issue *issue)
 {
     gboolean wanted = issue->open && issue->labelled;
 
-    if (matter == NULL)
+    if (matter == NULL || (matter->n_tasks == 0 && !matter->ticket->answered))
         return wanted ? DUTY_TAKE_IN : DUTY_NONE;
 
     const Ticket *ticket = matter->ticket;
 
     /* Finished work is never done again unasked, even if the issue is reopened. */
-    if (ticket->answered || matter->n_tasks == 0)
+    if (ticket->answered)
         return DUTY_NONE;
     if (all_tasks(matter, task_is_done))
         return DUTY_ANSWER;

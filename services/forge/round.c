@@ -6,6 +6,7 @@
 #include "comments.h"
 #include "duty.h"
 #include "github/github.h"
+#include "receipt/receipt.h"
 #include "task/task.h"
 
 typedef struct {
@@ -85,25 +86,75 @@ withdraw(const Matter *matter, const Issue *issue, Move *move)
                 issue->open ? "lost its label" : "was closed");
 }
 
+static const History *
+history_of(Visit *visit, GError **error)
+{
+    if (visit->history == NULL)
+        visit->history = history_of_target(visit->request->repo, error);
+    return visit->history;
+}
+
 /* The store's "landed" is only a reason to look: git decides. */
 static gboolean
-verify(Visit *visit, Ticket *ticket, const Task *task, Standing *out_standing, GError **error)
+verify(Visit *visit, Ticket *ticket, const char *task, const char *commit, Standing *out_standing,
+       GError **error)
 {
-    const RepoConfig *repo = visit->request->repo;
-    g_autofree char *absent = key_for(task, history_standing_words(STANDING_ABSENT));
+    g_autofree char *absent = g_strdup_printf("%s %d", commit, STANDING_ABSENT);
     const HistoryEntry *entry = NULL;
 
     *out_standing = STANDING_ABSENT;
     if (was_told(ticket, absent) && !visit->request->opening)
         return TRUE;
-    if (visit->history == NULL && (visit->history = history_of_target(repo, error)) == NULL)
+    if (history_of(visit, error) == NULL)
         return FALSE;
-    *out_standing = history_standing(visit->history, task->id, task->commit, &entry);
+    *out_standing = history_standing(visit->history, task, commit, &entry);
 
-    g_autofree char *key = key_for(task, history_standing_words(*out_standing));
-    g_autofree char *markdown = comment_on_landed(task, *out_standing, entry, repo->target);
+    g_autofree char *key = g_strdup_printf("%s %d", commit, *out_standing);
+    g_autofree char *markdown =
+        comment_on_landed(commit, *out_standing, entry, visit->request->repo->target);
 
     return tell(visit, ticket, key, markdown, error);
+}
+
+static gboolean
+close_issue(const Visit *visit, Move *move, GError **error)
+{
+    if (!github_close(visit->github, move->ticket->issue, error))
+        return FALSE;
+    pb_setf(&move->news, "closed issue #%" G_GUINT64_FORMAT, move->ticket->issue);
+    return TRUE;
+}
+
+static const HistoryEntry *
+find_landing(const History *history, const Brief *brief)
+{
+    g_autofree char *digest = receipt_brief_digest(brief);
+    const GPtrArray *entries = history_entries(history);
+
+    FOR_EACH (HistoryEntry, entry, entries)
+        if (entry->receipt != NULL && g_str_equal(entry->receipt->brief, digest))
+            return entry;
+    return NULL;
+}
+
+/* Git may show this very brief as merged where the store has forgotten it. It is not done again. */
+static gboolean
+take_in(Visit *visit, const Issue *issue, Move *move, GError **error)
+{
+    if (history_of(visit, error) == NULL || !read_brief(visit, issue, NULL, move, error))
+        return FALSE;
+
+    const HistoryEntry *entry = find_landing(visit->history, move->brief);
+    Standing standing;
+
+    if (entry == NULL)
+        return TRUE;
+    pb_clear(&move->brief);
+    if (!verify(visit, move->ticket, entry->task, entry->commit, &standing, error) ||
+        (standing == STANDING_LANDED && !close_issue(visit, move, error)))
+        return FALSE;
+    move->ticket->answered = TRUE;
+    return TRUE;
 }
 
 static gboolean
@@ -126,15 +177,13 @@ answer(Visit *visit, const Matter *matter, const Issue *issue, Move *move, GErro
 
         if (task->state == TASK__STATE__DELIVERED
                 ? !tell_of_delivery(visit, move->ticket, task, error)
-                : !verify(visit, move->ticket, task, &standing, error))
+                : !verify(visit, move->ticket, task->id, task->commit, &standing, error))
             return FALSE;
         landed &= standing == STANDING_LANDED;
         may_return |= standing == STANDING_ABSENT;
     }
-    if (landed && !github_close(visit->github, issue->number, error))
+    if (landed && !close_issue(visit, move, error))
         return FALSE;
-    if (landed)
-        pb_setf(&move->news, "closed issue #%" G_GUINT64_FORMAT, issue->number);
     move->ticket->answered = !may_return;
     return TRUE;
 }
@@ -144,7 +193,7 @@ do_duty(Visit *visit, const Matter *matter, const Issue *issue, Move *move, GErr
 {
     switch (duty_for(matter, issue)) {
     case DUTY_TAKE_IN:
-        return !visit->request->takes_in || read_brief(visit, issue, NULL, move, error);
+        return !visit->request->takes_in || take_in(visit, issue, move, error);
     case DUTY_REREAD:
         return follow(visit, matter, move, error) &&
                read_brief(visit, issue, matter->tasks[0], move, error);
