@@ -1,1 +1,1 @@
-nightshift_library(check slot logs PkgConfig::expat)
+nightshift_library(check slot PkgConfig::expat)

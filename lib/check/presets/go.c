@@ -37,6 +37,27 @@ end(Go *go, const char *name, CaseKind kind)
     tally_add(go->tally, name, kind, output != NULL ? output->str : NULL);
 }
 
+/* A test that never ended was under way when its program exited or crashed. */
+static void
+end_failed_package(Go *go, const char *package)
+{
+    g_autofree char *prefix = g_strconcat(package, "::", NULL);
+    gboolean explained = g_hash_table_contains(go->explained, package);
+    GHashTableIter each;
+    gpointer name;
+
+    g_hash_table_iter_init(&each, go->running);
+    while (g_hash_table_iter_next(&each, &name, NULL)) {
+        if (g_str_has_prefix(name, prefix)) {
+            end(go, name, CASE_ERRORED);
+            g_hash_table_iter_remove(&each);
+            explained = TRUE;
+        }
+    }
+    if (!explained)
+        end(go, package, CASE_ERRORED);
+}
+
 static void
 read_event(Go *go, const json_t *event)
 {
@@ -55,8 +76,8 @@ read_event(Go *go, const json_t *event)
     } else if (failed || passed || g_str_equal(action, "skip")) {
         if (*test != '\0')
             end(go, name, failed ? CASE_FAILED : passed ? CASE_PASSED : CASE_SKIPPED);
-        else if (failed && !g_hash_table_contains(go->explained, package))
-            end(go, name, CASE_ERRORED);
+        else if (failed)
+            end_failed_package(go, package);
         if (failed)
             g_hash_table_add(go->explained, g_strdup(package));
         g_hash_table_remove(go->running, name);
@@ -89,11 +110,9 @@ go_read(char *report, Tally *tally, GError **error G_GNUC_UNUSED)
 
     for (char *line; (line = report_next_line(&report));)
         read_line(&go, line);
-
-    /* A test that never ended was under way when its program exited or crashed. */
     g_hash_table_iter_init(&each, running);
     while (g_hash_table_iter_next(&each, &name, NULL))
-        if (strstr(name, "::") != NULL && strstr(name, "::Benchmark") == NULL)
-            end(&go, name, CASE_ERRORED);
+        if (strstr(name, "::Test") != NULL)
+            tally_cut_short(tally, "%s never ended", (char *)name);
     return TRUE;
 }
