@@ -134,7 +134,10 @@ def test_a_question_waits_for_the_user_and_a_lost_dependency_is_not_built_on(pro
     asks = """
         echo draft > draft.txt
         grep -q Magenta "$NIGHTSHIFT_BATON" || result '{"question": "Which colour?"}'"""
-    project.cli("run", project.brief("base"), project.brief("asks", asks), status=1)
+    garbles = """touch guess; result '{"question": "Is "teal" a colour?"}'"""
+    project.cli("run", project.brief("base"), project.brief("asks", asks),
+                project.brief("garbles", garbles), status=1)
+    assert 'Is "teal" a colour?' in project.tasks()["garbles"]["reason"]
     asked = project.tasks()["asks"]
     assert (asked["state"], asked["attempts"], asked["reason"]) == ("needs_you", 0, "Which colour?")
     assert "draft.txt" in attempts_kept(project, "asks")[0]

@@ -30,6 +30,14 @@ answer_parse(const char *data, gsize size, GError **error)
     return NULL;
 }
 
+json_t *
+answer_salvage(const char *text)
+{
+    return g_regex_match_simple("\"question\"\\s*:\\s*\"[^\"]", text, G_REGEX_RAW, 0)
+               ? json_pack("{s:o}", "question", json_text(text))
+               : NULL;
+}
+
 static char *
 prose_of(const char *words, const char *start, const char *end)
 {

@@ -9,6 +9,9 @@
 /* From a result file. NULL, with ERROR_INVALID, unless it holds one object. */
 json_t *answer_parse(const char *data, gsize size, GError **error);
 
+/* Of a result that could not be parsed: all its text as a question, if it has one; or NULL. */
+json_t *answer_salvage(const char *text);
+
 /*
  * The last object in a model's words, or NULL. `out_prose`, which may be NULL, gets the words
  * without an object that ends them.

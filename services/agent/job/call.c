@@ -207,9 +207,13 @@ read_result(Call *call, const Watch *watch)
         answer = answer_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), &error);
         if (watch->bench->order->task == NULL)
             pb_set(&call->words, g_bytes_get_data(bytes, NULL));
+        else if (answer == NULL)
+            answer = answer_salvage(g_bytes_get_data(bytes, NULL));
     }
-    if (error != NULL)
+    if (error != NULL) {
         pb_set(&call->flaw, error->message);
+        call->cost_is_known = FALSE;
+    }
     if (answer == NULL)
         return;
 

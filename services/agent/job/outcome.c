@@ -168,9 +168,10 @@ add_paragraph(GString *notes, const char *lead, const char *text)
 static void
 add_review(GString *notes, const Review *review)
 {
-    g_string_append_printf(notes, "\nVerdict: %s%s. %s\n",
+    g_string_append_printf(notes, "\nVerdict: %s%s.\n",
                            pb_enum_name(review__verdict, review->verdict),
-                           review->test_only ? " (test-only)" : "", review->reason);
+                           review->test_only ? " (test-only)" : "");
+    add_paragraph(notes, "", review->reason);
     for (gsize i = 0; i < review->n_findings; i++) {
         const Review__Finding *finding = review->findings[i];
 
@@ -184,9 +185,11 @@ add_review(GString *notes, const Review *review)
 }
 
 static char *
-baton_section(const LaneOrder *order, const Call *call, const Input *input, const char *notes,
-              const char *remark)
+baton_section(const LaneOrder *order, const Call *call, const json_t *answer, const Input *input,
+              const char *notes, const char *remark)
 {
+    g_autofree char *asked = answer_text(answer, "question");
+    g_autofree char *question = text_tail(asked, MOST_WORK_NOTES);
     const char *role = pb_enum_name(run__role, order->run->role);
     GString *section = g_string_new(NULL);
 
@@ -203,7 +206,7 @@ baton_section(const LaneOrder *order, const Call *call, const Input *input, cons
     if (input->failure != NULL || input->kind == INPUT__KIND__INTERRUPT)
         add_paragraph(section, input->failure != NULL ? "Failed: " : "Broken off: ", input->reason);
     if (input->wait == WAIT__QUESTION)
-        add_paragraph(section, "Question: ", input->reason);
+        add_paragraph(section, "Question: ", question);
     if (input->attempt != NULL)
         add_paragraph(section, "Kept as ", input->attempt->ref);
     return g_string_free(section, FALSE);
@@ -220,7 +223,7 @@ outcome_of_call(const LaneOrder *order, const Call *call, const Harvest *harvest
     input->attempt = pb_copy(harvest->attempt);
     /* A night of outages must not fill the baton with runs in which nothing happened. */
     if (order->task != NULL && (input->kind != INPUT__KIND__INTERRUPT || input->attempt != NULL)) {
-        g_autofree char *section = baton_section(order, call, input, notes, remark);
+        g_autofree char *section = baton_section(order, call, answer, input, notes, remark);
 
         pb_set(&input->notes, section);
     }

@@ -4,18 +4,14 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 static void
 read_tool_result(const json_t *block, const StreamSink *sink)
 {
-    static const char prefix[] = "Exit code ";
     const char *output = field_text(block, "content");
-    long status = g_str_has_prefix(output, prefix) ? strtol(output + strlen(prefix), NULL, 10) : 0;
+    const int status = status_in_output(output);
 
-    stream_emit(sink, STREAM_RETURN, output, .status = (int)CLAMP(status, 0, 255),
-                .failed = json_is_true(field(block, "is_error")));
+    stream_emit(sink, STREAM_RETURN, output, .status = status,
+                .failed = status != 0 || json_is_true(field(block, "is_error")));
 }
 
 static void

@@ -66,6 +66,21 @@ field_status(const json_t *object, const char *path)
     return (int)MIN(status, LARGEST_STATUS);
 }
 
+int
+status_in_output(const char *output)
+{
+    static const char *const leads[] = { "Exit code ", "Exit Code: ", "Command exited with code " };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(leads); i++) {
+        const char *lead =
+            g_str_has_prefix(output, leads[i]) ? output : g_strrstr(output, leads[i]);
+
+        if (lead != NULL && (lead == output || lead[-1] == '\n'))
+            return (int)(g_ascii_strtoull(lead + strlen(leads[i]), NULL, 10) & 0xff);
+    }
+    return 0;
+}
+
 Usage
 usage_with_cached_input(const json_t *object, const char *input, const char *cached,
                         const char *output)

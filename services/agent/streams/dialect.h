@@ -58,6 +58,9 @@ double field_number(const json_t *object, const char *path);
 guint64 field_count(const json_t *object, const char *path);
 int field_status(const json_t *object, const char *path);
 
+/* The exit status that a shell tool has told in its output; 0 if it told none. */
+int status_in_output(const char *output);
+
 /* For a CLI whose count of input tokens takes in the cached ones. */
 Usage usage_with_cached_input(const json_t *object, const char *input, const char *cached,
                               const char *output);

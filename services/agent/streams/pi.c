@@ -20,6 +20,15 @@ read_message(const json_t *message, const StreamSink *sink)
                     .failed = !field_is(message, "stopReason", "stop"));
 }
 
+static void
+read_result(const json_t *line, const StreamSink *sink)
+{
+    const char *output = field_text(json_array_get(field(line, "result.content"), 0), "text");
+
+    stream_emit(sink, STREAM_RETURN, output, .status = status_in_output(output),
+                .failed = json_is_true(field(line, "isError")));
+}
+
 void
 dialect_pi(const json_t *line, const StreamSink *sink)
 {
@@ -28,9 +37,7 @@ dialect_pi(const json_t *line, const StreamSink *sink)
     else if (field_is(line, "type", "tool_execution_start"))
         stream_emit(sink, STREAM_CALL, field_text(line, "toolName"), field(line, "args"));
     else if (field_is(line, "type", "tool_execution_end"))
-        stream_emit(sink, STREAM_RETURN,
-                    field_text(json_array_get(field(line, "result.content"), 0), "text"),
-                    .failed = json_is_true(field(line, "isError")));
+        read_result(line, sink);
     else if (field_is(line, "type", "auto_retry_start"))
         stream_emit(sink, STREAM_RETRY, field_text(line, "errorMessage"),
                     .delay_ms = (gint64)field_count(line, "delayMs"));

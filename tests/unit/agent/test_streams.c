@@ -200,6 +200,10 @@ test_a_rut_is_counted_and_waiting_is_not(void)
     feed(transcript, FOUR(CLAUDE_CALL CLAUDE_RETURN("Exit code 75")));
     g_assert_cmpuint(transcript->activity->same_failures, ==, 0);
     g_assert_nonnull(strstr(transcript->activity->waiting_for, "make"));
+    g_assert_cmpint(status_in_output("Output: Exit Code: 1\nExit Code: 75\nSignal: (none)"), ==,
+                    75);
+    g_assert_cmpint(status_in_output("Queued\n\nCommand exited with code 75"), ==, 75);
+    g_assert_cmpint(status_in_output("The manual says Exit code 75"), ==, 0);
 }
 
 static void
