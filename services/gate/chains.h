@@ -10,4 +10,4 @@
 const Chain *chains_get(Keeper *keeper, const GPtrArray *ids, gboolean *out_failed);
 
 void chains_forget(Keeper *keeper, const char *id);
-void chains_free_merge(gpointer merge);
+void chains_free_merge(gpointer data);

@@ -5,7 +5,7 @@
 #include "keeper.h"
 
 void errands_add(Keeper *keeper, const SearchRun *run);
-void errands_free_one(gpointer errand);
+void errands_free_one(gpointer data);
 
 /* Starts those whose commit is ready, and ends those that the search no longer awaits. */
 void errands_step(Keeper *keeper);

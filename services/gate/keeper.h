@@ -51,7 +51,7 @@ typedef struct {
 } Keeper;
 
 Keeper *keeper_new(Service *service, const char *name);
-void keeper_free(gpointer keeper);
+void keeper_free(gpointer data);
 void keeper_step(Keeper *keeper);
 
 /* The tip is now `base`, so nothing merged onto the old one can be used. */

@@ -12,7 +12,7 @@ void known_red_write(Txn *txn, const char *repo, KnownRed__Kind kind, const Chec
 void known_red_recall_flakes(Keeper *keeper, Txn *txn);
 
 /* A TxnChange for a Keeper: finds each entry's fix task, and drops entries that are obsolete. */
-gboolean known_red_tidy(Txn *txn, gpointer keeper, GError **error);
+gboolean known_red_tidy(Txn *txn, gpointer data, GError **error);
 
 /* Whether `text` names `test` as a whole, and not as part of a longer name. */
 gboolean known_red_is_named(const char *text, const char *test);

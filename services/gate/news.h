@@ -28,4 +28,4 @@ gboolean news_has_verdict(const Keeper *keeper);
 /* Also keeps the counts in `line`. */
 void news_write(Keeper *keeper, Txn *txn, Line *line);
 
-void news_free(gpointer news);
+void news_free(gpointer data);

@@ -153,7 +153,7 @@ write_standing(const Keeper *keeper, Txn *txn, Line *line)
     if (keeper->opened && keeper->on_main_line)
         line->health = health_of(keeper);
     line->chores_due = keeper->duties_due;
-    if (opens || line->health != before.health || line->chores_due != before.chores_due)
+    if (opens || line->health != before.health || (before.chores_due && !line->chores_due))
         txn_emit(txn, "line", keeper->name, "the target is %s",
                  pb_enum_name(line__health, line->health));
 }

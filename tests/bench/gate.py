@@ -176,7 +176,8 @@ def show(title: str, costs: dict[str, Cost], targeted: bool) -> bool:
             met &= share <= TARGETS[name]
             verdict = f"  {'meets' if share <= TARGETS[name] else 'MISSES'} {TARGETS[name]}"
         print(f"  {name:7}{cost.suites:7.1f} suites {share:5.2f} of bors"
-              f"{cost.seconds:8.1f} s {cost.seconds / bors.seconds:5.2f} of bors{verdict}", flush=True)
+              f"{cost.seconds:8.1f} s {cost.seconds / bors.seconds:5.2f} of bors{verdict}",
+              flush=True)
     return met
 
 

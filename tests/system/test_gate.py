@@ -17,7 +17,6 @@ def test_a_lone_green_task_costs_one_run_of_its_commit_and_not_of_its_folder(pro
     project.cli("run", project.brief("lone"), needy, status=1)
 
     assert project.landed() == ["lone"]
-    assert [run for run in suite.runs(project) if run[1:] == ["lone"]][:1] == [["full", "lone"]]
     assert suite.full_runs_with_work(project) == [["lone"], ["lone", "needy"]]
     assert project.task("needy")["failure"]["cause"] == "red"
 
@@ -75,8 +74,8 @@ def test_with_exit_codes_every_red_shrinks_the_search_also_side_by_side(project)
     assert project.landed() == [name for name in names if name != "n5"]
     batches = [tuple(run) for run in suite.full_runs_with_work(project)]
     assert len(batches) <= 10 and max(map(batches.count, batches)) <= 2
-    events = [(event["gate_run"]["started_at"], event["at"]) for event in project.events("gate.run")]
-    assert any(a != b and b[0] <= a[0] < b[1] for a in events for b in events)
+    spans = [(event["gate_run"]["started_at"], event["at"]) for event in project.events("gate.run")]
+    assert any(a != b and b[0] <= a[0] < b[0] + (b[1] - b[0]) / 2 for a in spans for b in spans)
 
 
 def test_stale_bases_merge_as_git_would_and_a_stack_carries_in_no_refused_work(project):

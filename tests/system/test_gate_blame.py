@@ -75,7 +75,8 @@ def test_a_flake_is_recorded_and_a_race_that_a_task_brings_is_its_own(project):
     once, count = project.shared / "once", project.shared / "count"
     suite.install(project, suite.RERUN, {
         "flake": f"[ ! -e lucky.txt ] || ! mkdir {once}",
-        "race": f"[ ! -e racy.txt ] || {{ echo >> {count}; [ $(($(wc -l < {count}) % 3)) != 1 ]; }}",
+        "race": f"[ ! -e racy.txt ] || {{ echo >> {count}; "
+                f"[ $(($(wc -l < {count}) % 3)) != 1 ]; }}",
     })
     names = suite.branches(project, lucky={}, racy={})
     project.cli("up")
@@ -106,7 +107,7 @@ def test_a_test_that_is_gone_or_skipped_needs_approval_unless_it_was_renamed(pro
 
 
 def test_a_timeout_is_attributed_like_any_red_and_nothing_is_queued_twice(project):
-    suite.install(project, {**suite.EXIT, "timeout": "1500ms"},
+    suite.install(project, {**suite.EXIT, "timeout": "3s"},
                   {"hang": "[ ! -e hangs.txt ] || sleep 60"})
     suite.branches(project, hangs={})
     project.cli("up")

@@ -89,9 +89,11 @@ evidence_of_runs(const Search *search, const Charge *charge, Tree tree, const Su
     guint witnesses_left = count_witnesses(search, charge->check, tree);
 
     FOR_EACH (SearchRun, run, search->runs) {
+        if (run->result == NULL || run->check != charge->check)
+            continue;
+
         gboolean is_witness = run_is_witness_for(search, run, charge->check, tree);
-        gboolean is_own =
-            run->result != NULL && run->check == charge->check && tree_equal(run->tree, tree);
+        gboolean is_own = tree_equal(run->tree, tree);
 
         if (is_witness ? witnesses_left-- <= WITNESSES_SHOWN : is_own)
             append_run(text, run);

@@ -130,12 +130,12 @@ gboolean search_stack(Search *search, const char *id, const char *parent);
 /* Runs. */
 
 /* FALSE once its result is of no more use. */
-gboolean search_awaits(const Search *search, guint run);
+gboolean search_awaits(const Search *search, guint id);
 guint search_count_awaited(const Search *search);
-void search_record(Search *search, guint run, const CheckResult *result, const char *object);
+void search_record(Search *search, guint id, const CheckResult *result, const char *object);
 
 /* It could not be carried out, which says nothing about the tree. */
-void search_abandon(Search *search, guint run);
+void search_abandon(Search *search, guint id);
 
 /* Landings. `ids` is Plan.land by id. */
 

@@ -82,11 +82,32 @@ tally_up(const Trial *trial, const char *name)
     return tally;
 }
 
-/* Orders names by how well they speak against the changes. */
-static int
-weight(const Tally *tally)
+/* How well a name speaks against the changes, from least to most. */
+typedef enum { NEVER_SEEN, SEEN_WITHOUT, SEEN_ONCE, SEEN_AT_TIMES, SEEN_ALWAYS } Strength;
+
+static guint
+reds_of(const Tally *tally)
 {
-    return (int)(tally->full.reds + tally->partial.reds) - 100 * (int)tally->without.reds;
+    return tally->full.reds + tally->partial.reds;
+}
+
+static Strength
+strength_of(const Tally *tally)
+{
+    if (reds_of(tally) == 0)
+        return NEVER_SEEN;
+    if (tally->without.reds > 0)
+        return SEEN_WITHOUT;
+    if (reds_of(tally) == tally->full.runs + tally->partial.runs)
+        return SEEN_ALWAYS;
+    return reds_of(tally) == 1 ? SEEN_ONCE : SEEN_AT_TIMES;
+}
+
+static gboolean
+is_stronger(const Tally *tally, const Tally *other)
+{
+    return strength_of(tally) != strength_of(other) ? strength_of(tally) > strength_of(other)
+                                                    : reds_of(tally) > reds_of(other);
 }
 
 static Tally
@@ -97,7 +118,7 @@ strongest(const Trial *trial)
     FOR_EACH (char, name, trial->charge->names) {
         Tally tally = tally_up(trial, name);
 
-        if (best.name == NULL || weight(&tally) > weight(&best))
+        if (best.name == NULL || is_stronger(&tally, &best))
             best = tally;
     }
     return best;
@@ -111,7 +132,7 @@ keep_names_like(const Trial *trial, const Tally *best, Charge *charge)
     FOR_EACH (char, name, charge->names) {
         Tally tally = tally_up(trial, name);
 
-        if (weight(&tally) == weight(best))
+        if (strength_of(&tally) == strength_of(best))
             g_ptr_array_add(kept, g_strdup(name));
     }
     g_ptr_array_unref(charge->names);
