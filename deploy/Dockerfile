@@ -6,7 +6,7 @@ WORKDIR /source
 COPY scripts scripts
 RUN scripts/install-packages scripts/packages.txt
 COPY . .
-RUN cmake -S . -B build -G Ninja && cmake --build build \
+RUN cmake -S . -B build -G Ninja && cmake --build build -- --quiet \
     && DESTDIR=/staged cmake --install build
 
 FROM ${BASE}

@@ -45,6 +45,10 @@ decide(Txn *txn, const Config *config, const Command *command, Reply *reply, GEr
 
     switch (command->verb) {
     case COMMAND__VERB__APPROVE:
+        if (task != NULL && task->attempt != NULL && !text_is_empty(command->attempt) &&
+            !g_str_equal(task->attempt->commit, command->attempt))
+            return fail(error, ERROR_INVALID, "%s's change is no longer the one that you saw",
+                        task->id);
         if (task != NULL && task->wait == WAIT__DECISION) {
             pb_setf(&reply->message, "%s: the board's decision is approved", task->id);
             return decider_approve(txn, config, task, error);

@@ -127,21 +127,15 @@ on_reply(gpointer request, const Reply *reply, const GError *error)
         answer_error(request, error);
 }
 
-/* An approval is of the change that the user saw. If it returns FALSE, it has answered. */
+/* If it returns FALSE, it has answered. */
 static gboolean
-check_decision(const Call *call, const Command *command, const char *attempt_seen)
+check_decision(const Call *call, const Command *command)
 {
-    const Task *task = find_task(call, command->task);
-
-    if (task == NULL)
+    if (find_task(call, command->task) == NULL)
         return FALSE;
-    if (command->verb == COMMAND__VERB__ANSWER && text_is_empty(command->text))
-        refuse(call->request, HTTP_BAD_REQUEST, "The answer is empty.");
-    else if (command->verb == COMMAND__VERB__APPROVE && task->attempt != NULL &&
-             !g_str_equal(task->attempt->commit, attempt_seen))
-        refuse(call->request, HTTP_CONFLICT, "Its change is no longer the one that you saw.");
-    else
+    if (command->verb != COMMAND__VERB__ANSWER || !text_is_empty(command->text))
         return TRUE;
+    refuse(call->request, HTTP_BAD_REQUEST, "The answer is empty.");
     return FALSE;
 }
 
@@ -154,12 +148,13 @@ serve_command(const Call *call)
     command->verb = pb_enum_value(command__verb, json_get_text(body, "verb"));
     pb_set(&command->task, json_get_text(body, "task"));
     pb_set(&command->text, json_get_text(body, "text"));
+    pb_set(&command->attempt, text_or(json_get_text(body, "attempt"), "none"));
     switch (command->verb) {
     case COMMAND__VERB__ANSWER:
     case COMMAND__VERB__APPROVE:
     case COMMAND__VERB__RETRY:
     case COMMAND__VERB__CANCEL:
-        if (!check_decision(call, command, json_get_text(body, "attempt")))
+        if (!check_decision(call, command))
             return;
         break;
     case COMMAND__VERB__PAUSE:

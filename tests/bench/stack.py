@@ -12,6 +12,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from dashboard import time_dashboard
+
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "system"))
 from cluster import Server  # noqa: E402
 from harness import BIN, Project, wait_for  # noqa: E402
@@ -171,6 +173,7 @@ def history():
                   f"{redis_bytes(project) / tasks / 1000:.1f} KB a task")
             print_memory(project)
             time_verbs(project, tasks)
+            time_dashboard(project, "t1")
 
 
 def lanes(count=64, runners=4, tasks=1000, length=2):

@@ -31,7 +31,7 @@ class Compose:
     def __call__(self, *words):
         done = subprocess.run([*self.command, *words], cwd=self.folder, text=True,
                               capture_output=True, stdin=subprocess.DEVNULL)
-        assert done.returncode == 0, done.stdout + done.stderr
+        assert done.returncode == 0, (done.stdout + done.stderr)[-3000:]
         return done.stdout
 
     def nightshift(self, *words):
