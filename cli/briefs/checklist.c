@@ -12,6 +12,7 @@
 #include <string.h>
 
 #define DEEPEST 32
+#define LONGEST_CONTEXT_LINE 1000
 #define MOST_PARTS (5 * BRIEFS_MOST)
 
 /* The file, a heading, an item, or a plain bullet, which may turn out to have items below it. */
@@ -161,7 +162,7 @@ add_context(GString *context, const Part *part, gboolean with_notes)
         return;
     add_context(context, part->parent, with_notes);
 
-    g_autofree char *heading = g_strconcat("## ", part->words->str, NULL);
+    g_autofree char *heading = g_strdup_printf("## %.*s", LONGEST_CONTEXT_LINE, part->words->str);
 
     add_paragraph(context, part->words->len > 0 ? heading : "");
     add_paragraph(context, with_notes ? part->notes->str : "");

@@ -4,17 +4,21 @@
 
 #define NAME_PUNCTUATION "._-/+#@"
 #define LONGEST_WORDS 48
+#define LONGEST_COMPOSED 1024
 #define DIGEST_LENGTH 6
 
 /* These tell "C++" from "C#" and "a < b" from "a > b". */
 #define MEANINGFUL_SYMBOLS "+#<>=&|%"
 
+/* Composing takes quadratic time on a run of accents, so what is far in only counts as a digest. */
 static char *
 compose(const char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    gsize length = strnlen(text, LONGEST_COMPOSED);
+    g_autofree char *valid = g_utf8_make_valid(text, (gssize)length);
+    g_autofree char *composed = g_utf8_normalize(valid, -1, G_NORMALIZE_NFC);
 
-    return g_utf8_normalize(valid, -1, G_NORMALIZE_NFC);
+    return text[length] == '\0' ? g_steal_pointer(&composed) : id_with_digest(composed, text);
 }
 
 static char *

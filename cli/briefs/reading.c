@@ -34,12 +34,12 @@ Brief *
 brief_new(const char *id, const char *title, const char *text, const char *source)
 {
     Brief *brief = pb_new(brief);
-    g_autoptr(GString) spaced = g_string_new(title);
+    g_autofree char *line = text_one_line(title, LONGEST_TITLE);
+    g_autoptr(GString) spaced = g_string_new(line);
 
     g_string_replace(spaced, NO_BREAK_SPACE, " ", 0);
 
-    g_autofree char *line = text_one_line(spaced->str, LONGEST_TITLE);
-    g_autofree char *composed = g_utf8_normalize(line, -1, G_NORMALIZE_NFC);
+    g_autofree char *composed = g_utf8_normalize(spaced->str, -1, G_NORMALIZE_NFC);
 
     pb_set(&brief->id, id);
     pb_set(&brief->title, text_or(composed, id));

@@ -63,29 +63,20 @@ has_path(const RepoConfig *repo, const char *wanted)
     return real != NULL && g_strcmp0(real, repo->path) == 0;
 }
 
-/* Lends the one that matches; NULL if none or several do. */
-static const RepoConfig *
-find_only(const Config *config, Matcher matches, const char *wanted, guint *out_count)
+/* Returns how many match, and lends the last of them. */
+static guint
+find_matching(const Config *config, Matcher matches, const char *wanted,
+              const RepoConfig **out_repo)
 {
-    const RepoConfig *found = NULL;
+    guint count = 0;
 
-    *out_count = 0;
     for (gsize i = 0; i < config->n_repos; i++) {
         if (matches(config->repos[i], wanted)) {
-            found = config->repos[i];
-            ++*out_count;
+            *out_repo = config->repos[i];
+            count++;
         }
     }
-    return *out_count == 1 ? found : NULL;
-}
-
-static const RepoConfig *
-find_current(const Config *config)
-{
-    g_autofree char *top = gitcmd_read(NULL, ARGV("rev-parse", "--show-toplevel"), NULL);
-    guint count;
-
-    return top != NULL ? find_only(config, has_path, top, &count) : NULL;
+    return count;
 }
 
 static char *
@@ -99,30 +90,39 @@ list_known(const Config *config)
     return g_string_free(known, FALSE);
 }
 
+static const RepoConfig *
+find_current(const Config *config, GError **error)
+{
+    if (config->n_repos == 1)
+        return config->repos[0];
+
+    g_autofree char *top = gitcmd_read(NULL, ARGV("rev-parse", "--show-toplevel"), NULL);
+    g_autofree char *known = list_known(config);
+    const RepoConfig *repo = NULL;
+
+    if (top != NULL && find_matching(config, has_path, top, &repo) == 1)
+        return repo;
+    fail(error, ERROR_INVALID, "say which repository, with `repo:` in front matter: %s", known);
+    return NULL;
+}
+
 const RepoConfig *
 briefs_find_repo(const Config *config, const char *named, GError **error)
 {
-    gboolean unnamed = text_is_empty(named);
+    if (text_is_empty(named))
+        return find_current(config, error);
 
-    if (unnamed && config->n_repos == 1)
-        return config->repos[0];
+    const RepoConfig *repo = config_repo(config, named);
+    guint count = repo != NULL ? 1 : find_matching(config, has_path, named, &repo);
 
-    const RepoConfig *repo = unnamed ? find_current(config) : config_repo(config, named);
-    guint count = 0;
-
-    if (repo == NULL && !unnamed)
-        repo = find_only(config, has_path, named, &count);
-    if (repo == NULL && !unnamed && count == 0)
-        repo = find_only(config, has_url, named, &count);
-    if (repo != NULL)
+    if (count == 0)
+        count = find_matching(config, has_url, named, &repo);
+    if (count == 1)
         return repo;
 
     g_autofree char *known = list_known(config);
 
-    if (unnamed)
-        fail(error, ERROR_INVALID, "say which repository, with `repo:` in front matter: %s", known);
-    else
-        fail(error, ERROR_INVALID, "'%s' is %s of the known repositories: %s", named,
-             count > 1 ? "more than one" : "none", known);
+    fail(error, ERROR_INVALID, "'%s' is %s of the known repositories: %s", named,
+         count > 1 ? "more than one" : "none", known);
     return NULL;
 }

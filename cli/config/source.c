@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define BYTE_ORDER_MARK 0xfeff
 
 char *
 source_read(const char *path, gsize most, gsize *out_size, GError **error)
@@ -42,18 +42,20 @@ source_decode(const char *name, const char *bytes, gsize size, GError **error)
     g_autoptr(GString) text = g_string_sized_new(size);
     guint line = 1;
 
-    for (const char *at = bytes; at < end; at++) {
-        if (at[0] == '\r' && at + 1 < end && at[1] == '\n')
+    for (const char *at = bytes; at < end; at = g_utf8_next_char(at)) {
+        gunichar c = g_utf8_get_char(at);
+
+        /* Files that were joined have a mark each. */
+        if (c == BYTE_ORDER_MARK || (c == '\r' && at + 1 < end && at[1] == '\n'))
             continue;
-        g_string_append_c(text, *at == '\r' ? '\n' : *at);
-        line += *at == '\r' || *at == '\n';
+        g_string_append_unichar(text, c == '\r' ? '\n' : c);
+        line += c == '\r' || c == '\n';
     }
     if (!valid) {
         fail(error, ERROR_INVALID, "%s:%u: this is not UTF-8 text; save the file as UTF-8", name,
              line);
         return NULL;
     }
-    g_string_replace(text, BYTE_ORDER_MARK, "", 0); /* Joined files have one each. */
     return text_printable(text->str);
 }
 

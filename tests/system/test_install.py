@@ -71,7 +71,7 @@ def test_the_systemd_units_are_valid_and_start_the_installed_command(prefix, tmp
 
 
 @pytest.mark.slow
-def test_a_night_runs_from_the_package_for_an_ordinary_user(monkeypatch):
+def test_a_night_and_the_demo_run_from_the_package_for_an_ordinary_user(monkeypatch):
     folder = Path(tempfile.mkdtemp(prefix="nightshift-"))  # pytest's own is closed to other users
     try:
         run("cpack", "--config", BIN.parent / "CPackConfig.cmake", "-B", folder,
@@ -91,6 +91,8 @@ def test_a_night_runs_from_the_package_for_an_ordinary_user(monkeypatch):
             run("chown", "-R", "65534:65534", folder)
         project.cli("run", brief, **user)
         assert (project.repo / "a.txt").read_text() == "a\n"
+        project.env["TMPDIR"] = str(project.folder)
+        assert "3 landed" in project.cli("demo", **user).stdout
         project.close()
     finally:
         run("chmod", "-R", "u+rwX", folder)

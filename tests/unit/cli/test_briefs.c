@@ -8,6 +8,7 @@
 #include "process/process.h"
 
 #include <string.h>
+#include <time.h>
 
 #define CONFIG "agents: {a: {command: x}}\nchecks: x\n"
 
@@ -298,6 +299,31 @@ test_too_many(void)
     assert_refusal(error, "TODO.md:10001: one command can add at most 10000 tasks*");
 }
 
+/* The obvious GLib calls take quadratic time on each of these. */
+static void
+test_large_input(void)
+{
+    static const char *const cases[][2] = {
+        { "- [ ] a", "\xcc\x81\xcc\xa3" },
+        { "", "\xef\xbb\xbf" },
+        { "# ", "\xc2\xa0z" },
+    };
+    g_autoptr(Scratch) scratch = project();
+
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GString) text = g_string_new(cases[i][0]);
+        g_autoptr(GError) error = NULL;
+        clock_t start = clock();
+
+        while (text->len < BRIEFS_LARGEST_FILE - 8)
+            g_string_append(text, cases[i][1]);
+        scratch_write("a.md", text->str);
+        g_assert_null(read_arguments(scratch, ARGV("a.md"), &error));
+        assert_refusal(error, i == 1 ? "*is empty*" : "*at most 256 KB*");
+        g_assert_cmpint(clock() - start, <, 5 * CLOCKS_PER_SEC);
+    }
+}
+
 static void
 test_repos(void)
 {
@@ -341,6 +367,7 @@ main(int argc, char **argv)
     g_test_add_func("/briefs/user-stories", test_stories);
     g_test_add_func("/briefs/mistakes-are-refused-with-line-and-advice", test_refusals);
     g_test_add_func("/briefs/too-many-are-refused", test_too_many);
+    g_test_add_func("/briefs/large-input-is-refused-quickly", test_large_input);
     g_test_add_func("/briefs/name-path-and-url-find-the-repository", test_repos);
     return g_test_run();
 }
