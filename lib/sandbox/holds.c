@@ -139,20 +139,23 @@ user_is_on_it(Hold *hold)
     return !answered || result.status == 0;
 }
 
-/* A check's script may ask again for what the check already holds. */
-static gboolean
-is_held_by_spec(const Holds *holds, const ResourceConfig *resource)
+/* The first of this run's that has the resource, or NULL. */
+static const Hold *
+find_holder(const Holds *holds, const ResourceConfig *resource)
 {
     FOR_EACH (Hold, hold, holds->all)
-        if (hold->client < 0 && hold->resource == resource && hold->granted_at > 0)
-            return TRUE;
-    return FALSE;
+        if (hold->resource == resource && hold->granted_at > 0)
+            return hold;
+    return NULL;
 }
 
 static gboolean
 try_to_grant(const Holds *holds, Hold *hold, GError **error)
 {
-    if (!is_held_by_spec(holds, hold->resource)) {
+    const Hold *holder = find_holder(holds, hold->resource);
+
+    /* A check's script may ask again for what the check already holds. */
+    if (holder == NULL || holder->client >= 0) {
         if (hold->ticket == NULL)
             hold->ticket = ticket_take(hold->resource->name, error);
         if (hold->ticket == NULL)
@@ -244,7 +247,9 @@ holds_describe(const Holds *holds, SandboxPulse *pulse)
         if (hold->resource == NULL)
             continue;
         if (hold->granted_at == 0) {
-            pulse->waiting_for = text_or(pulse->waiting_for, hold->resource->name);
+            /* A run that queues behind itself must not stop its own clock. */
+            if (find_holder(holds, hold->resource) == NULL)
+                pulse->waiting_for = text_or(pulse->waiting_for, hold->resource->name);
         } else if (now - hold->granted_at >= pulse->held_ms) {
             pulse->holding = hold->resource->name;
             pulse->held_ms = now - hold->granted_at;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "sandbox/holds.h"
 
 static gboolean
 validate_resource(const ResourceConfig *resource, GError **error)
@@ -17,6 +18,21 @@ validate_resource(const ResourceConfig *resource, GError **error)
         if (!g_str_has_prefix(resource->devices[i], "/dev/"))
             return fail(error, ERROR_INVALID, "resources.%s.devices: \"%s\" is not under /dev/",
                         resource->name, resource->devices[i]);
+    return TRUE;
+}
+
+static gboolean
+validate_holds(const Config *config, const RepoConfig *repo, GError **error)
+{
+    for (gsize i = 0; i < repo->n_checks; i++) {
+        const CheckConfig *check = repo->checks[i];
+
+        for (gsize j = 0; j < check->n_holds; j++)
+            if (holds_find_resource(config, check->holds[j]) == NULL)
+                return fail(error, ERROR_INVALID,
+                            "checks.%s.holds: \"%s\" is not under `resources`", check->name,
+                            check->holds[j]);
+    }
     return TRUE;
 }
 
@@ -49,6 +65,9 @@ sandbox_validate(const Config *config, GError **error)
         return fail(error, ERROR_INVALID, "sandbox.read or sandbox.write has an empty path");
     for (gsize i = 0; i < config->n_resources; i++)
         if (!validate_resource(config->resources[i], error))
+            return FALSE;
+    for (gsize i = 0; i < config->n_repos; i++)
+        if (!validate_holds(config, config->repos[i], error))
             return FALSE;
     return validate_backend(sandbox, error);
 }

@@ -116,7 +116,8 @@ def test_the_process_tree_dies_with_its_job_or_its_runner_and_the_work_is_kept(p
 
 def test_a_stray_script_cannot_keep_a_shared_machine_from_other_lanes(project):
     inside = f"flock -n {project.shared}/machine"
-    project.configure(resources={"rig": {"deadline": "2s"}})
+    project.configure(resources={"rig": {"deadline": "2s"}},
+                      checks={"tests": {"run": f"{inside} sh check.sh", "holds": ["rig"]}})
     hog = f"""
         nightshift-hold rig {inside} sh -c 'touch {project.shared}/hog.reached; sleep 600'
         echo $? > hog.txt

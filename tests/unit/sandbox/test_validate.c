@@ -5,7 +5,7 @@
 static const struct Case {
     const char *name;
     SandboxConfig__Backend backend;
-    char *image, *env, *resource, *device;
+    char *image, *env, *resource, *device, *hold;
     gboolean offline;
     const char *refusal;
 } cases[] = {
@@ -18,6 +18,8 @@ static const struct Case {
       .refusal = "sandbox.network" },
     { "/validate/variable-with-value", .env = "TOKEN=secret", .refusal = "sandbox.env" },
     { "/validate/resource-name", .resource = "my screen", .refusal = "my screen" },
+    { "/validate/known-hold", .resource = "gpu", .hold = "gpu" },
+    { "/validate/unknown-hold", .resource = "gpu", .hold = "screen", .refusal = "ui.holds" },
     { "/validate/device-elsewhere", .resource = "gpu", .device = "/home",
       .refusal = "gpu.devices" },
 };
@@ -28,6 +30,8 @@ test_validate(gconstpointer data)
     struct Case c = *(const struct Case *)data;
     ResourceConfig resource = RESOURCE_CONFIG__INIT;
     SandboxConfig sandbox = SANDBOX_CONFIG__INIT;
+    CheckConfig check = CHECK_CONFIG__INIT;
+    RepoConfig repo = REPO_CONFIG__INIT;
     Config config = CONFIG__INIT;
     g_autoptr(GError) error = NULL;
 
@@ -39,6 +43,13 @@ test_validate(gconstpointer data)
     sandbox.network = !c.offline;
     sandbox.env = &c.env;
     sandbox.n_env = c.env != NULL;
+    check.name = "ui";
+    check.holds = &c.hold;
+    check.n_holds = c.hold != NULL;
+    repo.checks = (CheckConfig *[]){ &check };
+    repo.n_checks = 1;
+    config.repos = (RepoConfig *[]){ &repo };
+    config.n_repos = 1;
     config.sandbox = &sandbox;
     config.resources = (ResourceConfig *[]){ &resource };
     config.n_resources = c.resource != NULL;

@@ -103,6 +103,18 @@ test_deadline_ends_the_holder(Fixture *f, gconstpointer backend)
 }
 
 static void
+test_queueing_behind_itself_is_not_waiting(Fixture *f, gconstpointer data G_GNUC_UNUSED)
+{
+    add_screen(f)->deadline_ms = 20000;
+
+    SandboxResult result =
+        run(&(Watcher){ f }, "nightshift-hold screen nightshift-hold screen true", NULL, 1500);
+
+    g_assert_cmpint(result.end, ==, SANDBOX_TIMED_OUT);
+    g_assert_cmpint(result.waited_ms, ==, 0);
+}
+
+static void
 test_display_and_devices_come_with_the_hold(Fixture *f, gconstpointer data G_GNUC_UNUSED)
 {
     const char *look = "echo \"[$DISPLAY]\"; cat ~/.Xauthority 2>/dev/null; ls /dev | grep -x kmsg";
@@ -131,6 +143,7 @@ main(int argc, char **argv)
     fixture_add("/holds/deadline", test_deadline_ends_the_holder, NULL);
     fixture_add("/holds/deadline-unconfined", test_deadline_ends_the_holder,
                 GINT_TO_POINTER(SANDBOX_CONFIG__BACKEND__NONE));
+    fixture_add("/holds/behind-itself", test_queueing_behind_itself_is_not_waiting, NULL);
     fixture_add("/holds/display-and-devices", test_display_and_devices_come_with_the_hold, NULL);
     return g_test_run();
 }
