@@ -97,10 +97,8 @@ send_request(Github *github, HttpRequest request, const char *etag, GError **err
 {
     g_autofree char *authorization = g_strconcat("Authorization: Bearer ", github->token, NULL);
     g_autofree char *condition = etag != NULL ? g_strconcat("If-None-Match: ", etag, NULL) : NULL;
-    const char *headers[] = { authorization,
-                              "Accept: application/vnd.github+json",
+    const char *headers[] = { authorization, "Accept: application/vnd.github+json",
                               "X-GitHub-Api-Version: 2022-11-28",
-                              "User-Agent: nightshift/" NIGHTSHIFT_VERSION,
                               request.body != NULL ? "Content-Type: application/json" : condition,
                               NULL };
 

@@ -26,7 +26,7 @@ duty_for(const Matter *matter, const Issue *issue)
 {
     gboolean wanted = issue->open && issue->labelled;
 
-    if (matter == NULL || (matter->n_tasks == 0 && !matter->ticket->answered))
+    if (matter->n_tasks == 0 && !matter->ticket->answered)
         return wanted ? DUTY_TAKE_IN : DUTY_NONE;
 
     const Ticket *ticket = matter->ticket;

@@ -18,5 +18,5 @@ typedef enum {
 /* Whether the duty can depend on why an issue is not among the open and labelled ones. */
 gboolean duty_is_possible(const Matter *matter);
 
-/* `matter` is NULL for an issue that was never taken in. */
+/* An issue that was never taken in has a matter without tasks. */
 Duty duty_for(const Matter *matter, const Issue *issue);

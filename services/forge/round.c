@@ -227,16 +227,24 @@ attend(Visit *visit, const Matter *matter, const Issue *issue)
 {
     g_autoptr(GError) error = NULL;
     pb_autofree Move *move = pb_new(move);
-    Ticket fresh = TICKET__INIT;
-    const Ticket *before = matter != NULL ? matter->ticket : &fresh;
 
-    fresh.repo = visit->request->github->repo;
-    fresh.issue = issue->number;
-    move->ticket = pb_copy(before);
+    move->ticket = pb_copy(matter->ticket);
     if (!do_duty(visit, matter, issue, move, &error))
         note_failure(visit, issue->number, error);
-    if (move->brief != NULL || move->n_cancel > 0 || !pb_equal(move->ticket, before))
+    if (move->brief != NULL || move->n_cancel > 0 || !pb_equal(move->ticket, matter->ticket))
         pb_append(visit->round, moves, g_steal_pointer(&move));
+}
+
+static void
+attend_new(Visit *visit, const Issue *issue)
+{
+    Ticket ticket = TICKET__INIT;
+    Matter matter = MATTER__INIT;
+
+    ticket.repo = visit->request->github->repo;
+    ticket.issue = issue->number;
+    matter.ticket = &ticket;
+    attend(visit, &matter, issue);
 }
 
 /* Missing from the list proves nothing, as pages shift: each such issue is asked for by number. */
@@ -261,8 +269,14 @@ attend_all(Visit *visit, const GPtrArray *issues)
     for (gsize i = 0; i < request->n_matters; i++)
         g_hash_table_insert(unlisted, &request->matters[i]->ticket->issue, request->matters[i]);
     FOR_EACH (Issue, issue, issues) {
-        if (!visit->stopped)
-            attend(visit, g_hash_table_lookup(unlisted, &issue->number), issue);
+        const Matter *matter = g_hash_table_lookup(unlisted, &issue->number);
+
+        if (visit->stopped)
+            return;
+        if (matter != NULL)
+            attend(visit, matter, issue);
+        else
+            attend_new(visit, issue);
         g_hash_table_remove(unlisted, &issue->number);
     }
     for (gsize i = 0; i < request->n_matters && !visit->stopped; i++)

@@ -102,6 +102,24 @@ def test_wave_10_lands_and_closes_three_issues_and_names_the_targets_debt(projec
     assert "No open issue" in project.cli("wave").stdout and len(github.pulls) == 1
 
 
+def test_a_wave_is_taken_up_until_it_has_its_pull_request_and_an_empty_one_leaves_nothing(
+        project, github):
+    remote = connect(project, github, attempts=1)
+    github.open(1, "Changes nothing", asking("true"))
+    assert "no pull request" in project.cli("wave", status=1).stdout
+    assert project.git("branch", "--list", "nightshift/*", cwd=remote) == ""
+
+    github.change(1, state="closed")
+    github.open(2, "Good", asking("echo 2 > two"))
+    github.intercept = once("pulls/list", (403, {}, b'{"message": "Not for this token"}'))
+    assert "Not for this token" in project.cli("wave", status=1).stderr
+    assert github.state(2) == "closed" and not github.pulls
+
+    assert "Going on with" in project.cli("wave").stdout
+    [pull] = github.pulls
+    assert project.landed(pull["head"], cwd=remote) == ["issue-2"] and "issue-2" in pull["body"]
+
+
 def test_only_success_on_the_very_commit_lands_and_the_token_stays_secret(project, github):
     remote = connect(project, github, {"required": ["test"], "start": "1ms"},
                      mode="push", attempts=1)
