@@ -195,6 +195,7 @@ do_duty(Visit *visit, const Matter *matter, const Issue *issue, Move *move, GErr
     case DUTY_TAKE_IN:
         return !visit->request->takes_in || take_in(visit, issue, move, error);
     case DUTY_REREAD:
+        g_assert(matter->tasks != NULL);
         return follow(visit, matter, move, error) &&
                read_brief(visit, issue, matter->tasks[0], move, error);
     case DUTY_FOLLOW:
