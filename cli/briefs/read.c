@@ -33,6 +33,12 @@ read_file(Reading *reading, const char *path, GHashTable *seen, GError **error)
     if (text == NULL ||
         !(is_json ? briefs_parse_stories : briefs_parse_file)(reading, path, text, error))
         return FALSE;
+    for (guint i = before; i < reading->briefs->len; i++) { /* Two folders can have a TODO.md. */
+        Brief *brief = reading->briefs->pdata[i];
+        g_autofree char *absolute = g_canonicalize_filename(brief->source, NULL);
+
+        pb_set(&brief->source, absolute);
+    }
     if (reading->briefs->len == before)
         output_note("%s has no open items", path);
     return TRUE;

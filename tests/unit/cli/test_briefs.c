@@ -125,7 +125,7 @@ test_nested_checklist(void)
                                             "- [ ] Tabs\n");
 
     assert_ids(briefs, "weeks week-53<weeks tabs<week-53");
-    g_assert_cmpstr(nth(briefs, 0)->source, ==, "TODO.md:6");
+    g_assert_true(g_str_has_suffix(nth(briefs, 0)->source, "/app/TODO.md:6"));
     g_assert_true(g_pattern_match_simple("Weeks\nas in ISO 8601\n- not Sundays\n```\n- [ ] an "
                                          "example\n```\n*- Week 53*Plan*Use tabs.*Parser*Dates",
                                          nth(briefs, 0)->text));
@@ -264,7 +264,7 @@ static const struct {
     { "refactor", NULL, "there is no file 'refactor'; a brief is*" },
     { "briefs/my task.md", NULL, "there is no file*" },
     { "", NULL, "there is no file*" },
-    { "twins", NULL, "twins/a.txt: twins/a.md has the id 'a' too*" },
+    { "twins", NULL, "twins/a.txt: */twins/a.md has the id 'a' too*" },
     { "/dev/zero", NULL, "*over the limit of 4096 KB" },
 };
 
