@@ -61,14 +61,13 @@ adding_print(const Reply *reply)
 {
     static const struct {
         Style style;
-        const char *label, *remark;
+        const char *label;
     } outcomes[] = {
-        [REPLY__ADDED__OUTCOME__NEW] = { STYLE_GOOD, "new", "" },
-        [REPLY__ADDED__OUTCOME__CHANGED] = { STYLE_WARN, "changed", "" },
-        [REPLY__ADDED__OUTCOME__SAME] = { STYLE_DIM, "unchanged", "" },
-        [REPLY__ADDED__OUTCOME__DONE] = { STYLE_DIM, "already done", "" },
-        [REPLY__ADDED__OUTCOME__STARTED] = { STYLE_WARN, "not changed",
-                                             "; it has started, so give the edited brief a new id" },
+        [REPLY__ADDED__OUTCOME__NEW] = { STYLE_GOOD, "new" },
+        [REPLY__ADDED__OUTCOME__CHANGED] = { STYLE_WARN, "changed" },
+        [REPLY__ADDED__OUTCOME__SAME] = { STYLE_DIM, "unchanged" },
+        [REPLY__ADDED__OUTCOME__DONE] = { STYLE_DIM, "already done" },
+        [REPLY__ADDED__OUTCOME__STARTED] = { STYLE_WARN, "not changed" },
     };
 
     for (gsize i = 0; i < reply->n_added; i++) {
@@ -76,8 +75,8 @@ adding_print(const Reply *reply)
 
         output(outcomes[added->outcome].style, "%-13s", outcomes[added->outcome].label);
         output(STYLE_PLAIN, "%s", added->task);
-        output(STYLE_DIM, " (%s%s)\n", task_state_name(added->state),
-               outcomes[added->outcome].remark);
+        output(added->differs ? STYLE_WARN : STYLE_DIM, " (%s%s)\n", task_state_name(added->state),
+               added->differs ? "; too late for an edit, so give the edited brief a new id" : "");
     }
 }
 

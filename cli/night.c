@@ -189,6 +189,16 @@ on_interrupt(gpointer data)
     return G_SOURCE_CONTINUE;
 }
 
+/* Under nohup the night is meant to outlast its terminal. */
+static guint
+stop_on_hangup(Vigil *vigil)
+{
+    struct sigaction inherited;
+
+    sigaction(SIGHUP, NULL, &inherited);
+    return inherited.sa_handler == SIG_IGN ? 0 : g_unix_signal_add(SIGHUP, on_terminate, vigil);
+}
+
 static void
 keep_vigil(Cli *cli, guint64 first_event)
 {
@@ -197,11 +207,11 @@ keep_vigil(Cli *cli, guint64 first_event)
     g_autoptr(Progress) progress = progress_new(cli, store);
     Vigil vigil = { cli, progress };
     g_autoptr(Feed) feed = vigil.feed = feed_new(store, bus, first_event, on_event, &vigil);
-    const guint sources[] = {
+    guint sources[] = {
         g_timeout_add(SECOND_MS, on_tick, &vigil),
         g_unix_signal_add(SIGINT, on_interrupt, &vigil),
         g_unix_signal_add(SIGTERM, on_terminate, &vigil),
-        g_unix_signal_add(SIGHUP, on_terminate, &vigil),
+        stop_on_hangup(&vigil),
     };
 
     bus_await(bus, SECOND_MS);
@@ -210,7 +220,7 @@ keep_vigil(Cli *cli, guint64 first_event)
         g_main_context_iteration(NULL, TRUE);
     night_stop(cli, "it was stopped");
     for (gsize i = 0; i < G_N_ELEMENTS(sources); i++)
-        g_source_remove(sources[i]);
+        g_clear_handle_id(&sources[i], g_source_remove);
 }
 
 /* A stack that only serves the dashboard gives way, so that this process owns what it starts. */

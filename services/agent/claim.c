@@ -172,6 +172,16 @@ line_is_ready(const Round *round, const Run *run)
            (!line->stale || run->role == RUN__ROLE__REVIEW);
 }
 
+static gboolean
+waits_for_repair(const Round *round, const Run *run)
+{
+    const Line *line = txn_get(round->txn, line, run->repo);
+    const Task *task =
+        line->health == LINE__HEALTH__BROKEN ? txn_get(round->txn, task, run->task) : NULL;
+
+    return task != NULL && task->wait == WAIT__BROKEN_CHECK;
+}
+
 static void
 refuse_for_lost_repo(const Round *round, const Run *run)
 {
@@ -198,7 +208,8 @@ consider(Round *round, Run *run)
         run->started_at = 0; /* Whoever asked must not wait for a person. */
         settle_answer(round->txn, run, outlook != NULL ? outlook->reason : "no agent has the role");
     } else if (outlook != NULL && outlook->free_lanes > 0) {
-        const gboolean is_ready = !has_task || line_is_ready(round, run);
+        const gboolean is_ready =
+            !has_task || (line_is_ready(round, run) && !waits_for_repair(round, run));
 
         round->wants_other_spend |= is_ready && outlook->needs_other_spend;
         if (is_ready && !outlook->needs_other_spend)

@@ -42,7 +42,8 @@ enter(Txn *txn, const Config *config, const Brief *given, gboolean reserve, GErr
     Input input = INPUT__INIT;
 
     if (repo == NULL)
-        return fail(error, ERROR_INVALID, "%s: there is no repository '%s'", given->id, given->repo);
+        return fail(error, ERROR_INVALID, "%s: there is no repository '%s'", given->id,
+                    given->repo);
     if (brief.mode == MODE__INHERIT || brief.mode_inherited) {
         brief.mode = repo->mode;
         brief.mode_inherited = TRUE;
@@ -54,14 +55,32 @@ enter(Txn *txn, const Config *config, const Brief *given, gboolean reserve, GErr
     return tasks_apply(txn, config, brief.id, &input, error) != NULL;
 }
 
+static gboolean
+asks_the_same(const Task *task, const Brief *brief)
+{
+    const Brief had = essence(task->brief), wants = essence(brief);
+
+    return pb_equal(&had, &wants);
+}
+
+/* A branch is not an edit of the brief whose name it happens to have. */
+static gboolean
+check_name(const Task *task, const Brief *brief, GError **error)
+{
+    if (task == NULL || text_is_empty(brief->commit) || task_needs_no_agent(task))
+        return TRUE;
+    return fail(error, ERROR_INVALID,
+                "there is already a task '%s', from a brief; submit the branch under another name",
+                task->id);
+}
+
 static Reply__Added__Outcome
 outcome_of(const Task *task, const Brief *brief)
 {
     if (task == NULL)
         return REPLY__ADDED__OUTCOME__NEW;
 
-    const Brief had = essence(task->brief), wants = essence(brief);
-    gboolean same = pb_equal(&had, &wants);
+    gboolean same = asks_the_same(task, brief);
 
     if (!same && lifecycle_can_replace(task, brief))
         return REPLY__ADDED__OUTCOME__CHANGED;
@@ -85,11 +104,18 @@ intake_add(Txn *txn, const Config *config, const Command *command, Reply *reply,
         return FALSE;
     for (gsize i = 0; i < command->n_briefs; i++) {
         const Brief *brief = command->briefs[i];
+        const Task *task = txn_get(txn, task, brief->id);
+
+        if (!check_name(task, brief, error))
+            return FALSE;
+
         Reply__Added *added = pb_new(reply__added);
 
         pb_append(reply, added, added);
         pb_set(&added->task, brief->id);
-        added->outcome = outcome_of(txn_get(txn, task, brief->id), brief);
+        added->outcome = outcome_of(task, brief);
+        added->differs =
+            added->outcome >= REPLY__ADDED__OUTCOME__DONE && !asks_the_same(task, brief);
         if (added->outcome <= REPLY__ADDED__OUTCOME__CHANGED &&
             !enter(txn, config, brief, command->reserve, error))
             return FALSE;

@@ -5,6 +5,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "store/nights.h"
+#include "store/runs.h"
 #include "store/tasks.h"
 
 typedef struct {
@@ -78,11 +79,37 @@ night_end(Txn *txn, const char *reason)
 }
 
 static gboolean
-can_move(const Task *task, const Night *night)
+has_a_lane(Txn *txn, const Task *task)
+{
+    g_autofree char *id = tasks_run_id(task);
+    const Run *run = txn_get(txn, run, id);
+
+    return run != NULL && run->lease != NULL;
+}
+
+static gboolean
+gate_is_at_fault(Txn *txn, const char *repo)
+{
+    const GPtrArray *alerts = txn_all(txn, alert);
+
+    FOR_EACH (Alert, alert, alerts)
+        if (alert->kind == ALERT__KIND__FAULT && g_str_equal(alert->subject, repo))
+            return TRUE;
+    return FALSE;
+}
+
+/* A drain has no deadline, so it waits only for what will come to an end by itself. */
+static gboolean
+can_move(Txn *txn, const Task *task, const Night *night)
 {
     if (!night->draining)
         return !wait_needs_person(task->wait);
     if (task->state == TASK__STATE__QUEUED || task->state == TASK__STATE__BOARD)
+        return FALSE;
+    if (task->state != TASK__STATE__GATING && has_a_lane(txn, task))
+        return TRUE;
+    if ((task->state == TASK__STATE__REVIEWING && night->paused) ||
+        gate_is_at_fault(txn, task->brief->repo))
         return FALSE;
     return task->wait == WAIT__NOTHING || task->wait == WAIT__CI;
 }
@@ -93,7 +120,7 @@ any_can_move(Txn *txn, const Night *night, Task__State state, guint limit)
     const GPtrArray *tasks = tasks_in(txn, state, limit);
 
     FOR_EACH (Task, task, tasks)
-        if (can_move(task, night))
+        if (can_move(txn, task, night))
             return TRUE;
     return FALSE;
 }

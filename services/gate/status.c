@@ -40,11 +40,16 @@ describe_trouble(const Keeper *keeper)
     return NULL;
 }
 
+/* Trouble that an earlier night told of is told `anew`, since money is about to be spent again. */
 static void
-write_health_alert(const Keeper *keeper, Txn *txn, Line__Health health, const char *rule)
+write_health_alert(const Keeper *keeper, Txn *txn, Line__Health health, const char *rule,
+                   gboolean anew)
 {
     g_autofree char *trouble = health_of(keeper) == health ? describe_trouble(keeper) : NULL;
+    g_autofree char *id = alerts_id(rule, keeper->name);
 
+    if (trouble != NULL && anew)
+        txn_delete(txn, alert, id);
     if (health_of(keeper) != health)
         alerts_clear(txn, rule, keeper->name);
     else if (trouble != NULL)
@@ -55,11 +60,11 @@ write_health_alert(const Keeper *keeper, Txn *txn, Line__Health health, const ch
 }
 
 static void
-write_alerts(const Keeper *keeper, Txn *txn)
+write_alerts(const Keeper *keeper, Txn *txn, gboolean opens)
 {
     if (keeper->opened && keeper->on_main_line) {
-        write_health_alert(keeper, txn, LINE__HEALTH__RED, RED_TARGET_RULE);
-        write_health_alert(keeper, txn, LINE__HEALTH__BROKEN, BROKEN_CHECK_RULE);
+        write_health_alert(keeper, txn, LINE__HEALTH__RED, RED_TARGET_RULE, opens);
+        write_health_alert(keeper, txn, LINE__HEALTH__BROKEN, BROKEN_CHECK_RULE, opens);
     }
     if (keeper->fault == NULL)
         alerts_clear(txn, FAULT_RULE, keeper->name);
@@ -145,7 +150,7 @@ write_standing(const Keeper *keeper, Txn *txn, Line *line)
     const Line before = *line;
     const gboolean opens = keeper->opened && !g_str_equal(line->round, keeper->round);
 
-    write_alerts(keeper, txn);
+    write_alerts(keeper, txn, opens);
     if (opens) {
         pb_set(&line->night, keeper->night);
         pb_set(&line->round, keeper->round);

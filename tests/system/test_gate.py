@@ -120,8 +120,9 @@ def test_a_red_target_is_told_first_blames_nobody_and_lets_only_its_fix_land(pro
     assert (held["state"], held["wait"], held["attempts"]) == ("gating", "red_target", 1)
     assert "failure" not in held
 
-    project.cli("run", project.brief("fix", "rm a.bad"))
+    second = project.cli("run", "--json", project.brief("fix", "rm a.bad"))
 
+    assert "is red on main" in second.stderr
     assert project.landed() == ["fix", "innocent"]
     assert suite.alerts(project) == {} and suite.known_red(project) == {}
 

@@ -30,6 +30,11 @@ def test_a_night_lands_its_tasks_in_order_and_leaves_nothing_running(project):
     assert again.stdout.count("already done") == 3
     assert len(project.landed()) == 3
 
+    assert "a new id" not in again.stdout
+    assert "a new id" in project.cli("add", project.brief("other", "touch more")).stdout
+    project.branch("early", {"unrelated": ""})
+    assert "another name" in project.cli("submit", "early", status=2).stderr
+
 
 def test_a_task_that_keeps_failing_stops_at_three_attempts_until_the_user_retries(project):
     runs = project.shared / "runs"
@@ -145,6 +150,42 @@ def test_the_first_interrupt_drains_the_second_stops_and_the_next_run_carries_on
     project.release("b")
     project.cli("run")
     assert project.landed() == ["a", "b"]
+
+
+def test_a_night_under_nohup_outlasts_its_terminal_and_a_paused_one_still_ends(project):
+    project.configure(review=True)
+    run = project.start("run", project.brief("a", f"{project.barrier('a')}; touch a"),
+                        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
+    project.wait_reached("a")
+    run.send_signal(signal.SIGHUP)
+    project.cli("pause")
+    run.send_signal(signal.SIGINT)
+    wait_for(lambda: project.status()["night"]["draining"])
+    project.release("a")
+    assert run.wait(60) == 1
+    assert project.tasks()["a"]["state"] == "reviewing"
+
+    # Nor does the review wait for ever on a target that cannot be read.
+    project.git("remote", "add", "origin", project.folder / "missing.git")
+    project.configure(review=True, mode="push")
+    project.cli("run", status=1)
+    assert "missing.git" in project.tasks()["a"]["reason"]
+
+
+def test_a_broken_setup_holds_the_queue_until_the_target_is_mended(project):
+    project.configure(setup="cat needed")
+    project.cli("run", project.brief("a"), project.brief("b"), status=1)
+
+    for task in project.tasks().values():
+        assert (task["state"], task["wait"], task["attempts"]) == ("queued", "broken_check", 0)
+        assert "cat: needed" in task["reason"]
+    assert len(project.events("run.end")) == 2
+
+    project.cli("up")
+    wait_for(lambda: len(project.events("run.end")) == 4)
+    project.branch("mend", {"needed": ""})
+    project.cli("submit", "mend")
+    wait_for(lambda: sorted(project.landed()) == ["a", "b", "mend"])
 
 
 def test_a_stack_that_is_up_takes_commands_and_tells_its_watchers(project):

@@ -13,6 +13,7 @@
 #include <string.h>
 
 #define GIVEN_AS_FILE "The diff was too large for the prompt, and was given as a file."
+#define SHOWN_SETUP_OUTPUT 200
 #define KEPT_SETUP_OUTPUT 4000
 
 static Slot *
@@ -80,6 +81,22 @@ lane_attempt_ref(const char *task, const char *token)
     return g_strconcat(MIRROR_ATTEMPTS, name, "/", token, NULL);
 }
 
+/* Once the gate has found the target broken too, repeats would only use up the whole queue. */
+static Input *
+outcome_of_failed_setup(const LaneOrder *order, const SandboxResult *setup)
+{
+    g_autofree char *evidence = text_tail(setup->tail, KEPT_SETUP_OUTPUT);
+    g_autofree char *last_words = text_tail(setup->tail, SHOWN_SETUP_OUTPUT);
+    g_autofree char *summary =
+        g_strdup_printf("`setup` failed on the target (status %d)", setup->status);
+    g_autofree char *quote = text_one_line(last_words, SHOWN_SETUP_OUTPUT);
+    g_autofree char *reason = g_strconcat(summary, *quote != '\0' ? ": " : "", quote, NULL);
+
+    if (order->line->health == LINE__HEALTH__BROKEN)
+        return outcome_wait(INPUT__KIND__INTERRUPT, WAIT__BROKEN_CHECK, reason);
+    return outcome_failure(FAILURE__CAUSE__HARNESS, summary, evidence);
+}
+
 static gboolean
 prepare_tree(Bench *bench, LaneReport *report, GError **error)
 {
@@ -99,15 +116,10 @@ prepare_tree(Bench *bench, LaneReport *report, GError **error)
 
     if (!slot_reset(bench->slot, &start, &setup, error))
         return FALSE;
-    if (bench_should_stop(bench)) {
+    if (bench_should_stop(bench))
         report->input = outcome_wait(INPUT__KIND__INTERRUPT, WAIT__NOTHING, "it was stopped");
-    } else if (setup.status != 0) {
-        g_autofree char *summary =
-            g_strdup_printf("`setup` failed on the target (status %d)", setup.status);
-        g_autofree char *evidence = text_tail(setup.tail, KEPT_SETUP_OUTPUT);
-
-        report->input = outcome_failure(FAILURE__CAUSE__HARNESS, summary, evidence);
-    }
+    else if (setup.status != 0)
+        report->input = outcome_of_failed_setup(order, &setup);
     return TRUE;
 }
 

@@ -44,6 +44,17 @@ has_moved(const Synced *synced)
     return !g_str_equal(stamp, synced->stamp);
 }
 
+/* Those whose `setup` failed on the old tip. */
+static void
+release_for_new_tip(Txn *txn, const Target *target)
+{
+    g_autoptr(GPtrArray) queued = target_tasks(target, txn, TASK__STATE__QUEUED);
+
+    FOR_EACH (Task, task, queued)
+        if (task->wait == WAIT__BROKEN_CHECK)
+            tasks_hold(txn, service_config(target->service), task, WAIT__NOTHING, "");
+}
+
 void
 lines_store(Txn *txn, const Target *target, const Synced *synced)
 {
@@ -58,6 +69,8 @@ lines_store(Txn *txn, const Target *target, const Synced *synced)
     pb_set_message(&fresh->intent, lines != NULL ? lines->intent : NULL);
     if (line == NULL || (pb_equal(lines, fresh) && !line->stale && g_str_equal(line->tip, tip)))
         return;
+    if (line->health == LINE__HEALTH__BROKEN && !g_str_equal(line->tip, tip))
+        release_for_new_tip(txn, target);
     txn_put(txn, target->name, fresh);
     line = txn_put(txn, target->name, line);
     pb_set(&line->tip, tip);

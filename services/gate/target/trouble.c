@@ -94,10 +94,12 @@ show(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
     const Target *target = data;
     const Line *line = txn_get(txn, line, target->name);
     gboolean lanes_wait = target->opened_at == 0 || (line != NULL && line->stale);
+    gboolean reviews_wait = line == NULL || !g_str_equal(line->night, target->night);
 
     hold_all(txn, target, TASK__STATE__GATING,
              target->looking.wait != WAIT__NOTHING ? &target->looking : &target->landing);
     hold_all(txn, target, TASK__STATE__QUEUED, lanes_wait ? &target->looking : &none);
+    hold_all(txn, target, TASK__STATE__REVIEWING, reviews_wait ? &target->looking : &none);
     show_alert(txn, target, "target-unreadable", &target->looking);
     show_alert(txn, target, "cannot-land", &target->landing);
     return TRUE;
