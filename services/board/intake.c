@@ -9,6 +9,7 @@
 #include "store/tasks.h"
 #include "task/lifecycle.h"
 #include "task/order.h"
+#include "task/reword.h"
 
 void
 intake_mark_stale(Txn *txn, const char *repo)
@@ -97,11 +98,56 @@ find_earlier(gpointer txn, const char *id)
     return task != NULL ? task->brief : NULL;
 }
 
+/* A reworded checklist item has a new id, and takes the place of its old task. */
+static void
+cancel_reworded(Txn *txn, const Config *config, const Command *command, Reply *reply)
+{
+    gboolean any_known_item = FALSE;
+
+    for (gsize i = 0; i < command->n_briefs && !any_known_item; i++)
+        any_known_item =
+            reword_is_item(command->briefs[i]) && find_earlier(txn, command->briefs[i]->id) != NULL;
+    if (!any_known_item)
+        return;
+
+    g_autoptr(GPtrArray) unfinished = tasks_unfinished(txn);
+    g_autoptr(GHashTable) matches =
+        reword_match(command->briefs, command->n_briefs, unfinished, find_earlier, txn);
+
+    FOR_EACH (Task, task, unfinished) {
+        const char *successor = g_hash_table_lookup(matches, task->id);
+
+        if (successor == NULL)
+            continue;
+
+        g_autofree char *reason =
+            g_strconcat("its item was reworded, and is now ", successor, NULL);
+        Reply__Added *added = pb_new(reply__added);
+        Input input = INPUT__INIT;
+
+        pb_append(reply, added, added);
+        pb_set(&added->task, task->id);
+        added->outcome = REPLY__ADDED__OUTCOME__CHANGED;
+        input.kind = INPUT__KIND__CANCEL;
+        input.reason = reason;
+        tasks_apply(txn, config, added->task, &input, NULL);
+    }
+}
+
+/* An item that is otherwise the same must still wait for one that was put in before it. */
+static gboolean
+has_new_turn(const Task *task, const Brief *brief)
+{
+    return !task_is_final(task) && lifecycle_can_replace(task, brief) &&
+           !text_is_empty(brief->follows) && !g_str_equal(brief->follows, task->brief->follows);
+}
+
 gboolean
 intake_add(Txn *txn, const Config *config, const Command *command, Reply *reply, GError **error)
 {
     if (!order_check(command->briefs, command->n_briefs, find_earlier, txn, error))
         return FALSE;
+    cancel_reworded(txn, config, command, reply);
     for (gsize i = 0; i < command->n_briefs; i++) {
         const Brief *brief = command->briefs[i];
         const Task *task = txn_get(txn, task, brief->id);
@@ -116,7 +162,7 @@ intake_add(Txn *txn, const Config *config, const Command *command, Reply *reply,
         added->outcome = outcome_of(task, brief);
         added->differs =
             added->outcome >= REPLY__ADDED__OUTCOME__DONE && !asks_the_same(task, brief);
-        if (added->outcome <= REPLY__ADDED__OUTCOME__CHANGED &&
+        if ((added->outcome <= REPLY__ADDED__OUTCOME__CHANGED || has_new_turn(task, brief)) &&
             !enter(txn, config, brief, command->reserve, error))
             return FALSE;
     }
