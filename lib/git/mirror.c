@@ -243,7 +243,8 @@ compare_trees(Mirror *mirror, const git_tree *was, const git_tree *now, const ch
     int status = 0;
 
     if (strlen(prefix) > PATH_MAX) {
-        git_error_set_str(GIT_ERROR_TREE, "a path is too long");
+        /* The newer name for this has moved to a header that libgit2 1.5 lacks. */
+        giterr_set_str(GIT_ERROR_TREE, "a path is too long");
         return -1;
     }
     for (gsize i = 0; status == 0 && was != NULL && i < git_tree_entrycount(was); i++) {
