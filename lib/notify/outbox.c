@@ -8,6 +8,7 @@
 #include "task/advice.h"
 
 #define PAGE 2000
+#define TRIES_BEFORE_A_STOP 3
 #define LONGEST_MESSAGE 1000
 
 static gboolean
@@ -156,7 +157,7 @@ outbox_has_tried(Store *store, guint64 sequence)
         if (event->sequence <= sequence && outbox_rule_for(event) != NULL)
             return FALSE;
     FOR_EACH (Notification, notification, waiting)
-        if (notification->sequence <= sequence && notification->tries == 0)
+        if (notification->sequence <= sequence && notification->tries < TRIES_BEFORE_A_STOP)
             return FALSE;
     return txn_check(txn, NULL);
 }

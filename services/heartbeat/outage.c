@@ -128,6 +128,8 @@ outages_step(Outages *outages)
                 now))
         notifier_tell_directly(outages->notifier, DOWN_RULE, DOWN_REDIS, REDIS_MESSAGE);
     observe(&outages->bus, pings_missed > MOST_PINGS_MISSED, now);
+    if (outages->bus.is_down && now < outages->redis.quiet_until) /* That word comes by the bus. */
+        outages->redis.quiet_until = now + SAME_OUTAGE_S;
 
     outages->has_news |= outages->redis.unrecorded || outages->bus.unrecorded ||
                          (outages->is_timing && now != outages->last_looked);

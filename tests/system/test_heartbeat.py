@@ -39,12 +39,24 @@ def wait_for_passes(dead_man, count):
 @pytest.mark.slow
 def test_any_frozen_service_is_notified_within_20_seconds_and_the_night_finishes(project):
     phone = Phone(project)
-    project.configure(notify=[phone.channel])
     work = f"{project.barrier('work')}; touch done"
-    night = project.start("run", project.brief("patient", work))
-    project.wait_reached("work")
+    with web_server() as dead_man:
+        project.configure(notify=[phone.channel], heartbeat={"dead_man_url": dead_man.url})
+        night = project.start("run", project.brief("patient", work))
+        project.wait_reached("work")
+        wait_for(lambda: dead_man.requests, "a ping")
 
-    for names in (["heartbeat"], ["agent", "board", "gate"], ["bus"], ["redis"]):
+        heartbeat = project.pid("heartbeat")
+        with frozen(parent_of(heartbeat)):  # Nothing restarts it, so only the board can tell.
+            os.kill(heartbeat, signal.SIGSTOP)
+            pings = len(dead_man.requests)
+            news = phone.wait("service-down", "heartbeat", timeout=20)
+            assert "stopped beating" in news["message"]
+            assert len(dead_man.requests) <= pings + 1
+            pings = len(dead_man.requests)
+        wait_for(lambda: len(dead_man.requests) > pings, "its successor's ping")
+
+    for names in (["agent", "board", "gate", "bus"], ["redis"]):
         pids = {name: project.pid(name) for name in names}
         with frozen(*pids.values()):
             stopped = time.monotonic()
@@ -61,28 +73,17 @@ def test_any_frozen_service_is_notified_within_20_seconds_and_the_night_finishes
         "agent", "board", "bus", "gate", "heartbeat", "redis"]
 
 
-def test_the_watcher_is_watched_and_a_quick_restart_is_still_told(project):
+def test_any_killed_service_is_told_once_however_quick_its_restart(project):
     phone = Phone(project)
-    with web_server() as dead_man:
-        project.configure(notify=[phone.channel], heartbeat={**QUICK, "dead_man_url": dead_man.url})
-        project.cli("up")
-        wait_for_passes(dead_man, 2)
-
-        heartbeat = project.pid("heartbeat")
-        with frozen(parent_of(heartbeat)):  # Nothing restarts it, so only the board can tell.
-            os.kill(heartbeat, signal.SIGSTOP)
-            pings = len(dead_man.requests)
-            assert "stopped beating" in phone.wait("service-down", "heartbeat")["message"]
-            assert len(dead_man.requests) <= pings + 1
-        wait_for_passes(dead_man, 1)
-
-        for name in ("gate", "redis"):
-            os.kill(project.pid(name), signal.SIGKILL)
-            phone.wait("service-down", name)
-        story = [(what, name) for name in ("heartbeat", "gate", "redis")
-                 for what in ("open", "clear")]
+    project.configure(notify=[phone.channel])
+    project.cli("up")
+    story = []
+    for name in ("heartbeat", "board", "agent", "gate", "bus", "redis"):
+        os.kill(project.pid(name), signal.SIGKILL)
+        phone.wait("service-down", name)
+        story += [("open", name), ("clear", name)]
         wait_for(lambda: alert_story(project) == story, "each alert to open and clear once")
-        assert len(phone.heard("service-down")) == 3
+    assert len(phone.heard("service-down")) == 6
 
 
 def test_a_suspended_machine_raises_nothing_and_loses_no_lease(project):
@@ -140,8 +141,11 @@ def test_a_model_server_that_is_down_is_one_alert_and_costs_no_attempt(project):
 
 
 def test_a_lane_that_waits_is_not_stuck_but_the_script_that_holds_it_up_is(project):
-    with web_server() as dead_man:
-        project.configure(resources={"rig": {}}, mode="branch", checks={},
+    with web_server() as dead_man, web_server(503) as unused:
+        project.configure(agents={"script": {"command": project.agent, "lanes": 3},
+                                  "unused": {"url": unused.url, "model": "m"}},
+                          resources={"rig": {}, "bench": {"deadline": "1s"}},
+                          mode="branch", checks={},
                           heartbeat={**QUICK, "child": "2s", "lane_silence": "1s",
                                      "dead_man_url": dead_man.url})
         project.cli("up")
@@ -149,12 +153,16 @@ def test_a_lane_that_waits_is_not_stuck_but_the_script_that_holds_it_up_is(proje
         os.rename(stray, project.shared / "stray")
         project.cli("add", project.brief("holder", f"nightshift-hold rig {project.shared}/stray"))
         wait_for((project.shared / "held").exists, "the hold")
-        project.cli("add", project.brief("waiter", "nightshift-hold rig touch tested"))
+        project.cli("add", project.brief("waiter", "nightshift-hold rig touch tested"),
+                    project.brief("late", f"nightshift-hold bench sleep 9; {project.barrier('x')}"))
         project.wait_state("waiter", "working")
 
         assert "sleep 600" in open_alert(project, "child-overdue")["message"]
-        wait_for_passes(dead_man, 7)
-        assert alert_story(project) == [("open", "holder")]
+        wait_for_passes(dead_man, 4)
+        assert "late held bench" in open_alert(project, "hold-overdue")["message"]
+        assert "status 503" in open_alert(project, "agent-down")["message"]
+        assert [step for step in sorted(alert_story(project)) if step[1] != "late"] == [
+            ("open", "holder"), ("open", "unused")]
         project.cli("cancel", "holder")
         project.wait_state("waiter", "delivered")
 
