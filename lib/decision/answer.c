@@ -15,6 +15,7 @@ answer_free(Answer *answer)
 {
     g_ptr_array_unref(answer->decisions);
     g_free(answer->problem);
+    g_free(answer->question);
     g_free(answer);
 }
 
@@ -156,6 +157,8 @@ answer_read(const Turn *turn)
         else if (answer->decisions->len <= ANSWER_MOST_DECISIONS)
             g_ptr_array_add(answer->decisions, read_row(turn, row));
     }
+    answer->abstains = answer->decisions->len == 0;
+    answer->question = text_one_line(json_get_text(root, "question"), LONGEST_REASON);
     if (!json_is_array(rows)) {
         answer->problem = g_strdup("its answer has no list of decisions");
     } else if (answer->decisions->len > ANSWER_MOST_DECISIONS) {

@@ -14,6 +14,8 @@ typedef struct {
     GPtrArray *decisions; /* Decision, in the order given, the refused ones too */
     guint noise;          /* entries that are no decisions at all, such as echoed logs */
     char *problem;        /* why nothing could be read; or NULL */
+    gboolean abstains;    /* it attempts no decision at all */
+    char *question;       /* for the user, about whatever it leaves undecided; or "" */
 } Answer;
 
 /*

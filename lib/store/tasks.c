@@ -117,6 +117,19 @@ step_and_store(Txn *txn, const Config *config, Task *task, const Input *input, G
     return task;
 }
 
+/* A part goes on from the count of the one before it, less the attempt that got that one done. */
+static void
+take_over_attempts(Txn *txn, Task *part)
+{
+    const Task *earlier =
+        part->brief->n_after > 0 ? txn_get(txn, task, part->brief->after[0]) : NULL;
+
+    if (earlier == NULL || !task_is_done(earlier) || earlier->attempts == 0)
+        return;
+    part->attempts = earlier->attempts - 1;
+    part->forgiven = MIN(earlier->forgiven, part->attempts);
+}
+
 Task *
 tasks_apply(Txn *txn, const Config *config, const char *id, const Input *input, GError **error)
 {
@@ -129,6 +142,9 @@ tasks_apply(Txn *txn, const Config *config, const char *id, const Input *input, 
     }
     if (task == NULL)
         task = fresh = pb_new(task);
+    if (input->kind == INPUT__KIND__READY && task->state == TASK__STATE__WAITING &&
+        !text_is_empty(task->parent))
+        take_over_attempts(txn, task);
     return step_and_store(txn, config, task, input, error);
 }
 

@@ -14,8 +14,7 @@
 Task *tasks_apply(Txn *txn, const Config *config, const char *id, const Input *input,
                   GError **error);
 
-/* Adds a part of a task that is being split. It starts with the attempts that `parent` has spent.
- */
+/* Adds a part of a task that is being split. `parent` and its parts share one count of failures. */
 Task *tasks_add_part(Txn *txn, const Config *config, const Task *parent, const Brief *brief,
                      GError **error);
 

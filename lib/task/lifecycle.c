@@ -85,6 +85,8 @@ restart_point(const Task *task)
 {
     gboolean needs_work = task->state == TASK__STATE__WORKING || task->state == TASK__STATE__BOARD;
 
+    if (task_was_given_up(task))
+        return TASK__STATE__GATING;
     return needs_work ? TASK__STATE__QUEUED : task->state;
 }
 
@@ -111,6 +113,8 @@ repeat_uncharged(const Step *step, const Failure *failure)
 {
     Task *task = step->task;
     gboolean conflict = failure->cause == FAILURE__CAUSE__CONFLICT;
+    gboolean for_board =
+        conflict || (task->state == TASK__STATE__GATING && !task_needs_no_agent(task));
     Task__State again = conflict ? TASK__STATE__QUEUED : restart_point(task);
 
     if (again == TASK__STATE__QUEUED)
@@ -122,7 +126,7 @@ repeat_uncharged(const Step *step, const Failure *failure)
 
         hand_to_user(task, WAIT__OUT_OF_REPEATS, again, reason);
     } else {
-        resume_at(step, conflict ? TASK__STATE__BOARD : again, failure->summary);
+        resume_at(step, for_board ? TASK__STATE__BOARD : again, failure->summary);
     }
 }
 
@@ -182,9 +186,14 @@ on_ready(const Step *step)
 static void
 on_rework(const Step *step)
 {
-    if (!text_is_empty(step->input->rebrief))
-        pb_set(&step->task->rebrief, step->input->rebrief);
-    queue(step, step->input->reason);
+    Task *task = step->task;
+    Task__State again = task->state == TASK__STATE__NEEDS_YOU ? task->resume : restart_point(task);
+
+    if (!text_is_empty(step->input->rebrief)) {
+        pb_set(&task->rebrief, step->input->rebrief);
+        again = TASK__STATE__QUEUED;
+    }
+    resume_at(step, again, step->input->reason);
 }
 
 static void
@@ -402,14 +411,17 @@ lifecycle_can_replace(const Task *task, const Brief *brief)
 }
 
 static const char *
-boards_objection(const Task *task, const Input *input)
+boards_objection(const Task *task, const Input *input, const TaskRules *rules)
 {
     const Review *review = task->review;
+    gboolean rebriefs = input->kind == INPUT__KIND__SPLIT || !text_is_empty(input->rebrief);
 
     if (task->state == TASK__STATE__NEEDS_YOU && task->wait != WAIT__DECISION)
         return "it is waiting for the user";
     if (input->kind == INPUT__KIND__SPLIT && !text_is_empty(task->parent))
         return "it is already a part of a split task";
+    if (rebriefs && !task_has_attempts_left(task, rules))
+        return "it has no attempts left";
     if (input->kind == INPUT__KIND__MERGE &&
         (review == NULL || !review->test_only || review->verdict == REVIEW__VERDICT__REJECT ||
          review->verdict == REVIEW__VERDICT__NONE))
@@ -419,7 +431,7 @@ boards_objection(const Task *task, const Input *input)
 
 /* Why an input that suits the state is refused all the same, or NULL. */
 static const char *
-objection(const Task *task, const Input *input)
+objection(const Task *task, const Input *input, const TaskRules *rules)
 {
     gboolean ends_landing = input->kind == INPUT__KIND__LAND || input->kind == INPUT__KIND__ABORT ||
                             input->kind == INPUT__KIND__DELIVER;
@@ -435,7 +447,7 @@ objection(const Task *task, const Input *input)
     case INPUT__KIND__REWORK:
     case INPUT__KIND__SPLIT:
     case INPUT__KIND__MERGE:
-        return boards_objection(task, input);
+        return boards_objection(task, input, rules);
     case INPUT__KIND__RESEARCHED:
         return task->charged ? "it was started for work" : NULL;
     case INPUT__KIND__WORKED:
@@ -467,7 +479,7 @@ lifecycle_step(Task *task, const Input *input, const TaskRules *rules, gint64 no
         return fail(error, ERROR_INVALID, "cannot %s %s: its state is %s", verb, task->id,
                     task_state_name(before));
 
-    const char *why_not = objection(task, input);
+    const char *why_not = objection(task, input, rules);
 
     if (why_not != NULL)
         return fail(error, ERROR_INVALID, "cannot %s %s: %s", verb, task->id, why_not);

@@ -59,6 +59,13 @@ task_needs_no_agent(const Task *task)
     return !text_is_empty(task->brief->commit) || !text_is_empty(task->brief->reverts);
 }
 
+gboolean
+task_was_given_up(const Task *task)
+{
+    return task->state == TASK__STATE__BOARD && task->failure != NULL &&
+           !failure_is_charged(task->failure) && task->failure->cause != FAILURE__CAUSE__CONFLICT;
+}
+
 Run__Role
 task_role(const Task *task, const TaskRules *rules)
 {

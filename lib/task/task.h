@@ -29,6 +29,9 @@ const char *task_owner(const Task *task);
 /* A submitted branch or a revert, which goes straight to the gate. */
 gboolean task_needs_no_agent(const Task *task);
 
+/* It is on the board because the gate could reach no verdict. Its change is still good to test. */
+gboolean task_was_given_up(const Task *task);
+
 /* The role of the run that a queued, working or reviewing task needs. */
 Run__Role task_role(const Task *task, const TaskRules *rules);
 

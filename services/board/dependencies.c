@@ -33,7 +33,7 @@ judge_predecessor(const Task *earlier)
     return at_rest ? OUTLOOK_READY : OUTLOOK_WAIT;
 }
 
-/* A task that was split stands for its parts. */
+/* A task that was split stands for its parts, up to the one that the rest are waiting for. */
 static Outlook
 outlook_of(Txn *txn, const char *id, Judge judge)
 {
@@ -43,9 +43,12 @@ outlook_of(Txn *txn, const char *id, Judge judge)
     if (earlier == NULL || earlier->n_parts == 0)
         return judge(earlier);
     for (gsize i = 0; i < earlier->n_parts; i++) {
-        Outlook part = judge(txn_get(txn, task, earlier->parts[i]));
+        const Task *part = txn_get(txn, task, earlier->parts[i]);
+        Outlook outlook = judge(part);
 
-        worst = MAX(worst, part);
+        worst = MAX(worst, outlook);
+        if (part != NULL && !task_is_final(part))
+            break;
     }
     return worst;
 }

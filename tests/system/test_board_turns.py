@@ -5,6 +5,7 @@ import os
 import signal
 import textwrap
 
+import suite
 from harness import wait_for
 from listening import Phone, alert_story, open_alert
 
@@ -15,7 +16,7 @@ items = json.load(open(os.environ["NIGHTSHIFT_INPUT"]))["items"]
 turn = len(list(shared.glob("turn-*.json"))) + 1
 (shared / "turn.tmp").write_text(json.dumps(items))
 (shared / "turn.tmp").rename(shared / f"turn-{{turn}}.json")
-decisions = []
+decisions, rest = [], {{}}
 def decide(item, action, **more):
     decisions.append({{"item": item["item"], "action": action, "reason": "as scripted", **more}})
 def barrier():
@@ -23,7 +24,7 @@ def barrier():
     while not (shared / "board.go").exists():
         time.sleep(0.05)
 {body}
-json.dump({{"decisions": decisions}}, open(os.environ["NIGHTSHIFT_RESULT"], "w"))
+json.dump({{"decisions": decisions, **rest}}, open(os.environ["NIGHTSHIFT_RESULT"], "w"))
 """
 
 PARTIAL = """result '{"verdict": "partial", "reason": "%s", "test_only": %s}'"""
@@ -34,14 +35,17 @@ PASS_ONCE_FIXED = """
 
 
 # Claude Code's stream, for a lane whose one command ends twelve times with the brief's STATUS.
+# With none, it says nothing.
 POLLER = r"""
 status=$(cat | sed -n 's/^STATUS=//p')
-for _ in 1 2 3 4 5 6 7 8 9 10 11 12; do
+[ "$status" = 0 ] && failed=false || failed=true
+for _ in ${status:+1 2 3 4 5 6 7 8 9 10 11 12}; do
     echo '{"type": "assistant", "message": {"content": [
         {"type": "tool_use", "name": "Bash", "input": {"command": "./probe"}}]}}' | tr -d '\n'
     echo
     echo '{"type": "user", "message": {"content": [
-        {"type": "tool_result", "is_error": true, "content": "Exit code '$status'"}]}}' | tr -d '\n'
+        {"type": "tool_result", "is_error": '$failed',
+         "content": "Exit code '$status'"}]}}' | tr -d '\n'
     echo
 done
 """
@@ -154,24 +158,54 @@ def test_a_turn_that_times_out_is_killed_and_its_items_return_once(project):
     assert [d["action"] for d in project.json("decisions")["decisions"]] == ["escalate"]
 
 
-def test_attended_mode_holds_a_split_whose_parts_keep_the_bounds(project):
+def test_an_agent_that_gives_no_decisions_costs_no_attempt(project):
+    project.commit({"tell-me": f"#!/bin/sh\n! mkdir {project.shared}/hiccup && "
+                               f"cat >> {project.shared}/told\n"})
+    project.configure(roles=None, notify=[{"command": "./tell-me"}])
+    project.cli("run", project.brief("red", "touch red.bad"), status=1)
+
+    task = project.tasks()["red"]
+    assert (task["wait"], task["attempts"]) == ("out_of_attempts", 3)
+    assert len(project.json("decisions")["turns"]) == 2
+    told = map(json.loads, (project.shared / "told").read_text().splitlines())
+    assert sorted(news["rule"] for news in told) == ["needs_you", "night-end"]
+
+
+def test_a_task_on_which_the_gate_gave_up_is_an_item_and_keeps_its_change(project):
+    so_far = f"$(grep -c '^full shaky' {project.shared}/runs)"
+    suite.install(project, suite.RERUN,
+                  {f"flake-{n}": f"[ $kind = rerun -o ! -e shaky.txt -o {so_far} != {n} ]"
+                   for n in range(1, 13)})  # Each is flaky once, and a setback takes two.
+    with_board(project, 'decide(items[0], "pass")', checks={"tests": suite.RERUN})
+    project.cli("run", project.brief("shaky"))
+
+    [[item]] = turns(project)
+    assert (item["task"], item["cause"], item["gate_gave_up"]) == ("shaky", "flaky", True)
+    assert project.landed() == ["shaky"] and project.tasks()["shaky"]["attempts"] == 1
+
+
+def test_attended_mode_holds_a_split_whose_parts_share_the_bounds(project):
     with_board(project, """
-        part = "# Part\\n~~~sh\\nmkdir -p src; touch %s\\n~~~"
-        decide(items[0], "rebrief", brief=[part % "src/one", part % "outside"])
-    """, board={"mode": "attended"}, attempts=2)
+        part = "# Part\\n~~~sh\\nmkdir -p src; %s\\n~~~"
+        works = ["[ $NIGHTSHIFT_ATTEMPT = 2 ] || touch src/one", "touch outside", "touch src/two"]
+        decide(items[0], "rebrief" if turn == 1 else "pass", brief=[part % work for work in works])
+    """, board={"mode": "attended"})
     whole = project.brief("whole", "mkdir src; touch src/all", PARTIAL % ("too wide", "false"),
                           scope=["src/**"])
     project.cli("run", whole, project.brief("later", after=["whole"]), status=1)
     assert project.json("inbox")["needs_you"][0]["command"] == "nightshift approve whole"
     assert sorted(project.tasks()) == ["later", "whole"]
 
-    project.cli("approve", "whole")
-    project.cli("run", status=1)
+    for held in ("whole", "whole-part-1"):
+        project.cli("approve", held)
+        project.cli("run", status=1)
     tasks = project.tasks()
     assert project.landed() == ["whole-part-1"]
-    assert (tasks["whole-part-2"]["state"], tasks["whole-part-2"]["attempts"]) == ("needs_you", 2)
-    assert tasks["later"]["state"] == "waiting"
-    assert len(turns(project)) == 1
+    assert tasks["whole-part-2"]["wait"] == "out_of_attempts"
+    assert tasks["whole-part-3"]["state"] == tasks["later"]["state"] == "waiting"
+    assert [e["subject"] for e in project.events("task") if "failure" in e["transition"]] == [
+        "whole", "whole-part-1", "whole-part-2"]
+    assert len(turns(project)) == 2
 
 
 def test_a_board_that_the_budget_stops_does_not_keep_the_night_open(project):
@@ -191,23 +225,26 @@ def test_a_board_that_the_budget_stops_does_not_keep_the_night_open(project):
     assert len(phone.heard("budget-stop")) == 1
 
 
-def test_a_failing_lane_reaches_the_board_and_one_that_polls_a_queued_test_does_not(project):
+def test_a_stuck_lane_reaches_the_board_and_one_that_polls_a_queued_test_does_not(project):
     phone = Phone(project)
-    poller = project.script("claude", f"{POLLER}\ntouch {project.shared}/$status; sleep 600")
-    with_board(project, 'decide(items[0], "escalate")', notify=[phone.channel],
-               worker={"preset": "claude", "program": poller, "lanes": 2, "billing": "free"},
-               heartbeat={"interval": "1s", "idle": "1s"})
+    poller = project.script("claude", f"{POLLER}\ntouch {project.shared}/$status; exec sleep 600")
+    with_board(project, 'rest["question"] = "shall I stop it?"', notify=[phone.channel],
+               worker={"preset": "claude", "program": poller, "lanes": 4, "billing": "free"},
+               heartbeat={"interval": "1s", "idle": "1s", "lane_silence": "2s"})
     project.env["ANTHROPIC_API_KEY"] = "dummy"
     project.cli("up")
     open_alert(project, "gate-idle")
     project.cli("add", project.brief("polling", "STATUS=75"))
     wait_for((project.shared / "75").exists, "the polling")
     assert turns(project) == []
-    project.cli("add", project.brief("failing", "STATUS=1"))
+    project.cli("add", project.brief("failing", "STATUS=1"), project.brief("spinning", "STATUS=0"),
+                project.brief("silent"))
 
-    assert "escalated: as scripted" in phone.wait("lane-failing", "failing")["message"]
-    assert [[item["item"] for item in turn] for turn in turns(project)] == [
-        ["alert:lane-failing/failing"]]
+    for id in ("failing", "spinning", "silent"):
+        assert "escalated: shall I stop it?" in phone.wait(f"lane-{id}", id)["message"]
+    items = [item["item"] for turn in turns(project) for item in turn]
+    assert sorted(item for item in items if "lane-silent" not in item) == [
+        "alert:lane-failing/failing", "alert:lane-spinning/spinning"]
     assert ("open", "polling") not in alert_story(project)
     project.cli("down")
     assert "gate-idle" not in [alert["rule"] for alert in project.status()["alerts"]]

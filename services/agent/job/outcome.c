@@ -128,9 +128,7 @@ decide(const LaneOrder *order, const Call *call, const Harvest *harvest, const j
                                 : call->wait,
                             call->reason);
     if (order->task == NULL && call->end == CALL__END__FINISHED)
-        return input_new(INPUT__KIND__UNKNOWN,
-                         answer != NULL ? "" : text_or(call->flaw, "it gave no JSON object"),
-                         LONGEST_REASON);
+        return input_new(INPUT__KIND__UNKNOWN, answer != NULL ? "" : call->flaw, LONGEST_REASON);
     if (order->task == NULL || call->end == CALL__END__BROKEN)
         return outcome_failure(FAILURE__CAUSE__HARNESS, call->reason, call->output);
     if (order->run->role == RUN__ROLE__REVIEW)

@@ -39,7 +39,8 @@ reason_for(const Decision *decision, const Task *task)
 {
     switch (decision->action) {
     case DECISION__ACTION__RETRY:
-        return g_strdup("retried from the current target");
+        return g_strdup(task_was_given_up(task) ? "sent back to the gate"
+                                                : "retried from the current target");
     case DECISION__ACTION__ESCALATE:
         return g_strdup_printf("the board escalated it: %s (it failed with: %s)", decision->reason,
                                task->failure != NULL ? task->failure->summary : "no record");

@@ -42,9 +42,9 @@ describe_task(const Sitting *sitting, const Task *task)
     const TaskRules rules = task_rules(sitting->config);
     const Baton *baton = txn_get(sitting->txn, baton, task->id);
     json_t *facts =
-        json_pack("{so si si sb}", "task", json_text(task->id), "attempts", task->attempts,
+        json_pack("{so si si sb sb}", "task", json_text(task->id), "attempts", task->attempts,
                   "attempts_left", (int)(rules.attempts + task->forgiven) - (int)task->attempts,
-                  "may_merge", may_merge(task, &rules));
+                  "may_merge", may_merge(task, &rules), "gate_gave_up", task_was_given_up(task));
     json_t *scope = json_array();
 
     for (gsize i = 0; i < task->brief->n_scope; i++)

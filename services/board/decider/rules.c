@@ -18,6 +18,8 @@ cause_of(const Task *task)
 const char *
 rules_reason_to_retry(const Task *task, gboolean has_agent)
 {
+    if (task_was_given_up(task))
+        return has_agent ? NULL : "the gate gave up on it, and the board has no agent to ask";
     if (task->failure == NULL || !failure_is_charged(task->failure))
         return "it was not at fault, so it starts again from the current target";
     if (task->attempts - task->forgiven <= 1 && cause_of(task) != FAILURE__CAUSE__PARTIAL)
@@ -85,7 +87,7 @@ rules_part(const Decision *decision, const Task *task, gsize index)
             index + 1, decision->n_briefs, whole->title);
     pb_setf(&part->source, "split from %s", task->id);
     if (index > 0)
-        part->follows = part_id(task, index - 1);
+        pb_append(part, after, part_id(task, index - 1));
     for (gsize i = 0; i < whole->n_scope; i++)
         pb_append(part, scope, g_strdup(whole->scope[i]));
     pb_set(&part->repo, whole->repo);

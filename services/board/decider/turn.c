@@ -126,6 +126,24 @@ turn_withdraw(const Sitting *sitting, Turn *turn, const char *why)
     close_turn(sitting, turn);
 }
 
+static void
+escalate(const Sitting *sitting, const Open *open, const char *reason)
+{
+    if (open->task != NULL)
+        act_by_rule_on_task(sitting, open->task, DECISION__ACTION__ESCALATE, reason);
+    else
+        act_by_rule_on_alert(sitting, open->alert, DECISION__ACTION__ESCALATE, reason);
+}
+
+static void
+settle_by_rule(const Sitting *sitting, const Open *open, const char *reason)
+{
+    if (open->task != NULL)
+        act_by_rule_on_task(sitting, open->task, DECISION__ACTION__RETRY, reason);
+    else
+        act_by_rule_on_alert(sitting, open->alert, DECISION__ACTION__PASS, reason);
+}
+
 void
 turn_leave_to_rules(const Sitting *sitting, Turn *turn, const char *why)
 {
@@ -136,35 +154,35 @@ turn_leave_to_rules(const Sitting *sitting, Turn *turn, const char *why)
     g_autofree char *reason =
         g_strconcat("the board's agent cannot be asked: ", turn->failure, NULL);
 
-    FOR_EACH (Open, open, members) {
-        if (open->task != NULL)
-            act_by_rule_on_task(sitting, open->task, DECISION__ACTION__RETRY, reason);
-        else
-            act_by_rule_on_alert(sitting, open->alert, DECISION__ACTION__PASS, reason);
-    }
+    FOR_EACH (Open, open, members)
+        settle_by_rule(sitting, open, reason);
     close_turn(sitting, turn);
 }
 
+/* An agent that only works and reviews is the board by default, and must cost no task its retry. */
 static void
-send_back(const Sitting *sitting, const Open *open, const char *why)
+send_back(const Sitting *sitting, const Open *open, const char *why, gboolean abstained)
 {
     Docket__Mark *mark = sitting_note(sitting, open->member->mark);
     g_autofree char *reason = g_strconcat("two turns left it undecided; the last: ", why, NULL);
 
     if (text_is_empty(mark->returned))
         pb_set(&mark->returned, why);
-    else if (open->task != NULL)
-        act_by_rule_on_task(sitting, open->task, DECISION__ACTION__ESCALATE, reason);
+    else if (abstained)
+        settle_by_rule(sitting, open,
+                       "two turns left it undecided, and the agent gives no decisions");
     else
-        act_by_rule_on_alert(sitting, open->alert, DECISION__ACTION__ESCALATE, reason);
+        escalate(sitting, open, reason);
 }
 
 static void
-send_back_and_close(const Sitting *sitting, Turn *turn, const GPtrArray *undecided)
+send_back_and_close(const Sitting *sitting, Turn *turn, const GPtrArray *undecided,
+                    gboolean abstained)
 {
     FOR_EACH (Open, open, undecided)
         send_back(sitting, open,
-                  text_or(open->refusal, text_or(turn->failure, "the answer left it out")));
+                  text_or(open->refusal, text_or(turn->failure, "the answer left it out")),
+                  abstained);
     close_turn(sitting, turn);
 }
 
@@ -174,7 +192,7 @@ turn_fail(const Sitting *sitting, Turn *turn, const char *why)
     g_autoptr(GPtrArray) members = open_members(sitting, turn);
 
     set_failure(turn, why);
-    send_back_and_close(sitting, turn, members);
+    send_back_and_close(sitting, turn, members, FALSE);
 }
 
 static gboolean
@@ -280,5 +298,9 @@ turn_conclude(const Sitting *sitting, Turn *turn, const Run *run)
         else
             decide_tasks(sitting, turn, members, decision);
     }
-    send_back_and_close(sitting, turn, members);
+    while (*answer->question != '\0' && members->len > 0) {
+        escalate(sitting, members->pdata[0], answer->question);
+        g_ptr_array_remove_index(members, 0);
+    }
+    send_back_and_close(sitting, turn, members, answer->abstains);
 }

@@ -14,7 +14,10 @@ void turn_begin(const Sitting *sitting, const GPtrArray *tasks, const GPtrArray 
 /* Whether any of its tasks or alerts is still as the turn found it. */
 gboolean turn_is_wanted(const Sitting *sitting, const Turn *turn);
 
-/* Applies the answer in `run`. An item left undecided returns once, and then goes to the user. */
+/*
+ * Applies the answer in `run`. An item left undecided returns once, and then goes to the user; or
+ * to the rules, if the answer has no decisions at all.
+ */
 void turn_conclude(const Sitting *sitting, Turn *turn, const Run *run);
 
 /* The same for a turn that began, and gave no answer. */

@@ -30,6 +30,7 @@ test_rules_settle_what_they_can(void)
         { FAILURE__CAUSE__CONFLICT, 2, FALSE }, { FAILURE__CAUSE__RED, 1, FALSE },
         { FAILURE__CAUSE__EMPTY, 1, FALSE },    { FAILURE__CAUSE__REJECTED, 1, FALSE },
         { FAILURE__CAUSE__PARTIAL, 1, TRUE },   { FAILURE__CAUSE__RED, 2, TRUE },
+        { FAILURE__CAUSE__FLAKY, 1, TRUE },     { FAILURE__CAUSE__HARNESS, 1, TRUE },
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -84,7 +85,7 @@ test_parts_keep_the_bounds_and_do_not_split(void)
 
     pb_autofree Brief *part = rules_part(&split, task, 1);
 
-    g_assert_cmpstr(part->follows, ==, "a-part-1");
+    g_assert_cmpstr(part->after[0], ==, "a-part-1");
     g_assert_cmpint(part->mode, ==, MODE__DIFF);
     g_assert_cmpuint(part->n_scope, ==, 1);
     g_assert_cmpstr(part->scope[0], ==, "src/**");

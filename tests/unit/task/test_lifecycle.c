@@ -26,6 +26,7 @@ input_from(const char *word)
     input->review->verdict = MAX(pb_enum_value(review__verdict, detail), 0);
     pb_set(&input->brief->id, "t");
     pb_set(&input->brief->commit, g_str_equal(detail, "branch") ? "abc" : "");
+    pb_set(&input->rebrief, g_str_equal(detail, "rebrief") ? "again" : "");
     if (input->kind == INPUT__KIND__WORKED || input->kind == INPUT__KIND__PREPARED)
         input->attempt = pb_new(attempt);
     return input;
@@ -56,9 +57,26 @@ static const struct Story {
       TASK__STATE__QUEUED, 0 },
     { "no-verdict-is-no-pass", "add ready start worked start reviewed:none", TASK__STATE__REVIEWING,
       1 },
-    { "an-answer-resumes-uncharged", "add ready start ask:question answer", TASK__STATE__QUEUED, 0 },
+    { "an-answer-resumes-uncharged", "add ready start ask:question answer", TASK__STATE__QUEUED,
+      0 },
     { "a-spent-attempt-is-not-given-back",
-      "add ready start worked start reviewed:partial approve fail:conflict", TASK__STATE__BOARD, 1 },
+      "add ready start worked start reviewed:partial approve fail:conflict", TASK__STATE__BOARD,
+      1 },
+    { "a-gate-that-gives-up-asks-the-board", GATING "fail:flaky", TASK__STATE__BOARD, 1 },
+    { "the-same-change-goes-back-to-the-gate", GATING "fail:harness rework", TASK__STATE__GATING,
+      1 },
+    { "and-so-it-does-after-a-yes", GATING "fail:flaky ask:decision rework", TASK__STATE__GATING,
+      1 },
+    { "and-after-the-users-retry", GATING "fail:flaky ask:escalated retry", TASK__STATE__GATING,
+      1 },
+    { "giving-up-has-a-cap", GATING "fail:flaky rework fail:flaky rework fail:flaky",
+      TASK__STATE__NEEDS_YOU, 1 },
+    { "a-rebrief-takes-an-attempt", GATING "fail:flaky rework:rebrief start", TASK__STATE__WORKING,
+      2 },
+    { "no-rebrief-past-the-cap",
+      GATING "fail:red rework " WORKED "fail:red rework " WORKED "fail:flaky rework:rebrief",
+      TASK__STATE__BOARD, 3, TRUE },
+    { "a-flaky-branch-stays-with-the-gate", "add:branch ready fail:flaky", TASK__STATE__GATING, 0 },
     { "a-collision-is-retried-at-the-gate", GATING "ask:collision retry", TASK__STATE__GATING, 1 },
     { "a-red-branch-needs-the-user", "add:branch ready fail:red", TASK__STATE__NEEDS_YOU, 0 },
     { "no-cancel-past-the-intent", GATING "commit cancel", TASK__STATE__GATING, 1, TRUE },
@@ -101,7 +119,8 @@ static Input *
 any_input(GRand *chance)
 {
     /* Weighted towards the main path, or few sequences would get far along it. */
-    static const char *const usual_words[] = { "ready", "start", "worked", "reviewed", "rework", "fail" };
+    static const char *const usual_words[] = { "ready",    "start",  "worked",
+                                               "reviewed", "rework", "fail" };
     Input *input = input_from(usual_words[g_rand_int_range(chance, 0, G_N_ELEMENTS(usual_words))]);
 
     if (g_rand_int_range(chance, 0, 3) == 0) {
@@ -112,6 +131,7 @@ any_input(GRand *chance)
     input->failure->cause = any_value(chance, &failure__cause__descriptor);
     input->review->verdict = any_value(chance, &review__verdict__descriptor);
     input->review->test_only = g_rand_boolean(chance);
+    pb_set(&input->rebrief, g_rand_boolean(chance) ? "again" : "");
     return input;
 }
 
@@ -128,10 +148,14 @@ static void
 assert_owner_can_move(const Task *task, const TaskRules *rules)
 {
     static const char *const moves[] = {
-        [TASK__STATE__RESERVE] = "refill", [TASK__STATE__WAITING] = "ready",
-        [TASK__STATE__QUEUED] = "start",   [TASK__STATE__WORKING] = "interrupt",
-        [TASK__STATE__REVIEWING] = "reviewed:pass", [TASK__STATE__GATING] = "commit",
-        [TASK__STATE__BOARD] = "rework",   [TASK__STATE__NEEDS_YOU] = "retry",
+        [TASK__STATE__RESERVE] = "refill",
+        [TASK__STATE__WAITING] = "ready",
+        [TASK__STATE__QUEUED] = "start",
+        [TASK__STATE__WORKING] = "interrupt",
+        [TASK__STATE__REVIEWING] = "reviewed:pass",
+        [TASK__STATE__GATING] = "commit",
+        [TASK__STATE__BOARD] = "rework",
+        [TASK__STATE__NEEDS_YOU] = "retry",
     };
 
     g_assert_cmpstr(task_owner(task), !=, "");
@@ -155,7 +179,8 @@ count(Tally *tally, const Task *before, const Task *after, const Input *input)
                            (input->kind == INPUT__KIND__ANSWER && before->wait != WAIT__QUESTION);
     gboolean in_work = before->state == TASK__STATE__WORKING;
     gboolean broken_off = input->kind == INPUT__KIND__INTERRUPT || input->kind == INPUT__KIND__ASK;
-    gboolean not_its_fault = input->kind == INPUT__KIND__FAIL && !failure_is_charged(input->failure) &&
+    gboolean not_its_fault = input->kind == INPUT__KIND__FAIL &&
+                             !failure_is_charged(input->failure) &&
                              (in_work || input->failure->cause == FAILURE__CAUSE__CONFLICT);
 
     if (allows_more)
