@@ -6,6 +6,9 @@
 #include <expat.h>
 #include <string.h>
 
+/* New releases of expat prefer XML_GetCurrentLineNumber64, which Debian 12's lacks. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 #define DEEPEST 100
 
 typedef struct {
