@@ -36,6 +36,16 @@ def wait_for_passes(dead_man, count):
     wait_for(lambda: len(dead_man.requests) >= target, f"{count} passes of the heartbeat")
 
 
+def freeze_until_told_and_restarted(project, phone, *names):
+    pids = [project.pid(name) for name in names]
+    with frozen(*pids):
+        stopped = time.monotonic()
+        for name in names:
+            phone.wait("service-down", name, timeout=stopped + 20 - time.monotonic())
+            print(f"{name}: notified after {time.monotonic() - stopped:.1f} s")
+        wait_for(lambda: not set(pids) & set(project.processes()), "a restart")
+
+
 @pytest.mark.slow
 def test_any_frozen_service_is_notified_within_20_seconds_and_the_night_finishes(project):
     phone = Phone(project)
@@ -44,7 +54,9 @@ def test_any_frozen_service_is_notified_within_20_seconds_and_the_night_finishes
         project.configure(notify=[phone.channel], heartbeat={"dead_man_url": dead_man.url})
         night = project.start("run", project.brief("patient", work))
         project.wait_reached("work")
-        wait_for(lambda: dead_man.requests, "a ping")
+        freeze_until_told_and_restarted(project, phone, "agent", "board", "gate", "bus")
+        wait_for(lambda: "bus" in [e["subject"] for e in project.events("service.lost")],
+                 "the supervisor's word of the bus")
 
         heartbeat = project.pid("heartbeat")
         with frozen(parent_of(heartbeat)):  # Nothing restarts it, so only the board can tell.
@@ -52,18 +64,11 @@ def test_any_frozen_service_is_notified_within_20_seconds_and_the_night_finishes
             pings = len(dead_man.requests)
             news = phone.wait("service-down", "heartbeat", timeout=20)
             assert "stopped beating" in news["message"]
-            assert len(dead_man.requests) <= pings + 1
+            assert len(dead_man.requests) - pings in (0, 1)
             pings = len(dead_man.requests)
         wait_for(lambda: len(dead_man.requests) > pings, "its successor's ping")
 
-    for names in (["agent", "board", "gate", "bus"], ["redis"]):
-        pids = {name: project.pid(name) for name in names}
-        with frozen(*pids.values()):
-            stopped = time.monotonic()
-            for name in names:
-                phone.wait("service-down", name, timeout=stopped + 20 - time.monotonic())
-                print(f"{name}: notified after {time.monotonic() - stopped:.1f} s")
-            wait_for(lambda: not set(pids.values()) & set(project.processes()), "a restart")
+    freeze_until_told_and_restarted(project, phone, "redis")
     project.release("work")
 
     assert night.wait(60) == 0
