@@ -22,6 +22,7 @@ struct Resident {
     gboolean starts_extras, working;
     guint ticker, web_signal, work_signal;
     int awake; /* the machine stays awake while this is open */
+    GPid inhibitor;
 };
 
 /* The dashboard and the forge, once they are asked for. */
@@ -130,25 +131,28 @@ resident_free(Resident *resident)
     g_clear_pointer(&resident->reload, reload_free);
     if (resident->awake >= 0)
         close(resident->awake);
+    if (resident->inhibitor != 0)
+        process_wait(resident->inhibitor, SECOND_MS, NULL);
     store_free(resident->store);
     g_free(resident);
 }
 
 /* Where there is no systemd-inhibit, or it is refused, the night goes on without. */
-static int
-keep_awake(void)
+static void
+keep_awake(Resident *resident)
 {
     int ends[2];
 
     if (pipe2(ends, O_CLOEXEC) != 0)
-        return -1;
-    process_start(&(ProcessSpec){ .argv = ARGV("systemd-inhibit", "--what=sleep:idle",
-                                               "--who=Nightshift", "--why=Working on tasks", "cat"),
-                                  .in = ends[0],
-                                  .group = PROCESS_OWN_SESSION },
-                  NULL);
+        return;
+    resident->inhibitor = process_start(
+        &(ProcessSpec){ .argv = ARGV("systemd-inhibit", "--what=sleep:idle", "--who=Nightshift",
+                                     "--why=Working on tasks", "cat"),
+                        .in = ends[0],
+                        .group = PROCESS_OWN_SESSION },
+        NULL);
     close(ends[0]);
-    return ends[1];
+    resident->awake = ends[1];
 }
 
 gboolean
@@ -162,7 +166,7 @@ resident_work(Resident *resident, GError **error)
         if (!supervisor_keep(resident->supervisor, workers[i], error))
             return FALSE;
     resident->working = TRUE;
-    resident->awake = keep_awake();
+    keep_awake(resident);
     keep_extras(resident);
     locks_try(LOCK_WORKING);
     return TRUE;
@@ -185,7 +189,8 @@ raise_flag(gpointer flag)
 void
 resident_stay(void)
 {
-    static gboolean stop; /* The handlers stay, so that a second signal cannot cut the stop short. */
+    static gboolean
+        stop; /* The handlers stay, so that a second signal cannot cut the stop short. */
 
     g_unix_signal_add(SIGTERM, raise_flag, &stop);
     g_unix_signal_add(SIGINT, raise_flag, &stop);

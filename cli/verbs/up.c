@@ -81,6 +81,10 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
         return fail(error, ERROR_FAILED, "not every service started; see `nightshift status`");
     if (cli->json)
         output_json(json_pack("{sb si}", "up", TRUE, "pid", resident));
+    else if (resident != 0 && resident == locks_holder(LOCK_RUN))
+        output(STYLE_PLAIN,
+               "Nightshift is already up under `run` (pid %d), but only until that night ends.\n",
+               resident);
     else
         output(STYLE_PLAIN, "Nightshift is %sup. `add` gives it work, and `down` stops it.\n",
                was_up ? "already " : "");

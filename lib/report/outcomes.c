@@ -17,7 +17,8 @@ typedef struct {
     const RepoConfig *config;
     History *target, *deliveries;
     gint64 measured_from;
-    Mirror *mirror; /* opened when a claim is first in doubt */
+    Mirror *mirror;      /* opened when a claim is first in doubt */
+    GHashTable *earlier; /* a branch that was once the target → its History, or NULL */
 } Source;
 
 typedef struct {
@@ -30,6 +31,13 @@ typedef struct {
 } Sorting;
 
 static void
+history_free_if_read(gpointer history)
+{
+    if (history != NULL)
+        history_free(history);
+}
+
+static void
 source_free(gpointer data)
 {
     Source *source = data;
@@ -37,6 +45,7 @@ source_free(gpointer data)
     g_clear_pointer(&source->target, history_free);
     g_clear_pointer(&source->deliveries, history_free);
     g_clear_pointer(&source->mirror, mirror_free);
+    g_hash_table_unref(source->earlier);
     g_free(source);
 }
 
@@ -66,6 +75,7 @@ read_source(Sorting *sorting, const RepoConfig *config)
     pb_set(&repo->target, config->target);
     pb_append(sorting->report, repos, repo);
     source->config = config;
+    source->earlier = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, history_free_if_read);
     if ((source->target = history_of_target(config, &error)) != NULL &&
         (source->deliveries = history_of_deliveries(config, &error)) != NULL &&
         measure(source, git_since(sorting->facts), &error)) {
@@ -128,11 +138,37 @@ list_if_proved(Sorting *sorting, Source *source, const History *history, Report_
     if (standing == STANDING_REVERTED) {
         pb_setf(&row->reason, "reverted by %.7s", entry->reverted_by);
         pb_append(sorting->report, undone, row);
-    } else if (history == source->target) {
+    } else if (history != source->deliveries) {
         pb_append(sorting->report, landed, row);
     } else {
         pb_append(sorting->report, delivered, row);
     }
+    return TRUE;
+}
+
+/* With no config the target is the current branch, so it changes as often as that does. */
+static gboolean
+list_on_earlier_target(Sorting *sorting, Source *source, const Task *task, Report__Row *row)
+{
+    RepoConfig then = *source->config;
+
+    if (text_is_empty(task->target) || g_str_equal(task->target, then.target))
+        return FALSE;
+    then.target = task->target;
+    if (!g_hash_table_contains(source->earlier, then.target)) {
+        History *read = history_of_target(&then, NULL);
+
+        if (read != NULL)
+            history_measure(read, git_since(sorting->facts), NULL);
+        g_hash_table_insert(source->earlier, then.target, read);
+    }
+
+    const History *history = g_hash_table_lookup(source->earlier, then.target);
+
+    if (history == NULL || !list_if_proved(sorting, source, history, row, task->commit))
+        return FALSE;
+    row->on_earlier_target = TRUE;
+    pb_setf(&row->reason, "%s%son %s", row->reason, *row->reason != '\0' ? "; " : "", then.target);
     return TRUE;
 }
 
@@ -159,7 +195,7 @@ list_missing(Sorting *sorting, Source *source, const Task *task, Report__Row *ro
     pb_set(&row->commit, task->commit);
     if (source != NULL && landed && gate_once_made(source, task)) {
         pb_setf(&row->reason, "no longer on %s: its merge was rebased away or dropped",
-                source->config->target);
+                text_or(task->target, source->config->target));
         pb_append(sorting->report, undone, row);
         return;
     }
@@ -186,6 +222,7 @@ list_claim(Sorting *sorting, const Task *task)
         pb_append(sorting->report, delivered, row);
     } else if (source == NULL || text_is_empty(task->commit) ||
                !(list_if_proved(sorting, source, source->target, row, task->commit) ||
+                 list_on_earlier_target(sorting, source, task, row) ||
                  (delivered &&
                   list_if_proved(sorting, source, source->deliveries, row, task->commit)))) {
         list_missing(sorting, source, task, row);

@@ -122,6 +122,7 @@ proof_of(Outline *outline, const Report__Row *row)
                        outline_count(outline, row->n_excused, "known failure"));
 }
 
+/* Without `repo`, the rows that are on no repository's present target. */
 static void
 add_done(const Page *page, const char *title, const char *repo, Report__Row *const *rows,
          gsize count)
@@ -129,7 +130,9 @@ add_done(const Page *page, const char *title, const char *repo, Report__Row *con
     Section *section = outline_section(page->outline, PART_OUTCOMES, title);
 
     for (gsize i = 0; i < count; i++) {
-        if (repo != NULL && !g_str_equal(rows[i]->repo, repo))
+        gboolean is_on_target = rows == page->report->landed && !rows[i]->on_earlier_target;
+
+        if (is_on_target ? g_strcmp0(rows[i]->repo, repo) != 0 : repo != NULL)
             continue;
 
         Entry entry = entry_of(page, rows[i], TONE_GOOD);
@@ -195,6 +198,7 @@ outline_add_tasks(Outline *outline, const Report *report)
         add_done(page, outline_say(outline, "Landed on %s in %s", repo->target, repo->name),
                  repo->name, report->landed, report->n_landed);
     }
+    add_done(page, "Landed on an earlier target", NULL, report->landed, report->n_landed);
     add_done(page, "Delivered", NULL, report->delivered, report->n_delivered);
     add_rows(page, outline_section(outline, PART_OUTCOMES, "Landed, and undone since"),
              report->undone, report->n_undone, TONE_WARN);

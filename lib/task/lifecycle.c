@@ -301,6 +301,7 @@ on_land(const Step *step)
 
     step->task->landing = FALSE;
     pb_set(&step->task->commit, step->input->commit);
+    pb_set(&step->task->target, step->input->target);
     move(step->task, landed ? TASK__STATE__LANDED : TASK__STATE__DELIVERED, step->input->reason);
 }
 

@@ -132,6 +132,7 @@ def test_the_first_interrupt_drains_the_second_stops_and_the_next_run_carries_on
     run = project.start("run", *briefs)
     project.wait_reached("a")
     assert "already running" in project.cli("run", project.brief("extra"), status=2).stderr
+    assert "only until that night ends" in project.cli("up").stdout
     run.send_signal(signal.SIGINT)
     wait_for(lambda: project.status()["night"]["draining"])
     project.release("a")
@@ -195,8 +196,9 @@ def test_a_stack_that_is_up_takes_commands_and_tells_its_watchers(project):
     watcher = project.start("watch", "--json", "--after", 0)
 
     project.cli("pause")
-    project.cli("add", project.brief("doomed", project.barrier("doomed")), project.brief("asker", """
-        grep -q "Use blue" $NIGHTSHIFT_BATON && touch blue || result '{"question": "Colour?"}'"""))
+    asker = project.brief("asker", """
+        grep -q "Use blue" $NIGHTSHIFT_BATON && touch blue || result '{"question": "Colour?"}'""")
+    project.cli("add", project.brief("doomed", project.barrier("doomed")), asker)
     wait_for(lambda: project.events("line"))
     project.cli("resume")
     project.wait_reached("doomed")

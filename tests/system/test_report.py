@@ -47,6 +47,12 @@ def test_only_merges_that_git_shows_are_reported_as_landed(project):
     assert project.cli("report").stdout.startswith(
         "4 tasks: 1 landed, 1 needs you, 2 undone since.\n")
 
+    # Another branch becomes the target, as it does for a user with no config who switches.
+    project.configure(target="elsewhere")
+    project.cli("add", project.brief("later"))
+    assert ids(project.json("report")["landed"]) == ["kept"]
+    assert "Landed on an earlier target" in project.cli("report").stdout
+
     # A task that was only moved to "done": a copy of a landed one's record, under another name.
     project.cli("web")
     subprocess.run(["redis-cli", "-s", "redis.sock", "eval", COPY_RECORD, "1",

@@ -21,13 +21,15 @@ intent_stands(Txn *txn, const Target *target, const Intent *intent)
 }
 
 static void
-apply(Txn *txn, const Target *target, const Link *link, Input__Kind kind, const char *reason)
+apply(Txn *txn, const Target *target, const Intent *intent, const Link *link, Input__Kind kind,
+      const char *reason)
 {
     Input input = INPUT__INIT;
 
     input.kind = kind;
     input.reason = (char *)reason;
     input.commit = link->commit;
+    input.target = kind == INPUT__KIND__LAND ? intent->repo->target : "";
     tasks_apply(txn, service_config(target->service), link->task, &input, NULL);
 }
 
@@ -44,7 +46,7 @@ intent_commit(Txn *txn, const Target *target, const Intent *intent)
 {
     store(txn, target, intent);
     for (gsize i = 0; i < intent->n_links; i++)
-        apply(txn, target, intent->links[i], INPUT__KIND__COMMIT, "landing");
+        apply(txn, target, intent, intent->links[i], INPUT__KIND__COMMIT, "landing");
 }
 
 const Intent *
@@ -105,9 +107,9 @@ intent_close(Txn *txn, const Target *target, const Intent *intent, const Publish
         g_autofree char *words = result_words(txn, intent, link, published);
 
         if (published->outcome != PUBLISHED__OUTCOME__DONE)
-            apply(txn, target, link, INPUT__KIND__ABORT, abort_words(published));
+            apply(txn, target, intent, link, INPUT__KIND__ABORT, abort_words(published));
         else
-            apply(txn, target, link,
+            apply(txn, target, intent, link,
                   mode_lands(intent->mode) ? INPUT__KIND__LAND : INPUT__KIND__DELIVER, words);
     }
     for (gsize i = 0; i < published->n_collisions && published->outcome != PUBLISHED__OUTCOME__DONE;
