@@ -87,6 +87,21 @@ def test_init_and_the_dry_run_show_what_is_detected_and_start_nothing(project):
     assert not project.state.exists()
 
 
+def test_a_reworded_item_replaces_its_task_and_keeps_its_turn(project):
+    def add(*items):
+        project.write({"TODO.md": "".join(
+            f"- [ ] {item}\n  ~~~sh\n  echo {item} >> order\n  ~~~\n" for item in items)})
+        project.cli("add", "TODO.md")
+
+    add("one", "tow", "three")
+    add("one", "two", "three")
+    project.cli("run")
+
+    assert project.tasks()["tow"]["state"] == "cancelled"
+    assert project.git("show", "main:order").split() == ["one", "two", "three"]
+    assert project.landed() == ["one", "two", "three"]
+
+
 def test_tasks_survive_a_renamed_folder(project):
     project.cli("add", project.brief("a"))
     project.repo = project.repo.rename(project.folder / "renamed")
