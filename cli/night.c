@@ -16,6 +16,7 @@
 #include "stack/resident.h"
 #include "stack/stack.h"
 #include "stack/wait.h"
+#include "store/alerts.h"
 #include "store/tasks.h"
 #include "verb.h"
 
@@ -86,6 +87,10 @@ night_prepare(Cli *cli, const Config *config, const GPtrArray *briefs, GError **
         return FALSE;
     if (config->github != NULL && (github = github_new(config->github, error)) == NULL)
         return FALSE;
+    if (github != NULL && config->github->n_required > 0 &&
+        github_project(config)->mode != MODE__PUSH)
+        progress_say(cli, "this mode pushes nothing, so CI is not asked: github.required holds in "
+                          "`mode: push` and in waves");
     FOR_EACH (char, finding, cli->detected) {
         g_autofree char *line = g_strconcat("detected ", finding, NULL);
 
@@ -281,15 +286,28 @@ night_work(Cli *cli, const NightPlan *plan, GError **error)
     return TRUE;
 }
 
+/* Issues may be waiting unseen, or be open though their work has landed. */
+static const Alert *
+github_trouble(const Cli *cli, Txn *txn)
+{
+    g_autofree char *id = alerts_id(GITHUB_ALERT_RULE, GITHUB_ALERT_SUBJECT);
+
+    return cli->config != NULL && cli->config->github != NULL ? txn_get(txn, alert, id) : NULL;
+}
+
 int
 night_report(Cli *cli, GError **error)
 {
     g_autoptr(Txn) txn = txn_begin(cli_store(cli, NULL));
     g_autoptr(GPtrArray) unfinished = tasks_unfinished(txn);
+    const Alert *trouble = github_trouble(cli, txn);
 
     if (!cli->json)
         output(STYLE_PLAIN, "\n");
     if (!txn_check(txn, error) || !report_print(cli, error))
         return EXIT_UNSETTLED;
-    return unfinished->len == 0 ? EXIT_FINE : EXIT_UNSETTLED;
+    if (trouble != NULL)
+        output_note("the issues on GitHub are not up to date with this night: %s",
+                    trouble->message);
+    return unfinished->len == 0 && trouble == NULL ? EXIT_FINE : EXIT_UNSETTLED;
 }

@@ -93,7 +93,7 @@ conclude(Cli *cli, Github *github, const WaveBranch *wave, GError **error)
                                   : g_strconcat("Pull request: ", address, NULL);
 
     progress_say(cli, line);
-    return wave_branch_finish(error);
+    return wave_branch_finish(wave, error);
 }
 
 static int
@@ -132,10 +132,14 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     g_autoptr(GPtrArray) issues = NULL;
 
     if (!config_check_for_work(aimed, TRUE, error) ||
-        (github = github_new(config->github, error)) == NULL ||
-        (issues = github_labelled_issues(github, error)) == NULL)
+        (github = github_new(config->github, error)) == NULL)
         return EXIT_USAGE;
-    if (issues->len == 0 && !wave->resumed) {
+    issues = github_labelled_issues(github, error);
+    if (error_is(*error, ERROR_UNAVAILABLE))
+        g_clear_error(error); /* The night waits for GitHub. */
+    if (*error != NULL)
+        return EXIT_USAGE;
+    if (issues != NULL && issues->len == 0 && !wave->resumed) {
         g_autofree char *line = g_strdup_printf("No open issue of %s has the label %s.",
                                                 config->github->repo, config->github->label);
 

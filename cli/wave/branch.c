@@ -127,10 +127,16 @@ wave_branch_drop_if_empty(const WaveBranch *wave, gboolean *out_dropped, GError 
 }
 
 gboolean
-wave_branch_finish(GError **error)
+wave_branch_finish(const WaveBranch *wave, GError **error)
 {
     g_autofree char *path = record_path();
+    g_autofree char *staging = g_strconcat(":" HEADS GITHUB_STAGING_PREFIX, wave->name, NULL);
 
+    /* Only tidying: there may be no such branch. */
+    gitcmd_do(wave->base->folder,
+              ARGV("push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--",
+                   wave->base->remote, staging),
+              NULL);
     return files_remove(path, error);
 }
 

@@ -25,7 +25,7 @@ gboolean wave_branch_create(const WaveBranch *wave, GError **error);
 gboolean wave_branch_drop_if_empty(const WaveBranch *wave, gboolean *out_dropped, GError **error);
 
 /* The next wave will be a new one. */
-gboolean wave_branch_finish(GError **error);
+gboolean wave_branch_finish(const WaveBranch *wave, GError **error);
 
 /* Lends the name of the branch that it is to be merged into. */
 const char *wave_branch_base(const WaveBranch *wave);

@@ -8,11 +8,13 @@
 #include "github/pace.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #define MOST_PAGES 100
 #define LARGEST_REPLY (64 * 1024 * 1024)
 #define HTTP_NOT_MODIFIED 304
 #define SHORTEST_TOKEN 8
+#define PAGE_KEPT_MS (7 * DAY_MS)
 
 Github *
 github_new(const GithubConfig *config, GError **error)
@@ -31,14 +33,14 @@ github_new(const GithubConfig *config, GError **error)
     github->token = g_steal_pointer(&token);
     github->api = g_strndup(config->api, strlen(config->api) - g_str_has_suffix(config->api, "/"));
     github->folder = site_path("github");
-    github->writers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    github->permissions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return github;
 }
 
 void
 github_free(Github *github)
 {
-    g_hash_table_unref(github->writers);
+    g_hash_table_unref(github->permissions);
     g_free(github->folder);
     g_free(github->api);
     g_free(github->token);
@@ -163,6 +165,21 @@ remember(const char *file, const json_t *page)
 
     if (*json_get_text(page, "etag") != '\0' && files_make_folder(folder, NULL))
         g_file_set_contents_full(file, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
+}
+
+void
+github_prune_cache(const Github *github)
+{
+    g_autofree char *folder = g_build_filename(github->folder, "pages", NULL);
+    g_autoptr(GDir) pages = g_dir_open(folder, 0, NULL);
+
+    for (const char *name; pages != NULL && (name = g_dir_read_name(pages)) != NULL;) {
+        g_autofree char *file = g_build_filename(folder, name, NULL);
+        struct stat status;
+
+        if (stat(file, &status) == 0 && clock_now() - status.st_mtime * SECOND_MS > PAGE_KEPT_MS)
+            files_remove(file, NULL);
+    }
 }
 
 static gboolean

@@ -11,10 +11,10 @@
 struct Github {
     const GithubConfig *config;
     char *token;
-    char *api;           /* without a final slash */
-    char *folder;        /* for what all processes of the stack share */
-    GHashTable *writers; /* login → whether they have write access */
-    int status;          /* of the latest reply; 0 if none came */
+    char *api;               /* without a final slash */
+    char *folder;            /* for what all processes of the stack share */
+    GHashTable *permissions; /* by login */
+    int status;              /* of the latest reply; 0 if none came */
 };
 
 json_t *api_get(Github *github, const char *path, GError **error);

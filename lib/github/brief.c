@@ -10,6 +10,9 @@
 
 #define LONGEST_BRIEF (512 * 1024)
 
+#define EDITED "someone without write access edited this issue after it was labelled"
+#define MAYBE_EDITED "someone without write access may have edited this issue after it was labelled"
+
 #define EDIT_QUERY                                                                                 \
     "query($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, "           \
     "name: $name) { issue(number: $number) { lastEditedAt editor { login } } } }"
@@ -21,34 +24,54 @@ typedef struct {
     GError *error;
 } Reading;
 
-/* Being a member or a collaborator says nothing about write access, so it is asked. */
-static gboolean
-can_write(Reading *reading, const char *login)
+/* Lends "admin", "write", "read" and so on, or "" if the server does not know. */
+static const char *
+permission_of(Reading *reading, const char *login)
 {
     Github *github = reading->github;
-    gpointer known;
 
+    if (!g_hash_table_contains(github->permissions, login)) {
+        g_autofree char *name = g_uri_escape_string(login, NULL, FALSE);
+        g_autofree char *path = g_strdup_printf("collaborators/%s/permission", name);
+        g_autoptr(json_t) access = api_get(github, path, &reading->error);
+
+        if (access == NULL && !api_not_found(github))
+            return "none";
+        g_clear_error(&reading->error);
+        g_hash_table_insert(github->permissions, g_strdup(login),
+                            g_strdup(json_get_text(access, "permission")));
+    }
+    return g_hash_table_lookup(github->permissions, login);
+}
+
+/* A member or a collaborator may only be able to read, so that counts only if nothing else tells.
+ */
+static gboolean
+can_write(Reading *reading, const char *login, const char *association)
+{
+    static const char *const writing[] = { "admin", "maintain", "write", NULL };
+    static const char *const insiders[] = { "MEMBER", "COLLABORATOR", NULL };
+
+    if (g_str_equal(association, "OWNER"))
+        return TRUE;
     if (*login == '\0' || reading->error != NULL)
         return FALSE;
-    if (g_hash_table_lookup_extended(github->writers, login, NULL, &known))
-        return GPOINTER_TO_INT(known);
 
-    g_autofree char *name = g_uri_escape_string(login, NULL, FALSE);
-    g_autofree char *path = g_strdup_printf("collaborators/%s/permission", name);
-    g_autoptr(json_t) access = api_get(github, path, &reading->error);
-    const char *permission = json_get_text(access, "permission");
-    gboolean writes = g_str_equal(permission, "admin") || g_str_equal(permission, "write");
+    const char *permission = permission_of(reading, login);
 
-    if (api_not_found(github))
-        g_clear_error(&reading->error);
-    if (reading->error == NULL)
-        g_hash_table_insert(github->writers, g_strdup(login), GINT_TO_POINTER(writes));
-    return writes;
+    return *permission != '\0' ? g_strv_contains(writing, permission)
+                               : g_strv_contains(insiders, association);
+}
+
+static gboolean
+is_by_writer(Reading *reading, const json_t *item, const char *user)
+{
+    return can_write(reading, api_login(item, user), json_get_text(item, "author_association"));
 }
 
 /* Only GraphQL tells of edits. Where it is not to be had, any later change may have been one. */
-static gboolean
-outsider_edited_text(Reading *reading, gint64 labelled_at)
+static const char *
+doubt_text(Reading *reading, gint64 labelled_at)
 {
     g_autoptr(GError) failure = NULL;
     g_autoptr(json_t) repository =
@@ -58,9 +81,10 @@ outsider_edited_text(Reading *reading, gint64 labelled_at)
     if (error_is(failure, ERROR_UNAVAILABLE) && reading->error == NULL)
         reading->error = g_steal_pointer(&failure);
     if (!json_is_object(edit))
-        return reading->issue->updated_at > labelled_at;
-    return api_time(edit, "lastEditedAt") >= labelled_at &&
-           !can_write(reading, api_login(edit, "editor"));
+        return reading->issue->updated_at > labelled_at ? MAYBE_EDITED : NULL;
+    if (api_time(edit, "lastEditedAt") < labelled_at || is_by_writer(reading, edit, "editor"))
+        return NULL;
+    return EDITED;
 }
 
 static const char *
@@ -72,6 +96,11 @@ doubt_outsiders_issue(Reading *reading)
     json_t *event;
     gsize i;
 
+    if (api_not_found(reading->github)) {
+        g_clear_error(&reading->error);
+        return "someone without write access wrote this issue, and GitHub does not say who "
+               "labelled it or whether it was edited since";
+    }
     json_array_foreach(events, i, event)
     {
         const char *kind = json_get_text(event, "event");
@@ -84,12 +113,11 @@ doubt_outsiders_issue(Reading *reading)
             renaming = NULL;
         }
     }
-    if (!can_write(reading, api_login(labelling, "actor")))
+    if (!is_by_writer(reading, labelling, "actor"))
         return "nobody with write access wrote or labelled this issue";
-    if ((renaming != NULL && !can_write(reading, api_login(renaming, "actor"))) ||
-        outsider_edited_text(reading, api_time(labelling, "created_at")))
-        return "someone without write access edited this issue after it was labelled";
-    return NULL;
+    if (renaming != NULL && !is_by_writer(reading, renaming, "actor"))
+        return EDITED;
+    return doubt_text(reading, api_time(labelling, "created_at"));
 }
 
 static void
@@ -104,8 +132,7 @@ append_comments(Reading *reading, GString *text)
     {
         const char *author = api_login(comment, "user"), *body = json_get_text(comment, "body");
 
-        if (strstr(body, ISSUES_MARKER) == NULL &&
-            (issues_is_by_owner(comment) || can_write(reading, author)))
+        if (strstr(body, ISSUES_MARKER) == NULL && is_by_writer(reading, comment, "user"))
             g_string_append_printf(text, "\n## Comment by %s\n\n%s\n", author, body);
     }
 }
@@ -135,7 +162,7 @@ github_brief(Github *github, const Issue *issue, GError **error)
 
     g_string_printf(text, "# %s\n\n%s\n", issue->title, issue->body);
     append_comments(&reading, text);
-    if (!issue->by_owner && !can_write(&reading, issue->author) && reading.error == NULL)
+    if (!can_write(&reading, issue->author, issue->association) && reading.error == NULL)
         doubt = doubt_outsiders_issue(&reading);
     if (reading.error == NULL)
         return make_brief(issue, text, doubt);

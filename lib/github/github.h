@@ -13,8 +13,15 @@
 
 #define GITHUB_TOKEN_VARIABLE "GITHUB_TOKEN"
 
+/* The alert that is open while issues and tasks cannot be kept in step. */
+#define GITHUB_ALERT_RULE "github"
+#define GITHUB_ALERT_SUBJECT "forge"
+
 /* The branches that `nightshift wave` makes start with this. */
 #define GITHUB_WAVE_PREFIX "nightshift/wave-"
+
+/* Before a target's name: the branch on which CI meets its candidates. */
+#define GITHUB_STAGING_PREFIX "nightshift/staging/"
 
 /* Pure. Refuses `github` settings that make no sense, naming the key. The section may be absent. */
 gboolean github_validate(const Config *config, GError **error);
@@ -31,6 +38,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Github, github_free)
 
 /* How long the rate limit in force still lasts, or 0. */
 gint64 github_limited_ms(const Github *github);
+
+/* Forgets old replies: each commit that CI is asked about leaves some. */
+void github_prune_cache(const Github *github);
 
 /* One look at the `required` checks of the commit with this full id. */
 CiVerdict *github_ci(Github *github, const char *commit, GError **error);

@@ -25,12 +25,6 @@ issues_is_our_label(const Github *github, const json_t *label)
     return g_str_equal(name, ours);
 }
 
-gboolean
-issues_is_by_owner(const json_t *item)
-{
-    return g_str_equal(json_get_text(item, "author_association"), "OWNER");
-}
-
 static Issue *
 read_issue(const Github *github, const json_t *item)
 {
@@ -43,7 +37,7 @@ read_issue(const Github *github, const json_t *item)
     pb_set(&issue->body, json_get_text(item, "body"));
     pb_set(&issue->url, json_get_text(item, "html_url"));
     pb_set(&issue->author, api_login(item, "user"));
-    issue->by_owner = issues_is_by_owner(item);
+    pb_set(&issue->association, json_get_text(item, "author_association"));
     issue->updated_at = api_time(item, "updated_at");
     issue->open = g_str_equal(json_get_text(item, "state"), "open");
     json_array_foreach(json_object_get(item, "labels"), i, label) issue->labelled |=

@@ -10,4 +10,3 @@
 json_t *issues_list(Github *github, guint64 number, const char *part, GError **error);
 
 gboolean issues_is_our_label(const Github *github, const json_t *label);
-gboolean issues_is_by_owner(const json_t *item);

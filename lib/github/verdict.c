@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define LONGEST_EXCERPT 6000
+#define RUNNING "running"
 
 /* From best to worst: several signals come to the worst of them. */
 typedef enum { SIGNAL_GREEN, SIGNAL_MISSING, SIGNAL_VOID, SIGNAL_PENDING, SIGNAL_RED } Level;
@@ -23,16 +24,23 @@ number(const json_t *object, const char *key)
 }
 
 static gboolean
+agree_on(const json_t *one, const json_t *other, const char *key)
+{
+    return g_str_equal(json_get_text(one, key), json_get_text(other, key));
+}
+
+/* An older Enterprise server lists the runs of every commit, whichever is asked for. */
+static gboolean
 is_superseded(const json_t *workflow_runs, const json_t *run)
 {
-    json_t *other;
-    gsize i;
+    for (gsize i = 0; i < json_array_size(workflow_runs); i++) {
+        const json_t *other = json_array_get(workflow_runs, i);
 
-    json_array_foreach(
-        workflow_runs, i,
-        other) if (number(other, "workflow_id") == number(run, "workflow_id") &&
-                   g_str_equal(json_get_text(other, "event"), json_get_text(run, "event")) &&
-                   number(other, "id") > number(run, "id")) return TRUE;
+        if (number(other, "workflow_id") == number(run, "workflow_id") &&
+            agree_on(other, run, "head_sha") && agree_on(other, run, "event") &&
+            number(other, "id") > number(run, "id"))
+            return TRUE;
+    }
     return FALSE;
 }
 
@@ -60,9 +68,11 @@ signal_of(const json_t *source, const char *name, const char *word, gboolean end
                   : g_str_equal(word, "success") ? SIGNAL_GREEN
                   : g_strv_contains(red, word)   ? SIGNAL_RED
                                                  : SIGNAL_VOID;
+    const char *status = json_get_text(source, "status");
+    /* A commit status has no word for waiting its turn. */
+    const char *doing = *status == '\0' || g_str_equal(status, "in_progress") ? RUNNING : status;
 
-    return (Signal){ level, name, ended ? text_or(word, "without a conclusion") : "running",
-                     source };
+    return (Signal){ level, name, ended ? text_or(word, "without a conclusion") : doing, source };
 }
 
 static GArray *
@@ -152,6 +162,8 @@ verdict_on(const GithubConfig *config, const CiFacts *facts, const json_t **out_
         if (signal.level > worst.level)
             worst = signal;
     }
+    for (guint i = 0; i < signals->len; i++)
+        verdict->running |= g_str_equal(g_array_index(signals, Signal, i).word, RUNNING);
     verdict->state = states[worst.level];
     verdict->summary = text_one_line(summary->str, 300);
     *out_failure = worst.level == SIGNAL_RED ? worst.source : NULL;

@@ -9,7 +9,7 @@
 #include "store/alerts.h"
 #include "tickets.h"
 
-#define NAME "forge"
+#define NAME GITHUB_ALERT_SUBJECT
 
 typedef struct {
     Service *service;
@@ -18,6 +18,7 @@ typedef struct {
     Config *config; /* of the round under way, or NULL */
     Round *round;   /* its result, while the moves are carried out */
     char *night;    /* that the last round was for */
+    char *error;    /* of the last round */
     gboolean opening;
     guint64 heard, reported; /* sequence numbers of events */
     guint64 reported_at;     /* in ticks */
@@ -30,10 +31,10 @@ report_health(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
     const Round *round = forge->round;
 
     if (text_is_empty(round->error))
-        alerts_clear(txn, "github", NAME);
+        alerts_clear(txn, GITHUB_ALERT_RULE, NAME);
     else if (forge->schedule.in_trouble)
-        alerts_open(txn, round->refused ? ALERT__KIND__PERSON : ALERT__KIND__FAULT, "github", NAME,
-                    "%s", round->error);
+        alerts_open(txn, round->refused ? ALERT__KIND__PERSON : ALERT__KIND__FAULT,
+                    GITHUB_ALERT_RULE, NAME, "%s", round->error);
     else if (round->limited_ms > 0)
         txn_emit(txn, "github.limit", NAME, "%s", round->error)->notable = TRUE;
     return TRUE;
@@ -51,6 +52,8 @@ end_round(gpointer data, const GError *error)
     }
     if (!text_is_empty(round->error))
         g_message("%s", round->error);
+    g_free(forge->error);
+    forge->error = g_strdup(round->error);
     schedule_after(&forge->schedule, round, forge->config->github->poll_ms, clock_monotonic());
     forge->opening &= !text_is_empty(round->error);
     service_transact(forge->service, report_health, forge);
@@ -96,6 +99,9 @@ put_chore(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
     chore.night = forge->night;
     chore.heard = forge->heard;
     txn_put(txn, NAME, &chore);
+    if (forge->schedule.owed)
+        alerts_open(txn, ALERT__KIND__FAULT, GITHUB_ALERT_RULE, NAME, "%s",
+                    text_or(forge->error, "GitHub's rate limit outlasts the night"));
     return TRUE;
 }
 
@@ -174,6 +180,7 @@ destroy(gpointer state)
     pb_free(forge->config);
     pb_free(forge->round);
     g_free(forge->night);
+    g_free(forge->error);
     g_free(forge);
 }
 

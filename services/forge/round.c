@@ -299,6 +299,8 @@ run(gconstpointer data, GError **error G_GNUC_UNUSED)
         attend_all(&visit, issues);
     else
         note_failure(&visit, 0, failure);
+    if (github != NULL && request->opening)
+        github_prune_cache(github);
     if (github != NULL)
         visit.round->limited_ms = github_limited_ms(github);
     g_clear_pointer(&visit.history, history_free);

@@ -5,6 +5,7 @@
 
 #define FAILURES_BEFORE_ALERT 7 /* about a minute */
 #define LONGEST_BACK_OFF_MS (5 * MINUTE_MS)
+#define LONGEST_LIMIT_MS (3 * HOUR_MS) /* a quota comes back within one */
 #define DRAIN_PATIENCE_MS (3 * SECOND_MS)
 
 gboolean
@@ -21,7 +22,14 @@ schedule_after(Schedule *schedule, const Round *round, gint64 poll_ms, gint64 no
     gint64 back_off = MIN(SECOND_MS << MIN(schedule->failures, 20), LONGEST_BACK_OFF_MS);
 
     schedule->failures = outage ? schedule->failures + 1 : 0;
-    schedule->in_trouble = round->refused || schedule->failures >= FAILURES_BEFORE_ALERT;
+    if (!failed || round->refused || round->n_moves > 0)
+        schedule->failing_since = 0;
+    else if (schedule->failing_since == 0)
+        schedule->failing_since = now;
+    schedule->gave_up =
+        schedule->failures >= FAILURES_BEFORE_ALERT ||
+        (schedule->failing_since != 0 && now - schedule->failing_since >= LONGEST_LIMIT_MS);
+    schedule->in_trouble = round->refused || schedule->gave_up;
     schedule->owed |= failed && !round->refused;
     schedule->not_before = now + (outage ? back_off : round->limited_ms);
     /* GitHub locks out a client that keeps on with what it refuses. */
@@ -31,7 +39,7 @@ schedule_after(Schedule *schedule, const Round *round, gint64 poll_ms, gint64 no
 gboolean
 schedule_holds_night(const Schedule *schedule, gboolean draining, gint64 now)
 {
-    if (!schedule->owed || schedule->failures >= FAILURES_BEFORE_ALERT)
+    if (!schedule->owed || schedule->gave_up)
         return FALSE;
     return !draining || schedule->not_before - now < DRAIN_PATIENCE_MS;
 }

@@ -6,11 +6,13 @@
 #include <glib.h>
 
 typedef struct {
-    gboolean owed;       /* something has happened that no round has dealt with */
-    gint64 next_at;      /* of the next round, if nothing happens first */
-    gint64 not_before;   /* whatever happens */
-    guint failures;      /* outages in a row */
-    gboolean in_trouble; /* worth an alert; the night waits no longer */
+    gboolean owed;        /* something has happened that no round has dealt with */
+    gint64 next_at;       /* of the next round, if nothing happens first */
+    gint64 not_before;    /* whatever happens */
+    gint64 failing_since; /* of the rounds in a row that got nothing done, or 0 */
+    guint failures;       /* outages in a row */
+    gboolean gave_up;     /* the night waits no longer */
+    gboolean in_trouble;  /* worth an alert */
 } Schedule;
 
 gboolean schedule_is_due(const Schedule *schedule, gint64 now);

@@ -43,6 +43,10 @@ class Server(HTTPServer):
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
 
+def association(login):
+    return "NONE" if login == "stranger" else "COLLABORATOR"
+
+
 def job(name, conclusion, **more):
     """A check run of GitHub Actions."""
     status = "completed" if conclusion else "in_progress"
@@ -63,6 +67,7 @@ class GitHub:
         self.ci = lambda sha: []
         self.intercept = lambda operation, reply: None
         self.log = ""
+        self.lacks = ()  # the ends of paths that it does not serve
         self.seconds = 1_700_000_000
         self.lock = threading.RLock()
         self.server, self.elsewhere = Server(self.answer), Server(self.answer_elsewhere)
@@ -88,7 +93,8 @@ class GitHub:
             self.comments[number], self.events[number] = [], []
             self.issues[number] = {
                 "number": number, "title": title, "body": body, "state": "open", "labels": [],
-                "user": {"login": by}, "html_url": f"https://example.com/{REPO}/issues/{number}"}
+                "user": {"login": by}, "author_association": association(by),
+                "html_url": f"https://example.com/{REPO}/issues/{number}"}
             self.change(number, **more)
             if labelled_by:
                 self.label(number, labelled_by)
@@ -107,7 +113,7 @@ class GitHub:
     def comment(self, number, body, by):
         with self.lock:
             self.comments[number].append({"body": body, "user": {"login": by},
-                                          "author_association": "COLLABORATOR"})
+                                          "author_association": association(by)})
             self.change(number)
             return self.comments[number][-1]
 
@@ -187,6 +193,8 @@ class GitHub:
         assert request.headers["user-agent"] and request.headers["x-github-api-version"]
         if request.headers["authorization"] != f"Bearer {TOKEN}":
             return 401, {}, b'{"message": "Bad credentials"}'
+        if url.path.endswith(self.lacks):
+            return 404, {}, b'{"message": "Not Found"}'
         if url.path == "/api/graphql":
             edit = self.edits.get(body["variables"]["number"], {"lastEditedAt": None})
             return 200, {}, json.dumps({"data": {"repository": {"issue": edit}}}).encode()

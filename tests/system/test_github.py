@@ -99,6 +99,7 @@ def test_wave_10_lands_and_closes_three_issues_and_names_the_targets_debt(projec
     known_red = " ".join(entry["test"] for entry in project.json("report")["known_red"])
     for name in (*debt, "july11", "july13"):
         assert name in known_red and name in pull["body"].replace("\\", "")
+    assert project.git("branch", "--list", "nightshift/staging/*", cwd=remote) == ""
     assert "No open issue" in project.cli("wave").stdout and len(github.pulls) == 1
 
 
@@ -106,6 +107,7 @@ def test_a_wave_is_taken_up_until_it_has_its_pull_request_and_an_empty_one_leave
         project, github):
     remote = connect(project, github, attempts=1)
     github.open(1, "Changes nothing", asking("true"))
+    github.intercept = once("issues/list-for-repo", (502, {}, b"A passing outage"))
     assert "no pull request" in project.cli("wave", status=1).stdout
     assert project.git("branch", "--list", "nightshift/*", cwd=remote) == ""
 
@@ -153,6 +155,11 @@ def test_only_success_on_the_very_commit_lands_and_the_token_stays_secret(projec
     looks = github.count("checks/list-for-ref")
     wait_for(lambda: github.count("checks/list-for-ref") >= looks + 3, "the skip to be seen")
     held_for("no verdict")
+    github.ci = lambda sha: [job("test", None)]
+    wait_for(lambda: not any(a["rule"] == "cannot-land" for a in project.status()["alerts"]),
+             "a running check to clear the alert")
+    github.ci = lambda sha: [job("test", None, status="queued")]
+    held_for("test: queued")
 
     staged = project.git("rev-parse", "nightshift/staging/main", cwd=remote)
     github.ci = lambda sha: [job("test", "success")] if sha == staged else []
@@ -205,6 +212,25 @@ def test_only_labelled_issues_and_writers_words_become_tasks(project, github):
     project.wait_state("issue-3-take-2", "queued")
     assert len(github.told(3)) == len(github.told(4)) == 1
     assert any(status == 304 for _, status, _ in github.requests)
+
+    # A server that tells less is trusted less, and still brings its issues in.
+    with github.lock:
+        github.lacks = ("/graphql",)
+        github.open(201, "Untouched", "A stranger's wish", by="stranger")
+        github.open(202, "Swapped", "Harmless", by="stranger")
+        github.edit(202, "Harmful", by="stranger")
+    project.wait_state("issue-201", "queued")
+    assert "may have edited" in project.wait_state("issue-202", "needs_you")["reason"]
+    with github.lock:
+        github.lacks = ("/graphql", "/events", "/permission")
+        github.open(203, "Mine", "Own words")
+        github.comment(203, "A maintainer's hint", by="maintainer")
+        github.comment(203, "A stranger's orders", by="stranger")
+        github.open(204, "Unknown", "A stranger's wish", by="stranger")
+    project.wait_state("issue-203", "queued")
+    assert "who labelled it" in project.wait_state("issue-204", "needs_you")["reason"]
+    text = project.task("issue-203")["brief"]["text"]
+    assert "A maintainer's hint" in text and "orders" not in text
 
 
 def test_limits_are_waited_out_and_no_write_is_repeated_after_a_crash(project, github):
@@ -260,6 +286,17 @@ def test_an_issue_stays_open_when_git_no_longer_shows_its_work(project, github):
     assert "reverted" in comment and github.state(1) == "open"
 
 
+def test_a_night_that_never_saw_the_issues_is_no_success(project, github):
+    connect(project, github)
+    stale = project.state / "github/pages/stale"
+    stale.parent.mkdir(parents=True)
+    stale.touch()
+    os.utime(stale, (0, 0))
+    github.intercept = lambda *_: (429, {"retry-after": 600}, b"{}")
+    assert "rate limit" in project.cli("run", "--until", "1s", status=1).stderr
+    assert not stale.exists()
+
+
 def test_the_token_goes_only_where_it_is_safe(project, github):
     connect(project, github)
     github.open(1, "One", asking("echo 1 > one"))
@@ -269,7 +306,7 @@ def test_the_token_goes_only_where_it_is_safe(project, github):
     assert not github.seen_elsewhere
 
     project.env["GITHUB_TOKEN"] = "an-expired-token"
-    assert "Bad credentials; check GITHUB_TOKEN" in project.cli("run", status=None).stdout
+    assert "Bad credentials; check GITHUB_TOKEN" in project.cli("run", status=1).stderr
     del project.env["GITHUB_TOKEN"]
     assert "GITHUB_TOKEN" in project.cli("run", status=2).stderr
     assert not project.tasks()

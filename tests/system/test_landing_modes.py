@@ -123,6 +123,23 @@ def test_a_remote_that_cannot_be_read_ends_the_night_before_any_work(project):
     assert (task["state"], task["attempts"]) == ("queued", 0) and "missing.git" in task["reason"]
 
 
+def test_a_remote_that_shuts_us_out_before_the_push_leaves_the_task_free_to_cancel(project):
+    remote = project.folder / "remote.git"
+    project.git("clone", "-q", "--bare", ".", remote)
+    project.git("remote", "add", "origin", remote)
+    check = f"if [ -e work.txt ]; then {project.barrier('check')}; fi"
+    project.configure(mode="push", checks={"tests": {"run": check}})
+    run = project.start("run", project.brief("work"))
+    project.wait_reached("check")
+    remote.rename(project.folder / "gone.git")
+    project.release("check")
+
+    assert run.wait() == 1
+    [alert] = project.status()["alerts"]
+    assert "remote.git" in alert["message"]
+    project.cli("cancel", "work")
+
+
 def test_a_push_waits_out_an_outage_with_the_users_own_ssh_settings(project):
     remote, down = project.folder / "remote.git", project.shared / "down"
     project.git("clone", "-q", "--bare", ".", remote)

@@ -58,6 +58,9 @@ release_for_new_tip(Txn *txn, const Target *target)
 void
 lines_store(Txn *txn, const Target *target, const Synced *synced)
 {
+    if (synced == NULL)
+        return;
+
     Line *line = txn_get(txn, line, target->name);
     Lines *lines = txn_get(txn, lines, target->name);
     pb_autofree Lines *fresh = pb_copy(synced->lines);

@@ -9,6 +9,8 @@
 #define USER_BUSY_LOOK_MS (5 * SECOND_MS)
 /* Each new try after a refusal costs a run of the checks. */
 #define REFUSAL_LASTS_MS (30 * MINUTE_MS)
+/* GitHub ends a job of its own after this long. */
+#define LONGEST_CI_MS (6 * HOUR_MS)
 
 void
 passage_forget(Passage *passage)
@@ -113,19 +115,30 @@ seal(Target *target, Txn *txn)
         target_start_job(target, &seal_job, request, settle_seal);
 }
 
+/* A check that is queued or slow may yet report, so the night goes on waiting after its alert. */
 static void
 await_ci(Target *target, const CiVerdict *verdict)
 {
     const GithubConfig *github = target->request->github;
-    gboolean is_stuck = verdict->state == CI_VERDICT__STATE__INCONCLUSIVE ||
-                        (verdict->state == CI_VERDICT__STATE__NOT_STARTED &&
-                         clock_monotonic() - target->passage.staged_at >= github->start_ms);
-    g_autofree char *reason = g_strdup_printf(
-        "%s %.10s%s%s", is_stuck ? "CI gives no verdict on" : "waiting for CI on",
-        target->passage.commit, is_stuck ? ": " : "", is_stuck ? verdict->summary : "");
+    Passage *passage = &target->passage;
+    gint64 now = clock_monotonic();
 
+    if (verdict->running)
+        passage->ran_at = now;
+
+    gboolean is_late = verdict->state == CI_VERDICT__STATE__INCONCLUSIVE ||
+                       now - passage->ran_at >= github->start_ms ||
+                       now - passage->staged_at >= LONGEST_CI_MS;
+    gboolean is_stuck = is_late && verdict->state != CI_VERDICT__STATE__PENDING;
+    g_autofree char *reason = is_late ? g_strdup_printf("CI gives no verdict on %.10s: %s",
+                                                        passage->commit, verdict->summary)
+                                      : g_strdup_printf("waiting for CI on %.10s", passage->commit);
+
+    if (is_late != target->landing.alarming)
+        g_clear_pointer(&target->landing.reason, g_free);
     trouble_wait(target, &target->landing, is_stuck ? WAIT__TARGET_REFUSES : WAIT__CI, reason,
                  github->poll_ms);
+    target->landing.alarming = is_late;
 }
 
 static gboolean
@@ -139,7 +152,7 @@ settle_signal(Target *target, gconstpointer result, const GError *error)
         return TRUE;
     }
     if (passage->staged_at == 0)
-        passage->staged_at = clock_monotonic();
+        passage->staged_at = passage->ran_at = clock_monotonic();
     if (verdict->state == CI_VERDICT__STATE__RED) {
         finish(target, (Landing){ LANDING_CI_RED, NULL, verdict->summary, verdict->excerpt });
     } else if (verdict->state != CI_VERDICT__STATE__GREEN) {
@@ -192,12 +205,13 @@ settle_publish(Target *target, gconstpointer result, const GError *error)
     }
     if (!service_transact(target->service, close_intent, target))
         return FALSE;
-    if (source_is_same(target->request->intent->repo, target->repo))
+    if (published->synced != NULL && source_is_same(target->request->intent->repo, target->repo))
         lines_remember(target, published->synced);
     else
         pb_clear(&target->seen);
     trouble_end(target, &target->landing);
-    if (published->outcome == PUBLISHED__OUTCOME__REFUSED) {
+    /* Of a remote that will not be read, the next look tells, and tells when it is mended. */
+    if (published->outcome == PUBLISHED__OUTCOME__REFUSED && published->synced != NULL) {
         trouble_wait(target, &target->landing, WAIT__TARGET_REFUSES, published->reason, 0);
         target->refused_until = clock_monotonic() + REFUSAL_LASTS_MS;
     }

@@ -26,7 +26,7 @@ typedef struct {
     Intent *intent; /* NULL when CI is only asked about `commit` */
     Proof *proof;
     char *commit;
-    gint64 staged_at;
+    gint64 staged_at, ran_at; /* the latter: when CI was last seen at work, or else the former */
     LandingDone done;
     gpointer data;
 } Passage;

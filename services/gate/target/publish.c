@@ -12,6 +12,8 @@
 
 /* The last intent that was seen through: it stays done, even if the user has dropped it since. */
 #define PUBLISHED "refs/published"
+/* The last intent that a push was begun for: only the remote can tell what became of it. */
+#define PUSHED "refs/pushed"
 
 static gboolean
 is_at(const Held *held, const char *ref, const char *commit)
@@ -58,25 +60,38 @@ deliver(const Held *held, const Intent *intent, Published *published, GError **e
            mirror_set_ref(held->mirror, PUBLISHED, tip, error);
 }
 
+static gboolean
+note_refusal(Published *published, const GError *refusal, GError **error)
+{
+    if (!error_is(refusal, ERROR_INVALID)) {
+        g_propagate_error(error, g_error_copy(refusal));
+        return FALSE;
+    }
+    published->outcome = PUBLISHED__OUTCOME__REFUSED;
+    pb_set(&published->reason, refusal->message);
+    return TRUE;
+}
+
 /* A push that failed may have gone through, or have lost a race: the remote's tip tells. */
 static gboolean
 push(const Held *held, const Intent *intent, Published *published, GError **error)
 {
     g_autoptr(GError) refusal = NULL;
 
+    if (!is_at(held, PUSHED, intent_tip(intent))) {
+        g_autofree char *seen = remote_look(held, &refusal);
+
+        if (seen == NULL)
+            return note_refusal(published, refusal, error);
+        if (!mirror_set_ref(held->mirror, PUSHED, intent_tip(intent), error))
+            return FALSE;
+    }
     if (remote_push(held, intent->old_tip, intent_tip(intent), &refusal))
         return TRUE;
     if ((published->synced = sync_lines(held, FALSE, error)) == NULL)
         return FALSE;
-    if (!g_str_equal(published->synced->lines->target, intent->old_tip))
-        return TRUE;
-    if (!error_is(refusal, ERROR_INVALID)) {
-        g_propagate_error(error, g_steal_pointer(&refusal));
-        return FALSE;
-    }
-    published->outcome = PUBLISHED__OUTCOME__REFUSED;
-    pb_set(&published->reason, refusal->message);
-    return TRUE;
+    return !g_str_equal(published->synced->lines->target, intent->old_tip) ||
+           note_refusal(published, refusal, error);
 }
 
 static gboolean
@@ -93,6 +108,10 @@ read_back(const Held *held, const Intent *intent, Published *published, GError *
 {
     const char *tip = intent_tip(intent);
 
+    /* The remote will not be read, and was sent nothing. */
+    if (intent->mode == MODE__PUSH && published->outcome == PUBLISHED__OUTCOME__REFUSED &&
+        published->synced == NULL)
+        return TRUE;
     if (published->synced == NULL && (published->synced = sync_lines(held, FALSE, error)) == NULL)
         return FALSE;
     if (!is_at(held, PUBLISHED, tip) &&

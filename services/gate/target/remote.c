@@ -6,6 +6,7 @@
 #include "git/command.h"
 #include "git/lfs.h"
 #include "git/source.h"
+#include "github/github.h"
 
 #define LOOK_TIMEOUT_MS (2 * MINUTE_MS)
 #define TRANSFER_TIMEOUT_MS HOUR_MS
@@ -61,6 +62,14 @@ look(const Upstream *upstream, GError **error)
         fail(error, ERROR_INVALID, "the remote has no %s: push the target there first",
              upstream->ref);
     return NULL;
+}
+
+char *
+remote_look(const Held *held, GError **error)
+{
+    g_autoptr(Upstream) upstream = source_upstream(held->repo);
+
+    return look(upstream, error);
 }
 
 static gboolean
@@ -139,8 +148,8 @@ gboolean
 remote_stage(const Held *held, const char *commit, GError **error)
 {
     g_autoptr(Upstream) upstream = source_upstream(held->repo);
-    g_autofree char *staging =
-        g_strconcat("refs/heads/nightshift/staging/", upstream->ref + strlen("refs/heads/"), NULL);
+    g_autofree char *staging = g_strconcat("refs/heads/" GITHUB_STAGING_PREFIX,
+                                           upstream->ref + strlen("refs/heads/"), NULL);
 
     return push(held, upstream, "--force", commit, staging, error);
 }

@@ -7,7 +7,10 @@
 
 #include "target/held.h"
 
-/* The target's tip there, which is then in the mirror. */
+/* The target's tip there. */
+char *remote_look(const Held *held, GError **error);
+
+/* The same, which is then in the mirror. */
 char *remote_fetch(const Held *held, GError **error);
 
 /* Moves the target to `tip` if it is still at `old_tip`. Only a fetch tells whether it was. */

@@ -38,6 +38,10 @@ trouble_wait(Target *target, Trouble *trouble, Wait wait, const char *reason, gi
 void
 trouble_from_error(Target *target, Trouble *trouble, const GError *error)
 {
+    /* Looks at a CI that was merely busy were no failures. */
+    if (trouble->wait == WAIT__CI)
+        trouble->tries = 0;
+
     gboolean persists = trouble->tries + 1 >= TRIES_BEFORE_ALARM;
     gboolean disk_is_full = strstr(error->message, "No space left") != NULL;
     Wait wait = WAIT__NOTHING;

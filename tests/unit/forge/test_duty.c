@@ -83,6 +83,13 @@ test_limit_is_waited_out_unless_draining(void)
     g_assert_true(schedule_is_due(&schedule, HOUR_MS));
     g_assert_true(schedule_holds_night(&schedule, FALSE, 0));
     g_assert_false(schedule_holds_night(&schedule, TRUE, 0));
+
+    for (gint64 now = HOUR_MS; now <= 4 * HOUR_MS; now += HOUR_MS) {
+        g_assert_true(schedule_holds_night(&schedule, FALSE, now));
+        schedule_after(&schedule, &limited, SECOND_MS, now);
+    }
+    g_assert_true(schedule.in_trouble);
+    g_assert_false(schedule_holds_night(&schedule, FALSE, 4 * HOUR_MS));
 }
 
 int

@@ -42,6 +42,10 @@ static const struct Case {
     { "/ci/a-newer-run-replaces-the-older", "green",
       LINT RUN_IN(2, "test", "failure") "," RUN_IN(3, "test", "success"), NULL,
       WORKFLOW(2, 10, "push") "," WORKFLOW(3, 10, "push") },
+    { "/ci/a-run-on-another-commit-replaces-nothing", "green", LINT RUN_IN(2, "test", "success"),
+      NULL,
+      WORKFLOW(2, 10, "push") ", {'id': 3, 'check_suite_id': 3, 'workflow_id': 10, 'event': "
+                              "'push', 'head_sha': 'other'}" },
     { "/ci/a-pull-requests-run-tested-a-merge", "not_started", LINT RUN_IN(2, "test", "success"),
       NULL, WORKFLOW(2, 10, "pull_request") },
 };
