@@ -125,7 +125,7 @@ check_compare(const CheckResult *base, const CheckResult *candidate)
 
     sort_failures(base, candidate, comparison);
     find_fixed(base, candidate, comparison);
-    if (complete && !candidate->findings)
+    if (candidate->complete && !candidate->findings)
         find_lost(base, candidate, comparison);
     comparison->excused = complete && base->status == candidate->status &&
                           comparison->n_shared_failures > 0 && comparison->n_new_failures == 0;

@@ -115,12 +115,14 @@ fails_anew(SearchRun *run, const SearchRun *base, const char *name)
     return text_among(name, seen->new_failures, seen->n_new_failures);
 }
 
+/* A `rerun` may fail a name that it cannot find. */
 static gboolean
-is_missing(const SearchRun *run, const char *name)
+is_missing(SearchRun *run, const SearchRun *base, const char *name)
 {
     TestOutcome outcome = check_outcome(run->result, name);
 
-    return outcome == TEST_ABSENT || outcome == TEST_SKIPPED;
+    return outcome == TEST_ABSENT || outcome == TEST_SKIPPED ||
+           (run->only != NULL && fails_anew(run, base, name));
 }
 
 Sign
@@ -135,7 +137,7 @@ charge_sign(const Charge *charge, const char *name, SearchRun *run, const Search
     else if (charge->kind == CHARGE_FAILS)
         shows = fails_anew(run, base, name);
     else if (charge->kind == CHARGE_LOSES)
-        shows = is_missing(run, name);
+        shows = is_missing(run, base, name);
     else
         shows = run->result->broken != CHECK_RESULT__BROKEN__NOT;
     return shows ? SIGN_SHOWS : SIGN_CLEAN;

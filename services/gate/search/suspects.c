@@ -128,6 +128,12 @@ ask_about_lost_tests(Planner *planner, Tree alone, const Charge *charge)
 {
     Search *search = planner->search;
 
+    /* The clock or the environment may have had them skipped, on the target too. */
+    if (ledger_base(search, charge->check, alone)->id <= charge->since) {
+        planner_want(planner,
+                     (SearchRun){ .check = charge->check, .about = alone, .purpose = "witness" });
+        return;
+    }
     planner_find(planner, GATE_RUN__CAUSE__NONE, alone, charge,
                  evidence_summary(search, charge, "no longer runs these tests with it"),
                  evidence_of_runs(search, charge, alone, NULL))

@@ -4,6 +4,8 @@
 #include "search/evidence.h"
 #include "search/suspects.h"
 
+#define REDS_THAT_DISCREDIT_RERUNS 4
+
 typedef struct {
     guint runs, reds;
 } Count;
@@ -14,6 +16,7 @@ typedef struct {
     Count earlier;       /* with the change, on trees that are gone */
     Count as_written;
     Count without;
+    Count reruns_without;         /* those of them that were reruns */
     gboolean base_passed_in_full; /* since the first red */
     gboolean base_ever_failed;
     gboolean base_rerun_broke;
@@ -45,11 +48,14 @@ count_witness(const Trial *trial, const SearchRun *run, Sign sign, Tally *tally)
     tally->base_ever_failed |= sign == SIGN_SHOWS;
     if (run->id <= trial->charge->since || sign == SIGN_NONE)
         return;
-    if (run->only != NULL && (run->result->broken || run->result->timed_out)) {
+    if (run->only != NULL && sign == SIGN_CLEAN &&
+        (run->result->broken || run->result->timed_out)) {
         tally->base_rerun_broke = TRUE;
         return;
     }
     add(&tally->without, sign);
+    if (run->only != NULL)
+        add(&tally->reruns_without, sign);
     tally->base_passed_in_full |= run->only == NULL && sign == SIGN_CLEAN;
 }
 
@@ -124,6 +130,12 @@ strongest(const Trial *trial)
     return best;
 }
 
+static gboolean
+can_rerun(const Trial *trial, const char *name)
+{
+    return charge_can_rerun(trial->planner->search, trial->charge, name);
+}
+
 static void
 keep_names_like(const Trial *trial, const Tally *best, Charge *charge)
 {
@@ -132,7 +144,8 @@ keep_names_like(const Trial *trial, const Tally *best, Charge *charge)
     FOR_EACH (char, name, charge->names) {
         Tally tally = tally_up(trial, name);
 
-        if (strength_of(&tally) == strength_of(best))
+        if (strength_of(&tally) == strength_of(best) &&
+            can_rerun(trial, name) == can_rerun(trial, best->name))
             g_ptr_array_add(kept, g_strdup(name));
     }
     g_ptr_array_unref(charge->names);
@@ -156,6 +169,15 @@ base_has(const Trial *trial, const char *name)
 }
 
 static void
+want_witness(const Trial *trial, GPtrArray *only)
+{
+    planner_want(trial->planner, (SearchRun){ .check = trial->charge->check,
+                                              .about = trial->tree,
+                                              .only = only,
+                                              .purpose = "witness" });
+}
+
+static void
 want_without(const Trial *trial, gboolean partial)
 {
     g_autoptr(GPtrArray) names = names_new();
@@ -163,10 +185,55 @@ want_without(const Trial *trial, gboolean partial)
     FOR_EACH (char, name, trial->charge->names)
         if (base_has(trial, name))
             names_add(names, name);
-    planner_want(trial->planner, (SearchRun){ .check = trial->charge->check,
-                                              .about = trial->tree,
-                                              .only = partial ? names : NULL,
-                                              .purpose = "witness" });
+    want_witness(trial, partial ? names : NULL);
+}
+
+/*
+ * A name that the target lacked may be no new test but a file that has stopped loading everywhere,
+ * and a `rerun` may fail any name that it cannot find. They get a run of their own, since some
+ * runners refuse to start for one wrong name.
+ */
+static gboolean
+awaits_new_names_on_base(const Trial *trial)
+{
+    g_autoptr(GPtrArray) names = names_new();
+
+    FOR_EACH (char, name, trial->charge->names) {
+        if (base_has(trial, name) || !can_rerun(trial, name))
+            continue;
+
+        const Tally tally = tally_up(trial, name);
+
+        if (tally.reruns_without.runs == 0 && !tally.base_rerun_broke)
+            names_add(names, name);
+    }
+    if (names->len > 0)
+        want_witness(trial, names);
+    return names->len > 0;
+}
+
+static gboolean
+is_rerun_of(const SearchRun *run, gconstpointer name)
+{
+    return run->only != NULL && names_have(run->only, name);
+}
+
+/* It failed on the target, but not in a full run there: a flake, or a `rerun` that cannot pass. */
+static Ruling
+doubt_reruns(const Trial *trial, const Tally *tally)
+{
+    const Count reruns = tally->reruns_without;
+
+    if (reruns.reds < reruns.runs || reruns.reds < tally->without.reds)
+        return RULING_FLAKY;
+    if (base_has(trial, tally->name) && reruns.reds < REDS_THAT_DISCREDIT_RERUNS) {
+        want_without(trial, TRUE);
+        return RULING_OPEN;
+    }
+    g_hash_table_add(trial->check->suite_only, g_strdup(tally->name));
+    ledger_drop(trial->planner->search, is_rerun_of, tally->name);
+    trial->planner->again = TRUE;
+    return RULING_OPEN;
 }
 
 static Standard
@@ -202,7 +269,7 @@ weigh(const Trial *trial, const Tally *tally, gboolean reruns)
                          tally->full.reds + elsewhere + (reruns ? tally->partial.reds : 0) };
     const gboolean steady = with.reds == with.runs;
     const Standard standard = standard_for(with, cheap, trial->tree.len == 1, wary);
-    /* The target's complete run is witness enough that it has no such test. */
+    /* One rerun is witness enough that the target still has no such test. */
     const gboolean needs_without =
         tally->without.runs < standard.without && (!reruns || base_has(trial, tally->name));
     const gboolean seen_here = tally->full.runs + tally->partial.runs > 0;
@@ -213,11 +280,12 @@ weigh(const Trial *trial, const Tally *tally, gboolean reruns)
         return RULING_TOO_DEAR;
     if (!steady && wary)
         return RULING_FLAKY;
+    /* The witness goes between the reds, so that an outage which spans them is seen without it. */
+    if (needs_without)
+        want_without(trial, reruns && !tally->base_rerun_broke);
     /* Where runs are dear, it is tried as written only in place of a repeat. */
     if (needs_with || (as_written && cheap))
         want_with(trial, reruns, as_written && (cheap ? !needs_with : TRUE));
-    if (needs_without)
-        want_without(trial, reruns && !tally->base_rerun_broke);
     if (needs_with || needs_without || (as_written && cheap))
         return RULING_OPEN;
     if (!steady)
@@ -231,7 +299,7 @@ rule(const Trial *trial, const Tally *tally)
     const gboolean passes_by_itself = tally->partial.runs > 0 && tally->partial.reds == 0;
 
     if (tally->without.reds > 0 && tally->base_passed_in_full)
-        return RULING_FLAKY;
+        return doubt_reruns(trial, tally);
     if (tally->without.reds > 0) { /* The clock, perhaps: only a full run can excuse it. */
         want_without(trial, FALSE);
         return RULING_OPEN;
@@ -242,8 +310,7 @@ rule(const Trial *trial, const Tally *tally)
     }
     if (passes_by_itself && tally->full.reds >= 2)
         g_hash_table_add(trial->check->suite_only, g_strdup(tally->name));
-    return weigh(trial, tally,
-                 charge_can_rerun(trial->planner->search, trial->charge, tally->name));
+    return weigh(trial, tally, can_rerun(trial, tally->name));
 }
 
 Ruling
@@ -255,6 +322,8 @@ trial_hold(Planner *planner, Tree tree, Charge *charge)
 
     if (run_is_blocking(trial.base))
         return RULING_RED_BASE;
+    if (awaits_new_names_on_base(&trial))
+        return RULING_OPEN;
 
     const Tally best = strongest(&trial);
     const Ruling ruling = rule(&trial, &best);

@@ -90,6 +90,16 @@ test_only_like_runs_excuse(void)
 }
 
 static void
+test_removal_from_a_broken_run(void)
+{
+    pb_autofree CheckResult *crashed = run_of("+a +b", 139);
+    pb_autofree CheckResult *without = run_of("+a", 0);
+
+    assert_comparison(crashed, without, "lost=b");
+    assert_comparison(without, crashed, "");
+}
+
+static void
 test_findings(void)
 {
     pb_autofree CheckResult *base = judged(CHECK_CONFIG__FORMAT__LINT, 1, "a:1: x\nb:1: y");
@@ -145,6 +155,7 @@ main(int argc, char **argv)
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++)
         g_test_add_data_func(cases[i].path, &cases[i], test_compare);
     g_test_add_func("/compare/only-like-runs-excuse", test_only_like_runs_excuse);
+    g_test_add_func("/compare/removal-from-a-broken-run", test_removal_from_a_broken_run);
     g_test_add_func("/compare/findings", test_findings);
     g_test_add_func("/compare/sabotage", test_sabotage);
     g_test_add_func("/compare/excused-exactly-when-nothing-new-fails",

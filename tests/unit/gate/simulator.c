@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "base/pb.h"
+#include "check/result.h"
 
 #define MOST_STEPS_EACH 60
 #define RUNS_TRACED 60
@@ -52,6 +53,7 @@ static gboolean
 has_debt(const Sim *sim, Set tree)
 {
     return sim->debt != SIM_NOBODY && sim->runs >= sim->debt_after &&
+           (sim->debt_lasts == 0 || sim->runs < sim->debt_after + sim->debt_lasts) &&
            !has_kind(sim, tree, SIM_REPAIRS, -1);
 }
 
@@ -112,12 +114,36 @@ add_case(CheckResult *result, const GPtrArray *only, char *name, gboolean failed
     pb_append(result, cases, test);
 }
 
+static int
+by_name(const void *a, const void *b)
+{
+    return strcmp((*(TestCase *const *)a)->name, (*(TestCase *const *)b)->name);
+}
+
+static void
+misreport(SimScript script, const GPtrArray *only, CheckResult *result)
+{
+    FOR_EACH (char, name, only) {
+        if (check_find(result, name) == NULL) {
+            add_case(result, only, g_strdup(name), TRUE);
+            qsort(result->cases, result->n_cases, sizeof *result->cases, by_name);
+        }
+    }
+    for (gsize i = 0; i < result->n_cases && script == SIM_FAILS_EVERYTHING; i++) {
+        result->cases[i]->failed = result->status = 1;
+        result->cases[i]->passed = 0;
+    }
+}
+
 /* In the order of their names. */
 static void
 add_cases(World *world, const Pending *run, CheckResult *result)
 {
     const Sim *sim = world->sim;
+    const gboolean debt_hides_test = sim->symptom != SIM_FAILS && has_debt(sim, run->tree);
 
+    if (debt_hides_test && sim->symptom == SIM_DOES_NOT_LOAD)
+        add_case(result, run->only, g_strdup("file"), TRUE);
     for (guint i = 0; i < sim->count; i++) {
         SimKind kind = sim->branches[i].kind;
 
@@ -129,11 +155,13 @@ add_cases(World *world, const Pending *run, CheckResult *result)
                         : test == FLAKY_TEST                                ? sim->flakes
                                                                             : 0;
 
-        if (!is_gone(sim, run->tree, test))
+        if (!is_gone(sim, run->tree, test) && !(debt_hides_test && test == sim->debt))
             add_case(result, run->only, g_strdup_printf("test%02d", test),
                      always_fails(sim, run->tree, test, run->only == NULL) ||
                          g_rand_double(world->dice) < chance);
     }
+    if (run->only != NULL && sim->script != SIM_HONEST)
+        misreport(sim->script, run->only, result);
 }
 
 static CheckResult *

@@ -45,15 +45,24 @@ typedef struct {
 
 typedef enum { SIM_EXIT_CODES, SIM_NAMES, SIM_RERUN } SimFormat;
 
+/* What `rerun` does besides its job. */
+typedef enum { SIM_HONEST, SIM_FAILS_UNKNOWN_NAMES, SIM_FAILS_EVERYTHING, SIM_SCRIPTS } SimScript;
+
+/* What becomes of the test that the target's debt is in. */
+typedef enum { SIM_FAILS, SIM_DOES_NOT_LOAD, SIM_VANISHES, SIM_SYMPTOMS } SimSymptom;
+
 typedef struct {
     guint32 seed;
     SimFormat format;
+    SimScript script;
     gboolean lint, ci; /* checks besides the tests */
     gboolean trace;
     guint slots;
     double flakes, moves, faults; /* the chance of each, for each run */
     int debt;                     /* a test that fails on the target, or SIM_NOBODY */
     guint debt_after;             /* this many runs: the clock did it */
+    guint debt_lasts;             /* this many runs, as an outage does; 0: until it is repaired */
+    SimSymptom symptom;
     SimBranch branches[SIM_MOST_BRANCHES];
     guint count;
 

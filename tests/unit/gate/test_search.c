@@ -9,6 +9,8 @@ static const struct Case {
     SimFormat format;
     gboolean ci;
     guint debt_after; /* from 1; 0: no debt */
+    SimSymptom symptom;
+    SimScript script;
     guint count;
     SimBranch branches[MOST];
     const char *fates;    /* Landed, Blamed, Together, Asked, Refused or Held */
@@ -35,6 +37,16 @@ static const struct Case {
       .branches = { [1] = { SIM_ADDS_RED_TEST } }, .fates = "LB", .found = GATE_RUN__CAUSE__DEBT },
     { "clock-blames-nobody", SIM_RERUN, .debt_after = 2, .count = 2, .fates = "LL",
       .found = GATE_RUN__CAUSE__ENVIRONMENT },
+    { "a-file-that-stops-loading-blames-nobody", SIM_RERUN, .debt_after = 2,
+      .symptom = SIM_DOES_NOT_LOAD, .count = 2, .fates = "LL",
+      .found = GATE_RUN__CAUSE__ENVIRONMENT },
+    { "a-test-that-stops-running-is-nobodys-removal", SIM_RERUN, .debt_after = 2,
+      .symptom = SIM_VANISHES, .count = 2, .fates = "LL" },
+    { "rerun-that-fails-unknown-names-blames-nobody-else", SIM_RERUN,
+      .script = SIM_FAILS_UNKNOWN_NAMES, .count = 3, .branches = { [2] = { SIM_ADDS_RED_TEST } },
+      .fates = "LLB" },
+    { "rerun-that-cannot-pass-makes-no-flake", SIM_RERUN, .script = SIM_FAILS_EVERYTHING,
+      .count = 3, .branches = { [1] = { SIM_BREAKS_TEST } }, .fates = "LBL" },
     { "exit-code-is-never-excused", SIM_EXIT_CODES, .debt_after = 2, .count = 2, .fates = "HH",
       .found = GATE_RUN__CAUSE__ENVIRONMENT },
     { "fix-of-a-red-target-frees-the-rest", SIM_EXIT_CODES, .debt_after = 1, .count = 3,
@@ -71,6 +83,8 @@ test_case(gconstpointer data)
     sim.ci = c->ci;
     sim.debt = c->debt_after > 0 ? 20 : SIM_NOBODY;
     sim.debt_after = c->debt_after - 1;
+    sim.symptom = c->symptom;
+    sim.script = c->script;
     sim_run(&sim);
     for (guint i = 0; i < c->count; i++)
         fates[i] = letter_for(&sim.branches[i]);
@@ -80,6 +94,23 @@ test_case(gconstpointer data)
         g_assert_cmpfloat_with_epsilon(sim.cost, c->cost, 0.01);
     if (c->found != GATE_RUN__CAUSE__NONE)
         g_assert_cmpuint(sim.causes[c->found], ==, 1);
+}
+
+static void
+test_an_outage_blames_nobody(void)
+{
+    for (SimFormat format = SIM_EXIT_CODES; format <= SIM_RERUN; format++) {
+        for (guint lasts = 1; lasts <= 8; lasts++) {
+            Sim sim = sim_new(format, 1);
+
+            sim.debt = 20;
+            sim.debt_after = 1;
+            sim.debt_lasts = lasts;
+            sim_run(&sim);
+            g_assert_true(sim.ended);
+            g_assert_cmpint(sim.branches[0].fate, !=, SIM_BLAMED);
+        }
+    }
 }
 
 static void
@@ -100,6 +131,7 @@ main(int argc, char **argv)
 
         g_test_add_data_func(path, &cases[i], test_case);
     }
+    g_test_add_func("/search/an-outage-blames-nobody", test_an_outage_blames_nobody);
     g_test_add_func("/known-red/fix-task-names-the-whole-test", test_fix_task_names_the_whole_test);
     return g_test_run();
 }

@@ -54,6 +54,10 @@ random_queue(guint32 seed, gboolean flaky)
         sim.branches[i] = random_branch(dice, i, risk, flaky);
         sim.branches[i].arrives_after = at;
     }
+    if (one_in(dice, 3))
+        sim.script = g_rand_int_range(dice, 0, SIM_SCRIPTS);
+    if (sim.debt_after > 0 && sim.format != SIM_EXIT_CODES && !flaky)
+        sim.symptom = g_rand_int_range(dice, 0, SIM_SYMPTOMS);
     return sim;
 }
 
@@ -68,6 +72,7 @@ expect(const Sim *sim, gboolean holds, const char *promise)
     g_test_fail_printf("seed %u: %s", sim->seed, promise);
     g_test_message("format %d, %u slots, debt %d after %u runs", sim->format, sim->slots, sim->debt,
                    sim->debt_after);
+    g_test_message("script %d, symptom %d", sim->script, sim->symptom);
     for (guint i = 0; i < sim->count; i++)
         g_test_message("branch %u: kind %d, test %d, other %d, fate %d", i, sim->branches[i].kind,
                        sim->branches[i].test, sim->branches[i].other, sim->branches[i].fate);
