@@ -19,6 +19,9 @@
 static const char script[] = {
 #include "harvest.sh.inc"
 };
+static const char module_script[] = {
+#include "module_edits.sh.inc"
+};
 
 /*
  * Lists the outermost parts of what setup left that the run has not changed since. Returns whether
@@ -35,7 +38,7 @@ list_unchanged(Fd parent, const char *path, gint64 ready_at, GPtrArray *unchange
 
     g_auto(Fd) folder = beneath_enter(parent, beneath_name(path));
     g_autoptr(GPtrArray) names = folder >= 0 ? beneath_list(folder, NULL) : g_ptr_array_new();
-    gboolean whole = names != NULL && (folder >= 0 || stamp_of(&file) < ready_at);
+    gboolean whole = names != NULL && stamp_of(&file) < ready_at;
 
     for (guint i = 0; names != NULL && i < names->len; i++) {
         g_autofree char *inner = g_build_filename(path, names->pdata[i], NULL);
@@ -50,11 +53,21 @@ list_unchanged(Fd parent, const char *path, gint64 ready_at, GPtrArray *unchange
 }
 
 static gboolean
+write_leave_out(Slot *slot, const GPtrArray *paths, GError **error)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    FOR_EACH (char, path, paths)
+        g_string_append_len(list, path, (gssize)strlen(path) + 1);
+    return g_file_set_contents_full(slot_path(slot, slot->git, "leave-out"), list->str,
+                                    (gssize)list->len, G_FILE_SET_CONTENTS_NONE, 0600, error);
+}
+
+static gboolean
 write_paths_to_leave_out(Slot *slot, GError **error)
 {
     const SlotRecord *record = slot->record;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GString) list = g_string_new(NULL);
 
     for (gsize i = 0; i < record->n_never_harvested; i++)
         g_ptr_array_add(paths, g_strdup(record->never_harvested[i]));
@@ -63,10 +76,64 @@ write_paths_to_leave_out(Slot *slot, GError **error)
 
         list_unchanged(parent, record->left_by_setup[i], record->ready_at, paths);
     }
-    FOR_EACH (char, path, paths)
-        g_string_append_len(list, path, (gssize)strlen(path) + 1);
-    return g_file_set_contents_full(slot_path(slot, slot->git, "leave-out"), list->str,
-                                    (gssize)list->len, G_FILE_SET_CONTENTS_NONE, 0600, error);
+    return write_leave_out(slot, paths, error);
+}
+
+/* Adds the path and the commit of each submodule in which the run has touched anything. */
+static void
+list_touched_modules(Slot *slot, GPtrArray *words, GPtrArray *unchanged)
+{
+    GHashTableIter each;
+    gpointer path, commit;
+
+    g_hash_table_iter_init(&each, slot->index->modules);
+    while (g_hash_table_iter_next(&each, &path, &commit)) {
+        g_auto(Fd) parent = beneath_open_parent(slot->tree, path, FALSE);
+        g_auto(Fd) folder = parent >= 0 ? beneath_enter(parent, beneath_name(path)) : -1;
+
+        if (folder >= 0 && !list_unchanged(parent, path, slot->record->ready_at, unchanged)) {
+            g_ptr_array_add(words, path);
+            g_ptr_array_add(words, commit);
+        }
+    }
+}
+
+/* No commit of ours can change a submodule's files, so such edits go into it as a patch. */
+static gboolean
+keep_module_edits(Slot *slot, GError **error)
+{
+    const char *pristine =
+        slot_inside(slot, slot_path(slot, slot->shared, "modules"), SLOT_MODULES_AT);
+    g_autoptr(GPtrArray) unchanged = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    g_autofree char *paths = NULL;
+
+    slot->module_edits = NULL;
+    if (g_hash_table_size(slot->index->modules) == 0)
+        return TRUE;
+    /* A retry may have taken over the last attempt's. */
+    if (!files_remove(slot_path(slot, slot->tree, SLOT_MODULE_PATCH), error))
+        return FALSE;
+    list_touched_modules(slot, words, unchanged);
+    if (words->len == 0)
+        return TRUE;
+    g_ptr_array_insert(words, 0, SLOT_MODULE_PATCH);
+    g_ptr_array_insert(words, 1, (char *)pristine);
+
+    SandboxSpec spec = { .command = module_script, .argv = (const char *const *)words->pdata };
+
+    if (!write_leave_out(slot, unchanged, error) || !worktree_run(slot, spec, 0, NULL, error) ||
+        !g_file_get_contents(slot_path(slot, slot->git, "module-edits"), &paths, NULL, error))
+        return FALSE;
+    if (*g_strchomp(paths) != '\0')
+        slot->module_edits = g_string_chunk_insert(slot->strings, paths);
+    return TRUE;
+}
+
+const char *
+slot_module_edits(const Slot *slot)
+{
+    return slot->module_edits;
 }
 
 /* Git would take a nested repository for a submodule, and run the commands in its config. */
@@ -104,11 +171,11 @@ make_commit(Slot *slot, const char *message, char **out_commit, GError **error)
     SandboxSpec commit = { .command = script, .argv = ARGV(base), .input = text };
     int status;
 
-    if (!defuse(slot, error) || !write_paths_to_leave_out(slot, error) ||
-        !worktree_exclude(slot, slot->folder, "git", error) ||
+    if (!defuse(slot, error) || !worktree_exclude(slot, slot->folder, "git", error) ||
         !files_remove(slot_path(slot, slot->git, "index.lock"), error) ||
         !files_remove(slot_path(slot, slot->git, "HEAD.lock"), error) ||
-        !beneath_write(slot->git, "HEAD", base, error) ||
+        !beneath_write(slot->git, "HEAD", base, error) || !keep_module_edits(slot, error) ||
+        !write_paths_to_leave_out(slot, error) ||
         !worktree_run(slot, commit, STATUS_NOTHING_TO_COMMIT, &status, error))
         return FALSE;
     if (status == STATUS_NOTHING_TO_COMMIT)

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "git/command.h"
+#include "git/tags.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -76,16 +77,23 @@ forget_old_fetches(const char *refs)
     }
 }
 
+static gboolean
+was_fetched(const char *cache, const char *commit)
+{
+    g_autofree char *ref = g_build_filename(cache, "refs", "fetched", commit, NULL);
+
+    return g_file_test(ref, G_FILE_TEST_EXISTS);
+}
+
 /* A ref for each: it says that the fetch was complete, and shortens the next. */
 gboolean
 objects_fetch(const char *cache, const char *url, const char *commit, GError **error)
 {
     g_autofree char *refspec = g_strdup_printf("%s:refs/fetched/%s", commit, commit);
     g_autofree char *refs = g_build_filename(cache, "refs", "fetched", NULL);
-    g_autofree char *ref = g_build_filename(refs, commit, NULL);
-    g_autofree char *ref_lock = g_strconcat(ref, ".lock", NULL);
+    g_autofree char *ref_lock = g_strconcat(refs, "/", commit, ".lock", NULL);
 
-    if (g_file_test(ref, G_FILE_TEST_EXISTS))
+    if (was_fetched(cache, commit))
         return TRUE;
     if (!files_remove(ref_lock, error) ||
         !do_in(cache,
@@ -107,9 +115,13 @@ slot_repository(Slot *slot, const char *commit, GError **error)
         return slot->repository;
 
     g_auto(Fd) lock = objects_lock_cache(slot->repository, error);
+    const gboolean is_new = !was_fetched(slot->repository, commit);
 
-    return lock >= 0 && objects_fetch(slot->repository, slot->url, commit, error) ? slot->repository
-                                                                                  : NULL;
+    if (lock < 0 || !objects_fetch(slot->repository, slot->url, commit, error))
+        return NULL;
+    if (is_new)
+        tags_follow(slot->repository, slot->url);
+    return slot->repository;
 }
 
 static void

@@ -17,6 +17,9 @@
 #include "base/files.h"
 #include "base/pb.h"
 
+/* Where our own git steps see shared/modules. */
+#define SLOT_MODULES_AT SANDBOX_ROOT "/modules"
+
 struct Slot {
     const Config *config;
     const RepoConfig *repo;
@@ -25,9 +28,10 @@ struct Slot {
     GStringChunk *strings; /* owns every string here */
     const char *folder, *tree, *home, *exchange, *control, *git, *shared;
     const char *tree_at, *home_at;
-    const char *repository; /* the mirror, or our cache of it */
-    SlotRecord *record;     /* NULL until a reset is complete */
-    Index *index;           /* of the last checkout; see worktree_index() */
+    const char *repository;   /* the mirror, or our cache of it */
+    SlotRecord *record;       /* NULL until a reset is complete */
+    Index *index;             /* of the last checkout; see worktree_index() */
+    const char *module_edits; /* found by the last harvest */
     gboolean on_target;
 };
 

@@ -183,7 +183,7 @@ note_extras(const Reset *reset, SlotRecord *record)
         else
             pb_append(record, left_by_setup, g_strdup(path));
     }
-    if (record->n_left_by_setup > 0)
+    if (record->n_left_by_setup > 0 || g_hash_table_size(reset->slot->index->modules) > 0)
         record->ready_at = stamp_next();
 }
 

@@ -58,6 +58,14 @@ gboolean slot_run(Slot *slot, const SandboxSpec *spec, SandboxResult *out_result
 gboolean slot_harvest(Slot *slot, const char *ref, const char *message, char **out_commit,
                       GError **error);
 
+#define SLOT_MODULE_PATCH "nightshift-submodules.patch"
+
+/*
+ * After a harvest: lends the paths inside submodules that the run changed, one a line; or NULL.
+ * Its commit then has those edits as the file SLOT_MODULE_PATCH, and is not fit to land.
+ */
+const char *slot_module_edits(const Slot *slot);
+
 /* Whether the commit that it was reset to has this file. */
 gboolean slot_has(Slot *slot, const char *path);
 

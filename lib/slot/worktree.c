@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "git/tags.h"
 #include "process/process.h"
 #include "sandbox/beneath.h"
 #include "slot/copy.h"
@@ -36,7 +37,7 @@ worktree_mount_objects(Slot *slot, SandboxMount *out_mounts, gboolean lfs_writab
 gboolean
 worktree_run(Slot *slot, SandboxSpec spec, int highest_status, int *out_status, GError **error)
 {
-    SandboxMount mounts[4] = { { slot->git, GIT_AT, .writable = TRUE } };
+    SandboxMount mounts[5] = { { slot->git, GIT_AT, .writable = TRUE } };
     SandboxPlace place = { slot->config, slot->tree,
                            slot_inside(slot, slot->tree, SANDBOX_ROOT "/tree"),
                            .control = slot->control, .mounts = mounts };
@@ -47,6 +48,7 @@ worktree_run(Slot *slot, SandboxSpec spec, int highest_status, int *out_status, 
                     "GIT_LITERAL_PATHSPECS=1");
     spec.timeout_ms = GIT_TIMEOUT_MS;
     worktree_mount_objects(slot, mounts + 1, TRUE);
+    mounts[3] = (SandboxMount){ slot_path(slot, slot->shared, "modules"), SLOT_MODULES_AT };
     if (!sandbox_run(&place, &spec, &result, error))
         return FALSE;
     if (out_status != NULL)
@@ -119,10 +121,12 @@ gboolean
 worktree_lend_git(Slot *slot, const SlotStart *start, GError **error)
 {
     g_autofree char *target = g_strconcat("refs/heads/", text_or(slot->repo->target, "main"), NULL);
+    g_autofree char *tags = tags_packed(slot->repository);
 
     return files_remove(slot_path(slot, slot->tree, ".git"), error) &&
            write_git_folder(slot, slot->tree, ".git", "", error) &&
            write_in(slot->tree, ".git", target, text_or(start->target, start->commit), error) &&
+           write_in(slot->tree, ".git", "packed-refs", tags, error) &&
            write_in(slot->tree, ".git", WORK_BRANCH, start->commit, error) &&
            write_in(slot->tree, ".git", "HEAD", "ref: " WORK_BRANCH "\n", error) &&
            copy_path((Copy){ COPY_IN }, (CopyEnd){ slot->git, "index" },

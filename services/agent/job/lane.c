@@ -15,6 +15,7 @@
 #define GIVEN_AS_FILE "The diff was too large for the prompt, and was given as a file."
 #define SHOWN_SETUP_OUTPUT 200
 #define KEPT_SETUP_OUTPUT 4000
+#define LONGEST_PATH_LIST 2000
 
 static Slot *
 acquire(const Config *config, const Line *line, GError **error)
@@ -123,6 +124,16 @@ prepare_tree(Bench *bench, LaneReport *report, GError **error)
     return TRUE;
 }
 
+static char *
+refuse_module_edits(const char *paths)
+{
+    g_autofree char *named = text_one_line(paths, LONGEST_PATH_LIST);
+
+    return g_strdup_printf("a task cannot change a submodule's files, so these edits are kept "
+                           "as " SLOT_MODULE_PATCH " in the attempt: %s",
+                           named);
+}
+
 /* Saves the tree, whatever became of the call. */
 static gboolean
 save_work(const Bench *bench, Harvest *harvest, GError **error)
@@ -143,6 +154,8 @@ save_work(const Bench *bench, Harvest *harvest, GError **error)
     }
     if (commit == NULL)
         return TRUE;
+    if (slot_module_edits(bench->slot) != NULL)
+        harvest->refusal = refuse_module_edits(slot_module_edits(bench->slot));
     harvest->attempt = pb_new(attempt);
     pb_set(&harvest->attempt->onto, order->start);
     pb_set(&harvest->attempt->commit, commit);

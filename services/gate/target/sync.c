@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "git/source.h"
+#include "git/tags.h"
 #include "target/checkout.h"
 #include "target/follow.h"
 #include "target/merge.h"
@@ -106,6 +107,8 @@ sync_lines(const Held *held, gboolean opening, GError **error)
 
     if (tip == NULL)
         return NULL;
+    if (opening)
+        tags_follow(mirror_folder(held->mirror), text_or(held->repo->path, held->repo->url));
     /* The target's ref moves last, so that the next sync finishes one that was killed. */
     if (g_strcmp0(known, tip) != 0 &&
         !((known == NULL || follow_target(held, known, tip, synced, error)) &&

@@ -98,7 +98,9 @@ test_mirror_known_by_url(Fixture *f, gconstpointer data G_GNUC_UNUSED)
 {
     pb_setf(&f->url, "file://%s/.git/nightshift/mirror", f->repo->path);
     reset(f, f->tip, f->tip);
+    host(f, "git tag -am One v1; git push -q .git/nightshift/mirror v1");
     reset(f, commit(f, "echo three > c"), NULL);
+    g_assert_true(g_str_has_prefix(inside(f, "git describe"), "v1-1-g"));
     g_assert_true(slot_has(f->slot, "c") && !slot_has(f->slot, "src"));
     inside(f, "head -c 400000 /dev/urandom > big");
     assert_text(harvest(f), "A big");
@@ -133,7 +135,19 @@ test_submodules_are_present(Fixture *f, gconstpointer source)
     reset(f, f->tip, f->tip);
     inside(f, "git submodule update --init; echo bad > lib/m/file; touch lib/m/junk; git init -q "
               "lib/m; echo x > c");
-    assert_text(harvest(f), "A c");
+    assert_text(harvest(f), "A c A " SLOT_MODULE_PATCH);
+    assert_text(slot_module_edits(f->slot), "lib/m/file\nlib/m/junk");
+    reset(f, f->tip, f->tip);
+    inside(f, "touch lib/m/file lib/m/build.log " SLOT_MODULE_PATCH);
+    assert_text(harvest(f), "empty");
+    g_assert_null(slot_module_edits(f->slot));
+
+    pb_set(&f->repo->setup, "echo patched >> lib/m/file; touch lib/m/built");
+    reset(f, f->tip, f->tip);
+    inside(f, "rm lib/m/deep/file");
+    assert_text(harvest(f), "A " SLOT_MODULE_PATCH);
+    assert_text(slot_module_edits(f->slot), "lib/m/deep/file");
+    pb_set(&f->repo->setup, NULL);
     reset(f, f->tip, f->tip);
     assert_text(inside(f, "cd lib/m; cat file deep/file; ls"), "outer\ninner\ndeep\nfile");
     reset(f, commit(f, "git rm -qrf lib/m .gitmodules"), NULL);

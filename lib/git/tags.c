@@ -1,0 +1,48 @@
+#include "git/tags.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "git/command.h"
+
+#include <string.h>
+
+#define FETCH_TIMEOUT_MS (10 * MINUTE_MS)
+
+static void
+run_in(const char *repository, const char *const *argv)
+{
+    g_autofree char *git_dir = g_strconcat("GIT_DIR=", repository, NULL);
+    const ProcessSpec spec = { .argv = argv, .env = ARGV(git_dir), .timeout_ms = FETCH_TIMEOUT_MS };
+    g_auto(ProcessResult) result = { 0 };
+
+    if (gitcmd_run(&spec, &result, NULL) && result.status == 0)
+        return;
+
+    g_autofree char *complaint = text_one_line(text_or(result.err, "git did not finish"), 500);
+
+    g_message("working copies may lack some tags: %s", complaint);
+}
+
+void
+tags_follow(const char *repository, const char *url)
+{
+    run_in(repository, ARGV("-c", "protocol.file.allow=always", "fetch", "--quiet", "--prune",
+                            "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--",
+                            url, "+refs/tags/*:refs/tags/*"));
+    run_in(repository, ARGV("pack-refs"));
+}
+
+char *
+tags_packed(const char *repository)
+{
+    g_autofree char *path = g_build_filename(repository, "packed-refs", NULL);
+    g_autofree char *all = NULL;
+    GString *tags = g_string_new(NULL);
+    char *rest = NULL;
+
+    if (g_file_get_contents(path, &all, NULL, NULL))
+        for (char *line = strtok_r(all, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+            if (strstr(line, " refs/tags/") != NULL)
+                g_string_append_c(g_string_append(tags, line), '\n');
+    return g_string_free(tags, FALSE);
+}

@@ -1,0 +1,10 @@
+/* Tags in our own bare repositories, which `git describe` and the like need in a working copy. */
+#pragma once
+
+#include <glib.h>
+
+/* Makes its tags those of `url`. A failure is only logged: most projects can do without. */
+void tags_follow(const char *repository, const char *url);
+
+/* What tags_follow() brought, as the text of a packed-refs file. It starts no process. */
+char *tags_packed(const char *repository);
