@@ -55,6 +55,8 @@ rules_check_agent(const AgentConfig *agent, const char **out_key, GError **error
         { command && agent->model != NULL, "model", "means nothing to a `command` agent" },
         { !preset && agent->program != NULL, "program", "goes only with `preset`" },
         { !preset && agent->n_args > 0, "args", "goes only with `preset`" },
+        { !command && agent->has_needs_network, "needs_network",
+          "goes only with `command`; other agents always reach their model" },
         { !url && agent->key_env != NULL, "key_env", "goes only with `url`; use `env`" },
         { url && agent->n_env > 0, "env", "means nothing to a `url` agent; use `key_env`" },
         { agent->lanes < 1 || agent->lanes > 1024, "lanes", "must be from 1 to 1024" },

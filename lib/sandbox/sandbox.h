@@ -61,7 +61,7 @@ typedef struct {
     const SandboxMount *mounts;
     const SandboxFile *home_files;
     gboolean read_only; /* the tree */
-    /* It calls a model, so `network: false`, which is for setup and checks, does not apply. */
+    /* It calls a model, so `network: false` does not apply. */
     gboolean needs_network;
     const char *const *holds; /* resources: waited for first, and held until it ends */
     gint64 timeout_ms;        /* 0: none */

@@ -4,7 +4,9 @@
 #include "base/clock.h"
 #include "base/list.h"
 #include "job/lane.h"
+#include "preset/rules.h"
 #include "store/runs.h"
+#include "task/task.h"
 
 #define ACTIVITY_TICKS 2
 #define SAVE_TICKS 30
@@ -18,7 +20,7 @@ typedef struct {
     Job *job; /* NULL once there is a report */
     LaneProgress *progress;
     gboolean progress_is_new;
-    gboolean can_save;  /* its job has a tree, and listens for a stop */
+    gboolean listens;   /* for a stop, and then reports its work and its cost */
     guint64 kill_tick;  /* once it has been asked to stop */
     LaneReport *report; /* on its way to the store */
 } Lane;
@@ -89,7 +91,7 @@ lanes_start(Runner *runner, const LaneOrder *order)
     lane->runner = runner;
     lane->run = pb_copy(order->run);
     lane->progress = pb_new(lane_progress);
-    lane->can_save = order->task != NULL && order->run->role == RUN__ROLE__WORK;
+    lane->listens = agent_has_tools(config_agent(order->config, order->run->agent));
     lane->job =
         jobs_start(service_jobs(runner->service), &lane_job, order, on_done, on_progress, lane);
     g_ptr_array_add(runner->lanes, lane);
@@ -119,7 +121,7 @@ stop(Lane *lane)
 
     if (lane->job == NULL)
         return;
-    if (!lane->can_save || (lane->kill_tick != 0 && tick >= lane->kill_tick)) {
+    if (!lane->listens || (lane->kill_tick != 0 && tick >= lane->kill_tick)) {
         kill_job(lane);
     } else if (lane->kill_tick == 0) {
         lane->kill_tick = tick + SAVE_TICKS;

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import wait_for
+from harness import Project, wait_for
 
 
 def is_locked(path):
@@ -85,6 +85,30 @@ def test_the_tree_is_harvested_without_what_setup_left_and_slots_are_reused(proj
     assert project.git("diff", "--name-only", "main~4", "main").split() == [f"src/{i}" for i in ids]
     assert (project.shared / "setups").read_text() == "\n"
     assert len(list(project.state.glob("slots/*/*/tree"))) <= 3
+
+
+def test_a_slot_has_tags_keeps_submodule_edits_and_can_be_cut_off_from_the_network(project):
+    library = Project(project.folder, "library")
+    project.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", library.repo, "lib")
+    project.git("commit", "-qm", "Add a library")
+    project.git("tag", "-am", "The first", "v1.0")
+    project.configure(
+        attempts=1, sandbox={"network": False}, checks={"tests": {"run": "git describe"}},
+        agents={"script": {"command": project.agent},
+                "caller": {"command": project.agent, "needs_network": True}})
+    look = "(git describe --abbrev=0; readlink /proc/self/ns/net) > $NIGHTSHIFT_TASK"
+
+    project.cli("run", project.brief("off", look, agent="script"),
+                project.brief("on", look, agent="caller"),
+                project.brief("inner", "echo Fixed. > lib/README; touch outer"), status=1)
+
+    ours = os.readlink("/proc/self/ns/net")
+    assert project.git("show", "main:on").split() == ["v1.0", ours]
+    assert project.git("show", "main:off").split()[1] != ours
+    assert project.tasks()["inner"]["reason"].endswith("patch in the attempt: lib/README")
+    project.cli("apply", "inner")
+    project.git("apply", "nightshift-submodules.patch")
+    assert (project.repo / "lib" / "README").read_text() == "Fixed.\n"
 
 
 @pytest.mark.parametrize("backend", ["bubblewrap", "none"])

@@ -7,11 +7,13 @@ import zipfile
 
 import pytest
 
+from harness import SOURCE
+
 pytestmark = pytest.mark.slow
 
 
-def need(program):
-    if shutil.which(program) is None:
+def need(project, program):
+    if shutil.which(program, path=project.env["PATH"]) is None:
         pytest.skip(f"{program} is not installed")
 
 
@@ -32,7 +34,7 @@ def run(project, *words, cwd=None):
 
 def node_project(project):
     """Its one dependency is a tarball in the repository, so that no registry is needed."""
-    need("npm")
+    need(project, "npm")
     package = project.folder / "package"
     package.mkdir()
     (package / "package.json").write_text('{"name": "dep", "version": "1.0.0"}')
@@ -82,7 +84,8 @@ def test_a_copied_virtual_environment(project):
 
 
 def test_uv(project):
-    need("uv")
+    project.env["PATH"] += f":{SOURCE}/tests/tools/uv/bin"
+    need(project, "uv")
     python_project(project)
     project.commit({"pyproject.toml": """
         [project]

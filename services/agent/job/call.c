@@ -181,7 +181,7 @@ run_and_judge(Watch *watch, SandboxSpec spec, GError **error)
 
     watch->transcript = transcript;
     spec.read_only = is_judge(bench) && bench->order->task != NULL;
-    spec.needs_network = TRUE;
+    spec.needs_network = bench->agent->preset != NULL || bench->agent->needs_network;
     spec.watch = (SandboxWatch){ on_output, on_complaint, on_tick, watch };
     if (!lay_out_files(bench, error))
         return NULL;

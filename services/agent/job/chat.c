@@ -12,7 +12,6 @@
 #include <string.h>
 
 #define ENDPOINT "/chat/completions"
-#define BYTES_A_TOKEN 3
 
 /* Some servers drop the start of a prompt that overflows their context, and say nothing. */
 #define SMALLEST_CONTEXT 2000

@@ -255,7 +255,8 @@ cost_is_known(const Call *call, const Limits *limits, const Transcript *transcri
                (call->end == CALL__END__FINISHED &&
                 limits->agent->billing != AGENT_CONFIG__BILLING__PAID);
     if (!transcript->answered) /* It was turned away, unless a request is still under way. */
-        return transcript->ended || call->end == CALL__END__UNAVAILABLE;
+        return transcript->ended || call->end == CALL__END__UNAVAILABLE ||
+               call->end == CALL__END__STOPPED;
     return call->tokens > 0 || call->cost_usd > 0 ||
            (transcript->has_usage && call->end == CALL__END__UNAVAILABLE);
 }
@@ -283,7 +284,12 @@ ending_judge(const Limits *limits, const Transcript *transcript, Cutoff cutoff, 
     else
         judge_preset(call, limits, transcript, status, now);
 
-    ending_charge(call, limits, &transcript->usage, transcript->overage);
+    /* A run that dies is charged its cap. One that we stop is charged what it has shown. */
+    const gboolean by_tally = cutoff == CUTOFF_ASKED && !transcript->has_usage;
+
+    ending_charge(call, limits, by_tally ? &transcript->tally : &transcript->usage,
+                  transcript->overage);
+    call->estimated |= by_tally && call->cost_usd > 0;
     call->cost_is_known = cost_is_known(call, limits, transcript);
     FOR_EACH (UsageWindow, window, transcript->windows)
         pb_append(call, windows, pb_copy(window));

@@ -56,17 +56,34 @@ read_limits(const json_t *info, const StreamSink *sink)
         stream_emit(sink, STREAM_LIMIT, .failed = !paying, .until_at = reset_of(info));
 }
 
+static Usage
+read_claudes_usage(const json_t *holder)
+{
+    return (Usage){ .input = field_count(holder, "usage.input_tokens"),
+                    .output = field_count(holder, "usage.output_tokens"),
+                    .cache_read = field_count(holder, "usage.cache_read_input_tokens"),
+                    .cache_write = field_count(holder, "usage.cache_creation_input_tokens"),
+                    .usd = field_number(holder, "total_cost_usd") };
+}
+
+/* Each block of an answer repeats the usage from before any output, so that is told by its size. */
+static void
+read_tally(const json_t *message, const StreamSink *sink)
+{
+    Usage usage = read_claudes_usage(message);
+
+    if (usage_tokens(&usage) == 0)
+        return;
+    usage.output = json_dumpb(field(message, "content"), NULL, 0, JSON_COMPACT) / BYTES_A_TOKEN;
+    stream_emit(sink, STREAM_TALLY, field_text(message, "id"), .usage = usage);
+}
+
 static void
 read_claudes_result(const json_t *line, const StreamSink *sink)
 {
     const char *first_error = json_string_value(json_array_get(field(line, "errors"), 0));
 
-    stream_emit(sink, STREAM_USAGE, .total = TRUE,
-                .usage = { .input = field_count(line, "usage.input_tokens"),
-                           .output = field_count(line, "usage.output_tokens"),
-                           .cache_read = field_count(line, "usage.cache_read_input_tokens"),
-                           .cache_write = field_count(line, "usage.cache_creation_input_tokens"),
-                           .usd = field_number(line, "total_cost_usd") });
+    stream_emit(sink, STREAM_USAGE, .total = TRUE, .usage = read_claudes_usage(line));
     stream_emit(sink, STREAM_END, text_or(field_text(line, "result"), first_error),
                 .failed = !json_is_false(field(line, "is_error")),
                 .status = field_status(line, "api_error_status"));
@@ -85,6 +102,7 @@ dialect_claude(const json_t *line, const StreamSink *sink)
                     .delay_ms = (gint64)field_count(line, "retry_delay_ms"));
     else
         read_message(line, sink);
+    read_tally(field(line, "message"), sink);
 }
 
 static void

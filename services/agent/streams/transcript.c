@@ -43,6 +43,7 @@ transcript_free(Transcript *transcript)
     g_free(transcript->error);
     g_free(transcript->last_call);
     g_free(transcript->last_failed_call);
+    g_free(transcript->last_request);
     g_free(transcript);
 }
 
@@ -145,6 +146,14 @@ on_return(Transcript *transcript, const StreamEvent *event)
 }
 
 static void
+add_usage(Usage *sum, const Usage *usage)
+{
+    *sum = (Usage){ sum->input + usage->input, sum->output + usage->output,
+                    sum->cache_read + usage->cache_read, sum->cache_write + usage->cache_write,
+                    sum->usd + usage->usd };
+}
+
+static void
 on_usage(Transcript *transcript, const StreamEvent *event)
 {
     Usage *sum = &transcript->usage;
@@ -152,11 +161,20 @@ on_usage(Transcript *transcript, const StreamEvent *event)
 
     transcript->has_usage = TRUE;
     if (!event->total)
-        *sum = (Usage){ sum->input + usage->input, sum->output + usage->output,
-                        sum->cache_read + usage->cache_read, sum->cache_write + usage->cache_write,
-                        sum->usd + usage->usd };
+        add_usage(sum, usage);
     else if (usage_tokens(usage) >= usage_tokens(sum) || usage->usd > sum->usd)
         *sum = *usage;
+}
+
+static void
+on_tally(Transcript *transcript, const StreamEvent *event)
+{
+    const gboolean is_same = g_strcmp0(event->text, transcript->last_request) == 0;
+
+    add_usage(&transcript->tally,
+              is_same ? &(Usage){ .output = event->usage.output } : &event->usage);
+    g_free(transcript->last_request);
+    transcript->last_request = g_strdup(event->text);
 }
 
 static void
@@ -222,6 +240,7 @@ hear(gpointer transcript, const StreamEvent *event)
         [STREAM_TEXT] = on_text,     [STREAM_CALL] = on_call,   [STREAM_BUSY] = on_busy,
         [STREAM_RETURN] = on_return, [STREAM_USAGE] = on_usage, [STREAM_WINDOW] = on_window,
         [STREAM_LIMIT] = on_limit,   [STREAM_RETRY] = on_retry, [STREAM_END] = on_end,
+        [STREAM_TALLY] = on_tally,
     };
 
     handlers[event->kind](transcript, event);

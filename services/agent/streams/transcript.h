@@ -25,6 +25,7 @@ typedef struct {
 
     Usage usage;
     gboolean has_usage;
+    Usage tally;        /* a rough count, from a CLI that gives its true figure only at the end */
     GPtrArray *windows; /* of UsageWindow */
     gboolean refused, overage;
     gint64 reset_at;
@@ -35,7 +36,7 @@ typedef struct {
     gpointer echo_data;
     GString *line;
     gboolean line_is_too_long, in_text;
-    char *last_call, *last_failed_call;
+    char *last_call, *last_failed_call, *last_request;
 } Transcript;
 
 /* Without a dialect, all output is plain text. `echo` may be NULL. */

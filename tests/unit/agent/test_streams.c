@@ -15,6 +15,9 @@
     "{'type':'user','message':{'content':[{'type':'tool_result','is_error':true,'content':'" text  \
     "'}]}}\n"
 #define CLAUDE_DONE "{'is_error':false,'result':'Done','total_cost_usd':0.25,'type':'result'}\n"
+#define CLAUDE_SAYS(id)                                                                            \
+    "{'type':'assistant','message':{'id':'" id "','content':[{'type':'text','text':'Well'}],"      \
+    "'usage':{'input_tokens':1000000,'cache_read_input_tokens':2000000}}}\n"
 #define CLAUDE_401 "{'type':'system','subtype':'api_retry','error_status':401,'error':'no'}\n"
 #define CODEX_CALL "{'type':'item.started','item':{'type':'command_execution','status':'x'}}\n"
 #define CODEX_FAILS(text) "{'type':'turn.failed','error':{'message':'" text "'}}\n"
@@ -26,6 +29,7 @@
 
 #define FINISHED .end = CALL__END__FINISHED, .words = "Done"
 #define WAITS(why) .end = CALL__END__UNAVAILABLE, .wait = WAIT__##why
+#define STOPPED .cutoff = CUTOFF_ASKED, .end = CALL__END__STOPPED
 #define UNKNOWN (-1)
 
 static const struct Case {
@@ -42,6 +46,12 @@ static const struct Case {
     double usd;
 } cases[] = {
     { "claude/finishes", "claude", "warning\n{}\n" CLAUDE_CALL CLAUDE_DONE, FINISHED, .usd = 0.25 },
+    { "claude/stopped-is-charged-each-request-once", "claude",
+      CLAUDE_SAYS("a") CLAUDE_SAYS("a") CLAUDE_SAYS("b"), STOPPED, .usd = 6.00003 },
+    { "claude/killed-keeps-its-cap", "claude", CLAUDE_SAYS("a"), 137, .end = CALL__END__BROKEN,
+      .usd = UNKNOWN },
+    { "codex/stopped-before-an-answer", "codex", "", STOPPED },
+    { "codex/stopped-without-a-figure", "codex", CODEX_CALL, STOPPED, .usd = UNKNOWN },
     { "claude/lingers", "claude", CLAUDE_DONE, .timers = { .ended_ms = 10000 },
       .cutoff = CUTOFF_LINGERING, FINISHED, .usd = 0.25 },
     { "claude/a-subscription-is-not-charged", "claude", CLAUDE_DONE, .subscription = TRUE,
@@ -166,7 +176,8 @@ test_ending(gconstpointer data)
     agent.preset = (char *)c->preset;
     agent.command = c->preset == NULL ? "/opt/agent" : NULL;
     feed(transcript, c->output);
-    g_assert_cmpint(ending_cutoff(&limits, transcript, &c->timers), ==, c->cutoff);
+    g_assert_cmpint(ending_cutoff(&limits, transcript, &c->timers), ==,
+                    c->cutoff == CUTOFF_ASKED ? CUTOFF_NONE : c->cutoff);
 
     pb_autofree Call *call = ending_judge(&limits, transcript, c->cutoff, c->status, NOW);
 
