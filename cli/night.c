@@ -24,13 +24,16 @@
 
 #define DEFAULT_LENGTH_MS (10 * HOUR_MS)
 #define STOP_PATIENCE_MS (3 * SECOND_MS)
+/* Long enough for a Redis or a board that froze to be replaced. */
+#define OVERDUE_PATIENCE_S 20
 #define POST_PATIENCE_MS (10 * SECOND_MS)
 
 typedef struct {
     Cli *cli;
     Progress *progress;
     Feed *feed;
-    guint interrupts;
+    gint64 until_at;
+    guint interrupts, overdue_s;
     gboolean ended, stopped;
 } Vigil;
 
@@ -163,6 +166,19 @@ on_event(gpointer data, const Event *event)
     vigil->ended |= g_str_equal(event->kind, "night.end");
 }
 
+/* The board ends the night, which it cannot do if it or the store is beyond restarting. */
+static gboolean
+is_overdue(const Vigil *vigil)
+{
+    if (clock_now() < vigil->until_at)
+        return FALSE;
+
+    g_autoptr(Txn) txn = txn_begin(cli_store(vigil->cli, NULL));
+    const Night *night = txn_get(txn, night, STORE_CURRENT);
+
+    return night == NULL || !night->draining;
+}
+
 static gboolean
 on_tick(gpointer data)
 {
@@ -170,6 +186,8 @@ on_tick(gpointer data)
 
     feed_catch_up(vigil->feed);
     progress_refresh(vigil->progress);
+    vigil->overdue_s = is_overdue(vigil) ? vigil->overdue_s + 1 : 0;
+    vigil->stopped |= vigil->overdue_s >= OVERDUE_PATIENCE_S;
     /* The stack that we joined was taken down, or killed. */
     vigil->ended |= stack_supervisor(vigil->cli->stack) == NULL && !cli_is_working(vigil->cli);
     return G_SOURCE_CONTINUE;
@@ -205,12 +223,12 @@ stop_on_hangup(Vigil *vigil)
 }
 
 static void
-keep_vigil(Cli *cli, guint64 first_event)
+keep_vigil(Cli *cli, guint64 first_event, gint64 until_at)
 {
     Store *store = cli_store(cli, NULL);
     Bus *bus = cli_bus(cli, NULL);
     g_autoptr(Progress) progress = progress_new(cli, store);
-    Vigil vigil = { cli, progress };
+    Vigil vigil = { cli, progress, .until_at = until_at };
     g_autoptr(Feed) feed = vigil.feed = feed_new(store, bus, first_event, on_event, &vigil);
     guint sources[] = {
         g_timeout_add(SECOND_MS, on_tick, &vigil),
@@ -280,7 +298,7 @@ night_work(Cli *cli, const NightPlan *plan, GError **error)
         return FALSE;
     if (is_ours && plan->config == cli->config)
         resident_follow_config(resident);
-    keep_vigil(cli, first_event);
+    keep_vigil(cli, first_event, end_of(plan));
     if (is_ours)
         supervisor_stop_workers(stack_supervisor(cli->stack));
     return TRUE;

@@ -55,3 +55,16 @@ def test_what_landed_is_still_known_when_the_store_is_lost(project):
     assert [entry["task"] for entry in project.json("report")["landed"]] == ["kept"]
     assert "already done" in project.cli("run", brief, project.brief("new", after=["kept"])).stdout
     assert project.landed() == ["kept", "new"]
+
+
+@pytest.mark.slow
+def test_a_run_whose_store_cannot_be_restarted_still_ends(project):
+    run = project.start("run", "--until", "10s", project.brief("a", project.barrier("a")))
+    project.wait_reached("a")
+    redis = project.pid("redis")
+    next(project.state.glob("redis/**/*.manifest")).write_text("damaged\n")
+    os.kill(redis, signal.SIGKILL)
+
+    assert run.wait(90) == 1
+    assert "cannot reach Redis" in run.output.read_text()
+    wait_for(lambda: not project.processes())
