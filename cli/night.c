@@ -26,7 +26,7 @@
 #define STOP_PATIENCE_MS (3 * SECOND_MS)
 /* Long enough for a Redis or a board that froze to be replaced. */
 #define OVERDUE_PATIENCE_S 20
-#define POST_PATIENCE_MS (10 * SECOND_MS)
+#define POST_PATIENCE_MS (15 * SECOND_MS) /* time enough to replace a heartbeat that hangs */
 
 typedef struct {
     Cli *cli;
@@ -36,11 +36,6 @@ typedef struct {
     guint interrupts, overdue_s;
     gboolean ended, stopped;
 } Vigil;
-
-typedef struct {
-    Store *store;
-    guint64 sequence;
-} Post;
 
 static gint64
 end_of(const NightPlan *plan)
@@ -135,11 +130,9 @@ send_text(Cli *cli, Command__Verb verb, const char *text)
 }
 
 static gboolean
-news_has_left(gpointer data)
+news_has_left(gpointer store)
 {
-    const Post *post = data;
-
-    return outbox_has_tried(post->store, post->sequence);
+    return outbox_has_tried(store);
 }
 
 void
@@ -147,14 +140,12 @@ night_stop(Cli *cli, const char *reason)
 {
     Store *store = cli_store(cli, NULL);
     const Supervisor *supervisor = stack_supervisor(cli->stack);
-    Post post = { store };
 
     if (!is_over(store))
         send_text(cli, COMMAND__VERB__END, reason);
     wait_until(is_over, store, STOP_PATIENCE_MS);
-    if (supervisor != NULL && supervisor_keeps(supervisor, "heartbeat") &&
-        store_last_sequence(store, &post.sequence, NULL))
-        wait_until(news_has_left, &post, POST_PATIENCE_MS);
+    if (supervisor != NULL && supervisor_keeps(supervisor, "heartbeat"))
+        wait_until(news_has_left, store, POST_PATIENCE_MS);
 }
 
 static void

@@ -139,7 +139,7 @@ outbox_undelivered(Txn *txn)
 }
 
 gboolean
-outbox_has_tried(Store *store, guint64 sequence)
+outbox_has_tried(Store *store)
 {
     g_autoptr(Txn) txn = txn_begin(store);
     const Config *config = txn_get(txn, config, STORE_CURRENT);
@@ -154,10 +154,10 @@ outbox_has_tried(Store *store, guint64 sequence)
     if (unread == NULL || unread->len == PAGE)
         return FALSE;
     FOR_EACH (Event, event, unread)
-        if (event->sequence <= sequence && outbox_rule_for(event) != NULL)
+        if (outbox_rule_for(event) != NULL)
             return FALSE;
     FOR_EACH (Notification, notification, waiting)
-        if (notification->sequence <= sequence && notification->tries < TRIES_BEFORE_A_STOP)
+        if (notification->tries < TRIES_BEFORE_A_STOP)
             return FALSE;
     return txn_check(txn, NULL);
 }

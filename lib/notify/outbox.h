@@ -21,5 +21,5 @@ gboolean outbox_collect(Txn *txn, Store *store, const Config *config, gboolean *
 /* Every Notification that has not been delivered, oldest first. Lent by `txn`. */
 GPtrArray *outbox_undelivered(Txn *txn);
 
-/* Whether all news up to event `sequence` has been delivered, or has failed three times. */
-gboolean outbox_has_tried(Store *store, guint64 sequence);
+/* Whether all news so far has been delivered, or has failed three times. */
+gboolean outbox_has_tried(Store *store);

@@ -78,6 +78,17 @@ def test_any_frozen_service_is_notified_within_20_seconds_and_the_night_finishes
         "agent", "board", "bus", "gate", "heartbeat", "redis"]
 
 
+def test_a_night_that_ends_while_the_heartbeat_hangs_still_tells_of_both(project):
+    phone = Phone(project)
+    project.configure(notify=[phone.channel])
+    night = project.start("run", project.brief("last", f"{project.barrier('work')}; touch done"))
+    project.wait_reached("work")
+    with frozen(project.pid("heartbeat")):
+        project.release("work")
+        assert night.wait(60) == 0
+    assert phone.heard("service-down", "heartbeat") and phone.heard("night-end")
+
+
 def test_any_killed_service_is_told_once_however_quick_its_restart(project):
     phone = Phone(project)
     project.configure(notify=[phone.channel])
