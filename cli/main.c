@@ -4,6 +4,7 @@
 #include "output.h"
 #include "verb.h"
 
+#include <fcntl.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
@@ -139,11 +140,21 @@ dispatch(char **argv, GError **error)
     return verb->run(&cli, arguments, error);
 }
 
+/* Or a lock or a socket would take the number of one that we were started without. */
+static void
+fill_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+}
+
 int
 main(int argc G_GNUC_UNUSED, char **argv)
 {
     g_autoptr(GError) error = NULL;
 
+    fill_standard_descriptors();
     setlocale(LC_CTYPE, "C.UTF-8");
     signal(SIGPIPE, SIG_IGN);
     g_set_prgname("nightshift");

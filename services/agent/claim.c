@@ -10,6 +10,7 @@
 /* Usually the first few runs fill the lanes; when none of them can start, read on in strides. */
 #define FIRST_PAGE 8
 #define LATER_PAGE 256
+#define SETBACKS_BEFORE_TURNS 2
 
 typedef struct {
     Runner *runner;
@@ -182,6 +183,34 @@ waits_for_repair(const Round *round, const Run *run)
     return task != NULL && task->wait == WAIT__BROKEN_CHECK;
 }
 
+static gboolean
+keeps_conflicting(const Task *task, const char *repo)
+{
+    return task != NULL && task->failure != NULL &&
+           task->failure->cause == FAILURE__CAUSE__CONFLICT &&
+           task->repeats >= SETBACKS_BEFORE_TURNS && g_str_equal(task->brief->repo, repo);
+}
+
+/* Side by side, tasks that all edit one spot would be done again for each of them that lands. */
+static gboolean
+waits_its_turn(const Round *round, const Run *run)
+{
+    if (run->role != RUN__ROLE__WORK ||
+        !keeps_conflicting(txn_get(round->txn, task, run->task), run->repo))
+        return FALSE;
+    FOR_EACH (LaneOrder, order, round->orders)
+        if (keeps_conflicting(order->task, run->repo))
+            return TRUE;
+    for (Task__State state = TASK__STATE__WORKING; state <= TASK__STATE__GATING; state++) {
+        const GPtrArray *tasks = tasks_in(round->txn, state, 0);
+
+        FOR_EACH (Task, task, tasks)
+            if (keeps_conflicting(task, run->repo) && !wait_needs_person(task->wait))
+                return TRUE;
+    }
+    return FALSE;
+}
+
 static void
 refuse_for_lost_repo(const Round *round, const Run *run)
 {
@@ -209,7 +238,8 @@ consider(Round *round, Run *run)
         settle_answer(round->txn, run, outlook != NULL ? outlook->reason : "no agent has the role");
     } else if (outlook != NULL && outlook->free_lanes > 0) {
         const gboolean is_ready =
-            !has_task || (line_is_ready(round, run) && !waits_for_repair(round, run));
+            !has_task || (line_is_ready(round, run) && !waits_for_repair(round, run) &&
+                          !waits_its_turn(round, run));
 
         round->wants_other_spend |= is_ready && outlook->needs_other_spend;
         if (is_ready && !outlook->needs_other_spend)

@@ -50,7 +50,7 @@ def test_a_task_that_keeps_failing_stops_at_three_attempts_until_the_user_retrie
     assert "it.bad" in project.cli("show", "stubborn").stdout
 
     project.cli("retry", "stubborn")
-    project.cli("run")
+    project.cli("run", preexec_fn=lambda: os.closerange(0, 3))  # as some schedulers start it
     assert project.landed() == ["stubborn"]
 
 
@@ -187,6 +187,14 @@ def test_a_broken_setup_holds_the_queue_until_the_target_is_mended(project):
     project.branch("mend", {"needed": ""})
     project.cli("submit", "mend")
     wait_for(lambda: sorted(project.landed()) == ["a", "b", "mend"])
+
+
+def test_tasks_that_keep_conflicting_take_turns_and_all_land(project):
+    project.configure(lanes=8)
+
+    project.cli("run", *[project.brief(id, f"echo {id} >> README") for id in "abcdefgh"])
+
+    assert sorted(project.landed()) == list("abcdefgh")
 
 
 def test_a_stack_that_is_up_takes_commands_and_tells_its_watchers(project):
