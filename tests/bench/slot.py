@@ -1,26 +1,14 @@
-#!/usr/bin/python3
-"""A lane's start and harvest in a large repository, against `git worktree add` and `remove`.
+"""A lane's start and harvest in a large repository, against `git worktree add` and `remove`."""
 
-The lane's time is a whole run of an instant agent, from its claim to its recorded end. The first
-run, which fills the slot, is given apart.
-"""
+from statistics import median
 
-import argparse
-import json
-import statistics
-import sys
-import tempfile
-import time
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "system"))
-
-from harness import Project  # noqa: E402
+from measure import project_with, seconds, show
 
 FILES_A_FOLDER = 25
+RUNS = 5
 
 
-def fill(project: Project, files: int) -> None:
+def fill(project, files):
     for number in range(files):
         folder = number // FILES_A_FOLDER
         project.write({f"src/{folder // 40}/{folder}/{number}.txt": f"line {number:>10}\n" * 256})
@@ -29,45 +17,26 @@ def fill(project: Project, files: int) -> None:
     project.git("repack", "-adq")
 
 
-def worktree_seconds(project: Project) -> float:
-    start = time.monotonic()
+def add_and_remove_worktree(project):
     project.git("worktree", "add", "-q", "--detach", project.folder / "worktree")
     project.git("worktree", "remove", project.folder / "worktree")
-    return time.monotonic() - start
 
 
-def lane_seconds(project: Project, runs: int) -> list[float]:
-    """Each task starts when the last has landed, so its slot has to move to a new commit."""
-    agent = {"command": 'echo done > "$NIGHTSHIFT_TASK"', "lanes": 1}
-    project.configure(agents={"script": agent}, checks={"tests": {"run": "true"}})
-    briefs = [project.brief(f"t{number}", after=[f"t{number - 1}"] if number else [])
-              for number in range(runs)]
-    project.cli("run", *briefs, timeout=3600)
+def lane_seconds(project, runs):
+    """Whole runs of an instant agent, each on the commit that the one before has landed."""
+    project.configure(lanes=1, sandbox=None, checks={"tests": "true"})
+    briefs = [project.brief(f"t{n}", after=[f"t{n - 1}"] if n else []) for n in range(runs)]
+    project.cli("run", *briefs, timeout=None)
     assert len(project.landed()) == runs
     return [(end["at"] - end["run"]["started_at"]) / 1e3 for end in project.events("run.end")]
 
 
-def measure(project: Project, files: int, runs: int) -> dict[str, float]:
-    fill(project, files)
-    first, *later = lane_seconds(project, runs + 1)
-    lane = statistics.median(later)
-    baseline = statistics.median(worktree_seconds(project) for _ in range(runs))
-    return {"files": files, "seconds": lane, "first_seconds": first,
-            "baseline_seconds": round(baseline, 3), "ratio": round(lane / baseline, 3)}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, default=50_000)
-    parser.add_argument("--runs", type=int, default=5)
-    given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        project = Project(folder)
-        try:
-            print(json.dumps(measure(project, given.files, given.runs)))
-        finally:
-            project.close()
-
-
-if __name__ == "__main__":
-    main()
+def slot(scaled):
+    files = scaled(50_000)
+    with project_with() as project:
+        fill(project, files)
+        first, *later = lane_seconds(project, 1 + RUNS)
+        baseline = ("worktree add and remove",
+                    median(seconds(lambda: add_and_remove_worktree(project)) for _ in range(RUNS)))
+    show(f"a lane on {files:,} files", median(later), "s", baseline, most=0.5)
+    show("the first, which fills its slot", first, "s", baseline)
