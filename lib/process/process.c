@@ -5,7 +5,9 @@
 #include "base/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -15,11 +17,6 @@
 
 #define CHANNEL_FD 3
 
-typedef struct {
-    const ProcessSpec *spec;
-    pid_t parent;
-} Birth;
-
 void
 process_result_clear(ProcessResult *result)
 {
@@ -27,49 +24,77 @@ process_result_clear(ProcessResult *result)
     g_clear_pointer(&result->err, g_free);
 }
 
-static void
-before_exec(gpointer data)
+/* Each is first moved out of the way, since it may have the number that another is to get. */
+static gboolean
+take_descriptors(const ProcessSpec *spec)
 {
-    const Birth *birth = data;
+    int wanted[] = { spec->in, spec->out, spec->err, spec->channel };
+    const int count = spec->channel > 0 ? CHANNEL_FD + 1 : CHANNEL_FD;
 
-    if (birth->spec->group == PROCESS_OWN_GROUP)
+    for (int fd = 0; fd < count; fd++)
+        wanted[fd] = fcntl(wanted[fd] > 0 ? wanted[fd] : open("/dev/null", O_RDWR), F_DUPFD, count);
+    for (int fd = 0; fd < count; fd++)
+        if (dup2(wanted[fd], fd) < 0)
+            return FALSE;
+    closefrom(count);
+    return TRUE;
+}
+
+/* In the child, which runs in our memory until exec: system calls only. */
+G_GNUC_NO_INLINE static void
+become(const ProcessSpec *spec, pid_t parent, const sigset_t *mask, volatile int *out_errno)
+{
+    for (int number = 1; number < NSIG; number++)
+        sigaction(number, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
+    if (spec->group == PROCESS_OWN_GROUP)
         setpgid(0, 0);
-    if (birth->spec->group == PROCESS_OWN_SESSION)
+    if (spec->group == PROCESS_OWN_SESSION)
         setsid();
-    if (birth->spec->death_signal == PROCESS_OUTLIVES_US)
-        return;
-    prctl(PR_SET_PDEATHSIG, birth->spec->death_signal ? birth->spec->death_signal : SIGKILL);
-    if (getppid() != birth->parent) /* It died before that took effect. */
-        _exit(1);
+    if (spec->death_signal != PROCESS_OUTLIVES_US) {
+        prctl(PR_SET_PDEATHSIG, spec->death_signal ? spec->death_signal : SIGKILL);
+        if (getppid() != parent) /* It died before that took effect. */
+            return;
+    }
+    sigprocmask(SIG_SETMASK, mask, NULL);
+    if (take_descriptors(spec) && (spec->cwd == NULL || chdir(spec->cwd) == 0))
+        execvpe(spec->program != NULL ? spec->program : spec->argv[0], (char *const *)spec->argv,
+                spec->env != NULL ? (char *const *)spec->env : environ);
+    *out_errno = errno;
 }
 
-static int
-or_unset(int fd)
-{
-    return fd > 0 ? fd : -1;
-}
-
+/*
+ * posix_spawn() cannot set a death signal, and GLib then falls back on fork(), which with our
+ * libraries mapped costs more than most of the git commands that it starts.
+ */
 GPid
 process_start(const ProcessSpec *spec, GError **error)
 {
-    Birth birth = { spec, getpid() };
-    GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_FILE_AND_ARGV_ZERO |
-                        G_SPAWN_DO_NOT_REAP_CHILD |
-                        (spec->out > 0 ? 0 : G_SPAWN_STDOUT_TO_DEV_NULL) |
-                        (spec->err > 0 ? 0 : G_SPAWN_STDERR_TO_DEV_NULL);
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    GPid pid = 0;
+    const pid_t parent = getpid();
+    volatile int failure = 0;
+    sigset_t all, mask;
 
-    g_strv_builder_add(builder, spec->program != NULL ? spec->program : spec->argv[0]);
-    g_strv_builder_addv(builder, (const char **)spec->argv);
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
 
-    g_auto(GStrv) words = g_strv_builder_end(builder);
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    const GPid pid = vfork();
 
-    g_spawn_async_with_pipes_and_fds(spec->cwd, (const char *const *)words, spec->env, flags,
-                                     before_exec, &birth, or_unset(spec->in), or_unset(spec->out),
-                                     or_unset(spec->err), &spec->channel, &(int){ CHANNEL_FD },
-                                     spec->channel > 0, &pid, NULL, NULL, NULL, error);
-    return pid;
+    if (pid == 0) {
+        become(spec, parent, &mask, &failure);
+        _exit(1);
+    }
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    if (pid < 0)
+        failure = errno;
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    if (failure == 0)
+        return pid;
+    if (pid > 0)
+        process_wait(pid, 0, NULL);
+    errno = failure;
+    fail_errno(error, "cannot run %s%s%s", spec->argv[0], spec->cwd != NULL ? " in " : "",
+               spec->cwd != NULL ? spec->cwd : "");
+    return 0;
 }
 
 static gboolean
