@@ -1,6 +1,7 @@
 #include "sandbox/beneath.h"
 
 #include "base/error.h"
+#include "base/list.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -9,6 +10,8 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define OWNER_ONLY 0600
 
 const char *
 beneath_rest(const char *folder, const char *path)
@@ -64,24 +67,79 @@ beneath_open_parent(const char *root, const char *relative, gboolean create)
     return folder;
 }
 
+/* Writing over one of our own files is much cheaper than making a new one. */
+static gboolean
+is_reusable(int parent, const char *name)
+{
+    struct stat file;
+
+    return fstatat(parent, name, &file, AT_SYMLINK_NOFOLLOW) == 0 &&
+           file.st_mode == (S_IFREG | OWNER_ONLY) && file.st_nlink == 1;
+}
+
 gboolean
 beneath_write(const char *root, const char *relative, const char *text, GError **error)
 {
     g_auto(Fd) parent = beneath_open_parent(root, relative, TRUE);
     const char *name = beneath_name(relative);
 
-    if (parent >= 0 && !beneath_remove(parent, name, error))
+    if (parent >= 0 && !is_reusable(parent, name) && !beneath_remove(parent, name, error))
         return FALSE;
 
     g_auto(Fd) file =
-        parent < 0 ? -1 : openat(parent, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    gssize left = (gssize)strlen(text);
+        parent < 0 ? -1
+                   : openat(parent, name, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, OWNER_ONLY);
+    const gssize size = (gssize)strlen(text);
+    gssize done = 0;
 
-    for (gssize written; file >= 0 && left > 0 && (written = write(file, text, left)) > 0;) {
-        text += written;
-        left -= written;
+    for (gssize written;
+         file >= 0 && done < size && (written = write(file, text + done, size - done)) > 0;)
+        done += written;
+    return (file >= 0 && done == size && ftruncate(file, size) == 0) ||
+           fail_errno(error, "cannot write %s/%s", root, relative);
+}
+
+static gboolean
+is_folder_around(int parent, const char *path, const char *const *spared)
+{
+    struct stat folder;
+
+    while (*spared != NULL && beneath_rest(path, *spared) == NULL)
+        spared++;
+    return *spared != NULL &&
+           fstatat(parent, beneath_name(path), &folder, AT_SYMLINK_NOFOLLOW) == 0 &&
+           (folder.st_mode & (S_IFMT | S_IRWXU)) == (S_IFDIR | S_IRWXU);
+}
+
+static gboolean
+clear_entry(int parent, const char *path, const char *const *spared, GError **error)
+{
+    if (g_strv_contains(spared, path))
+        return TRUE;
+    if (!is_folder_around(parent, path, spared))
+        return beneath_remove(parent, beneath_name(path), error);
+
+    g_auto(Fd) folder = beneath_enter(parent, beneath_name(path));
+    g_autoptr(GPtrArray) names = beneath_list(folder, error);
+
+    if (names == NULL)
+        return FALSE;
+    FOR_EACH (char, name, names) {
+        g_autofree char *inner = g_build_filename(path, name, NULL);
+
+        if (!clear_entry(folder, inner, spared, error))
+            return FALSE;
     }
-    return (file >= 0 && left == 0) || fail_errno(error, "cannot write %s/%s", root, relative);
+    return TRUE;
+}
+
+gboolean
+beneath_clear(const char *root, const char *relative, const char *const *spared, GError **error)
+{
+    g_auto(Fd) parent = beneath_open_parent(root, relative, TRUE);
+
+    return parent >= 0 ? clear_entry(parent, relative, spared, error)
+                       : fail_errno(error, "cannot clear %s/%s", root, relative);
 }
 
 gboolean

@@ -21,6 +21,13 @@ Fd beneath_open_parent(const char *root, const char *relative, gboolean create);
 /* Replaces the file, for its owner only. */
 gboolean beneath_write(const char *root, const char *relative, const char *text, GError **error);
 
+/*
+ * Removes `relative`, but for the paths `spared` (from `root`; NULL-terminated) and the folders
+ * that lead to them. Those may be anything, so the caller goes on to write each.
+ */
+gboolean beneath_clear(const char *root, const char *relative, const char *const *spared,
+                       GError **error);
+
 /* As files_remove(), for an entry of an open folder. */
 gboolean beneath_remove(int parent, const char *name, GError **error);
 

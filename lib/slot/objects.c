@@ -7,6 +7,7 @@
 #include "git/tags.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -180,6 +181,20 @@ take_in(Slot *slot, const char *pack, GError **error)
     return run_in(slot->repository, take, ERROR_FAILED, &result, error);
 }
 
+/* As git does it. The ref is named after a lease, so nobody else writes it. */
+static gboolean
+write_ref(Slot *slot, const char *ref, const char *commit, GError **error)
+{
+    const char *path = slot_path(slot, slot->repository, ref);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *lock = g_strconcat(path, ".lock", NULL);
+    g_autofree char *line = g_strconcat(commit, "\n", NULL);
+
+    return files_make_folder(folder, error) &&
+           g_file_set_contents_full(lock, line, -1, G_FILE_SET_CONTENTS_DURABLE, 0666, error) &&
+           (rename(lock, path) == 0 || fail_errno(error, "cannot write %s", path));
+}
+
 gboolean
 objects_receive(Slot *slot, const char *pack, const char *commit, const char *ref, GError **error)
 {
@@ -188,9 +203,7 @@ objects_receive(Slot *slot, const char *pack, const char *commit, const char *re
     if (!take_in(slot, pack, error))
         return FALSE;
     if (slot->repository == slot->url)
-        return do_in(slot->repository,
-                     ARGV("-c", "core.fsync=reference", "update-ref", ref, commit), ERROR_FAILED,
-                     error);
+        return write_ref(slot, ref, commit, error);
     return do_in(slot->repository, ARGV("push", "--quiet", "--no-verify", "--", slot->url, refspec),
                  ERROR_UNAVAILABLE, error);
 }

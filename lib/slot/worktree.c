@@ -94,15 +94,16 @@ write_git_folder(Slot *slot, const char *root, const char *git_folder, const cha
 static gboolean
 write_own_git_folder(Slot *slot, const char *commit, GError **error)
 {
-    g_autofree char *lfs = g_strdup_printf(
+    g_autofree char *config = g_strdup_printf(
+        "[core]\nlooseCompression = 0\n" /* Loose objects are only on their way into a pack. */
         "[filter \"lfs\"]\nrequired = %s\n[lfs]\nstorage = \"%s/lfs\"\n",
         g_file_test(slot_path(slot, slot->repository, "lfs"), G_FILE_TEST_EXISTS) ? "true"
                                                                                   : "false",
         slot_inside(slot, slot->repository, MIRROR_AT));
 
-    return files_remove(slot_path(slot, slot->git, "objects"), error) &&
+    return beneath_clear(slot->folder, "git/objects", ARGV("git/objects/info/alternates"), error) &&
            files_remove(slot_path(slot, slot->git, "index.lock"), error) &&
-           write_git_folder(slot, slot->folder, "git", lfs, error) &&
+           write_git_folder(slot, slot->folder, "git", config, error) &&
            files_make_folder(slot_path(slot, slot->git, "refs"), error) &&
            beneath_write(slot->git, "HEAD", commit, error);
 }
@@ -122,11 +123,15 @@ worktree_lend_git(Slot *slot, const SlotStart *start, GError **error)
 {
     g_autofree char *target = g_strconcat("refs/heads/", text_or(slot->repo->target, "main"), NULL);
     g_autofree char *tags = tags_packed(slot->repository);
+    const char *const *rewritten =
+        ARGV(".git/config", ".git/objects/info/alternates", ".git/info/exclude", ".git/HEAD",
+             ".git/packed-refs", ".git/" WORK_BRANCH, slot_path(slot, ".git", target));
 
-    return files_remove(slot_path(slot, slot->tree, ".git"), error) &&
+    return beneath_clear(slot->tree, ".git", rewritten, error) &&
            write_git_folder(slot, slot->tree, ".git", "", error) &&
            write_in(slot->tree, ".git", target, text_or(start->target, start->commit), error) &&
            write_in(slot->tree, ".git", "packed-refs", tags, error) &&
+           write_in(slot->tree, ".git", "info/exclude", "\n", error) &&
            write_in(slot->tree, ".git", WORK_BRANCH, start->commit, error) &&
            write_in(slot->tree, ".git", "HEAD", "ref: " WORK_BRANCH "\n", error) &&
            copy_path((Copy){ COPY_IN }, (CopyEnd){ slot->git, "index" },

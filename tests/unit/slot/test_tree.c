@@ -5,6 +5,7 @@
 #include "base/pb.h"
 
 #define LISTING "find . -path ./.git -prune -o -printf '%p %y\\n' | sort | xargs; cat src/a b"
+#define GIT_FOLDER "cd .git; (find -printf '%p %y %m %n\\n'; grep -r --exclude=index .) | sort"
 #define CLEAN ". d ./.gitignore f ./b f ./src d ./src/a f\none\ntwo"
 
 static const struct Case {
@@ -23,6 +24,13 @@ static const struct Case {
       "git init -q sub; git -C sub config core.fsmonitor 'touch x'; echo x > sub/f", "A sub/f" },
     { "/tree/repository-in-tracked-folder", "git init -q src", "empty" },
     { "/tree/git-folder-made-a-link", "rm -rf .git; ln -s %s/out .git; echo x > c", "A c" },
+    { "/tree/git-files-edited",
+      "cd .git; mkdir hooks; echo x | tee -a config info/exclude hooks/h refs/heads/new", "empty" },
+    { "/tree/git-files-replaced",
+      "cd .git; ln -f config refs/heads/main; ln -sf %s/out/x HEAD; rm -r info; ln -s %s/out info; "
+      "chmod 0 refs; "
+      "rm packed-refs; mkdir packed-refs; chmod +x objects/info/*",
+      "empty" },
     { "/tree/closed-folders", "mkdir d; echo x > d/f; chmod 0 d/f d src b . ~", "A d/f" },
     { "/tree/fifo-for-a-file", "rm b; mkfifo b c", "D b" },
     { "/tree/attributes", "echo '* text eol=crlf' > .gitattributes; touch b", "A .gitattributes" },
@@ -34,6 +42,9 @@ test_harvest_then_reset(Fixture *f, gconstpointer data)
     const struct Case *c = data;
 
     reset(f, f->tip, f->tip);
+
+    g_autofree char *git_folder = g_strdup(inside(f, GIT_FOLDER));
+
     inside(f, c->work);
     assert_text(harvest(f), c->harvested);
     if (!g_str_equal(c->harvested, "empty")) {
@@ -42,6 +53,7 @@ test_harvest_then_reset(Fixture *f, gconstpointer data)
         assert_text(host(f, "git -C .git/nightshift/mirror log -1 --format='%P %B' work"), wanted);
     }
     reset(f, f->tip, f->tip);
+    assert_text(inside(f, GIT_FOLDER), git_folder);
     assert_text(inside(f, LISTING "; git status --short"), CLEAN);
     inside(f, c->work);
     reset(f, f->tip, f->tip);
