@@ -1,13 +1,15 @@
 """The real agent CLIs, fresh from npm, in the sandbox, against a scripted model on loopback."""
 
+import fcntl
 import json
 import os
+import platform
 import subprocess
 import time
 
 import pytest
 
-from harness import BIN, wait_for
+from harness import BIN, SOURCE, wait_for
 from model import Model
 
 PACKAGES = {
@@ -18,20 +20,34 @@ PACKAGES = {
     "gemini": "@google/gemini-cli@0.72.0",
     "pi": "@mariozechner/pi-coding-agent@0.73.1",
 }
-NODE = "node@22.24.0"  # Several of them need a newer one than Debian's.
+NODE = SOURCE / "tests" / "tools" / "node" / "bin"
+ON_REQUEST = pytest.mark.skipif(not os.environ.get("NIGHTSHIFT_ALL_CLIS"),
+                                reason="set NIGHTSHIFT_ALL_CLIS=1 for gemini and pi")
 
 pytestmark = pytest.mark.slow
+
+
+def npm_arguments(name):
+    """Left to itself, npm would also fetch builds for other C libraries and processors."""
+    cpu = {"x86_64": "x64", "aarch64": "arm64"}[platform.machine()]
+    version = PACKAGES[name].rpartition("@")[2]
+    return [PACKAGES[name], *{
+        "claude": ["--omit=optional", f"@anthropic-ai/claude-code-linux-{cpu}@{version}"],
+        "opencode": ["--omit=optional", f"opencode-linux-{cpu}@{version}"],
+        "qwen": ["--omit=optional"],
+    }.get(name, [])]
 
 
 def install(name):
     """Returns the folder with the CLI's program. It is kept beside the build for the next time."""
     folder = BIN.parent / "agent-clis" / PACKAGES[name].replace("/", "-")
-    if not (folder / "installed").exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        packages = [PACKAGES[name]] + [NODE] * (name in ("qwen", "gemini", "pi"))
-        subprocess.run(["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", *packages],
-                       check=True, capture_output=True)
-        (folder / "installed").touch()
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Two tests may want it at once.
+        if not (folder / "installed").exists():
+            subprocess.run(["npm", "install", "--prefix", folder, "--no-audit", "--no-fund",
+                            *npm_arguments(name)], check=True)
+            (folder / "installed").touch()
     return folder / "node_modules" / ".bin"
 
 
@@ -72,7 +88,7 @@ def log_in(project, name, url):
         (project.home / path).write_text(content if path.endswith("toml") else json.dumps(content))
     # The model refuses to be a proxy, so whatever else a CLI asks for stays on this machine.
     variables.update(HTTPS_PROXY=url, HTTP_PROXY=url, NO_PROXY="127.0.0.1")
-    project.env.update(variables, PATH=f"{install(name)}{os.pathsep}{project.env['PATH']}")
+    project.env.update(variables, PATH=f"{install(name)}:{NODE}:{project.env['PATH']}")
 
 
 def hooks(name, mark):
@@ -97,7 +113,8 @@ def home_files(project):
     return {path: path.read_bytes() for path in project.home.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("name", PACKAGES)
+@pytest.mark.parametrize("name", [
+    pytest.param(name, marks=[ON_REQUEST] * (name in ("gemini", "pi"))) for name in PACKAGES])
 def test_the_real_cli_lands_a_task_and_reviews_it_without_running_hooks(project, name):
     mark = project.shared / "hook"
     project.commit(hooks(name, mark))
