@@ -5,6 +5,7 @@
 #include "base/list.h"
 #include "base/pb.h"
 #include "base/text.h"
+#include "budget/budget.h"
 #include "config/load.h"
 #include "output.h"
 #include "task/task.h"
@@ -108,7 +109,7 @@ print_limits(const Config *config, gint64 until)
     output(STYLE_BOLD, "Limits\n");
     output(STYLE_PLAIN, "  ends by %s; attempts for each task: %u\n", end, config->attempts);
     output(STYLE_PLAIN, "  paid use: $%.2f a run; pause at $%.2f in %s; stop at $%.2f in a day\n",
-           budget->run_usd, budget->pause_usd, window, budget->stop_usd);
+           budget_cap(budget), budget->pause_usd, window, budget->stop_usd);
     output(STYLE_PLAIN, "  subscriptions: up to %u%% of a window\n", budget->subscription_percent);
     output(config->sandbox->backend == SANDBOX_CONFIG__BACKEND__NONE ? STYLE_WARN : STYLE_PLAIN,
            "  sandbox: %s\n", pb_enum_name(sandbox_config__backend, config->sandbox->backend));

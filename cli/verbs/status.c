@@ -7,6 +7,7 @@
 #include "stack/child.h"
 #include "stack/stack.h"
 #include "store/instances.h"
+#include "store/runs.h"
 #include "store/tasks.h"
 #include "verb.h"
 
@@ -47,7 +48,8 @@ describe_services(Cli *cli, Txn *txn)
     Bus *bus = stack_bus(cli->stack, NULL);
 
     if (!site_is_remote()) {
-        json_array_append_new(services, describe_service("redis", child_recorded_pid("redis"), TRUE));
+        json_array_append_new(services,
+                              describe_service("redis", child_recorded_pid("redis"), TRUE));
         json_array_append_new(services, describe_service("bus", child_recorded_pid("bus"),
                                                          bus && bus_await(bus, BUS_PATIENCE_MS)));
     }
@@ -66,14 +68,33 @@ describe_services(Cli *cli, Txn *txn)
     return services;
 }
 
+/* Lends what its agent has declared that it is waiting for, or "". */
+static const char *
+waiting_for(Txn *txn, const GPtrArray *claimed, const Task *task)
+{
+    FOR_EACH (Run, run, claimed) {
+        const Activity *activity =
+            g_str_equal(run->task, task->id) ? txn_get(txn, activity, run->id) : NULL;
+
+        if (activity != NULL)
+            return activity->waiting_for;
+    }
+    return "";
+}
+
 static void
 print_json(Txn *txn, json_t *services)
 {
     const GPtrArray *tasks = tasks_all(txn);
+    const GPtrArray *claimed = runs_claimed(txn);
     json_t *task_list = json_array();
 
-    FOR_EACH (Task, task, tasks)
-        json_array_append_new(task_list, describe_task(task));
+    FOR_EACH (Task, task, tasks) {
+        json_t *described = describe_task(task);
+
+        json_object_set_new(described, "waiting_for", json_text(waiting_for(txn, claimed, task)));
+        json_array_append_new(task_list, described);
+    }
 
     g_autoptr(json_t) status =
         json_pack("{so sO so so so?}", "tasks", task_list, "services", services, "alerts",
@@ -86,20 +107,23 @@ print_json(Txn *txn, json_t *services)
 }
 
 static void
-print_tasks(const GPtrArray *tasks)
+print_tasks(Txn *txn, const GPtrArray *tasks)
 {
+    const GPtrArray *claimed = runs_claimed(txn);
     int width = 0;
 
     FOR_EACH (Task, task, tasks)
         width = MAX(width, (int)MIN(g_utf8_strlen(task->id, -1), WIDEST_ID));
     FOR_EACH (Task, task, tasks) {
         g_autofree char *reason = text_one_line(task->reason, 160);
+        const char *awaited = waiting_for(txn, claimed, task);
         int padding = MAX(width - (int)g_utf8_strlen(task->id, -1), 0);
 
         output(progress_style(task->state), "%-11s", task_state_name(task->state));
         output(STYLE_PLAIN, "%s%*s", task->id, padding, "");
-        output(STYLE_DIM, "  %u attempt%s  %s\n", task->attempts, task->attempts == 1 ? " " : "s",
-               reason);
+        output(STYLE_DIM, "  %u attempt%s  %s%s%s\n", task->attempts,
+               task->attempts == 1 ? " " : "s", reason, *awaited != '\0' ? ", waiting for " : "",
+               awaited);
     }
 }
 
@@ -116,7 +140,7 @@ print_board(Txn *txn)
         left_out += tasks_count(txn, state) - latest->len;
         g_ptr_array_extend(shown, latest, NULL, NULL);
     }
-    print_tasks(shown);
+    print_tasks(txn, shown);
     if (left_out > 0)
         output(STYLE_DIM, "and %u finished earlier (--json lists all)\n", left_out);
     if (shown->len == 0)
@@ -146,7 +170,8 @@ print_stack(const Cli *cli, const Night *night, const json_t *services)
     if (!cli_is_working(cli))
         output(STYLE_DIM, "\nNot working: `nightshift run` or `up` starts.");
     else if (night != NULL && (night->paused || night->draining))
-        output(STYLE_WARN, "\n%s: `nightshift resume` goes on.", night->paused ? "Paused" : "Draining");
+        output(STYLE_WARN, "\n%s: `nightshift resume` goes on.",
+               night->paused ? "Paused" : "Draining");
     else
         output(STYLE_PLAIN, "\nWorking:");
     for (gsize i = 0; i < json_array_size(services); i++) {

@@ -10,9 +10,13 @@
 double
 budget_cap(const BudgetConfig *budget)
 {
-    double cap = MIN(budget->run_usd, budget->pause_usd);
+    const double limit =
+        budget->stop_usd > 0 ? MIN(budget->pause_usd, budget->stop_usd) : budget->pause_usd;
 
-    return budget->stop_usd > 0 ? MIN(cap, budget->stop_usd) : cap;
+    if (budget->run_usd < limit)
+        return budget->run_usd;
+    /* With the whole limit as its cap, a first run would leave no room for its own review. */
+    return budget->has_run_usd ? limit : limit / 2;
 }
 
 double

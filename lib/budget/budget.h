@@ -6,7 +6,7 @@
 
 #include <glib.h>
 
-/* The most that one run may spend: `run_usd`, or a limit that is lower still. */
+/* The most that one run may spend: `run_usd`, or less under a limit that is no higher. */
 double budget_cap(const BudgetConfig *budget);
 
 /* Our own spend after `since_at`. The ledger, which may be NULL, reaches back a day or a window. */

@@ -168,3 +168,36 @@ def test_a_full_window_pauses_and_the_users_other_spend_counts(project):
     assert int(project.git("show", "main:started")) >= int(ends.read_text())
     assert "budget_window" in [event["transition"]["wait"] for event in project.events("task")]
     assert costs(project) == [("late", 5)]
+
+
+def test_declared_waiting_runs_down_no_timer_and_a_stopped_run_pays_what_it_used(project):
+    project.env["ANTHROPIC_API_KEY"] = "dummy"
+    project.configure(
+        roles={"work": "hasty", "review": "cli", "board": "none"}, attempts=1,
+        resources={"rig": {"busy_when": f"test ! -e {project.shared}/free"}},
+        agents={"hasty": {"command": project.agent, "timeout": "3s", "lanes": 2},
+                "cli": preset(project, timeout="3s", steps=1, lanes=2)})
+    call = say(type="assistant", message={
+        "id": "one", "usage": {"input_tokens": 20000},
+        "content": [{"type": "tool_use", "name": "Bash", "input": {"command": "./queued"}}]})
+    not_yet = say(type="user", message={
+        "content": [{"type": "tool_result", "is_error": True, "content": "Exit code 75"}]})
+    polls = f"while :; do\n{call}{not_yet}touch {project.shared}/polls.reached; sleep 0.5; done"
+    later = f"mkdir {project.shared}/called && exit 75; touch later"
+    project.cli("up")
+    project.cli("add", project.brief("holds", "nightshift-hold rig touch held"),
+                project.brief("polls", polls, agent="cli"), project.brief("later", later))
+    project.wait_reached("polls")
+    wait_for(lambda: "status 75" in project.tasks()["later"]["reason"], "its wait")
+    assert project.tasks()["later"]["attempts"] == 0
+    project.cli("pause")
+    wait_for(lambda: all(project.tasks()[id]["waiting_for"] for id in ("holds", "polls")))
+    assert "waiting for rig" in project.cli("status").stdout
+    time.sleep(3.5)  # Past both timeouts.
+    assert [project.tasks()[id]["state"] for id in ("holds", "polls")] == ["working"] * 2
+
+    (project.shared / "free").touch()
+    project.wait_state("holds", "reviewing")
+    project.cli("down")
+    assert project.tasks()["polls"]["attempts"] == 0
+    assert dict(costs(project))["polls"] == pytest.approx(0.02, abs=0.005)

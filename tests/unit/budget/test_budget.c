@@ -48,6 +48,8 @@ test_a_low_limit_lowers_the_cap(void)
     gint64 until_at;
 
     budget.stop_usd = 2;
+    g_assert_cmpfloat(budget_cap(&budget), ==, 1);
+    budget.has_run_usd = TRUE;
     g_assert_cmpfloat(budget_cap(&budget), ==, 2);
     g_assert_cmpint(budget_admit(&budget, NULL, 0, NOW, &until_at), ==, BUDGET_ROOM);
     budget.stop_usd = 0;
