@@ -284,8 +284,9 @@ ending_judge(const Limits *limits, const Transcript *transcript, Cutoff cutoff, 
     else
         judge_preset(call, limits, transcript, status, now);
 
-    /* A run that dies is charged its cap. One that we stop is charged what it has shown. */
-    const gboolean by_tally = cutoff == CUTOFF_ASKED && !transcript->has_usage;
+    /* A run that dies is charged its cap. One that we break off is charged what it has shown. */
+    const gboolean by_tally =
+        (cutoff == CUTOFF_ASKED || cutoff == CUTOFF_TROUBLE) && !transcript->has_usage;
 
     ending_charge(call, limits, by_tally ? &transcript->tally : &transcript->usage,
                   transcript->overage);

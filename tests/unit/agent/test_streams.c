@@ -48,6 +48,8 @@ static const struct Case {
     { "claude/finishes", "claude", "warning\n{}\n" CLAUDE_CALL CLAUDE_DONE, FINISHED, .usd = 0.25 },
     { "claude/stopped-is-charged-each-request-once", "claude",
       CLAUDE_SAYS("a") CLAUDE_SAYS("a") CLAUDE_SAYS("b"), STOPPED, .usd = 6.00003 },
+    { "claude/a-refusal-does-not-cost-the-cap", "claude", CLAUDE_SAYS("a") CLAUDE_401 CLAUDE_401,
+      .cutoff = CUTOFF_TROUBLE, WAITS(LOGIN), .usd = 3.00001 },
     { "claude/killed-keeps-its-cap", "claude", CLAUDE_SAYS("a"), 137, .end = CALL__END__BROKEN,
       .usd = UNKNOWN },
     { "codex/stopped-before-an-answer", "codex", "", STOPPED },
