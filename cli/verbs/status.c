@@ -2,6 +2,7 @@
 #include "base/site.h"
 #include "base/text.h"
 #include "describe.h"
+#include "line.pb-c.h"
 #include "notify/outbox.h"
 #include "progress.h"
 #include "stack/child.h"
@@ -148,6 +149,16 @@ print_board(Txn *txn)
 }
 
 static void
+print_gates(Txn *txn)
+{
+    const GPtrArray *lines = txn_all(txn, line);
+
+    FOR_EACH (Line, line, lines)
+        if (!text_is_empty(line->doing))
+            output(STYLE_DIM, "%-11s%s: %s\n", "gate", line->repo, line->doing);
+}
+
+static void
 print_troubles(Txn *txn)
 {
     const GPtrArray *alerts = txn_all(txn, alert);
@@ -207,6 +218,8 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
         print_json(txn, services);
     } else {
         print_board(txn);
+        if (cli_is_working(cli))
+            print_gates(txn);
         print_troubles(txn);
         print_stack(cli, txn_get(txn, night, STORE_CURRENT), services);
     }

@@ -165,10 +165,19 @@ run_on_list(Slot *slot, const CheckRequest *request, SandboxWatch watch, GError 
         return NULL;
     if (*changed == '\0' && check_reads_changed(request->check))
         return skip(request->check);
-    if (!slot_put(slot, CHANGED_FILE, changed, error) ||
-        !execute(slot, request, partial, watch, &ended, error))
+    if (!slot_put(slot, CHANGED_FILE, changed, error))
         return NULL;
-    return judge(slot, request->check, partial, &ended, error);
+
+    g_auto(Fd) list = request->watch_changed ? slot_watch_file(slot, CHANGED_FILE) : -1;
+
+    if (!execute(slot, request, partial, watch, &ended, error))
+        return NULL;
+
+    CheckResult *result = judge(slot, request->check, partial, &ended, error);
+
+    if (result != NULL)
+        result->read_changed = slot_file_was_opened(list);
+    return result;
 }
 
 CheckResult *

@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include "base/files.h"
 #include "sandbox/sandbox.h"
 
 typedef struct Slot Slot;
@@ -90,6 +91,10 @@ gboolean slot_put(Slot *slot, const char *name, const char *text, GError **error
  * like, or is larger than `most` bytes.
  */
 gboolean slot_take(Slot *slot, const char *name, gsize most, GBytes **out_bytes, GError **error);
+
+/* Watches an existing file from now on. Closing the watch takes some 15 ms; -1 sees nothing. */
+Fd slot_watch_file(Slot *slot, const char *name);
+gboolean slot_file_was_opened(Fd watch);
 
 /* Build caches: untracked `paths` of the tree (NULL-terminated; may be NULL), kept under `name`. */
 

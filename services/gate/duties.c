@@ -2,11 +2,11 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "check/config.h"
 #include "check/result.h"
 #include "errands.h"
 #include "faults.h"
 #include "news.h"
+#include "queueing.h"
 
 /* In the order that they are done. */
 typedef enum { OWN_CANARY, GENERIC_CANARY, SURVEY, FUTURE, NEW_SURVEY } DutyKind;
@@ -26,6 +26,7 @@ struct Duty {
     char *commit;
     gint64 started_at;
     Job *job;
+    Queueing queueing;
 };
 
 void
@@ -35,15 +36,33 @@ duties_free_one(Duty *duty)
     pb_free(duty->proof);
     pb_free(duty->intact);
     g_free(duty->commit);
+    g_free(duty->queueing.resource);
     g_free(duty);
 }
 
 void
 duties_describe(const Duty *duty, GPtrArray *doing)
 {
-    if (duty != NULL)
-        g_ptr_array_add(doing, g_strdup_printf("running %s on the target (%s)", duty->check->name,
-                                               purposes[duty->kind]));
+    if (duty == NULL)
+        return;
+    g_ptr_array_add(doing, g_strdup_printf("running %s on the target (%s)", duty->check->name,
+                                           purposes[duty->kind]));
+    queueing_describe(&duty->queueing, doing);
+}
+
+gint64
+duties_time_waited(const Duty *duty)
+{
+    return duty != NULL ? queueing_time(&duty->queueing, duty->started_at) : 0;
+}
+
+static void
+on_wait(gpointer data, gconstpointer progress)
+{
+    Duty *duty = data;
+
+    queueing_note(&duty->queueing, progress);
+    service_wake(duty->keeper->service);
 }
 
 static void
@@ -160,10 +179,11 @@ read_proof(const Keeper *keeper, Txn *txn, const CheckConfig *check)
 }
 
 static gboolean
-is_due(const Keeper *keeper, DutyKind kind, const CheckConfig *check, const CheckProof *proof)
+is_due(const Keeper *keeper, DutyKind kind, guint index, const CheckProof *proof)
 {
+    const CheckConfig *check = keeper->repo->checks[index];
     const gboolean lists_debt =
-        check_reads_changed(check) && check->format != CHECK_CONFIG__FORMAT__EXIT;
+        search_reads_changed(keeper->search, index) && check->format != CHECK_CONFIG__FORMAT__EXIT;
 
     switch (kind) {
     case OWN_CANARY:
@@ -186,12 +206,13 @@ static void
 start(Keeper *keeper, DutyKind kind, guint index, CheckProof *proof)
 {
     const SearchRun *intact = search_target_run(keeper->search, index);
+    const gboolean reads_changed = search_reads_changed(keeper->search, index);
     CheckRequest request = CHECK_REQUEST__INIT;
     CheckOrder order = CHECK_ORDER__INIT;
     CheckResult no_files = CHECK_RESULT__INIT;
 
     request.check = keeper->repo->checks[index];
-    if (intact == NULL && !check_reads_changed(request.check)) {
+    if (intact == NULL && !reads_changed) {
         search_check_target(keeper->search);
         service_wake(keeper->service);
         return;
@@ -199,7 +220,7 @@ start(Keeper *keeper, DutyKind kind, guint index, CheckProof *proof)
     no_files.green = TRUE;
     request.sabotage = kind == OWN_CANARY || kind == GENERIC_CANARY;
     request.future = kind == FUTURE;
-    request.all_changed = !request.sabotage && check_reads_changed(request.check);
+    request.all_changed = !request.sabotage && reads_changed;
     order.commit = keeper->base;
     order.request = &request;
     order.purpose = (char *)purposes[kind];
@@ -211,7 +232,7 @@ start(Keeper *keeper, DutyKind kind, guint index, CheckProof *proof)
                             .intact = pb_copy(intact != NULL ? intact->result : &no_files),
                             .commit = g_strdup(keeper->base),
                             .started_at = clock_now() };
-    keeper->duty->job = errands_start_check(keeper, order, on_done, NULL, keeper->duty);
+    keeper->duty->job = errands_start_check(keeper, order, on_done, on_wait, keeper->duty);
 }
 
 /* Whether one of that kind is due. On a target that fails a check anyway, none for it is. */
@@ -222,7 +243,7 @@ attend_to(Keeper *keeper, Txn *txn, DutyKind kind, gboolean may_start)
         pb_autofree CheckProof *proof = read_proof(keeper, txn, keeper->repo->checks[i]);
 
         if (run_is_blocking(search_target_run(keeper->search, i)) ||
-            !is_due(keeper, kind, keeper->repo->checks[i], proof))
+            !is_due(keeper, kind, i, proof))
             continue;
         if (may_start && keeper->duty == NULL && txn_check(txn, NULL))
             start(keeper, kind, i, proof);

@@ -15,4 +15,5 @@ DutyStage duties_before_work(Keeper *keeper, Txn *txn);
 void duties_when_idle(Keeper *keeper, Txn *txn, gboolean idle);
 
 void duties_describe(const Duty *duty, GPtrArray *doing);
+gint64 duties_time_waited(const Duty *duty);
 void duties_free_one(Duty *duty);

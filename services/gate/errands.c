@@ -6,6 +6,7 @@
 #include "faults.h"
 #include "lander.h"
 #include "news.h"
+#include "queueing.h"
 
 typedef struct {
     Keeper *keeper;
@@ -18,8 +19,7 @@ typedef struct {
     char *object;
     gint64 started_at;
     Job *job;
-    char *resource; /* that it waits for, or NULL */
-    gint64 waited_until;
+    Queueing queueing;
 } Errand;
 
 void
@@ -32,7 +32,7 @@ errands_free_one(gpointer data)
     g_ptr_array_unref(errand->ids);
     g_free(errand->base);
     g_free(errand->object);
-    g_free(errand->resource);
+    g_free(errand->queueing.resource);
     g_free(errand);
 }
 
@@ -52,6 +52,9 @@ errands_add(Keeper *keeper, const SearchRun *run)
     errand->request->check = pb_copy(keeper->repo->checks[run->check]);
     for (guint i = 0; run->only != NULL && i < run->only->len; i++)
         pb_append(errand->request, only, g_strdup(run->only->pdata[i]));
+    /* Nobody is blamed by a first batch alone, so green work is spared the cost of watching. */
+    errand->request->watch_changed = !search_reads_changed(keeper->search, run->check) &&
+                                     !g_str_equal(run->purpose, SEARCH_BATCH);
     errand->is_of_target = run->tree.len == 0;
     errand->ids = tree_ids(errand->is_of_target ? run->about : run->tree);
     errand->base = g_strdup(keeper->base);
@@ -121,11 +124,8 @@ static void
 on_wait(gpointer data, gconstpointer progress)
 {
     Errand *errand = data;
-    const CheckWait *wait = progress;
 
-    g_free(errand->resource);
-    errand->resource = text_is_empty(wait->resource) ? NULL : g_strdup(wait->resource);
-    errand->waited_until = clock_now();
+    queueing_note(&errand->queueing, progress);
     service_wake(errand->keeper->service);
 }
 
@@ -134,12 +134,8 @@ errands_time_waited(const Keeper *keeper)
 {
     gint64 longest = 0;
 
-    FOR_EACH (Errand, errand, keeper->errands) {
-        gint64 until = errand->resource != NULL ? clock_now() : errand->waited_until;
-
-        if (errand->job != NULL)
-            longest = MAX(longest, until - errand->started_at);
-    }
+    FOR_EACH (Errand, errand, keeper->errands)
+        longest = MAX(longest, queueing_time(&errand->queueing, errand->started_at));
     return longest;
 }
 
@@ -215,8 +211,7 @@ errands_describe(const Keeper *keeper, GPtrArray *doing, GPtrArray *tasks)
                         g_strdup_printf("%s %s on %s (%s)",
                                         errand->request->n_only ? "rerunning" : "running",
                                         errand->request->check->name, tree, errand->purpose));
-        if (errand->resource != NULL)
-            g_ptr_array_add(doing, g_strconcat("waiting for ", errand->resource, NULL));
+        queueing_describe(&errand->queueing, doing);
         FOR_EACH (char, id, errand->ids)
             if (!text_among(id, (char **)tasks->pdata, tasks->len))
                 g_ptr_array_add(tasks, id);

@@ -113,7 +113,8 @@ static gint64
 longest_step(const Keeper *keeper)
 {
     /* In whole minutes, so that the Line is not written every second. */
-    const gint64 waited = errands_time_waited(keeper) / MINUTE_MS * MINUTE_MS;
+    const gint64 waited =
+        MAX(errands_time_waited(keeper), duties_time_waited(keeper->duty)) / MINUTE_MS * MINUTE_MS;
     gint64 longest = 0;
 
     for (gsize i = 0; i < keeper->repo->n_checks; i++)

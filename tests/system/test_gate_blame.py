@@ -8,7 +8,7 @@ import suite
 from harness import BIN, wait_for
 
 LINT = """#!/bin/sh
-while read -r path; do grep -Hn ^TODO "$path"; done < "$1" | sed 's/:TODO/: TODO/'
+while read -r path; do grep -Hn ^TODO "$path"; done < "${1:-$NIGHTSHIFT_CHANGED}" | sed 's/:TODO/: TODO/'
 exit 0
 """
 
@@ -39,10 +39,11 @@ def test_trunk_debt_is_listed_and_excused_but_a_new_failure_is_not(project):
     assert suite.known_red(project) == {}
 
 
-def test_lint_debt_fails_no_lane_that_adds_none(project):
+@pytest.mark.parametrize("argument", ['"$NIGHTSHIFT_CHANGED"', ""], ids=["named", "in-the-script"])
+def test_lint_debt_fails_no_lane_that_adds_none(project, argument):
     project.commit({"lint.sh": LINT, **{f"old{i}.c": "TODO old\n" for i in range(18)}})
     project.configure(checks={"lint": {
-        "run": 'sh lint.sh "$NIGHTSHIFT_CHANGED" > "$NIGHTSHIFT_REPORT"', "format": "lint"}})
+        "run": f'sh lint.sh {argument} > "$NIGHTSHIFT_REPORT"', "format": "lint"}})
     project.cli("submit", *suite.branches(
         project, apart={}, near={"old1.c": "int x;\nTODO old\n"},
         sloppy={"old2.c": "TODO old\nTODO old\n"}, tidy={"old3.c": "int y;\n"}))
@@ -119,6 +120,20 @@ def test_a_timeout_is_attributed_like_any_red_and_nothing_is_queued_twice(projec
     assert "timed out" in project.task("hangs")["failure"]["evidence"]
     assert suite.full_runs_with_work(project) == [["hangs"]] * 2
     assert [red["cause"] for red in suite.reds(project)] == ["task"]
+
+
+def test_waiting_for_a_resource_is_shown_and_blames_nobody(project):
+    busy = project.shared / "busy"
+    busy.touch()
+    project.configure(resources={"gpu": {"busy_when": f"test -e {busy}"}}, checks={"tests": {
+        "run": "sh check.sh", "holds": ["gpu"], "canary": f"touch a.bad {busy}"}})
+    night = project.start("run", project.brief("one"))
+
+    for purpose in ("target", "canary"):
+        wait_for(lambda: f"({purpose}); waiting for gpu" in project.cli("status").stdout, purpose)
+        busy.unlink()
+
+    assert night.wait(90) == 0 and suite.reds(project) == []
 
 
 def test_a_runner_that_never_ran_excuses_nothing_and_tasks_land_once_it_is_repaired(project):

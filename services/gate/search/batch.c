@@ -147,7 +147,7 @@ extend(Planner *planner, Tree batch, guint tested)
         return;
     for (guint i = 0; i < planner->slots && tested < batch.len; i++) {
         tested += batch_size(planner->search, batch.len - tested);
-        planner_pursue(planner, tree_prefix(batch, tested), "batch");
+        planner_pursue(planner, tree_prefix(batch, tested), SEARCH_BATCH);
     }
 }
 
@@ -179,12 +179,12 @@ batch_plan(Planner *planner, Tree batch)
         *(standing == STANDING_RED ? &red : standing == STANDING_GREEN ? &green : &open) = len;
     }
     if (green > 0) {
-        planner_pursue(planner, tree_prefix(batch, green), "batch");
+        planner_pursue(planner, tree_prefix(batch, green), SEARCH_BATCH);
         return;
     }
     for (guint len = 1; len <= open; len++)
         if (is_candidate[len])
-            planner_pursue(planner, tree_prefix(batch, len), "batch");
+            planner_pursue(planner, tree_prefix(batch, len), SEARCH_BATCH);
     if (red == 0)
         extend(planner, batch, open);
     else if (red == 1)

@@ -48,7 +48,7 @@ static gboolean
 can_lose_tests(const Search *search, const SearchRun *run)
 {
     return run->result->complete && !run->result->findings &&
-           !search->checks[run->check].is.reads_changed;
+           !search->checks[run->check].only_changed;
 }
 
 gboolean

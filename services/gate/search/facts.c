@@ -88,6 +88,12 @@ search_count_checks(const Search *search)
     return search->n_checks;
 }
 
+gboolean
+search_reads_changed(const Search *search, guint check)
+{
+    return search->checks[check].is.reads_changed;
+}
+
 guint
 search_count_awaited(const Search *search)
 {
@@ -108,6 +114,7 @@ search_record(Search *search, guint id, const CheckResult *result, const char *o
     run->result = pb_copy(result);
     run->object = g_strdup(object);
     run->ended = search->last_run;
+    search->checks[run->check].is.reads_changed |= result->read_changed;
     if (run->only == NULL && !result->skipped && (result->green || result->complete))
         search->checks[run->check].cost_ms = result->took_ms;
 }

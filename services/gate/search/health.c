@@ -38,7 +38,7 @@ needs_repeating(const Search *search, SearchRun *latest)
 static gboolean
 is_due(const Search *search, const Check *check, const SearchRun *latest)
 {
-    if (check->is.reads_changed)
+    if (check->is.reads_changed && latest == NULL)
         return FALSE;
     if (check->is.remote && !run_is_blocking(latest))
         return FALSE;

@@ -113,6 +113,7 @@ search_new(const SearchCheck *checks, guint count)
         Check *check = &search->checks[i];
 
         check->is = checks[i];
+        check->only_changed = checks[i].reads_changed;
         check->is.name = g_intern_string(checks[i].name);
         check->flaky = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
         check->suite_only = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

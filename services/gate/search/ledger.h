@@ -7,8 +7,10 @@
 
 typedef struct {
     SearchCheck is;
-    gint64 cost_ms;         /* of its latest full run that ran to the end */
-    GHashTable *flaky;      /* names */
+    gboolean
+        only_changed;  /* its config says that it reads the list; a script may do more besides */
+    gint64 cost_ms;    /* of its latest full run that ran to the end */
+    GHashTable *flaky; /* names */
     GHashTable *suite_only; /* names that fail in the suite and pass by themselves */
     guint reported;         /* the target's run that findings have been made of */
 } Check;

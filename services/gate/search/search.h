@@ -44,6 +44,9 @@ typedef struct {
 
 #define TARGET_TREE ((Tree){ NULL, 0 })
 
+/* The purpose of a run of changes that nothing speaks against. */
+#define SEARCH_BATCH "batch"
+
 /* One check on one tree. */
 typedef struct {
     guint id; /* from 1, in the order of starting */
@@ -113,6 +116,9 @@ Plan *search_plan(Search *search, guint slots);
 Plan *search_plan_target(Search *search, guint slots);
 
 guint search_count_checks(const Search *search);
+
+/* By its config, or as a run has shown: the list may be read by a script that the command calls. */
+gboolean search_reads_changed(const Search *search, guint check);
 
 /* The queue. */
 
