@@ -45,6 +45,11 @@ send_command(Moves *moves, Move *move, GError **error)
 {
     Command command = COMMAND__INIT;
 
+    if (move->brief != NULL && moves->config->roles->n_work == 0)
+        return fail(error, ERROR_INVALID,
+                    "no agent can work on issue #%" G_GUINT64_FORMAT
+                    ": install one, or name one under `agents`",
+                    move->ticket->issue);
     if (move->brief != NULL && text_is_empty(move->brief->id)) {
         g_autoptr(Txn) txn = txn_begin(service_store(moves->service));
 

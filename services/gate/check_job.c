@@ -46,14 +46,13 @@ report_wait(gpointer data, const SandboxPulse *pulse)
     return TRUE;
 }
 
-static LogWriter *
-open_log(const CheckOrder *order)
+LogWriter *
+check_open_log(const char *task, const char *check, const char *object, const char *purpose)
 {
-    g_autofree char *heading = g_strdup_printf(
-        "check %s on %.12s (%s)", order->request->check->name, order->commit, order->purpose);
+    g_autofree char *heading = g_strdup_printf("check %s on %.12s (%s)", check, object, purpose);
 
-    return text_is_empty(order->task) ? logs_open(LOGS_SERVICE, CHECKS_LOG, heading)
-                                      : logs_open(LOGS_TASK, order->task, heading);
+    return text_is_empty(task) ? logs_open(LOGS_SERVICE, CHECKS_LOG, heading)
+                               : logs_open(LOGS_TASK, task, heading);
 }
 
 static gpointer
@@ -62,7 +61,8 @@ run(gconstpointer request, GError **error)
     const CheckOrder *order = request;
     const RepoConfig *repo = config_repo(order->config, order->repo);
     g_autoptr(Slot) slot = slot_acquire(order->config, repo, SLOT_GATE, order->url, error);
-    g_autoptr(LogWriter) log = open_log(order);
+    g_autoptr(LogWriter) log =
+        check_open_log(order->task, order->request->check->name, order->commit, order->purpose);
     Watcher watcher = { log };
     const SlotStart start = { .commit = order->commit,
                               .target = order->target,

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "chains.h"
+#include "check_job.h"
 #include "faults.h"
 #include "news.h"
 
@@ -46,6 +47,16 @@ end(Keeper *keeper)
 }
 
 static void
+log_ci(const GateRun *run, const CheckResult *result)
+{
+    g_autofree char *text = g_strdup_printf("%s\n%s\n", result->summary, result->excerpt);
+    g_autoptr(LogWriter) log = check_open_log(run->n_tasks == 1 ? run->tasks[0] : NULL,
+                                              result->check, run->tree, run->purpose);
+
+    logs_write(log, text, strlen(text));
+}
+
+static void
 report_ci(Keeper *keeper, const Landing *landing)
 {
     const Lander *lander = keeper->lander;
@@ -62,6 +73,7 @@ report_ci(Keeper *keeper, const Landing *landing)
     run.tree = lander->object;
     run.started_at = lander->started_at;
     run.purpose = lander->run != 0 ? "witness" : "landing";
+    log_ci(&run, &result);
     news_of_run(keeper, run, &result);
     if (lander->run != 0)
         search_record(keeper->search, lander->run, &result, lander->object);

@@ -137,6 +137,7 @@ def test_only_success_on_the_very_commit_lands_and_the_token_stays_secret(projec
 
     project.wait_state("issue-1", "needs_you")
     assert "ImportError: no such module" in project.cli("show", "issue-1").stdout
+    assert "ImportError: no such module" in project.cli("logs", "issue-1").stdout
     wait_for(lambda: github.told(1), "a comment on the parked task")
     assert github.seen_elsewhere and "authorization" not in str(github.seen_elsewhere).lower()
 
@@ -286,15 +287,21 @@ def test_an_issue_stays_open_when_git_no_longer_shows_its_work(project, github):
     assert "reverted" in comment and github.state(1) == "open"
 
 
-def test_a_night_that_never_saw_the_issues_is_no_success(project, github):
-    connect(project, github)
+def test_a_night_that_could_not_take_the_issues_in_is_no_success(project, github):
+    connect(project, github, agents={"judge": {"url": github.elsewhere.url, "model": "none"}},
+            roles={"review": "none", "board": "none"})
+    github.open(1, "One", asking("echo 1 > one"))
     stale = project.state / "github/pages/stale"
     stale.parent.mkdir(parents=True)
     stale.touch()
     os.utime(stale, (0, 0))
+    assert "no agent can work on issue #1" in project.cli("run", status=1).stderr
+    assert not stale.exists() and not project.tasks()
+
+    github.change(1, state="closed")
+    project.cli("run")
     github.intercept = lambda *_: (429, {"retry-after": 600}, b"{}")
     assert "rate limit" in project.cli("run", "--until", "1s", status=1).stderr
-    assert not stale.exists()
 
 
 def test_the_token_goes_only_where_it_is_safe(project, github):

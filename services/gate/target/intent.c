@@ -1,5 +1,6 @@
 #include "target/intent.h"
 
+#include "github/github.h"
 #include "store/tasks.h"
 #include "target/held.h"
 #include "task/advice.h"
@@ -79,9 +80,12 @@ result_words(Txn *txn, const Intent *intent, const Link *link, const Published *
     if (intent->mode == MODE__BRANCH)
         return g_strdup_printf("on a branch%s; take it with: git merge %s",
                                label(txn, intent, link), published->branch);
+
+    gboolean is_pulled =
+        intent->mode == MODE__PUSH && !g_str_has_prefix(intent->repo->target, GITHUB_WAVE_PREFIX);
+
     return g_strdup_printf("%.10s on %s%s", link->commit, intent->repo->target,
-                           intent->mode == MODE__PUSH ? " of the remote; take it with: git pull"
-                                                      : "");
+                           is_pulled ? " of the remote; take it with: git pull" : "");
 }
 
 static const char *
