@@ -154,7 +154,7 @@ test_settings(void)
         config.github = &github;
         config.sandbox = &sandbox;
         g_assert_cmpint(github_validate(&config, &error), ==, settings[i].refusal == NULL);
-        if (error != NULL)
+        if (settings[i].refusal != NULL)
             g_assert_nonnull(strstr(error->message, settings[i].refusal));
     }
 }
