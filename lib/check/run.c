@@ -9,12 +9,16 @@
 #include "check/judge.h"
 
 #include <string.h>
+#include <sysexits.h>
 
 #define REPORT_FILE "report"
 #define CHANGED_FILE "changed"
 
 /* Escaped and joined, the names must still fit in one argument. */
 #define MOST_BYTES_OF_NAMES 32000
+
+#define LONGEST_PAUSE_MS MINUTE_MS
+#define LONGEST_WAIT_MS HOUR_MS
 
 /* NULL-terminated. Its strings are lent: free only the vector. */
 static const char **
@@ -78,6 +82,24 @@ execute(Slot *slot, const CheckRequest *request, gboolean partial, SandboxWatch 
     };
 
     return slot_put(slot, REPORT_FILE, NULL, error) && slot_run(slot, &spec, out_result, error);
+}
+
+/* Status 75 says "not yet", as a wrapper around a queue does: it is declared and asked again. */
+static gboolean
+execute_patiently(Slot *slot, const CheckRequest *request, gboolean partial, SandboxWatch watch,
+                  SandboxResult *out_result, GError **error)
+{
+    const SandboxPulse waiting = { .waiting_for = "its turn (status 75)" };
+    const gint64 deadline = clock_monotonic() + LONGEST_WAIT_MS;
+
+    for (gint64 pause_ms = SECOND_MS / 2;; pause_ms = MIN(2 * pause_ms, LONGEST_PAUSE_MS)) {
+        if (!execute(slot, request, partial, watch, out_result, error))
+            return FALSE;
+        if (out_result->status != EX_TEMPFAIL || clock_monotonic() >= deadline ||
+            (watch.tick != NULL && !watch.tick(watch.data, &waiting)))
+            return TRUE;
+        g_usleep((gulong)pause_ms * 1000);
+    }
 }
 
 static CheckResult *
@@ -170,7 +192,7 @@ run_on_list(Slot *slot, const CheckRequest *request, SandboxWatch watch, GError 
 
     g_auto(Fd) list = request->watch_changed ? slot_watch_file(slot, CHANGED_FILE) : -1;
 
-    if (!execute(slot, request, partial, watch, &ended, error))
+    if (!execute_patiently(slot, request, partial, watch, &ended, error))
         return NULL;
 
     CheckResult *result = judge(slot, request->check, partial, &ended, error);

@@ -175,6 +175,8 @@ def test_declared_waiting_runs_down_no_timer_and_a_stopped_run_pays_what_it_used
     project.configure(
         roles={"work": "hasty", "review": "cli", "board": "none"}, attempts=1,
         resources={"rig": {"busy_when": f"test ! -e {project.shared}/free"}},
+        checks={"tests": {"run": f"mkdir {project.shared}/1 || mkdir {project.shared}/2 || "
+                                 "exec sh check.sh; exit 75"}},
         agents={"hasty": {"command": project.agent, "timeout": "3s", "lanes": 2},
                 "cli": preset(project, timeout="3s", steps=1, lanes=2)})
     call = say(type="assistant", message={
@@ -198,6 +200,7 @@ def test_declared_waiting_runs_down_no_timer_and_a_stopped_run_pays_what_it_used
 
     (project.shared / "free").touch()
     project.wait_state("holds", "reviewing")
+    assert "failed" not in " ".join(event["message"] for event in project.events("gate.run"))
     project.cli("down")
     assert project.tasks()["polls"]["attempts"] == 0
     assert dict(costs(project))["polls"] == pytest.approx(0.02, abs=0.005)
