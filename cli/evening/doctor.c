@@ -14,6 +14,7 @@
 #include "sandbox/sandbox.h"
 
 #include <stdio.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 #define AGENT_TIMEOUT_MS (3 * MINUTE_MS)
@@ -118,9 +119,20 @@ doctor_try_machine(Doctor *doctor)
     return doctor_judge(doctor, FINDING_FAULT, "sandbox", &error, "starts");
 }
 
+static const char *
+fix_for(const AgentConfig *agent)
+{
+    if (agent->command != NULL)
+        return "if it works for you, it needs what the sandbox hides: commit its script, and list "
+               "your files and variables in `sandbox.read` and `sandbox.env`";
+    return agent->url != NULL
+               ? "see that its server is up, and check `url`, `model` and its key"
+               : "start the agent yourself, and see that it is logged in and answers";
+}
+
 /* Only the agent service calls models, so it is asked to. */
 static void
-try_model(Doctor *doctor, const AgentConfig *agent, const char *subject)
+try_agent(Doctor *doctor, const AgentConfig *agent, const char *subject)
 {
     g_autofree char *program = site_program("agent");
     g_autoptr(GBytes) config = pb_pack(doctor->config);
@@ -139,9 +151,11 @@ try_model(Doctor *doctor, const AgentConfig *agent, const char *subject)
     else if (result.timed_out)
         doctor_find(doctor, FINDING_FAULT, subject, "no answer in 3 minutes",
                     "start the agent yourself, and see what it waits for");
-    else
-        doctor_find(doctor, result.status == 0 ? FINDING_OK : FINDING_FAULT, subject,
-                    text_or(result.out, result.err), NULL);
+    else if (result.status == 0)
+        doctor_find(doctor, FINDING_OK, subject, g_strchomp(result.out), NULL);
+    else /* A command that has started may only have refused a task that it does not know. */
+        doctor_find(doctor, result.status == EX_DATAERR ? FINDING_WARNING : FINDING_FAULT, subject,
+                    text_or(result.out, result.err), fix_for(agent));
 }
 
 void
@@ -157,11 +171,10 @@ doctor_try_agents(Doctor *doctor)
         if (!needs_agent_at_all(config, agent))
             doctor_find(doctor, FINDING_WARNING, subject, "has no role, so it will not be used",
                         "give it one under `roles`");
-        else if (!needs_agent_installed(config, agent, &error) || agent->command != NULL)
-            doctor_judge(doctor, FINDING_FAULT, subject, &error,
-                         "its program is there (a command is not started without a task)");
+        else if (!needs_agent_installed(config, agent, &error))
+            doctor_judge(doctor, FINDING_FAULT, subject, &error, NULL);
         else
-            try_model(doctor, agent, subject);
+            try_agent(doctor, agent, subject);
     }
 }
 

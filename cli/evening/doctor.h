@@ -26,9 +26,9 @@ void doctor_announce(const Doctor *doctor, const char *subject);
 /* Programs, disk and sandbox. Returns whether anything can be run. */
 gboolean doctor_try_machine(Doctor *doctor);
 
-/* These two work in the state folder, which should be a scratch one. */
-void doctor_try_agents(Doctor *doctor);
+/* These two work in the state folder, which should be a scratch one. Agents use the copies. */
 void doctor_try_repo(Doctor *doctor, const RepoConfig *repo);
+void doctor_try_agents(Doctor *doctor);
 
 /* Notifications, probes and GitHub. */
 void doctor_try_outside(Doctor *doctor);

@@ -21,9 +21,9 @@ try_in_scratch(Doctor *doctor, GError **error)
     if (lock < 0 || !files_remove(scratch, error) || !files_make_folder(scratch, error))
         return FALSE;
     g_setenv(SITE_STATE_VARIABLE, scratch, TRUE);
-    doctor_try_agents(doctor);
     for (gsize i = 0; i < doctor->config->n_repos; i++)
         doctor_try_repo(doctor, doctor->config->repos[i]);
+    doctor_try_agents(doctor);
     g_setenv(SITE_STATE_VARIABLE, state, TRUE);
     return files_remove(scratch, error);
 }

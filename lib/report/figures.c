@@ -225,6 +225,17 @@ add_open_spans(Report *report, const Facts *facts)
     }
 }
 
+static gboolean
+is_still_a_check(const Config *config, const CheckProof *proof)
+{
+    const RepoConfig *repo = config_repo(config, proof->repo);
+
+    for (gsize i = 0; repo != NULL && i < repo->n_checks; i++)
+        if (g_str_equal(repo->checks[i]->name, proof->check))
+            return TRUE;
+    return FALSE;
+}
+
 static void
 count_records(Count *count, const Facts *facts)
 {
@@ -242,7 +253,7 @@ count_records(Count *count, const Facts *facts)
         if (!text_is_empty(notification->last_error))
             add_undelivered(report, notification);
     FOR_EACH (CheckProof, proof, facts->proofs)
-        if (!proof->proved)
+        if (!proof->proved && is_still_a_check(facts->config, proof))
             pb_append(report, unproved, pb_copy(proof));
     FOR_EACH (KnownRed, known, facts->known_red)
         pb_append(report, known_red, pb_copy(known));

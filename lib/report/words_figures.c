@@ -103,7 +103,8 @@ add_unproved(Outline *outline, const Report *report)
         outline_entry(outline, section,
                       (Entry){ .tone = TONE_QUIET,
                                .name = report->unproved[i]->check,
-                               .facts = report->n_repos > 1 ? report->unproved[i]->repo : "" });
+                               .facts = report->n_repos > 1 ? report->unproved[i]->repo : "",
+                               .body = report->unproved[i]->reason });
 }
 
 static void

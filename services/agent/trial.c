@@ -2,7 +2,10 @@
 
 #include "base/clock.h"
 #include "base/site.h"
+#include "base/text.h"
 #include "budget/budget.h"
+#include "git/command.h"
+#include "git/mirror.h"
 #include "job/lane.h"
 #include "runner.h"
 #include "task/task.h"
@@ -10,10 +13,12 @@
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 #define TRIAL_TIMEOUT_MS MINUTE_MS
-#define TRIAL_PROMPT "Reply with the word OK."
+#define TRIAL_PROMPT "This is only a test. Change nothing, and reply with the word OK."
+#define SHOWN_OUTPUT 600
 
 static Config *
 read_config(void)
@@ -28,7 +33,7 @@ read_config(void)
 }
 
 static int
-tell(const LaneReport *report, AgentConfig__Billing billing, gint64 took_ms)
+tell(const AgentConfig *agent, const LaneReport *report, gint64 took_ms)
 {
     const Call *call = report->call;
 
@@ -36,8 +41,14 @@ tell(const LaneReport *report, AgentConfig__Billing billing, gint64 took_ms)
         g_autofree char *took = clock_format_duration(took_ms);
 
         printf("answered in %s, $%.2f, %s\n", took, call->cost_usd,
-               pb_enum_name(agent_config__billing, billing));
+               pb_enum_name(agent_config__billing, roster_billing(agent)));
         return 0;
+    }
+    if (call != NULL && call->end == CALL__END__FAILED && agent->command != NULL) {
+        g_autofree char *last_words = text_tail(call->output, SHOWN_OUTPUT);
+
+        printf("on a made-up task, %s\n%s", call->reason, last_words);
+        return EX_DATAERR;
     }
 
     g_autofree char *until = call != NULL && call->until_at > 0
@@ -48,43 +59,91 @@ tell(const LaneReport *report, AgentConfig__Billing billing, gint64 took_ms)
     return 1;
 }
 
-static LaneReport *
-try_once(Config *config, const char *agent, AgentConfig__Billing billing)
+static Run__Role
+role_of(const RolesConfig *roles, const char *agent)
 {
-    LaneOrder order = LANE_ORDER__INIT;
-    Run run = RUN__INIT;
+    if (text_among(agent, roles->work, roles->n_work))
+        return RUN__ROLE__WORK;
+    if (g_strcmp0(roles->review, agent) == 0)
+        return RUN__ROLE__REVIEW;
+    if (g_strcmp0(roles->research, agent) == 0)
+        return RUN__ROLE__RESEARCH;
+    return g_strcmp0(roles->board, agent) == 0 ? RUN__ROLE__BOARD : RUN__ROLE__TRIAGE;
+}
 
-    run.id = "trial";
-    run.role = RUN__ROLE__TRIAGE;
-    run.agent = (char *)agent;
-    run.prompt = TRIAL_PROMPT;
-    run.timeout_ms = TRIAL_TIMEOUT_MS;
-    run.reserved_usd = billing == AGENT_CONFIG__BILLING__PAID ? budget_cap(config->budget) : 0;
-    order.run = &run;
-    order.config = config;
-    order.subscription = billing == AGENT_CONFIG__BILLING__SUBSCRIPTION;
-    return lane_job.run(&order, NULL);
+/* On the copy of the repository that `doctor` has made, if it could make one. */
+static void
+make_up_task(LaneOrder *order, const char *repo)
+{
+    g_autofree char *mirror = mirror_path(repo);
+    g_autofree char *tip = gitcmd_read(mirror, ARGV("rev-parse", "HEAD"), NULL);
+
+    if (tip == NULL)
+        return;
+
+    Task *task = order->task = pb_new(task);
+
+    pb_set(&task->id, "doctor");
+    task->attempts = 1;
+    task->brief = pb_new(brief);
+    pb_set(&task->brief->text, TRIAL_PROMPT);
+    if (order->run->role == RUN__ROLE__REVIEW) {
+        task->attempt = pb_new(attempt);
+        pb_set(&task->attempt->onto, tip);
+        pb_set(&task->attempt->commit, tip);
+    }
+    order->line = pb_new(line);
+    pb_set(&order->line->repo, repo);
+    pb_set(&order->line->url, mirror);
+    pb_set(&order->start, tip);
+    pb_set(&order->run->task, task->id);
+    pb_set(&order->run->repo, repo);
+    order->run->lease = pb_new(lease);
+    pb_set(&order->run->lease->token, order->run->id);
+}
+
+/* A command may know only its own role, and may be a file of the repository. */
+static LaneReport *
+try_once(const Config *config, const AgentConfig *agent)
+{
+    const AgentConfig__Billing billing = roster_billing(agent);
+    pb_autofree LaneOrder *order = pb_new(lane_order);
+    Run *run = order->run = pb_new(run);
+
+    pb_setf(&run->id, "trial-%d", getpid());
+    run->role = agent->command != NULL ? role_of(config->roles, agent->name) : RUN__ROLE__TRIAGE;
+    pb_set(&run->agent, agent->name);
+    pb_set(&run->prompt, TRIAL_PROMPT);
+    pb_set(&run->input, "{\"items\": []}");
+    run->timeout_ms = TRIAL_TIMEOUT_MS;
+    run->reserved_usd = billing == AGENT_CONFIG__BILLING__PAID ? budget_cap(config->budget) : 0;
+    order->config = pb_copy(config);
+    order->subscription = billing == AGENT_CONFIG__BILLING__SUBSCRIPTION;
+    if (run->role != RUN__ROLE__BOARD && run->role != RUN__ROLE__TRIAGE)
+        for (gsize i = 0; i < config->n_repos && order->task == NULL; i++)
+            make_up_task(order, config->repos[i]->name);
+    return lane_job.run(order, NULL);
 }
 
 int
-trial_main(const char *agent)
+trial_main(const char *name)
 {
     pb_autofree Config *config = read_config();
+    const AgentConfig *agent = config != NULL ? config_agent(config, name) : NULL;
 
     setlocale(LC_CTYPE, "C.UTF-8");
     signal(SIGPIPE, SIG_IGN);
-    if (config == NULL || config_agent(config, agent) == NULL || site_state() == NULL) {
+    if (agent == NULL || site_state() == NULL) {
         printf("needs " SITE_STATE_VARIABLE ", and a config with that agent on standard input\n");
         return 2;
     }
 
-    const AgentConfig__Billing billing = roster_billing(config_agent(config, agent));
     const gint64 start = clock_monotonic();
-    pb_autofree LaneReport *report = try_once(config, agent, billing);
+    pb_autofree LaneReport *report = try_once(config, agent);
 
     if (report->call != NULL && report->call->end == CALL__END__STOPPED) { /* A renewed login. */
         pb_free(report);
-        report = try_once(config, agent, billing);
+        report = try_once(config, agent);
     }
-    return tell(report, billing, clock_monotonic() - start);
+    return tell(agent, report, clock_monotonic() - start);
 }

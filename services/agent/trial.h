@@ -1,7 +1,10 @@
-/* `nightshift-agent --try NAME`, for `doctor`: one tiny call, made as a lane would make it. */
+/*
+ * `nightshift-agent --try NAME`, for `doctor`: one tiny call, made as a lane would make it. It
+ * exits with 0 for an answer, and with EX_DATAERR for a command that started and then failed.
+ */
 #pragma once
 
 #define TRIAL_ARGUMENT "--try"
 
-/* Reads a packed Config on standard input and prints one line. Returns the exit status. */
+/* Reads a packed Config on standard input and prints what happened. Returns the exit status. */
 int trial_main(const char *agent);

@@ -1,7 +1,9 @@
 """Before bed: starting with no config, refusals that change nothing, the plan, and doctor."""
 
 import json
+from contextlib import closing
 
+from fake_github import REPO, TOKEN, GitHub
 from model import Model
 
 
@@ -111,13 +113,28 @@ def test_tasks_survive_a_renamed_folder(project):
 
 
 def test_doctor_passes_a_sound_set_up_and_sends_a_test(project):
-    project.configure(
-        setup="touch ready", notify=[{"command": f"cat > {project.shared}/note"}],
-        checks={"tests": {"run": "test -e ready && sh check.sh", "canary": "touch x.bad"}})
+    remote = project.folder / "remote.git"
+    project.commit({"agent.sh": "#!/bin/sh\ntouch work\n"
+                    f"echo $NIGHTSHIFT_ROLE $NIGHTSHIFT_TASK >> {project.shared}/calls\n"})
+    project.git("clone", "-q", "--bare", project.repo, remote)
+    project.git("remote", "add", "origin", remote)
     project.write({"uncommitted.bad": ""})
+    project.env["GITHUB_TOKEN"] = TOKEN
+    refs = project.git("ls-remote", "origin")
 
-    found = findings(project, status=0)
+    with closing(GitHub()) as github:
+        github.open(1, "An issue", "Its text")
+        project.configure(
+            mode="push", github={"repo": REPO, "api": github.api},
+            agents={"script": {"command": "./agent.sh"}, "critic": {"command": "./agent.sh"}},
+            roles={"work": "script", "review": "critic", "board": "none"},
+            setup="touch ready", notify=[{"command": f"cat > {project.shared}/note"}],
+            checks={"tests": {"run": "test -e ready && sh check.sh", "canary": "touch x.bad"}})
+        found = findings(project, status=0)
 
+    assert (project.shared / "calls").read_text() == "work doctor\nreview doctor\n"
+    assert found["github"]["message"].endswith("labelled nightshift: 1")
+    assert "push" in found and project.git("ls-remote", "origin") == refs
     assert {finding["level"] for finding in found.values()} == {"ok"}
     assert {"sandbox", "disk", "agent script", "check tests", "canary tests"} <= set(found)
     assert json.loads((project.shared / "note").read_text())["rule"] == "doctor"
@@ -130,9 +147,11 @@ def test_doctor_names_every_fault_with_its_fix(project):
         checks={"missing": "no-such-tool", "red": "echo it broke; false",
                 "blind": {"run": "sh check.sh || true", "canary": "touch x.bad"}},
         repos={"app": ".", "site": {"url": str(project.folder / "gone.git"), "mode": "push"}},
-        agents={"script": {"command": "/no/such/agent"}},
+        agents={"script": {"command": "/no/such/agent"}, "untracked": {"command": "./mine.sh"},
+                "picky": {"command": "echo no such task; false"}},
         notify=[{"command": "exit 3"}], github={"repo": "me/app", "project": "app"},
         heartbeat={"disk_free": "900TB", "probes": {"vpn": "false"}})
+    project.write({"mine.sh": "#!/bin/sh\n"})
 
     found = findings(project, status=1)
 
@@ -143,8 +162,10 @@ def test_doctor_names_every_fault_with_its_fix(project):
         "check missing of app": "install the program", "check red of app": "it broke",
         "canary blind of app": "passes on broken code", "clean copy of site": "gone.git",
         "notify command 1": "correct this entry", "probe vpn": "exits with 1",
-        "github": "GITHUB_TOKEN",
+        "github": "GITHUB_TOKEN", "agent untracked": "commit its script",
     }
+    assert found["agent picky"]["level"] == "warning"
+    assert "status 1\nno such task" in found["agent picky"]["message"]
     assert set(faults) == set(expected)
     for subject, words in expected.items():
         assert words in faults[subject]
@@ -158,3 +179,11 @@ def test_doctor_really_calls_each_model(project):
                     "judge": {"url": f"{model.url}/v1", "model": "small"}})
         assert findings(project, status=0)["agent judge"]["level"] == "ok"
     assert findings(project, status=1)["agent judge"]["level"] == "fault"
+
+
+def test_doctor_finds_a_remote_that_can_be_read_but_not_pushed_to(project):
+    project.git("remote", "add", "origin", project.repo)
+    project.git("remote", "set-url", "--push", "origin", project.folder / "gone.git")
+    project.configure(mode="push")
+    found = findings(project, status=1)
+    assert [subject for subject in found if found[subject]["level"] == "fault"] == ["push"]

@@ -34,6 +34,9 @@ scene_new(void)
     scene->events = g_ptr_array_new_with_free_func(pb_free);
     scene->alerts = g_ptr_array_new_with_free_func(pb_free);
     scene->known_red = g_ptr_array_new_with_free_func(pb_free);
+    scene->turns = g_ptr_array_new_with_free_func(pb_free);
+    scene->proofs = g_ptr_array_new_with_free_func(pb_free);
+    scene->notifications = g_ptr_array_new_with_free_func(pb_free);
     scene->none = g_ptr_array_new();
     scene->since_at = clock_now() - HOUR_MS;
     pb_set(&repo->name, "app");
@@ -61,6 +64,9 @@ scene_free(Scene *scene)
     g_ptr_array_unref(scene->events);
     g_ptr_array_unref(scene->alerts);
     g_ptr_array_unref(scene->known_red);
+    g_ptr_array_unref(scene->turns);
+    g_ptr_array_unref(scene->proofs);
+    g_ptr_array_unref(scene->notifications);
     g_ptr_array_unref(scene->none);
     g_free(scene);
 }
@@ -127,9 +133,12 @@ scene_report(const Scene *scene)
                     .tasks = scene->tasks,
                     .events = scene->events,
                     .alerts = scene->alerts,
-                    .known_red = scene->known_red };
+                    .known_red = scene->known_red,
+                    .turns = scene->turns,
+                    .proofs = scene->proofs,
+                    .notifications = scene->notifications,
+                    .running = scene->none };
 
-    facts.running = facts.turns = facts.proofs = facts.notifications = scene->none;
     return report_build(&facts);
 }
 

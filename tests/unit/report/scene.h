@@ -7,7 +7,7 @@
 typedef struct {
     char *folder;
     Config *config;
-    GPtrArray *tasks, *events, *alerts, *known_red, *none;
+    GPtrArray *tasks, *events, *alerts, *known_red, *turns, *proofs, *notifications, *none;
     gint64 since_at;
 } Scene;
 

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/list.h"
+#include "notify.pb-c.h"
 #include "report/outline.h"
 
 #include <string.h>
@@ -243,6 +244,79 @@ test_known_red(void)
 }
 
 static void
+test_turns(void)
+{
+    g_autoptr(Scene) scene = scene_new();
+
+    for (guint i = 0; i < 3; i++) { /* The first is last night's. */
+        Turn *turn = pb_new(turn);
+
+        turn->started_at = scene->since_at + i - 1;
+        turn->noise = 2;
+        pb_set(&turn->failure, i < 2 ? "it timed out" : "");
+        g_ptr_array_add(scene->turns, turn);
+    }
+    scene_event(scene, "turn.end");
+    scene_event(scene, "turn.end");
+
+    pb_autofree Report *report = scene_report(scene);
+    g_autofree char *text = scene_text(report);
+
+    g_assert_nonnull(strstr(text, "had 2 turns, 1 without an answer. 4 stray lines ignored."));
+}
+
+static void
+test_undelivered(void)
+{
+    g_autoptr(Scene) scene = scene_new();
+
+    for (guint i = 0; i < 2; i++) { /* The first is only on its way. */
+        Notification *notification = pb_new(notification);
+
+        pb_set(&notification->rule, "needs-you");
+        pb_setf(&notification->subject, "task-%u", i);
+        pb_set(&notification->last_error, i > 0 ? "the server said 500" : "");
+        g_ptr_array_add(scene->notifications, notification);
+    }
+
+    pb_autofree Report *report = scene_report(scene);
+    g_autofree char *text = scene_text(report);
+
+    g_assert_cmpuint(report->n_undelivered, ==, 1);
+    g_assert_nonnull(strstr(text, "needs-you  task-1  the notification did not reach you\n"
+                                  "    the server said 500\n"));
+}
+
+static void
+test_unproved(void)
+{
+    g_autoptr(Scene) scene = scene_new();
+    RepoConfig *repo = scene->config->repos[0];
+    const char *const names[] = { "sharp", "blind", "removed" };
+
+    for (guint i = 0; i < G_N_ELEMENTS(names); i++) {
+        CheckProof *proof = pb_new(check_proof);
+
+        pb_set(&proof->repo, repo->name);
+        pb_set(&proof->check, names[i]);
+        pb_set(&proof->reason, "it passed on a broken copy");
+        proof->proved = i == 0;
+        g_ptr_array_add(scene->proofs, proof);
+    }
+    for (guint i = 0; i < 2; i++) {
+        pb_append(repo, checks, pb_new(check_config));
+        pb_set(&repo->checks[i]->name, names[i]);
+    }
+
+    pb_autofree Report *report = scene_report(scene);
+    g_autofree char *text = scene_text(report);
+
+    g_assert_cmpuint(report->n_unproved, ==, 1);
+    g_assert_nonnull(strstr(text, "Unproved checks\n"));
+    g_assert_nonnull(strstr(text, "blind\n    it passed on a broken copy\n"));
+}
+
+static void
 test_words_stay_text(void)
 {
     static const char words[] = "<b>bold</b> \033]0;title\a [a](https://example.com) @someone "
@@ -298,6 +372,9 @@ main(int argc, char **argv)
     g_test_add_func("/figures/an-alert-counts-once-for-each-time-it-opens", test_alerts);
     g_test_add_func("/figures/a-canary-is-no-red", test_canary);
     g_test_add_func("/figures/a-task-shows-its-rebriefs", test_rebriefs);
+    g_test_add_func("/figures/only-tonights-board-turns-count", test_turns);
+    g_test_add_func("/figures/a-notification-that-failed-is-told", test_undelivered);
+    g_test_add_func("/figures/an-unproved-check-is-named-with-why", test_unproved);
     g_test_add_func("/formats/trunk-debt-does-not-flood-the-terminal", test_known_red);
     g_test_add_func("/formats/agents-words-stay-text", test_words_stay_text);
     g_test_add_func("/formats/markdown-is-cut-to-fit-and-says-so", test_markdown_fits);
