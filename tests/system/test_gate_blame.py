@@ -1,6 +1,7 @@
 """Whose fault a red is."""
 
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -8,7 +9,8 @@ import suite
 from harness import BIN, wait_for
 
 LINT = """#!/bin/sh
-while read -r path; do grep -Hn ^TODO "$path"; done < "${1:-$NIGHTSHIFT_CHANGED}" | sed 's/:TODO/: TODO/'
+list=${1:-$NIGHTSHIFT_CHANGED}
+while read -r path; do grep -Hn ^TODO "$path"; done < "$list" | sed 's/:TODO/: TODO/'
 exit 0
 """
 
@@ -176,22 +178,33 @@ def test_a_check_that_cannot_fail_is_not_trusted(project):
     assert canaries == ["format", "idle", "format"]
 
 
+def start_with_small_disk(project, folder, prepare=":"):
+    """The stack runs in a mount namespace of its own, with `folder` on a small tmpfs."""
+    private = ["unshare", "--mount"] + (["--map-root-user"] if os.geteuid() else [])
+    if subprocess.run([*private, "mount", "-t", "tmpfs", "small", folder]).returncode != 0:
+        pytest.skip("this machine lets us mount no file system")
+    script = f'mount -t tmpfs -o size=8m small "$1" && {prepare} && "$2" up'
+    subprocess.run([*private, "sh", "-c", script, "-", folder, BIN / "nightshift"],
+                   cwd=project.repo, env=project.env, check=True)
+
+
+def fill(project, folder, leaving):
+    """Returns the file that takes up the room."""
+    ballast = f"/proc/{project.pid('gate')}/root{folder}/ballast"
+    room = os.statvfs(os.path.dirname(ballast))
+    with open(ballast, "wb") as file:
+        file.write(bytes(room.f_bavail * room.f_frsize - leaving))
+    return ballast
+
+
 def test_a_full_disk_charges_nobody_and_landing_resumes_when_there_is_room(project):
-    """The stack runs in a mount namespace of its own, with its working copies on a small tmpfs."""
     suite.install(project, suite.EXIT)
     slots = project.state / "slots"
     slots.mkdir(parents=True)
     names = suite.branches(project, big={"big": "data\n" * 300_000}, small={})
-    private = ["unshare", "--mount"] + (["--map-root-user"] if os.geteuid() else [])
-    if subprocess.run([*private, "mount", "-t", "tmpfs", "small", slots]).returncode != 0:
-        pytest.skip("this machine lets us mount no file system")
-    subprocess.run([*private, "sh", "-c", 'mount -t tmpfs -o size=8m small "$1" && "$2" up', "-",
-                    slots, BIN / "nightshift"], cwd=project.repo, env=project.env, check=True)
+    start_with_small_disk(project, slots)
     wait_for(lambda: len(suite.runs(project)) >= 1, "the opening check")
-    ballast = f"/proc/{project.pid('gate')}/root{slots}/ballast"
-    room = os.statvfs(os.path.dirname(ballast))
-    with open(ballast, "wb") as file:
-        file.write(bytes(room.f_bavail * room.f_frsize - 700_000))
+    ballast = fill(project, slots, leaving=700_000)
 
     project.cli("submit", *names)
 
@@ -202,3 +215,27 @@ def test_a_full_disk_charges_nobody_and_landing_resumes_when_there_is_room(proje
     assert project.landed() == names and suite.reds(project) == []
     assert all("failure" not in project.task(name) for name in names)
     wait_for(lambda: not suite.alerts(project), "the alert to clear")
+
+
+def test_a_full_mirror_sets_nobody_back_though_git_does_not_say_that_it_is_full(project):
+    suite.install(project, suite.EXIT,
+                  {"slow": f"[ ! -e first.txt ] || {{ {project.barrier('testing')}; }}"})
+    objects = project.state / "mirrors" / "repo.git" / "objects"
+    project.cli("up")
+    wait_for(lambda: suite.runs(project), "the opening check")
+    project.cli("down")
+    copy = project.folder / "objects"
+    shutil.copytree(objects, copy)
+    start_with_small_disk(project, objects, f'cp -a {copy}/. "$1"')
+    project.cli("submit", *suite.branches(project, first={}))
+    project.wait_reached("testing")
+    project.cli("add", project.brief("second"))
+    project.wait_state("second", "gating")
+    ballast = fill(project, objects, leaving=0)
+    project.release("testing")
+
+    wait_for(lambda: project.task("second")["wait"] == "disk", "the hold")
+    os.unlink(ballast)
+
+    project.wait_state("second", "landed")
+    assert "failure" not in project.task("second")

@@ -101,6 +101,17 @@ report_if_flaky(Planner *planner, const SearchRun *latest)
                  evidence_of_runs(search, charge, TARGET_TREE, NULL));
 }
 
+/* Beside such a run, a candidate's older one would seem to have new tests to make up for lost ones.
+ */
+static gboolean
+has_lost_tests(const Search *search, SearchRun *latest)
+{
+    const SearchRun *before = run_before(search, latest);
+    const CheckComparison *seen = before != NULL ? run_compare(latest, before) : NULL;
+
+    return seen != NULL && seen->n_lost > 0 && !seen->renamed;
+}
+
 static Line__Health
 review(Planner *planner)
 {
@@ -114,6 +125,8 @@ review(Planner *planner)
             continue;
         if (latest->id > search->checks[i].reported) {
             report_if_flaky(planner, latest);
+            if (has_lost_tests(search, latest))
+                ledger_start_over(search);
             if (!latest->result->green)
                 report_red(planner, latest);
         }

@@ -142,6 +142,20 @@ ask_about_lost_tests(Planner *planner, Tree alone, const Charge *charge)
     planner->again = TRUE;
 }
 
+/* What witnessed an earlier red may have run before another failure began. */
+static gboolean
+was_suspected_of(const Suspicion *suspicion, const Charge *charge)
+{
+    const Charge *earlier = suspicion != NULL ? suspicion->charge : NULL;
+
+    if (earlier == NULL || earlier->check != charge->check || earlier->kind != charge->kind)
+        return FALSE;
+    FOR_EACH (char, name, charge->names)
+        if (!names_have(earlier->names, name))
+            return FALSE;
+    return TRUE;
+}
+
 static void
 try_charge(Planner *planner, Tree alone, Charge *charge)
 {
@@ -151,7 +165,7 @@ try_charge(Planner *planner, Tree alone, Charge *charge)
         ask_about_lost_tests(planner, alone, charge);
         return;
     }
-    if (suspicion != NULL && suspicion->charge != NULL && suspicion->charge->check == charge->check)
+    if (was_suspected_of(suspicion, charge))
         charge->since = MIN(charge->since, suspicion->charge->since);
 
     Ruling ruling = trial_hold(planner, alone, charge);
@@ -255,6 +269,17 @@ is_proved(const Search *search, const Suspicion *suspicion)
                                   suspicion->charge->names->pdata[0]);
 }
 
+/* One more full run tells "this task" from "together", and is spent only if it holds up nobody. */
+static void
+convict_by_batches(Planner *planner, Tree alone, Tree batch)
+{
+    const Charge *charge = alone.changes[0]->suspicion->charge;
+    const Ruling ruling = batch.len > 0 ? RULING_STEADY : trial_as_written(planner, alone, charge);
+
+    if (ruling != RULING_OPEN)
+        convict(planner, alone, charge, ruling);
+}
+
 void
 suspects_plan(Planner *planner, Tree batch)
 {
@@ -269,7 +294,7 @@ suspects_plan(Planner *planner, Tree batch)
         if (!suspects_include(change) || change->parents->len > 0)
             continue;
         if (suspicion != NULL && is_proved(search, suspicion))
-            convict(planner, alone, suspicion->charge, RULING_STEADY);
+            convict_by_batches(planner, alone, batch);
         else if ((suspicion == NULL || !try_by_rerun(planner, alone, suspicion)) &&
                  !must_wait(search, change, batch))
             suspects_try_alone(planner, alone);

@@ -17,7 +17,7 @@ typedef struct {
     Count as_written;
     Count without;
     Count reruns_without;         /* those of them that were reruns */
-    gboolean base_passed_in_full; /* since the first red */
+    gboolean base_passed_in_full; /* after it had failed */
     gboolean base_ever_failed;
     gboolean base_rerun_broke;
 } Tally;
@@ -56,7 +56,8 @@ count_witness(const Trial *trial, const SearchRun *run, Sign sign, Tally *tally)
     add(&tally->without, sign);
     if (run->only != NULL)
         add(&tally->reruns_without, sign);
-    tally->base_passed_in_full |= run->only == NULL && sign == SIGN_CLEAN;
+    tally->base_passed_in_full |=
+        run->only == NULL && sign == SIGN_CLEAN && tally->without.reds > 0;
 }
 
 static Tally
@@ -259,6 +260,12 @@ can_try_as_written(const Trial *trial, const Tally *tally)
 }
 
 static Ruling
+ruling_on_steady(const Tally *tally)
+{
+    return tally->as_written.runs > tally->as_written.reds ? RULING_TOGETHER : RULING_STEADY;
+}
+
+static Ruling
 weigh(const Trial *trial, const Tally *tally, gboolean reruns)
 {
     const gboolean cheap = reruns || charge_has_cheap_check(trial->planner->search, trial->charge);
@@ -290,7 +297,7 @@ weigh(const Trial *trial, const Tally *tally, gboolean reruns)
         return RULING_OPEN;
     if (!steady)
         return with.reds >= 2 ? RULING_INTERMITTENT : RULING_FLAKY;
-    return tally->as_written.runs > tally->as_written.reds ? RULING_TOGETHER : RULING_STEADY;
+    return ruling_on_steady(tally);
 }
 
 static Ruling
@@ -298,7 +305,7 @@ rule(const Trial *trial, const Tally *tally)
 {
     const gboolean passes_by_itself = tally->partial.runs > 0 && tally->partial.reds == 0;
 
-    if (tally->without.reds > 0 && tally->base_passed_in_full)
+    if (tally->base_passed_in_full)
         return doubt_reruns(trial, tally);
     if (tally->without.reds > 0) { /* The clock, perhaps: only a full run can excuse it. */
         want_without(trial, FALSE);
@@ -313,12 +320,31 @@ rule(const Trial *trial, const Tally *tally)
     return weigh(trial, tally, can_rerun(trial, tally->name));
 }
 
+static Trial
+trial_of(Planner *planner, Tree tree, const Charge *charge)
+{
+    const Search *search = planner->search;
+
+    return (Trial){ planner, tree, charge, ledger_base(search, charge->check, tree),
+                    &search->checks[charge->check] };
+}
+
+Ruling
+trial_as_written(Planner *planner, Tree alone, const Charge *charge)
+{
+    const Trial trial = trial_of(planner, alone, charge);
+    const Tally tally = tally_up(&trial, charge->names->pdata[0]);
+
+    if (!can_try_as_written(&trial, &tally))
+        return ruling_on_steady(&tally);
+    want_with(&trial, FALSE, TRUE);
+    return RULING_OPEN;
+}
+
 Ruling
 trial_hold(Planner *planner, Tree tree, Charge *charge)
 {
-    const Search *search = planner->search;
-    const Trial trial = { planner, tree, charge, ledger_base(search, charge->check, tree),
-                          &search->checks[charge->check] };
+    const Trial trial = trial_of(planner, tree, charge);
 
     if (run_is_blocking(trial.base))
         return RULING_RED_BASE;

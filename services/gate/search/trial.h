@@ -16,6 +16,9 @@ typedef enum {
 /* Narrows `charge` to the names that a ruling is about. */
 Ruling trial_hold(Planner *planner, Tree tree, Charge *charge);
 
+/* For a change that is proved guilty already: whether by itself or only together with others. */
+Ruling trial_as_written(Planner *planner, Tree alone, const Charge *charge);
+
 /* Records the flake, and forgets the tree's red runs. */
 void trial_dismiss(Planner *planner, Tree tree, const Charge *charge);
 
