@@ -1,14 +1,38 @@
 #include "adding.h"
 #include "base/error.h"
 #include "receipt/history.h"
+#include "task/task.h"
 #include "verb.h"
+
+static Task *
+stored_task(Cli *cli, const char *id)
+{
+    Store *store = cli_has_state(cli) ? cli_store(cli, NULL) : NULL;
+    g_autoptr(Txn) txn = store != NULL ? txn_begin(store) : NULL;
+
+    return txn != NULL ? pb_copy(txn_get(txn, task, id)) : NULL;
+}
+
+/* An earlier revert keeps its id if it was cancelled, or has itself been reverted. */
+static char *
+choose_id(Cli *cli, const History *history, const char *task)
+{
+    for (guint n = 1;; n++) {
+        g_autofree char *id =
+            n == 1 ? g_strconcat("revert-", task, NULL) : g_strdup_printf("revert-%s-%u", task, n);
+        pb_autofree Task *earlier = stored_task(cli, id);
+
+        if (earlier != NULL ? !task_is_final(earlier) && g_str_equal(earlier->brief->reverts, task)
+                            : history_standing(history, id, "", NULL) == STANDING_ABSENT)
+            return g_steal_pointer(&id);
+    }
+}
 
 static Brief *
 brief_to_revert(const RepoConfig *repo, const HistoryEntry *merge, Mode mode)
 {
     Brief *brief = pb_new(brief);
 
-    pb_setf(&brief->id, "revert-%s", merge->task);
     pb_setf(&brief->title, "Revert \"%s\"", merge->subject);
     pb_setf(&brief->text, "Take out %s, which came with %s.\n", merge->task, merge->commit);
     pb_set(&brief->source, "nightshift revert");
@@ -21,7 +45,7 @@ brief_to_revert(const RepoConfig *repo, const HistoryEntry *merge, Mode mode)
 
 /* Adds a brief if `history` has the task. */
 static gboolean
-look_in(const History *history, const RepoConfig *repo, const char *task, Mode mode,
+look_in(Cli *cli, const History *history, const RepoConfig *repo, const char *task, Mode mode,
         GPtrArray *briefs, GError **error)
 {
     const HistoryEntry *merge;
@@ -34,8 +58,14 @@ look_in(const History *history, const RepoConfig *repo, const char *task, Mode m
     if (standing == STANDING_REVERTED)
         return fail(error, ERROR_INVALID, "%s was already reverted, by %.10s", task,
                     merge->reverted_by);
-    if (standing == STANDING_LANDED)
-        g_ptr_array_add(briefs, brief_to_revert(repo, merge, mode));
+    if (standing != STANDING_LANDED)
+        return TRUE;
+
+    g_autofree char *id = choose_id(cli, history, task);
+    Brief *brief = brief_to_revert(repo, merge, mode);
+
+    pb_set(&brief->id, id);
+    g_ptr_array_add(briefs, brief);
     return TRUE;
 }
 
@@ -43,9 +73,7 @@ look_in(const History *history, const RepoConfig *repo, const char *task, Mode m
 static Mode
 delivered_in(Cli *cli, const RepoConfig *repo, const char *id)
 {
-    Store *store = cli_has_state(cli) ? cli_store(cli, NULL) : NULL;
-    g_autoptr(Txn) txn = store != NULL ? txn_begin(store) : NULL;
-    const Task *task = txn != NULL ? txn_get(txn, task, id) : NULL;
+    pb_autofree Task *task = stored_task(cli, id);
 
     return (task != NULL ? task->brief->mode : repo->mode) == MODE__BRANCH ? MODE__BRANCH
                                                                            : MODE__DIFF;
@@ -56,14 +84,14 @@ look_in_repo(Cli *cli, const RepoConfig *repo, const char *task, GPtrArray *brie
 {
     g_autoptr(History) target = history_of_target(repo, error);
 
-    if (!look_in(target, repo, task, MODE__INHERIT, briefs, error))
+    if (!look_in(cli, target, repo, task, MODE__INHERIT, briefs, error))
         return FALSE;
     if (briefs->len > 0)
         return TRUE;
 
     g_autoptr(History) deliveries = history_of_deliveries(repo, error);
 
-    return look_in(deliveries, repo, task, delivered_in(cli, repo, task), briefs, error);
+    return look_in(cli, deliveries, repo, task, delivered_in(cli, repo, task), briefs, error);
 }
 
 static int

@@ -98,7 +98,7 @@ add_unproved(Outline *outline, const Report *report)
 {
     Section *section = outline_section(outline, PART_OUTCOMES, "Unproved checks");
 
-    section->lead = "Nothing has shown that these can fail. Give each a canary that breaks it.";
+    section->lead = "Nothing has shown that these can fail.";
     for (gsize i = 0; i < report->n_unproved; i++)
         outline_entry(outline, section,
                       (Entry){ .tone = TONE_QUIET,

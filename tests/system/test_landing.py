@@ -154,6 +154,13 @@ def test_audit_needs_only_git_and_a_revert_goes_through_the_gate(project):
     invalid = project.json("audit", cwd=clone, status=1)["invalid"]
     assert [entry["task"] for entry in invalid] == ["three", "revert-one"]
 
+    project.git("revert", "--no-edit", "-m1", "HEAD")
+    for words in ("revert two", "cancel revert-two", "revert two", "revert two", "revert one",
+                  "run"):
+        project.cli(*words.split())
+    assert project.landed()[3:] == ["revert-two-2", "revert-one-2"]
+    assert not list(project.repo.glob("*.txt"))
+
 
 def test_a_lost_store_lands_nothing_twice_and_loses_no_attempt(project):
     landed = project.brief("landed", "echo more >> README")
