@@ -3,11 +3,17 @@
 
 #include "service/service.h"
 
-/* Whether that step of one task can change the outlook of another. */
-gboolean dependencies_care_about(const Transition *transition);
+/* Remembers who waits for whom, so that a step of one task costs a look only at those. */
+typedef struct Dependencies Dependencies;
+
+Dependencies *dependencies_new(Service *service);
+void dependencies_free(Dependencies *dependencies);
+
+/* Of each event that has a transition. */
+void dependencies_hear(Dependencies *dependencies, const Event *event);
 
 /* Does nothing unless `task` is waiting. */
 void dependencies_settle(Txn *txn, const Config *config, const Task *task);
 
-/* Settles all that wait. Returns whether that reached the store. */
-gboolean dependencies_step(Service *service);
+/* Settles those that may have moved. Returns whether that reached the store. */
+gboolean dependencies_step(Dependencies *dependencies);

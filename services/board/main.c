@@ -10,7 +10,7 @@
 typedef struct {
     Service *service;
     Decider *decider;
-    gboolean waiting_may_move;
+    Dependencies *dependencies;
     NightNews news;
     guint64 tidied_at;
 } Board;
@@ -29,7 +29,7 @@ create(Service *service)
 
     board->service = service;
     board->decider = decider_new(service);
-    board->waiting_may_move = TRUE;
+    board->dependencies = dependencies_new(service);
     board->news.heard = board->news.last_task_event = service_first_sequence(service);
     desk_open(service);
     bus_subscribe(service_bus(service), PB_TYPE(log_chunk), on_log_chunk, service);
@@ -44,7 +44,7 @@ hear(gpointer state, const Event *event)
     board->news.heard = event->sequence;
     if (event->transition != NULL) {
         board->news.last_task_event = event->sequence;
-        board->waiting_may_move |= dependencies_care_about(event->transition);
+        dependencies_hear(board->dependencies, event);
     }
     decider_hear(board->decider, event);
     return TRUE;
@@ -55,11 +55,10 @@ step(gpointer state)
 {
     Board *board = state;
     guint64 ticks = service_ticks(board->service);
+    const gboolean settled = dependencies_step(board->dependencies);
 
-    if (board->waiting_may_move)
-        board->waiting_may_move = !dependencies_step(board->service);
     decider_step(board->decider);
-    if (!board->waiting_may_move)
+    if (settled)
         night_step(board->service, &board->news);
     if (board->tidied_at == 0 || ticks - board->tidied_at >= TIDY_EVERY_TICKS) {
         board->tidied_at = ticks;
@@ -71,6 +70,7 @@ static void
 destroy(gpointer state)
 {
     decider_free(((Board *)state)->decider);
+    dependencies_free(((Board *)state)->dependencies);
     g_free(state);
 }
 
