@@ -4,7 +4,7 @@ import subprocess
 import time
 import urllib.request
 
-from measure import briefs, memory_at_rest, project_with, seconds, show, steps
+from measure import WORK_FILES, briefs, memory_at_rest, project_with, seconds, show, steps
 
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 VERBS = ["status", "status --json", "show t1", "inbox", "report", "report --json",
@@ -60,6 +60,7 @@ def show_pace(project):
 def live_through(tasks, commits):
     """Returns the services' memory afterwards, and the times."""
     with project_with() as project:
+        project.commit({f"work-{n}": "" for n in range(WORK_FILES)})
         add_commits(project, commits)
         project.cli("up")
         folder, empty = briefs(project, 1, tasks), redis_bytes(project)

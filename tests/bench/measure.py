@@ -7,8 +7,9 @@ from pathlib import Path
 
 from harness import Project, wait_for
 
-# Rewrites one of 500 files, so that the repository stays the same size however long the night.
-INSTANT = 'echo "$NIGHTSHIFT_TASK" > "work-$((${NIGHTSHIFT_TASK#t} % 500))"'
+# Tasks take turns at these, so that a long night does not make the repository larger.
+WORK_FILES = 500
+INSTANT = f'echo "$NIGHTSHIFT_TASK" > "work-$((${{NIGHTSHIFT_TASK#t}} % {WORK_FILES}))"'
 
 
 def show(what, figure, unit="", baseline=None, most=None, least=None):

@@ -44,7 +44,10 @@ pack_refs(const RepoConfig *repo, GError **error)
            gitcmd_do(mirror_folder(held->mirror), ARGV("pack-refs", "--all"), error);
 }
 
-/* Candidates have no ref, and slots may be using them: only what is two weeks old is pruned. */
+/*
+ * Candidates have no ref, and slots may be using them: only what is two weeks old is pruned.
+ * libgit2 would hash the whole of a commit graph in every job.
+ */
 static gpointer
 run(gconstpointer data, GError **error)
 {
@@ -54,8 +57,8 @@ run(gconstpointer data, GError **error)
     if (!pack_refs(request->repo, error) ||
         !gitcmd_do(folder,
                    ARGV("-c", "gc.auto=2000", "-c", "gc.autoDetach=false", "-c",
-                        "gc.packRefs=false", "-c", "gc.pruneExpire=2.weeks.ago", "gc", "--auto",
-                        "--quiet"),
+                        "gc.packRefs=false", "-c", "gc.writeCommitGraph=false", "-c",
+                        "gc.pruneExpire=2.weeks.ago", "gc", "--auto", "--quiet"),
                    error))
         return NULL;
     return pb_new(synced);
