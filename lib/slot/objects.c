@@ -15,7 +15,9 @@
 
 #define ID_LENGTH 40
 #define MOST_PACK_BYTES (1 << 30)
+#define MOST_LOOSE_OBJECTS 100
 #define MOST_LOOSE_BYTES (1 << 18)
+#define PACK_COUNT_AT 8 /* see gitformat-pack(5) */
 #define TRANSFER_TIMEOUT_MS (30 * MINUTE_MS)
 
 gboolean
@@ -164,17 +166,18 @@ take_in(Slot *slot, const char *pack, GError **error)
     g_auto(Fd) file = open(pack, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
     g_auto(ProcessResult) result = { 0 };
     struct stat status;
+    guint32 count;
 
-    if (file < 0 || fstat(file, &status) != 0)
+    if (file < 0 || fstat(file, &status) != 0 ||
+        pread(file, &count, sizeof count, PACK_COUNT_AT) != sizeof count)
         return fail_errno(error, "cannot read %s", pack);
     if (status.st_size > MOST_PACK_BYTES)
         return fail(error, ERROR_INVALID, "the change is larger than 1 GiB, compressed");
 
     ProcessSpec take = {
-        .argv = status.st_size > MOST_LOOSE_BYTES
+        .argv = status.st_size > MOST_LOOSE_BYTES || GUINT32_FROM_BE(count) > MOST_LOOSE_OBJECTS
                     ? ARGV("index-pack", "--strict", "--stdin")
-                    : ARGV("-c", "core.fsync=committed", "-c", "core.fsyncMethod=batch",
-                           "unpack-objects", "--strict", "-q"),
+                    : ARGV("-c", "core.fsync=committed", "unpack-objects", "--strict", "-q"),
         .in = file,
     };
 

@@ -123,9 +123,9 @@ worktree_lend_git(Slot *slot, const SlotStart *start, GError **error)
 {
     g_autofree char *target = g_strconcat("refs/heads/", text_or(slot->repo->target, "main"), NULL);
     g_autofree char *tags = tags_packed(slot->repository);
-    const char *const *rewritten =
-        ARGV(".git/config", ".git/objects/info/alternates", ".git/info/exclude", ".git/HEAD",
-             ".git/packed-refs", ".git/" WORK_BRANCH, slot_path(slot, ".git", target));
+    const char *const *rewritten = ARGV(
+        ".git/config", ".git/objects/info/alternates", ".git/info/exclude", ".git/HEAD",
+        ".git/packed-refs", slot_path(slot, ".git", WORK_BRANCH), slot_path(slot, ".git", target));
 
     return beneath_clear(slot->tree, ".git", rewritten, error) &&
            write_git_folder(slot, slot->tree, ".git", "", error) &&
