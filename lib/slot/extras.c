@@ -1,5 +1,6 @@
 #include "slot/extras.h"
 
+#include "base/error.h"
 #include "base/list.h"
 #include "sandbox/beneath.h"
 #include "slot/copy.h"
@@ -87,5 +88,34 @@ extras_copy(Slot *slot, const GPtrArray *paths, gint64 sealed_at, GError **error
         if (!copy_path((Copy){ COPY_IN, sealed_at }, from, (CopyEnd){ slot->tree, path }, error))
             return FALSE;
     }
+    return TRUE;
+}
+
+static gboolean
+lacks_copies(Slot *slot)
+{
+    const RepoConfig *repo = slot->repo;
+    g_autoptr(GPtrArray) found = extras_list_copies(slot);
+
+    return repo->path != NULL && repo->n_copy > 0 && found->len == 0 &&
+           !g_file_test(slot_path(slot, repo->path, ".git"), G_FILE_TEST_EXISTS);
+}
+
+gboolean
+extras_check_within_reach(Slot *slot, const char *commit, GError **error)
+{
+    if (slot->repository == slot->url)
+        return TRUE;
+    if (lacks_copies(slot))
+        return fail(
+            error, ERROR_FAILED,
+            "the runner on %s has none of the files that `copy` names; put them in %s there",
+            g_get_host_name(), slot->repo->path);
+    /* Only the pointer to a new file would reach the mirror, and that pointer could land. */
+    if (extras_use_lfs(slot, commit))
+        return fail(error, ERROR_FAILED,
+                    "%s uses Git LFS, whose files the runner on %s cannot send back; give that "
+                    "runner only agents that review",
+                    slot->repo->name, g_get_host_name());
     return TRUE;
 }

@@ -11,6 +11,12 @@ GPtrArray *extras_untracked_copies(Slot *slot, const Index *index);
 
 gboolean extras_copy(Slot *slot, const GPtrArray *paths, gint64 sealed_at, GError **error);
 
+/* Fails if work in this slot would need what a runner on another machine does not have. */
+gboolean extras_check_within_reach(Slot *slot, const char *commit, GError **error);
+
+/* lfs.c: whether the commit's top .gitattributes sends any file to LFS. */
+gboolean extras_use_lfs(Slot *slot, const char *commit);
+
 /* lfs.c: before a checkout, brings LFS files to where it will look for them. */
 gboolean extras_gather_lfs(Slot *slot, const SlotStart *start, GError **error);
 

@@ -63,13 +63,20 @@ borrow_users_files(Slot *slot, GError **error)
     return fine;
 }
 
+gboolean
+extras_use_lfs(Slot *slot, const char *commit)
+{
+    g_autofree char *blob = g_strconcat(commit, ":.gitattributes", NULL);
+    g_autofree char *attributes =
+        gitcmd_read(slot->repository, ARGV("cat-file", "blob", blob), NULL);
+
+    return attributes != NULL && strstr(attributes, "filter=lfs") != NULL;
+}
+
 /* By the target's settings: a candidate's .lfsconfig could send the user's login anywhere. */
 static gboolean
 fetch_from_remote(Slot *slot, const char *target, GError **error)
 {
-    g_autofree char *blob = g_strconcat(target, ":.gitattributes", NULL);
-    g_autofree char *attributes =
-        gitcmd_read(slot->repository, ARGV("cat-file", "blob", blob), NULL);
     g_autofree char *remote = g_strconcat("remote.upstream.url=", slot->repo->url, NULL);
     ProcessSpec fetch = {
         .argv = ARGV("-c", remote, "lfs", "fetch", "upstream", target),
@@ -78,7 +85,7 @@ fetch_from_remote(Slot *slot, const char *target, GError **error)
     };
     g_auto(ProcessResult) result = { 0 };
 
-    if (attributes == NULL || strstr(attributes, "filter=lfs") == NULL)
+    if (!extras_use_lfs(slot, target))
         return TRUE;
     if (!gitcmd_run(&fetch, &result, error))
         return FALSE;

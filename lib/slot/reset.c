@@ -236,7 +236,8 @@ slot_reset(Slot *slot, const SlotStart *start, SandboxResult *out_setup, GError 
         slot->record = record_load(PB_TYPE(slot_record), slot->folder);
     if (slot_repository(slot, start->commit, error) == NULL ||
         (start->target != NULL && slot_repository(slot, start->target, error) == NULL) ||
-        !harvest_rescue(slot, error))
+        !harvest_rescue(slot, error) ||
+        (!start->skip_setup && !extras_check_within_reach(slot, start->commit, error)))
         return FALSE;
     if (prepare(slot, start, out_setup, &cause))
         return TRUE;

@@ -5,6 +5,7 @@
 #include "check/config.h"
 #include "duties.h"
 #include "errands.h"
+#include "git/mirror.h"
 #include "known_red.h"
 #include "lander.h"
 #include "news.h"
@@ -137,7 +138,7 @@ begin_search_if_due(Keeper *keeper, Txn *txn, const Night *night, const Line *li
         !reconfigured && g_str_equal(line->round, round) && line->health == LINE__HEALTH__GREEN;
     keeper->round = g_steal_pointer(&round);
     keeper->night = g_strdup(night->id);
-    keeper->url = g_strdup(line->url);
+    keeper->url = mirror_path(line->repo);
     keeper->health = keeper->opened ? LINE__HEALTH__GREEN : LINE__HEALTH__UNCHECKED;
     keeper->duties_due = keeper->fix_tasks_due = TRUE;
     known_red_recall_flakes(keeper, txn);

@@ -1,6 +1,7 @@
 #include "job/lane.h"
 
 #include "base/error.h"
+#include "base/site.h"
 #include "base/text.h"
 #include "git/mirror.h"
 #include "job/change.h"
@@ -20,8 +21,13 @@
 static Slot *
 acquire(const Config *config, const Line *line, GError **error)
 {
-    return slot_acquire(config, line != NULL ? config_repo(config, line->repo) : NULL, SLOT_LANE,
-                        line != NULL ? line->url : NULL, error);
+    if (line == NULL)
+        return slot_acquire(config, NULL, SLOT_LANE, NULL, error);
+
+    /* The URL is for other machines. The hub may have no way to log in to itself. */
+    g_autofree char *mirror = site_is_runner() ? g_strdup(line->url) : mirror_path(line->repo);
+
+    return slot_acquire(config, config_repo(config, line->repo), SLOT_LANE, mirror, error);
 }
 
 static gboolean

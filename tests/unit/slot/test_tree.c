@@ -180,6 +180,31 @@ test_lfs_files_are_present(Fixture *f, gconstpointer data G_GNUC_UNUSED)
     assert_text(inside(f, "cat a.bin b.bin"), "heavy\nnew");
 }
 
+static void
+assert_refused_from_afar(Fixture *f, const char *words)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *url = g_strconcat("file://", f->url, NULL);
+    g_autoptr(Slot) slot = slot_acquire(f->config, f->repo, SLOT_LANE, url, NULL);
+    SandboxResult setup;
+
+    g_assert_false(slot_reset(slot, &(SlotStart){ f->tip, f->tip }, &setup, &error));
+    g_assert_nonnull(strstr(error->message, words));
+    g_assert_true(
+        slot_reset(slot, &(SlotStart){ f->tip, f->tip, .skip_setup = TRUE }, &setup, NULL));
+}
+
+static void
+test_runner_says_what_it_lacks(Fixture *f, gconstpointer data G_GNUC_UNUSED)
+{
+    commit(f, "echo '*.bin filter=lfs' > .gitattributes");
+    assert_refused_from_afar(f, "uses Git LFS");
+    commit(f, "git rm -q .gitattributes");
+    pb_set(&f->repo->path, rooted(f, "%s/only-on-the-hub"));
+    pb_append(f->repo, copy, g_strdup(".env.test"));
+    assert_refused_from_afar(f, "that `copy` names");
+}
+
 int
 main(int argc, char **argv)
 {
@@ -194,6 +219,7 @@ main(int argc, char **argv)
     fixture_add("/rebuilt/no-tree", test_damaged_slot_is_rebuilt, "rm -r tree home");
     fixture_add("/rebuilt/half-kept", test_damaged_slot_is_rebuilt, "rm ../shared/kept/whole");
     fixture_add("/slots/mirror-by-url", test_mirror_known_by_url, NULL);
+    fixture_add("/slots/what-a-runner-lacks", test_runner_says_what_it_lacks, NULL);
     fixture_add("/slots/reused-and-pruned", test_slots_are_reused_and_pruned, NULL);
     fixture_add("/submodules/from-checkout", test_submodules_are_present,
                 "rm -rf ../inner ../outer");
