@@ -1,6 +1,7 @@
 #include "bus/bus.h"
 
 #include "base/clock.h"
+#include "bus/frames.h"
 #include "bus/sockets.h"
 
 #define AWAIT_PING_MS 2
@@ -25,13 +26,12 @@ receive(gpointer data)
 {
     Bus *bus = data;
     zmsg_t *frames = zmsg_recv(bus->in);
+    g_autofree char *topic = frames_topic(frames);
 
-    if (frames != NULL && zmsg_size(frames) == 2) {
-        g_autofree char *topic = zmsg_popstr(frames);
+    if (topic != NULL) {
         const Subscription *wanted = g_hash_table_lookup(bus->subscriptions, topic);
-        zframe_t *body = zmsg_first(frames);
         pb_autofree ProtobufCMessage *message =
-            wanted != NULL ? pb_unpack(wanted->type, zframe_data(body), zframe_size(body)) : NULL;
+            wanted != NULL ? frames_unpack(frames, wanted->type) : NULL;
 
         if (message != NULL) {
             wanted->handler(wanted->data, message);

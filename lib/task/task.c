@@ -119,3 +119,26 @@ config_agent(const Config *config, const char *name)
             return config->agents[i];
     return NULL;
 }
+
+static gboolean
+repo_is_whole(const RepoConfig *repo)
+{
+    for (gsize i = 0; i < repo->n_checks; i++)
+        if (repo->checks[i]->name == NULL)
+            return FALSE;
+    return repo->name != NULL;
+}
+
+gboolean
+config_is_whole(const Config *config)
+{
+    for (gsize i = 0; i < config->n_repos; i++)
+        if (!repo_is_whole(config->repos[i]))
+            return FALSE;
+    for (gsize i = 0; i < config->n_agents; i++)
+        if (config->agents[i]->name == NULL)
+            return FALSE;
+    return config->n_repos > 0 && config->roles != NULL && config->budget != NULL &&
+           config->gate != NULL && config->board != NULL && config->heartbeat != NULL &&
+           config->sandbox != NULL && config->retention != NULL;
+}

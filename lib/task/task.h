@@ -44,3 +44,6 @@ gboolean wait_is_users(Wait wait);
 /* These lend, and return NULL for an unknown name. */
 const RepoConfig *config_repo(const Config *config, const char *name);
 const AgentConfig *config_agent(const Config *config, const char *name);
+
+/* Whether it has the sections and names that loading always gives, and that services rely on. */
+gboolean config_is_whole(const Config *config);

@@ -199,6 +199,10 @@ intake_configure(Txn *txn, const Config *offered, GError **error)
 {
     pb_autofree Config *config = pb_copy(offered);
 
+    if (!config_is_whole(config))
+        return fail(error, ERROR_INVALID,
+                    "the config that was sent is incomplete; use the same version of Nightshift "
+                    "for the command and the services");
     if (!secrets_conceal(config, error))
         return FALSE;
     alerts_clear(txn, "config", "nightshift.yml");

@@ -1,6 +1,7 @@
 /* Any bytes as nightshift.yml. The steps that look at the machine are left out. */
 #include "base/pb.h"
 #include "config/parse.h"
+#include "task/task.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, gsize size);
 
@@ -18,5 +19,6 @@ LLVMFuzzerTestOneInput(const guint8 *data, gsize size)
     pb_autofree Config *copy = pb_copy(loading.config);
 
     g_assert_true(pb_equal(copy, loading.config));
+    g_assert_true(config_is_whole(copy));
     return 0;
 }

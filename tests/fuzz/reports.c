@@ -1,4 +1,4 @@
-/* Any bytes as a report, in the format or preset that the first byte picks. */
+/* Any bytes as a report, in the format or preset that the first byte picks, from 'a' on. */
 #include "check/config.h"
 #include "check/judge.h"
 
@@ -30,7 +30,7 @@ LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
     if (size == 0)
         return 0;
 
-    pb_autofree CheckConfig *check = pick_check(data[0]);
+    pb_autofree CheckConfig *check = pick_check((guint8)(data[0] - 'a'));
     CheckFacts facts = { .root = "/r", .report = (const char *)data + 1, .report_size = size - 1 };
     pb_autofree CheckResult *result = check_judge(check, &facts);
     pb_autofree CheckComparison *with_itself = check_compare(result, result);
