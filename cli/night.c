@@ -34,7 +34,7 @@ typedef struct {
     Feed *feed;
     gint64 until_at;
     guint interrupts, overdue_s;
-    gboolean ended, stopped;
+    gboolean ended, stopped, forgotten;
 } Vigil;
 
 static gint64
@@ -170,11 +170,22 @@ is_overdue(const Vigil *vigil)
     return night == NULL || !night->draining;
 }
 
+/* Redis answers and has no night: it came back without its data. */
+static gboolean
+is_forgotten(Store *store)
+{
+    g_autoptr(Txn) txn = txn_begin(store);
+
+    return txn_get(txn, night, STORE_CURRENT) == NULL && txn_check(txn, NULL);
+}
+
 static gboolean
 on_tick(gpointer data)
 {
     Vigil *vigil = data;
 
+    vigil->forgotten |= is_forgotten(cli_store(vigil->cli, NULL));
+    vigil->stopped |= vigil->forgotten;
     feed_catch_up(vigil->feed);
     progress_refresh(vigil->progress);
     vigil->overdue_s = is_overdue(vigil) ? vigil->overdue_s + 1 : 0;
@@ -213,8 +224,8 @@ stop_on_hangup(Vigil *vigil)
     return inherited.sa_handler == SIG_IGN ? 0 : g_unix_signal_add(SIGHUP, on_terminate, vigil);
 }
 
-static void
-keep_vigil(Cli *cli, guint64 first_event, gint64 until_at)
+static gboolean
+keep_vigil(Cli *cli, guint64 first_event, gint64 until_at, GError **error)
 {
     Store *store = cli_store(cli, NULL);
     Bus *bus = cli_bus(cli, NULL);
@@ -235,6 +246,11 @@ keep_vigil(Cli *cli, guint64 first_event, gint64 until_at)
     night_stop(cli, "it was stopped");
     for (gsize i = 0; i < G_N_ELEMENTS(sources); i++)
         g_clear_handle_id(&sources[i], g_source_remove);
+    return !vigil.forgotten ||
+           fail(error, ERROR_FAILED,
+                "Redis has lost its data, and the night with it. `nightshift report` still has "
+                "what landed, `nightshift attempts` finds unlanded work, and running the same "
+                "briefs again does the rest");
 }
 
 /* A stack that only serves the dashboard gives way, so that this process owns what it starts. */
@@ -289,10 +305,12 @@ night_work(Cli *cli, const NightPlan *plan, GError **error)
         return FALSE;
     if (is_ours && plan->config == cli->config)
         resident_follow_config(resident);
-    keep_vigil(cli, first_event, end_of(plan));
+
+    gboolean was_kept = keep_vigil(cli, first_event, end_of(plan), error);
+
     if (is_ours)
         supervisor_stop_workers(stack_supervisor(cli->stack));
-    return TRUE;
+    return was_kept;
 }
 
 /* Issues may be waiting unseen, or be open though their work has landed. */

@@ -9,4 +9,4 @@ Reload *reload_new(Cli *cli);
 void reload_free(Reload *reload);
 
 /* Once a second. */
-void reload_check(Reload *reload);
+void reload_check(Reload *reload, Store *store);

@@ -66,7 +66,7 @@ on_tick(gpointer data)
     if (resident->starts_extras)
         keep_extras(resident);
     if (resident->reload != NULL)
-        reload_check(resident->reload);
+        reload_check(resident->reload, resident->store);
     return G_SOURCE_CONTINUE;
 }
 

@@ -1,6 +1,8 @@
 #include "base/error.h"
+#include "base/files.h"
 #include "base/list.h"
 #include "base/site.h"
+#include "base/text.h"
 #include "logs/logs.h"
 #include "output.h"
 #include "stack/child.h"
@@ -9,6 +11,7 @@
 #include "verb.h"
 
 #include <stdio.h>
+#include <sys/file.h>
 
 #define RELAY_EVERY_MS 250
 #define RELAY_SIZE (1 << 20)
@@ -59,6 +62,44 @@ relay_log(gpointer data)
     return G_SOURCE_CONTINUE;
 }
 
+/* Compose mounts every repository at /repo, where one would carry on with another's tasks. */
+static gboolean
+check_same_repository(GError **error)
+{
+    const char *now = g_getenv("NIGHTSHIFT_REPO");
+    g_autofree char *path = site_path("served-for");
+    g_autofree char *before = NULL;
+
+    if (text_is_empty(now))
+        return TRUE;
+    if (!g_file_get_contents(path, &before, NULL, NULL))
+        return g_file_set_contents(path, now, -1, error);
+    return g_str_equal(before, now) ||
+           fail(error, ERROR_INVALID,
+                "this state holds the tasks of %s, and NIGHTSHIFT_REPO is %s; give each "
+                "repository a COMPOSE_PROJECT_NAME of its own, or remove %s if it has only moved",
+                before, now, path);
+}
+
+/* A second Redis would take over the first one's socket, and write into its files. */
+static Fd
+claim_store(GError **error)
+{
+    g_autofree char *path = site_path("redis.lock");
+    g_autoptr(GError) problem = NULL;
+
+    if (!files_make_folder(site_state(), error) || !check_same_repository(error))
+        return -1;
+
+    Fd lock = files_lock(path, LOCK_EX | LOCK_NB, &problem);
+
+    if (error_is(problem, ERROR_CONFLICT))
+        fail(error, ERROR_INVALID, "Redis is already being served from %s", site_state());
+    else if (problem != NULL)
+        g_propagate_error(error, g_steal_pointer(&problem));
+    return lock;
+}
+
 static int
 run(Cli *cli, char **arguments, GError **error)
 {
@@ -71,6 +112,11 @@ run(Cli *cli, char **arguments, GError **error)
         return EXIT_USAGE;
     if (only_check)
         return is_healthy(relay.part) ? EXIT_FINE : EXIT_UNSETTLED;
+
+    g_auto(Fd) store_lock = -1;
+
+    if (g_str_equal(relay.part, "redis") && (store_lock = claim_store(error)) < 0)
+        return EXIT_UNSETTLED;
     g_free(logs_read(LOGS_SERVICE, relay.part, &relay.offset, 1));
     relay.offset = MAX(relay.offset, 0);
 
