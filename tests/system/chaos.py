@@ -66,7 +66,7 @@ class Chaos:
 
     def named(self, part):
         return sorted(pid for pid, words in self.cluster.processes().items()
-                      if words.split()[0].endswith((f"nightshift-{part}", f"{part}-server"))
+                      if words.partition(" ")[0].endswith((f"nightshift-{part}", f"{part}-server"))
                       and "--worker" not in words)
 
     def anyone(self):
@@ -135,8 +135,9 @@ class Chaos:
                        cwd=self.cluster.repo, env=self.cluster.env, capture_output=True)
         self.outside |= set(self.cluster.git("log", "--format=%H", f"--grep=^{name}$").split())
 
-    FAULTS = {"kill_anything": 20, "kill_part": 20, "freeze_anything": 20, "commit_from_outside": 15,
-              "kill_redis": 8, "kill_bus": 6, "fill_disk": 5, "partition": 4, "wake_the_lost": 2}
+    FAULTS = {"kill_anything": 20, "kill_part": 20, "freeze_anything": 20,
+              "commit_from_outside": 15, "kill_redis": 8, "kill_bus": 6, "fill_disk": 5,
+              "partition": 4, "wake_the_lost": 2}
 
     def plan(self, count):
         """Every kind once, and the rest by weight."""
@@ -182,10 +183,17 @@ class Chaos:
                                  self.outside)
         problems += [f"{id} {'landed' if id in landed else 'did not land'}" for id in self.accepted
                      if (id in landed) != id.startswith(("good", "clash"))]
-        slots = [*cluster.state.glob("slots/*/*/tree"), *cluster.far_state.glob("slots/*/*/tree")]
-        if not 0 < len(slots) <= 3 * LANES + 4:
-            problems.append(f"there are {len(slots)} slots")
-        return problems
+        with contextlib.suppress(AssertionError):
+            wait_for(lambda: not self.leaks(), "idle workers to retire")
+        return problems + self.leaks()
+
+    def leaks(self):
+        """A runner that was given up on keeps its slots until it wakes, hence the allowance."""
+        cluster = self.cluster
+        assert any(cluster.state.glob("slots/*/gate-0.lock")), "slots are no longer where we look"
+        return [*checker.leaked_processes(cluster.processes().values()),
+                *checker.leaked_slots(cluster.state, 2 * LANES),
+                *checker.leaked_slots(cluster.far_state, 2 * LANES)]
 
 
 def without_fencing(folder):

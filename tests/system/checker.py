@@ -1,5 +1,6 @@
-"""Judges a night from git, the event stream and the check's own notes. It shares no product code."""
+"""Judges a night from git, the event stream and the check's notes. It shares no product code."""
 
+import fcntl
 from collections import Counter
 
 AT_REST = {"landed", "cancelled", "needs_you"}
@@ -33,7 +34,7 @@ def stale_actions(events):
     lost = set()
     for event in events:
         if event["by"] in lost:
-            yield f"{event['by']} acted after it was given up on: {event['kind']} {event['subject']}"
+            yield "{by} acted after it was given up on: {kind} {subject}".format(**event)
         if event["kind"] == "service.lost":
             lost.add(event["subject"])
 
@@ -43,11 +44,35 @@ def gaps(events):
         yield "the event stream has a gap"
 
 
+def leaked_processes(command_lines):
+    """At rest there are services, but no job and nothing that one started."""
+    for words in map(str.split, command_lines):
+        program = words[0].rpartition("/")[2] if words else "nightshift"  # No words: it is ending.
+        if "--worker" in words or program == "nightshift-init" or not program.startswith(
+                ("nightshift", "redis-server")):
+            yield f"a process is left over: {' '.join(words)}"
+
+
+def leaked_slots(state, most_lanes):
+    """At rest no slot is held, and there are no more than were ever needed at once."""
+    for lock in state.glob("slots/*/*-[0-9]*.lock"):
+        with lock.open() as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                yield f"the slot {lock.stem} is still held"
+    lanes = len(list(state.glob("slots/*/lane-*/tree")))
+    if lanes > most_lanes:
+        yield f"{state} has {lanes} slots for lanes"
+
+
 def judge(project, accepted, tested_trees, outside_commits):
     """Every broken promise, in words."""
     events = project.events()
     on_target = project.landed()
-    tips = [line.split() for line in project.git("log", "-g", "--format=%H %T", "main").splitlines()]
+    reflog = project.git("log", "-g", "--format=%H %T", "main")
+    tips = [line.split() for line in reflog.splitlines()]
+    assert tips, "the target has no reflog, so its tips cannot be judged"
     history = set(project.git("rev-list", "main").split())
     return [
         *gaps(events),

@@ -77,7 +77,8 @@ class Cluster(Project):
 
     def serve_far(self):
         """A runner that sees neither the repository nor the hub's state."""
-        hide = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', self.repo]
+        hide = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"',
+                self.repo]
         command = [*self.on_far, *hide, self.binaries / "nightshift", "serve", "agent"]
         self.servers.append(Server("agent", command, cwd=self.home, env=self.far_env))
 

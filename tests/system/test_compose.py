@@ -21,7 +21,8 @@ USER = os.getuid() or 1000
 class Compose:
     def __init__(self, project):
         self.folder = project.folder / "source"
-        shutil.copytree(SOURCE, self.folder, ignore=shutil.ignore_patterns(".git", "build*", "tests"))
+        shutil.copytree(SOURCE, self.folder,
+                        ignore=shutil.ignore_patterns(".git", "build*", "tests"))
         (self.folder / ".env").write_text(
             f"NIGHTSHIFT_REPO={project.repo}\nNIGHTSHIFT_USER={USER}:{USER}\n"
             "NIGHTSHIFT_RUN=briefs\nNIGHTSHIFT_IMAGE=nightshift-test\nA_SECRET=hunter2\n")
