@@ -39,8 +39,8 @@ progress_style(Task__State state)
     }
 }
 
-void
-progress_print_event(const Event *event)
+static void
+print_event(const Event *event)
 {
     const Transition *step = event->transition;
     g_autofree char *time = clock_format(event->at, "%T");
@@ -60,6 +60,15 @@ progress_print_event(const Event *event)
         output(STYLE_BOLD, "%s%s", event->subject, *message != '\0' ? ": " : "");
     output(STYLE_PLAIN, "%s\n", message);
     fflush(stdout);
+}
+
+void
+progress_tell(gpointer cli, const Event *event)
+{
+    if (((const Cli *)cli)->json)
+        output_json(json_from_message(event));
+    else
+        print_event(event);
 }
 
 void
@@ -109,7 +118,8 @@ compose_footer(Store *store)
             g_ptr_array_add(footer, g_strdup_printf("gate       %s: %s", line->repo, line->doing));
     FOR_EACH (Run, run, runs) {
         const Activity *activity = txn_get(txn, activity, run->id);
-        g_autofree char *age = clock_format_duration(MAX(txn_now(txn) - run->started_at, SECOND_MS));
+        g_autofree char *age =
+            clock_format_duration(MAX(txn_now(txn) - run->started_at, SECOND_MS));
 
         g_ptr_array_add(footer, g_strdup_printf("%-10s %s (%s, %s)  %s",
                                                 pb_enum_name(run__role, run->role), run->task,
@@ -159,7 +169,7 @@ progress_hear(Progress *progress, const Event *event)
         return;
     erase_footer(progress);
     if (!progress->cli->json)
-        progress_print_event(event);
+        print_event(event);
     else if (g_str_equal(event->kind, "alert.open"))
         output_note("%s: %s", event->subject, event->message);
 }

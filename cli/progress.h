@@ -17,5 +17,6 @@ void progress_refresh(Progress *progress);
 /* A line for people: on standard error where standard output is for JSON. */
 void progress_say(const Cli *cli, const char *text);
 
-void progress_print_event(const Event *event);
+/* Prints an event as one line, of JSON if the Cli asks for that. */
+void progress_tell(gpointer cli, const Event *event);
 Style progress_style(Task__State state);

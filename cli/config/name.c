@@ -35,9 +35,9 @@ static char *
 kept_name(void)
 {
     g_autofree char *path = site_state() != NULL ? site_path(NAME_FILE) : NULL;
-    char *name = NULL;
+    char *name = path != NULL ? files_read(path) : NULL;
 
-    return path != NULL && g_file_get_contents(path, &name, NULL, NULL) ? g_strstrip(name) : NULL;
+    return name != NULL ? g_strstrip(name) : NULL;
 }
 
 char *

@@ -16,7 +16,8 @@
 #define FIRST_PAUSE_MS 25U
 #define MOST_DOUBLINGS 6U
 
-const char *const child_names[] = { "redis", "bus", "board", "agent", "gate", "heartbeat", "web", "forge", NULL };
+const char *const child_names[] = { "redis",     "bus", "board", "agent", "gate",
+                                    "heartbeat", "web", "forge", NULL };
 
 static gboolean launch(Child *child, GError **error);
 
@@ -27,16 +28,18 @@ record_pid(const Child *child)
     g_autofree char *text = g_strdup_printf("%d\n", child->pid);
 
     if (g_str_equal(child->name, "redis") || g_str_equal(child->name, "bus"))
-        g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600, NULL);
+        g_file_set_contents_full(path, text, -1,
+                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
+                                 0600, NULL);
 }
 
 GPid
 child_recorded_pid(const char *name)
 {
     g_autofree char *path = site_path("%s.pid", name);
-    g_autofree char *text = NULL;
+    g_autofree char *text = files_read(path);
 
-    return g_file_get_contents(path, &text, NULL, NULL) ? (GPid)strtol(text, NULL, 10) : 0;
+    return text != NULL ? (GPid)strtol(text, NULL, 10) : 0;
 }
 
 static gboolean restart(gpointer data);
@@ -88,7 +91,9 @@ launch(Child *child, GError **error)
     /* On a full disk there may be no log, and the night should still recover. */
     g_auto(Fd) log = logs_open_for_service(child->name, NULL);
     /* In its own session, so that Ctrl-C reaches only us. */
-    ProcessSpec spec = { .argv = ARGV(program), .out = log, .err = log, .group = PROCESS_OWN_SESSION };
+    ProcessSpec spec = {
+        .argv = ARGV(program), .out = log, .err = log, .group = PROCESS_OWN_SESSION
+    };
 
     child->started_at = clock_monotonic();
     child->seen_well = FALSE;

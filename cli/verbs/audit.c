@@ -79,8 +79,7 @@ print_history(const char *name, const GPtrArray *entries)
             print_entry(entry);
     }
     if (earlier > 0)
-        output(STYLE_DIM, "%u commit%s from before any landing\n", earlier,
-               earlier == 1 ? "" : "s");
+        output(STYLE_DIM, "%u commit%s from before any landing\n", earlier, text_plural(earlier));
 }
 
 /* Takes `history`, which may be NULL for an error. */

@@ -7,7 +7,6 @@
 #include "output.h"
 #include "verb.h"
 
-#define PAGE 1000
 #define NO_SAMPLE G_MININT
 
 static int sample = NO_SAMPLE;
@@ -19,24 +18,23 @@ static const GOptionEntry options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
+static void
+keep_decision(gpointer log, const Event *event)
+{
+    if (event->decision != NULL)
+        g_ptr_array_add(log, pb_copy(event));
+}
+
 static GPtrArray *
 read_log(Store *store, const char *turn, GError **error)
 {
     g_autoptr(GPtrArray) log = g_ptr_array_new_with_free_func(pb_free);
-    guint64 last = 0;
 
-    for (guint got = PAGE; got == PAGE;) {
-        g_autoptr(GPtrArray) events = store_events(store, last, PAGE, error);
-
-        if (events == NULL)
-            return NULL;
-        FOR_EACH (Event, event, events) {
-            if (event->decision != NULL && (!turn || g_str_equal(event->decision->turn, turn)))
-                g_ptr_array_add(log, pb_copy(event));
-            last = event->sequence;
-        }
-        got = events->len;
-    }
+    if (!store_each_event(store, 0, keep_decision, log, error))
+        return NULL;
+    for (guint i = log->len; turn != NULL && i-- > 0;)
+        if (!g_str_equal(((const Event *)log->pdata[i])->decision->turn, turn))
+            g_ptr_array_remove_index(log, i);
     return g_steal_pointer(&log);
 }
 

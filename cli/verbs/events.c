@@ -2,8 +2,6 @@
 #include "progress.h"
 #include "verb.h"
 
-#define PAGE 1000
-
 static gint64 after;
 
 static const GOptionEntry options[] = {
@@ -15,22 +13,10 @@ static int
 run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 {
     Store *store = cli_has_state(cli) ? cli_store(cli, error) : NULL;
-    guint64 last = (guint64)MAX(after, 0);
 
-    for (guint got = PAGE; store != NULL && got == PAGE;) {
-        g_autoptr(GPtrArray) events = store_events(store, last, PAGE, error);
-
-        if (events == NULL)
-            return EXIT_UNSETTLED;
-        FOR_EACH (Event, event, events) {
-            if (cli->json)
-                output_json(json_from_message(event));
-            else
-                progress_print_event(event);
-            last = event->sequence;
-        }
-        got = events->len;
-    }
+    if (store != NULL &&
+        !store_each_event(store, (guint64)MAX(after, 0), progress_tell, cli, error))
+        return EXIT_UNSETTLED;
     return EXIT_FINE;
 }
 

@@ -75,16 +75,6 @@ print(const GPtrArray *entries)
         output(STYLE_PLAIN, "Nothing is known to be red.\n");
 }
 
-static void
-print_json(const GPtrArray *entries)
-{
-    json_t *list = json_array();
-
-    FOR_EACH (KnownRed, entry, entries)
-        json_array_append_new(list, json_from_message(entry));
-    output_json(json_pack("{so}", "known_red", list));
-}
-
 static Brief *
 begin_brief(const KnownRed *entry)
 {
@@ -142,7 +132,7 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     if (briefs != NULL && briefs->len > 0)
         return cli_config(cli, error) != NULL ? adding_run(cli, briefs, FALSE, error) : EXIT_USAGE;
     if (cli->json)
-        print_json(entries);
+        output_json(json_pack("{so}", "known_red", json_from_messages(entries)));
     else
         print(entries);
     return EXIT_FINE;

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "describe.h"
 #include "progress.h"
+#include "store/tasks.h"
 #include "task/advice.h"
 #include "verb.h"
 
@@ -20,7 +21,7 @@ print_section(const char *heading, const char *text)
     if (text_is_empty(text))
         return;
     output(STYLE_BOLD, "\n%s\n", heading);
-    output(STYLE_PLAIN, "%s%s", text, g_str_has_suffix(text, "\n") ? "" : "\n");
+    output(STYLE_PLAIN, "%s%s", text, text_line_end(text));
 }
 
 static void
@@ -64,7 +65,8 @@ print_task(const Task *task, const char *baton)
     if (task->review != NULL)
         print_review(task->review);
     if (task->failure != NULL) {
-        g_autofree char *text = g_strjoin("\n", task->failure->summary, task->failure->evidence, NULL);
+        g_autofree char *text =
+            g_strjoin("\n", task->failure->summary, task->failure->evidence, NULL);
 
         print_section("Last setback", text);
     }
@@ -80,8 +82,7 @@ run(Cli *cli, char **arguments, GError **error)
     Store *store = cli_store(cli, error);
     g_autoptr(Txn) txn = store != NULL ? txn_begin(store) : NULL;
     const Task *task = txn != NULL ? cli_find_task(txn, arguments[0], error) : NULL;
-    const Baton *baton = task != NULL ? txn_get(txn, baton, task->id) : NULL;
-    const char *notes = baton != NULL ? baton->text : "";
+    const char *notes = task != NULL ? tasks_baton(txn, task->id) : "";
 
     if (task == NULL || !txn_check(txn, error))
         return EXIT_USAGE;

@@ -28,10 +28,7 @@ on_event(gpointer data, const Event *event)
 
     if ((!event->notable && !everything) || event->at < watch->since_at)
         return;
-    if (watch->cli->json)
-        output_json(json_from_message(event));
-    else
-        progress_print_event(event);
+    progress_tell((gpointer)watch->cli, event);
     fflush(stdout);
 }
 

@@ -21,11 +21,11 @@ wave_branch_find(const RepoConfig *repo)
 {
     WaveBranch *wave = g_new0(WaveBranch, 1);
     g_autofree char *path = record_path();
-    g_autofree char *record = NULL;
+    g_autofree char *record = files_read(path);
     char *name = NULL;
 
     wave->base = source_upstream(repo);
-    if (g_file_get_contents(path, &record, NULL, NULL))
+    if (record != NULL)
         wave->started_at = g_ascii_strtoll(record, &name, 10);
     wave->resumed = name != NULL && g_str_has_prefix(g_strstrip(name), GITHUB_WAVE_PREFIX);
     if (!wave->resumed)

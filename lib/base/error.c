@@ -1,6 +1,7 @@
 #include "base/error.h"
 
 #include <errno.h>
+#include <string.h>
 
 GQuark
 nightshift_error_quark(void)
@@ -24,4 +25,10 @@ gboolean
 error_is(const GError *error, ErrorCode code)
 {
     return g_error_matches(error, NIGHTSHIFT_ERROR, (int)code);
+}
+
+gboolean
+error_tells_of_full_disk(const char *message)
+{
+    return strstr(message, "No space left") != NULL;
 }

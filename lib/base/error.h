@@ -23,6 +23,9 @@ void error_set_from_errno(GError **error, const char *format, ...) G_GNUC_PRINTF
 
 gboolean error_is(const GError *error, ErrorCode code);
 
+/* Git and our own jobs tell of a full disk only in words. */
+gboolean error_tells_of_full_disk(const char *message);
+
 /* Inline, so that compilers and analysers see that a failure is FALSE. */
 static inline gboolean
 failed(int unused G_GNUC_UNUSED)

@@ -1,11 +1,13 @@
 #include "base/files.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +15,23 @@ void
 files_close(Fd fd)
 {
     close(fd);
+}
+
+char *
+files_read(const char *path)
+{
+    char *text = NULL;
+
+    g_file_get_contents(path, &text, NULL, NULL);
+    return text;
+}
+
+Fd
+files_in_memory(gconstpointer data, gsize size)
+{
+    g_auto(Fd) file = memfd_create("input", MFD_CLOEXEC);
+
+    return file >= 0 && pwrite(file, data, size, 0) == (gssize)size ? g_steal_fd(&file) : -1;
 }
 
 gboolean
@@ -46,6 +65,21 @@ gboolean
 files_remove(const char *path, GError **error)
 {
     return remove_at(AT_FDCWD, path) || fail_errno(error, "cannot remove %s", path);
+}
+
+void
+files_remove_old(const char *folder, gint64 age_ms)
+{
+    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+    gint64 before = clock_now() - age_ms;
+
+    for (const char *name; files != NULL && (name = g_dir_read_name(files)) != NULL;) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        struct stat status;
+
+        if (lstat(path, &status) == 0 && status.st_mtime * SECOND_MS < before)
+            unlink(path);
+    }
 }
 
 Fd

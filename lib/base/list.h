@@ -1,3 +1,4 @@
+/* Walking and sorting lists. */
 #pragma once
 
 #include <glib.h>
@@ -10,3 +11,6 @@
          (item = *item##_at, TRUE);                                                                \
          item##_at++)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+/* -1, 0 or 1, for sorting by numbers whose difference may not fit an int. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

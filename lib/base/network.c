@@ -1,6 +1,7 @@
 #include "base/network.h"
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/site.h"
 #include "base/text.h"
 
@@ -23,7 +24,8 @@ network_parse(const char *what, const char *text, Address *out_address, GError *
 
     if (uri == NULL || text_is_empty(g_uri_get_host(uri)) || g_uri_get_port(uri) <= 0 ||
         g_uri_get_port(uri) > LAST_PORT)
-        return fail(error, ERROR_INVALID, "%s needs a host and a port, such as 192.0.2.1:7420", what);
+        return fail(error, ERROR_INVALID, "%s needs a host and a port, such as 192.0.2.1:7420",
+                    what);
     *out_address = (Address){ g_strdup(g_uri_get_host(uri)), g_uri_get_port(uri),
                               g_strdup(g_uri_get_password(uri)) };
     return TRUE;
@@ -39,9 +41,9 @@ char *
 network_password(void)
 {
     g_autofree char *path = site_path(NETWORK_PASSWORD_FILE);
-    char *password = NULL;
+    char *password = files_read(path);
 
-    return g_file_get_contents(path, &password, NULL, NULL) ? g_strstrip(password) : NULL;
+    return password != NULL ? g_strstrip(password) : NULL;
 }
 
 gboolean

@@ -1,5 +1,6 @@
 #include "base/site.h"
 
+#include "base/files.h"
 #include "base/text.h"
 
 #include <fcntl.h>
@@ -53,9 +54,9 @@ site_pid_space(void)
         return space;
 
     g_autofree char *namespace = g_file_read_link("/proc/self/ns/pid", NULL);
-    g_autofree char *boot = NULL;
+    g_autofree char *boot = files_read("/proc/sys/kernel/random/boot_id");
 
-    if (namespace != NULL && g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, 0, 0))
+    if (namespace != NULL && boot != NULL)
         space = g_strconcat(g_strstrip(boot), " ", namespace, NULL);
     else
         space = g_uuid_string_random();

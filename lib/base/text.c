@@ -3,8 +3,32 @@
 #include <string.h>
 
 #define ESCAPE '\033'
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define LONGEST_FILE_NAME 200
 #define LONGEST_COMPARED 128
+
+const char *
+text_line_end(const char *text)
+{
+    return g_str_has_suffix(text, "\n") ? "" : "\n";
+}
+
+gsize
+text_mark_length(const char *text)
+{
+    return g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+}
+
+gboolean
+text_set(char **owned, const char *text)
+{
+    if (g_strcmp0(*owned, text) == 0)
+        return FALSE;
+    g_autofree char *old = *owned; /* `text` may be a part of it. */
+
+    *owned = g_strdup(text);
+    return TRUE;
+}
 
 gboolean
 text_among(const char *wanted, char *const *list, gsize count)
@@ -23,6 +47,40 @@ text_join(const char *separator, char *const *list, gsize count)
     for (gsize i = 0; i < count; i++)
         g_string_append_printf(joined, "%s%s", i > 0 ? separator : "", list[i]);
     return g_string_free(joined, FALSE);
+}
+
+char *
+text_join_some(const GPtrArray *list, guint most, gsize width)
+{
+    GString *joined = g_string_new(NULL);
+
+    for (guint i = 0; i < MIN(list->len, most); i++) {
+        g_autofree char *line = text_one_line(list->pdata[i], width);
+
+        g_string_append_printf(joined, "%s%s", i > 0 ? ", " : "", line);
+    }
+    if (list->len > most)
+        g_string_append_printf(joined, " and %u more", list->len - most);
+    return g_string_free(joined, FALSE);
+}
+
+const char **
+text_vector(char *const *list, gsize count)
+{
+    const char **vector = g_new0(const char *, count + 1);
+
+    for (gsize i = 0; i < count; i++)
+        vector[i] = list[i];
+    return vector;
+}
+
+void
+text_append_indented(GString *out, const char *indent, const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+
+    for (char **line = lines; *line != NULL; line++)
+        g_string_append_printf(out, "%s%s\n", indent, *line);
 }
 
 /* Controls, and the marks that reorder what a terminal shows. */

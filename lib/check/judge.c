@@ -11,7 +11,6 @@
 #define LONGEST_SUMMARY 300
 #define LONGEST_FAILURES 6000
 #define LONGEST_OUTPUT 4000
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static Reader
 reader_for(const CheckConfig *check)
@@ -47,7 +46,7 @@ read_report(const CheckConfig *check, const CheckFacts *facts, Tally *tally, GEr
         return fail(error, ERROR_INVALID, "%s", facts->report_fault);
 
     g_autofree char *text = g_utf8_make_valid(facts->report, (gssize)facts->report_size);
-    char *start = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? sizeof BYTE_ORDER_MARK - 1 : 0);
+    char *start = text + text_mark_length(text);
 
     if (*start == '\0' && check->format != CHECK_CONFIG__FORMAT__LINT)
         return fail(error, ERROR_INVALID, "nothing was written to $NIGHTSHIFT_REPORT");
@@ -76,11 +75,11 @@ describe_cases(const CheckResult *result, guint total)
         skipped += result->cases[i]->skipped;
     total -= skipped;
     if (result->findings)
-        g_string_printf(text, "%u finding%s", failed, failed == 1 ? "" : "s");
+        g_string_printf(text, "%u finding%s", failed, text_plural(failed));
     else if (failed > 0)
-        g_string_printf(text, "%u of %u test%s failed", failed, total, total == 1 ? "" : "s");
+        g_string_printf(text, "%u of %u test%s failed", failed, total, text_plural(total));
     else
-        g_string_printf(text, "%u test%s passed", total, total == 1 ? "" : "s");
+        g_string_printf(text, "%u test%s passed", total, text_plural(total));
     for (gsize i = 0; i < result->n_cases && named <= NAMES_IN_SUMMARY; i++)
         if (result->cases[i]->failed > 0 && ++named > 0)
             g_string_append_printf(text, "%s%s", named == 1 ? ": " : ", ",

@@ -20,17 +20,6 @@
 #define LONGEST_PAUSE_MS MINUTE_MS
 #define LONGEST_WAIT_MS HOUR_MS
 
-/* NULL-terminated. Its strings are lent: free only the vector. */
-static const char **
-as_vector(char *const *list, gsize count)
-{
-    const char **vector = g_new0(const char *, count + 1);
-
-    for (gsize i = 0; i < count; i++)
-        vector[i] = list[i];
-    return vector;
-}
-
 static gboolean
 is_partial(const CheckRequest *request)
 {
@@ -69,7 +58,7 @@ execute(Slot *slot, const CheckRequest *request, gboolean partial, SandboxWatch 
     const SandboxMount mounts[] = { { .from = shim }, { 0 } };
     g_auto(GStrv) names =
         partial ? check_rerun_arguments(check, request->only, request->n_only) : NULL;
-    g_autofree const char **holds = as_vector(check->holds, check->n_holds);
+    g_autofree const char **holds = text_vector(check->holds, check->n_holds);
     const char *env[] = { report, changed, NULL };
     SandboxSpec spec = {
         .command = partial ? check->rerun : text_or(shifted, check->run),
@@ -207,7 +196,7 @@ check_run(Slot *slot, const CheckRequest *request, const SandboxWatch *watcher, 
 {
     const SandboxWatch watch = watcher != NULL ? *watcher : (SandboxWatch){ NULL };
     const CheckConfig *check = request->check;
-    g_autofree const char **paths = as_vector(check->cache, check->n_cache);
+    g_autofree const char **paths = text_vector(check->cache, check->n_cache);
     SandboxResult sabotage;
 
     if (!slot_load_cache(slot, check->name, paths, error))

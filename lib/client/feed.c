@@ -2,8 +2,6 @@
 
 #include "base/list.h"
 
-#define PAGE 1000
-
 struct Feed {
     Store *store;
     Bus *bus;
@@ -13,8 +11,10 @@ struct Feed {
 };
 
 static void
-pass_on(Feed *feed, const Event *event)
+pass_on(gpointer data, const Event *event)
 {
+    Feed *feed = data;
+
     if (event->sequence <= feed->last)
         return;
     feed->last = event->sequence;
@@ -24,15 +24,8 @@ pass_on(Feed *feed, const Event *event)
 void
 feed_catch_up(Feed *feed)
 {
-    for (guint got = PAGE; got == PAGE;) {
-        g_autoptr(GPtrArray) events = store_events(feed->store, feed->last, PAGE, NULL);
-
-        if (events == NULL)
-            return; /* The next call tries again from the same place. */
-        FOR_EACH (Event, event, events)
-            pass_on(feed, event);
-        got = events->len;
-    }
+    /* After a failure, the next call tries again from the same place. */
+    store_each_event(feed->store, feed->last, pass_on, feed, NULL);
 }
 
 static void

@@ -22,15 +22,8 @@ environment(const char *const *extra)
 
     for (gsize i = 0; i < G_N_ELEMENTS(unwanted); i++)
         env = g_environ_unsetenv(env, unwanted[i]);
-    env = g_environ_setenv(env, "GIT_TERMINAL_PROMPT", "0", TRUE);
-    env = g_environ_setenv(env, "GIT_OPTIONAL_LOCKS", "0", TRUE);
-    env = g_environ_setenv(env, "LC_ALL", "C", TRUE);
-    for (; extra != NULL && *extra != NULL; extra++) {
-        g_auto(GStrv) pair = g_strsplit(*extra, "=", 2);
-
-        env = g_environ_setenv(env, pair[0], pair[1], TRUE);
-    }
-    return env;
+    env = process_env_with(env, ARGV("GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C"));
+    return process_env_with(env, extra);
 }
 
 gboolean
@@ -53,19 +46,27 @@ gitcmd_run(const ProcessSpec *spec, ProcessResult *out_result, GError **error)
     return process_run(&git, out_result, error);
 }
 
+gboolean
+gitcmd_require(const ProcessSpec *spec, const char *context, ProcessResult *out_result,
+               GError **error)
+{
+    if (!gitcmd_run(spec, out_result, error))
+        return FALSE;
+    if (out_result->status == 0)
+        return TRUE;
+    g_autofree char *complaint = text_one_line(out_result->err, 1000);
+
+    return fail(error, ERROR_FAILED, "%s: %s", context, text_or(complaint, "it gave no reason"));
+}
+
 char *
 gitcmd_read(const char *cwd, const char *const *argv, GError **error)
 {
+    g_autofree char *context = g_strconcat("git ", argv[0], NULL);
     g_auto(ProcessResult) result = { 0 };
 
-    if (!gitcmd_run(&(ProcessSpec){ .argv = argv, .cwd = cwd }, &result, error))
+    if (!gitcmd_require(&(ProcessSpec){ .argv = argv, .cwd = cwd }, context, &result, error))
         return NULL;
-    if (result.status != 0) {
-        g_autofree char *complaint = text_one_line(result.err, 1000);
-
-        fail(error, ERROR_FAILED, "git %s: %s", argv[0], text_or(complaint, "it gave no reason"));
-        return NULL;
-    }
     if (result.out_size > 0 && result.out[result.out_size - 1] == '\n')
         result.out[result.out_size - 1] = '\0';
     return g_steal_pointer(&result.out);

@@ -6,8 +6,15 @@
 
 #include "process/process.h"
 
+/* Of an object's full id, in hex. */
+#define GITCMD_ID_LENGTH 40
+
 /* As process_run(), with `spec->argv` starting after "git" and `spec->env` added to ours. */
 gboolean gitcmd_run(const ProcessSpec *spec, ProcessResult *out_result, GError **error);
+
+/* The same, but it must exit with 0. Otherwise the error is `context` and its complaint. */
+gboolean gitcmd_require(const ProcessSpec *spec, const char *context, ProcessResult *out_result,
+                        GError **error);
 
 /* Its output without the final newline; or NULL, with its complaint, unless it exits with 0. */
 char *gitcmd_read(const char *cwd, const char *const *argv, GError **error);

@@ -16,6 +16,9 @@
 /* The start of the names of a task's refs of one of those kinds. */
 char *mirror_task_refs(const char *kind, const char *task);
 
+/* The task that a ref of that kind is for. */
+char *mirror_ref_task(const char *kind, const char *ref);
+
 /* In the state folder. */
 char *mirror_path(const char *repo);
 

@@ -13,6 +13,15 @@ mirror_task_refs(const char *kind, const char *task)
 }
 
 char *
+mirror_ref_task(const char *kind, const char *ref)
+{
+    const char *name = ref + strlen(kind);
+    char *task = g_uri_unescape_segment(name, strchr(name, '/'), NULL);
+
+    return task != NULL ? task : g_strdup(name);
+}
+
+char *
 mirror_path(const char *repo)
 {
     g_autofree char *name = text_file_name(repo);

@@ -1,6 +1,7 @@
 #include "git/tags.h"
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "git/command.h"
 
@@ -36,11 +37,11 @@ char *
 tags_packed(const char *repository)
 {
     g_autofree char *path = g_build_filename(repository, "packed-refs", NULL);
-    g_autofree char *all = NULL;
+    g_autofree char *all = files_read(path);
     GString *tags = g_string_new(NULL);
     char *rest = NULL;
 
-    if (g_file_get_contents(path, &all, NULL, NULL))
+    if (all != NULL)
         for (char *line = strtok_r(all, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
             if (strstr(line, " refs/tags/") != NULL)
                 g_string_append_c(g_string_append(tags, line), '\n');

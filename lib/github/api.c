@@ -171,15 +171,8 @@ void
 github_prune_cache(const Github *github)
 {
     g_autofree char *folder = g_build_filename(github->folder, "pages", NULL);
-    g_autoptr(GDir) pages = g_dir_open(folder, 0, NULL);
 
-    for (const char *name; pages != NULL && (name = g_dir_read_name(pages)) != NULL;) {
-        g_autofree char *file = g_build_filename(folder, name, NULL);
-        struct stat status;
-
-        if (stat(file, &status) == 0 && clock_now() - status.st_mtime * SECOND_MS > PAGE_KEPT_MS)
-            files_remove(file, NULL);
-    }
+    files_remove_old(folder, PAGE_KEPT_MS);
 }
 
 static gboolean

@@ -1,6 +1,7 @@
 #include "github/issues.h"
 
 #include "base/error.h"
+#include "base/list.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -50,7 +51,7 @@ by_number(gconstpointer a, gconstpointer b)
 {
     guint64 first = (*(Issue *const *)a)->number, second = (*(Issue *const *)b)->number;
 
-    return (first > second) - (first < second);
+    return COMPARE(first, second);
 }
 
 /* Pull requests are listed as issues, and pages that shift under us can repeat an item. */

@@ -12,9 +12,9 @@ static gint64
 load(const Github *github, const char *name)
 {
     g_autofree char *path = g_build_filename(github->folder, name, NULL);
-    g_autofree char *text = NULL;
+    g_autofree char *text = files_read(path);
 
-    return g_file_get_contents(path, &text, NULL, NULL) ? g_ascii_strtoll(text, NULL, 10) : 0;
+    return text != NULL ? g_ascii_strtoll(text, NULL, 10) : 0;
 }
 
 /* If it cannot be saved, GitHub will say it again. */

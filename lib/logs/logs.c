@@ -166,23 +166,10 @@ logs_read(LogKind kind, const char *name, gint64 *offset, gsize most)
     return text_printable(valid);
 }
 
-static void
-prune(LogKind kind, gint64 before)
-{
-    g_autofree char *folder = folder_of(kind);
-    g_autoptr(GDir) logs = g_dir_open(folder, 0, NULL);
-
-    for (const char *name; logs != NULL && (name = g_dir_read_name(logs)) != NULL;) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        struct stat status;
-
-        if (lstat(path, &status) == 0 && status.st_mtime * SECOND_MS < before)
-            unlink(path);
-    }
-}
-
 void
 logs_prune(gint64 age_ms)
 {
-    prune(LOGS_TASK, clock_now() - age_ms);
+    g_autofree char *folder = folder_of(LOGS_TASK);
+
+    files_remove_old(folder, age_ms);
 }

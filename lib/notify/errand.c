@@ -67,10 +67,9 @@ spawn(const Errand *errand, Fd output, GError **error)
 {
     g_autofree char *program = site_program("errand");
     g_autoptr(GBytes) packed = pb_pack(errand);
-    g_auto(Fd) input = memfd_create("errand", MFD_CLOEXEC);
-    gssize size = (gssize)g_bytes_get_size(packed);
+    g_auto(Fd) input = files_in_memory(g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
 
-    if (output < 0 || pwrite(input, g_bytes_get_data(packed, NULL), size, 0) != size)
+    if (output < 0 || input < 0)
         return fail_errno(error, "cannot start %s", program);
     return process_start(&(ProcessSpec){ .argv = ARGV(program),
                                          .in = input,

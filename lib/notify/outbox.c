@@ -126,7 +126,7 @@ compare_age(gconstpointer a, gconstpointer b)
 {
     const Notification *one = *(Notification *const *)a, *other = *(Notification *const *)b;
 
-    return (one->sequence > other->sequence) - (one->sequence < other->sequence);
+    return COMPARE(one->sequence, other->sequence);
 }
 
 GPtrArray *

@@ -1,5 +1,6 @@
 #include "preset/preset.h"
 
+#include "base/files.h"
 #include "base/text.h"
 
 #define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -186,10 +187,9 @@ static LoginKind
 login_in(const PresetFile *file)
 {
     g_autofree char *path = preset_file_path(file);
-    g_autofree char *text = NULL;
+    g_autofree char *text = file->sign != NULL ? files_read(path) : NULL;
 
-    if (file->sign == NULL || !g_file_get_contents(path, &text, NULL, NULL) ||
-        !g_regex_match_simple(file->sign, text, G_REGEX_RAW, 0))
+    if (text == NULL || !g_regex_match_simple(file->sign, text, G_REGEX_RAW, 0))
         return LOGIN_NONE;
     return file->plan != NULL && g_regex_match_simple(file->plan, text, G_REGEX_RAW, 0)
                ? LOGIN_SUBSCRIPTION

@@ -140,7 +140,7 @@ read_back(Fd file, gsize *out_size)
 gboolean
 process_run(const ProcessSpec *spec, ProcessResult *out_result, GError **error)
 {
-    g_auto(Fd) in = spec->input != NULL ? memfd_create("in", MFD_CLOEXEC) : -1;
+    g_auto(Fd) in = -1;
     g_auto(Fd) out = memfd_create("out", MFD_CLOEXEC);
     g_auto(Fd) err = memfd_create("err", MFD_CLOEXEC);
     ProcessSpec wired = *spec;
@@ -149,9 +149,9 @@ process_run(const ProcessSpec *spec, ProcessResult *out_result, GError **error)
     if (out < 0 || err < 0)
         return fail_errno(error, "cannot run %s", spec->argv[0]);
     if (spec->input != NULL) {
-        gssize size = spec->input_size > 0 ? spec->input_size : (gssize)strlen(spec->input);
-
-        if (pwrite(in, spec->input, size, 0) != size)
+        in = files_in_memory(spec->input,
+                             spec->input_size > 0 ? (gsize)spec->input_size : strlen(spec->input));
+        if (in < 0)
             return fail_errno(error, "cannot give %s its input", spec->argv[0]);
         wired.in = in;
     }
@@ -166,4 +166,15 @@ process_run(const ProcessSpec *spec, ProcessResult *out_result, GError **error)
     out_result->out = read_back(out, &out_result->out_size);
     out_result->err = read_back(err, &err_size);
     return TRUE;
+}
+
+GStrv
+process_env_with(GStrv env, const char *const *settings)
+{
+    for (; settings != NULL && *settings != NULL; settings++) {
+        g_auto(GStrv) pair = g_strsplit(*settings, "=", 2);
+
+        env = g_environ_setenv(env, pair[0], pair[1], TRUE);
+    }
+    return env;
 }

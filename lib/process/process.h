@@ -49,3 +49,6 @@ int process_wait(GPid pid, gint64 timeout_ms, gboolean *out_timed_out);
 
 /* Blocks until it ends, and keeps all its output. Fails only if it could not be started. */
 gboolean process_run(const ProcessSpec *spec, ProcessResult *out_result, GError **error);
+
+/* Takes `env`, and returns it with each NAME=value of `settings`, which may be NULL. */
+GStrv process_env_with(GStrv env, const char *const *settings);

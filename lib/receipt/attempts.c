@@ -21,10 +21,8 @@ free_kept(gpointer data)
 static KeptAttempt *
 read_kept(char **columns)
 {
-    const char *name = columns[REF] + strlen(MIRROR_ATTEMPTS);
-    char *task = g_uri_unescape_segment(name, strchr(name, '/'), NULL);
     KeptAttempt kept = {
-        .task = task != NULL ? task : g_strdup(name),
+        .task = mirror_ref_task(MIRROR_ATTEMPTS, columns[REF]),
         .subject = g_utf8_make_valid(columns[SUBJECT], -1),
         .at = g_ascii_strtoll(columns[TIME], NULL, 10) * SECOND_MS,
         .attempt = pb_new(attempt),

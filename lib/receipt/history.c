@@ -11,8 +11,6 @@
 #include "git/source.h"
 #include "receipt/receipt.h"
 
-#define ID_LENGTH 40
-
 typedef struct {
     HistoryEntry entry;
     const char *body;
@@ -143,7 +141,7 @@ read_commit(History *history, char *record)
 static void
 mark_reverted(const History *history, const char *id, const HistoryEntry *by)
 {
-    g_autofree char *whole = g_strndup(id, ID_LENGTH);
+    g_autofree char *whole = g_strndup(id, GITCMD_ID_LENGTH);
     Commit *reverted = find(history, whole);
 
     if (reverted != NULL)
@@ -230,15 +228,9 @@ run_git(const char *folder, const char *const *argv, const char *input, ProcessR
     const ProcessSpec spec = {
         .argv = argv, .cwd = folder, .input = input, .env = ARGV("GIT_NO_REPLACE_OBJECTS=1")
     };
+    g_autofree char *context = g_strconcat("cannot read the history of ", folder, NULL);
 
-    if (!gitcmd_run(&spec, out_result, error))
-        return FALSE;
-    if (out_result->status == 0)
-        return TRUE;
-
-    g_autofree char *complaint = text_one_line(out_result->err, 300);
-
-    return fail(error, ERROR_FAILED, "cannot read the history of %s: %s", folder, complaint);
+    return gitcmd_require(&spec, context, out_result, error);
 }
 
 History *

@@ -19,14 +19,8 @@ patch_between(const char *folder, const char *from, const char *to, PatchForm fo
     };
     g_auto(ProcessResult) result = { 0 };
 
-    if (!gitcmd_run(&spec, &result, error))
+    if (!gitcmd_require(&spec, "cannot read the change", &result, error))
         return NULL;
-    if (result.status != 0) {
-        g_autofree char *complaint = text_one_line(result.err, 300);
-
-        fail(error, ERROR_FAILED, "cannot read the change: %s", complaint);
-        return NULL;
-    }
     return g_bytes_new_take(g_steal_pointer(&result.out), result.out_size);
 }
 

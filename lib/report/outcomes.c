@@ -331,7 +331,7 @@ compare_time(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED)
 {
     const Report__Row *one = *(Report__Row *const *)a, *other = *(Report__Row *const *)b;
 
-    return (one->at > other->at) - (one->at < other->at);
+    return COMPARE(one->at, other->at);
 }
 
 static int

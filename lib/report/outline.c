@@ -72,7 +72,7 @@ outline_say(Outline *outline, const char *format, ...)
 const char *
 outline_count(Outline *outline, guint64 count, const char *noun)
 {
-    return outline_say(outline, "%" G_GUINT64_FORMAT " %s%s", count, noun, count == 1 ? "" : "s");
+    return outline_say(outline, "%" G_GUINT64_FORMAT " %s%s", count, noun, text_plural(count));
 }
 
 const char *

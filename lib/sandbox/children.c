@@ -1,6 +1,7 @@
 #include "sandbox/children.h"
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -21,9 +22,9 @@ static gint64
 read_stat_field(gint64 pid, guint field)
 {
     g_autofree char *path = g_strdup_printf("/proc/%" G_GINT64_FORMAT "/stat", pid);
-    g_autofree char *line = NULL;
+    g_autofree char *line = files_read(path);
 
-    if (!g_file_get_contents(path, &line, NULL, NULL) || strrchr(line, ')') == NULL)
+    if (line == NULL || strrchr(line, ')') == NULL)
         return 0;
 
     g_auto(GStrv) fields = g_strsplit(g_strchug(strrchr(line, ')') + 1), " ", (int)field + 2);

@@ -14,9 +14,9 @@ static gboolean
 kernel_says(const char *setting, const char *value)
 {
     g_autofree char *path = g_build_filename("/proc/sys", setting, NULL);
-    g_autofree char *text = NULL;
+    g_autofree char *text = files_read(path);
 
-    return g_file_get_contents(path, &text, NULL, NULL) && g_str_equal(g_strstrip(text), value);
+    return text != NULL && g_str_equal(g_strstrip(text), value);
 }
 
 static const char *

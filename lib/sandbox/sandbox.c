@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "process/process.h"
 #include "sandbox/children.h"
@@ -191,16 +192,6 @@ open_channel(Run *run)
     return ends[1];
 }
 
-/* A file in memory, so that a command that reads slowly, or not at all, cannot block us. */
-static Fd
-open_input(const char *text)
-{
-    g_auto(Fd) file = memfd_create("input", MFD_CLOEXEC);
-    gssize size = (gssize)strlen(text);
-
-    return pwrite(file, text, size, 0) == size ? g_steal_fd(&file) : -1;
-}
-
 static gboolean
 start(Run *run, const Plan *plan, GError **error)
 {
@@ -208,7 +199,9 @@ start(Run *run, const Plan *plan, GError **error)
     gboolean unconfined = plan->backend == SANDBOX_CONFIG__BACKEND__NONE;
     g_autofree char *socket = g_build_filename(plan->place->control, "channel", NULL);
     g_auto(GStrv) argv = plan_command_line(plan, socket);
-    g_auto(Fd) in = open_input(text_or(run->spec->input, ""));
+    const char *input = text_or(run->spec->input, "");
+    /* No pipe, so that a command that reads slowly, or not at all, cannot block us. */
+    g_auto(Fd) in = files_in_memory(input, strlen(input));
     g_auto(Fd) out = open_output(run, OUT);
     g_auto(Fd) err = run->spec->watch.err != NULL ? open_output(run, ERR) : -1;
     g_auto(Fd) channel = is_docker ? -1 : open_channel(run);

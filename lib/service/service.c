@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/site.h"
+#include "base/text.h"
 #include "client/feed.h"
 #include "service/peers.h"
 #include "store/instances.h"
@@ -106,8 +107,7 @@ complain(Service *service, const GError *error)
 {
     if (g_strcmp0(service->last_complaint, error->message) != 0)
         g_warning("%s", error->message);
-    g_free(service->last_complaint);
-    service->last_complaint = g_strdup(error->message);
+    text_set(&service->last_complaint, error->message);
     if (error_is(error, ERROR_FENCED))
         _exit(1); /* Our work is someone else's by now. The jobs go with us. */
 }

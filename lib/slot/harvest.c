@@ -167,7 +167,7 @@ static gboolean
 make_commit(Slot *slot, const char *message, char **out_commit, GError **error)
 {
     const char *base = slot->record->commit;
-    g_autofree char *text = g_strconcat(message, g_str_has_suffix(message, "\n") ? "" : "\n", NULL);
+    g_autofree char *text = g_strconcat(message, text_line_end(message), NULL);
     SandboxSpec commit = { .command = script, .argv = ARGV(base), .input = text };
     int status;
 

@@ -1,7 +1,10 @@
 #include "store/private.h"
 
 #include "base/error.h"
+#include "base/list.h"
 #include "base/pb.h"
+
+#define EVENTS_PER_READ 1000
 
 Store *
 store_new(void)
@@ -75,4 +78,21 @@ store_events(Store *store, guint64 after, guint limit, GError **error)
         g_ptr_array_add(events, event);
     }
     return g_steal_pointer(&events);
+}
+
+gboolean
+store_each_event(Store *store, guint64 after, StoreVisit visit, gpointer data, GError **error)
+{
+    for (guint got = EVENTS_PER_READ; got == EVENTS_PER_READ;) {
+        g_autoptr(GPtrArray) events = store_events(store, after, EVENTS_PER_READ, error);
+
+        if (events == NULL)
+            return FALSE;
+        FOR_EACH (const Event, event, events) {
+            visit(data, event);
+            after = event->sequence;
+        }
+        got = events->len;
+    }
+    return TRUE;
 }

@@ -24,3 +24,8 @@ gboolean store_last_sequence(Store *store, guint64 *out_sequence, GError **error
 
 /* Up to `limit` events that follow sequence number `after`, oldest first. */
 GPtrArray *store_events(Store *store, guint64 after, guint limit, GError **error);
+
+/* Every event that follows `after`, oldest first. Those before a failure have been handed over. */
+typedef void (*StoreVisit)(gpointer data, const Event *event);
+gboolean store_each_event(Store *store, guint64 after, StoreVisit visit, gpointer data,
+                          GError **error);

@@ -1,6 +1,7 @@
 #include "store/tasks.h"
 
 #include "base/error.h"
+#include "base/list.h"
 #include "base/text.h"
 #include "store/nights.h"
 #include "store/runs.h"
@@ -186,11 +187,17 @@ tasks_note(Txn *txn, const char *id, const char *notes)
     if (text_is_empty(notes))
         return;
 
-    Baton *baton = txn_get(txn, baton, id);
+    Baton *baton = txn_edit(txn, baton, id);
 
-    baton = txn_put(txn, id, baton != NULL ? baton : &(Baton)BATON__INIT);
-    pb_setf(&baton->text, "%s%s%s\n", baton->text, notes,
-            g_str_has_suffix(notes, "\n") ? "" : "\n");
+    pb_setf(&baton->text, "%s%s%s\n", baton->text, notes, text_line_end(notes));
+}
+
+const char *
+tasks_baton(Txn *txn, const char *id)
+{
+    const Baton *baton = txn_get(txn, baton, id);
+
+    return baton != NULL ? baton->text : "";
 }
 
 GPtrArray *
@@ -222,7 +229,7 @@ compare_order(gconstpointer a, gconstpointer b)
 {
     const Task *one = *(Task *const *)a, *other = *(Task *const *)b;
 
-    return (one->order > other->order) - (one->order < other->order);
+    return COMPARE(one->order, other->order);
 }
 
 GPtrArray *

@@ -24,6 +24,9 @@ void tasks_hold(Txn *txn, const Config *config, const Task *task, Wait wait, con
 /* Adds a section of Markdown to the task's baton. */
 void tasks_note(Txn *txn, const char *id, const char *notes);
 
+/* Lends all of its notes; "" if it has none. */
+const char *tasks_baton(Txn *txn, const char *id);
+
 /* In the order that they were added; a `limit` of 0 means all. */
 GPtrArray *tasks_in(Txn *txn, Task__State state, guint limit);
 GPtrArray *tasks_latest_in(Txn *txn, Task__State state, guint limit);

@@ -251,6 +251,15 @@ txn_put(Txn *txn, const char *id, gconstpointer message)
     return record->message;
 }
 
+gpointer
+txn_edit_of(Txn *txn, PbType type, const char *id)
+{
+    gconstpointer stored = txn_get_of(txn, type, id);
+    pb_autofree ProtobufCMessage *blank = stored == NULL ? pb_new_of(type) : NULL;
+
+    return txn_put(txn, id, stored != NULL ? stored : blank);
+}
+
 void
 txn_delete_of(Txn *txn, PbType type, const char *id)
 {

@@ -44,6 +44,10 @@ guint txn_count_all(Txn *txn, PbType type);
  */
 gpointer txn_put(Txn *txn, const char *id, gconstpointer message);
 
+/* Stores the record as it is, or a blank one if there is none, for the caller to change. */
+#define txn_edit(txn, name, id) txn_edit_of(txn, PB_TYPE(name), id)
+gpointer txn_edit_of(Txn *txn, PbType type, const char *id);
+
 #define txn_delete(txn, name, id) txn_delete_of(txn, PB_TYPE(name), id)
 void txn_delete_of(Txn *txn, PbType type, const char *id);
 

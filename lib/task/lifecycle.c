@@ -43,7 +43,7 @@ static void
 run_out_of_attempts(Task *task)
 {
     g_autofree char *reason = g_strdup_printf(
-        "%u attempt%s failed; the last: %s", task->attempts, task->attempts == 1 ? "" : "s",
+        "%u attempt%s failed; the last: %s", task->attempts, text_plural(task->attempts),
         task->failure != NULL ? task->failure->summary : "no record");
 
     hand_to_user(task, WAIT__OUT_OF_ATTEMPTS, TASK__STATE__QUEUED, reason);

@@ -1,6 +1,7 @@
 #include "weblink/weblink.h"
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/site.h"
 
 #include <sys/file.h>
@@ -13,10 +14,8 @@ static char *
 read_text(void)
 {
     g_autofree char *path = site_path(LINK_FILE);
-    char *text = NULL;
 
-    g_file_get_contents(path, &text, NULL, NULL);
-    return text;
+    return files_read(path);
 }
 
 static void

@@ -62,9 +62,8 @@ static gboolean
 record_other_spend(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {
     const Reading *reading = data;
-    Ledger *ledger = txn_get(txn, ledger, STORE_CURRENT);
+    Ledger *ledger = txn_edit(txn, ledger, STORE_CURRENT);
 
-    ledger = txn_put(txn, STORE_CURRENT, ledger != NULL ? ledger : &(Ledger)LEDGER__INIT);
     ledger->other_read_at = txn_now(txn);
     if (reading->error != NULL) {
         alerts_open(txn, ALERT__KIND__PERSON, CCUSAGE_RULE, "budget",

@@ -5,6 +5,7 @@
 #include "job/lane.h"
 #include "preset/preset.h"
 #include "store/instances.h"
+#include "task/night.h"
 
 #include <gio/gio.h>
 
@@ -155,7 +156,7 @@ roster_read_facts(Txn *txn, Runner *runner, Facts *out_facts)
 {
     const Night *night = txn_get(txn, night, STORE_CURRENT);
 
-    if (night == NULL || (night->ended_at != 0 && !night->stays_up))
+    if (!night_is_under_way(night))
         return FALSE;
     *out_facts = (Facts){ .config = service_config(runner->service),
                           .night = night,

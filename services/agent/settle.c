@@ -64,9 +64,8 @@ charge(Txn *txn, const Config *config, const Roster__Claim *claim, const Call *c
         summary->tokens = call->tokens;
     }
     if (summary->cost_usd > 0) {
-        Ledger *ledger = txn_get(txn, ledger, STORE_CURRENT);
+        Ledger *ledger = txn_edit(txn, ledger, STORE_CURRENT);
 
-        ledger = txn_put(txn, STORE_CURRENT, ledger != NULL ? ledger : &(Ledger)LEDGER__INIT);
         budget_record(ledger, config->budget, summary->cost_usd, txn_now(txn));
     }
     txn_emit(txn, "run.end", claim->run, "%s by %s, $%.2f", pb_enum_name(run__role, claim->role),
@@ -77,9 +76,8 @@ charge(Txn *txn, const Config *config, const Roster__Claim *claim, const Call *c
 static AgentState *
 edit_state(Txn *txn, const char *agent)
 {
-    AgentState *state = txn_get(txn, agent_state, agent);
+    AgentState *state = txn_edit(txn, agent_state, agent);
 
-    state = txn_put(txn, agent, state != NULL ? state : &(AgentState)AGENT_STATE__INIT);
     pb_set(&state->name, agent);
     return state;
 }

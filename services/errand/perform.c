@@ -32,11 +32,7 @@ run_command(const Errand *errand, GError **error)
 static gboolean
 call_url(const Errand *errand, GError **error)
 {
-    g_autofree const char **headers = g_new0(const char *, errand->n_headers + 1);
-
-    for (gsize i = 0; i < errand->n_headers; i++)
-        headers[i] = errand->headers[i];
-
+    g_autofree const char **headers = text_vector(errand->headers, errand->n_headers);
     g_autoptr(HttpReply) reply = http_call(&(HttpRequest){ .url = errand->url,
                                                            .headers = headers,
                                                            .body = text_or(errand->input, NULL),

@@ -11,11 +11,9 @@ append_quote(GString *markdown, const char *text)
 {
     g_autofree char *start = g_strndup(text, LONGEST_QUOTE);
     g_autofree char *printable = g_strstrip(text_printable(start));
-    g_auto(GStrv) lines = g_strsplit(printable, "\n", -1);
 
     g_string_append(markdown, "\n\n");
-    for (char **line = lines; *line != NULL; line++)
-        g_string_append_printf(markdown, "    %s\n", *line);
+    text_append_indented(markdown, "    ", printable);
 }
 
 char *

@@ -52,8 +52,7 @@ end_round(gpointer data, const GError *error)
     }
     if (!text_is_empty(round->error))
         g_message("%s", round->error);
-    g_free(forge->error);
-    forge->error = g_strdup(round->error);
+    text_set(&forge->error, round->error);
     schedule_after(&forge->schedule, round, forge->config->github->poll_ms, clock_monotonic());
     forge->opening &= !text_is_empty(round->error);
     service_transact(forge->service, report_health, forge);
@@ -130,8 +129,7 @@ step(gpointer state)
         github_project(service_config(forge->service)) == NULL)
         return;
     if (g_strcmp0(forge->night, night->id) != 0) {
-        g_free(forge->night);
-        forge->night = g_strdup(night->id);
+        text_set(&forge->night, night->id);
         forge->schedule = (Schedule){ .owed = TRUE };
         forge->opening = TRUE;
         forge->reported = 0;

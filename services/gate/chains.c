@@ -154,7 +154,7 @@ chains_forget(Keeper *keeper, const char *id)
     for (guint i = keeper->merges->len; i-- > 0;) {
         const Merge *merge = keeper->merges->pdata[i];
 
-        if (text_among(id, (char **)merge->ids->pdata, merge->ids->len))
+        if (names_have(merge->ids, id))
             g_ptr_array_remove_index(keeper->merges, i);
     }
 }

@@ -213,7 +213,7 @@ errands_describe(const Keeper *keeper, GPtrArray *doing, GPtrArray *tasks)
                                         errand->request->check->name, tree, errand->purpose));
         queueing_describe(&errand->queueing, doing);
         FOR_EACH (char, id, errand->ids)
-            if (!text_among(id, (char **)tasks->pdata, tasks->len))
+            if (!names_have(tasks, id))
                 g_ptr_array_add(tasks, id);
     }
 }

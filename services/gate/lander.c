@@ -205,7 +205,7 @@ lander_describe(const Lander *lander, GPtrArray *doing, GPtrArray *tasks)
         return;
     g_ptr_array_add(doing, lander->run != 0 ? g_strdup("waiting for CI on the target")
                                             : g_strdup_printf("landing %u task%s", lander->ids->len,
-                                                              lander->ids->len == 1 ? "" : "s"));
+                                                              text_plural(lander->ids->len)));
     g_ptr_array_set_size(tasks, 0);
     g_ptr_array_extend(tasks, lander->ids, NULL, NULL);
 }

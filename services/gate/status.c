@@ -76,7 +76,7 @@ write_alerts(const Keeper *keeper, Txn *txn, gboolean opens)
 static Wait
 wait_for(const Keeper *keeper, const Task *task)
 {
-    if (text_among(task->id, (char **)keeper->held->pdata, keeper->held->len))
+    if (names_have(keeper->held, task->id))
         return health_of(keeper) == LINE__HEALTH__BROKEN ? WAIT__BROKEN_CHECK : WAIT__RED_TARGET;
     return keeper->disk_full ? WAIT__DISK : WAIT__NOTHING;
 }

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "fault/down.h"
-#include "fault/night.h"
 #include "store/alerts.h"
+#include "task/night.h"
 
 #define BUS "bus"
 #define REDIS_PATIENCE_MS 1500

@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "fault/night.h"
 #include "notify/errand.h"
 #include "notify/secrets.h"
 #include "rules.h"
+#include "task/night.h"
 
 #define HTTP_TIMEOUT_MS (10 * SECOND_MS)
 
@@ -64,8 +64,7 @@ on_probed(gpointer data, const char *failure)
         g_message("%s: %s", probe->result.name, text_or(failure, "fine again"));
     probe->call = NULL;
     probe->result.has_run = TRUE;
-    g_free(probe->result.failure);
-    probe->result.failure = g_strdup(failure);
+    text_set(&probe->result.failure, failure);
 }
 
 static Probe *

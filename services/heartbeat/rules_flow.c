@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "fault/night.h"
 #include "line.pb-c.h"
+#include "task/night.h"
 #include "task/task.h"
 
 /* More runs of one check than any search needs for a verdict: so many, and so many for each task.

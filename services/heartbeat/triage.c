@@ -4,10 +4,10 @@
 #include "base/clock.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "fault/night.h"
 #include "store/alerts.h"
 #include "store/runs.h"
 #include "store/tasks.h"
+#include "task/night.h"
 
 #define MOST_QUESTIONS 8 /* at a time: in a storm, the rest go without advice */
 #define RUN_TIMEOUT_MS (5 * MINUTE_MS)

@@ -114,8 +114,7 @@ door_open(Door *door, HttpHandler handler, gpointer data)
 
     if (g_strcmp0(problem, door->problem) != 0)
         g_warning("%s", problem);
-    g_free(door->problem);
-    door->problem = g_strdup(problem);
+    text_set(&door->problem, problem);
 }
 
 void

@@ -48,17 +48,6 @@ news_free(News *news)
     g_free(news);
 }
 
-/* Returns whether it differs from what was there. */
-static gboolean
-remember(char **last, const char *text)
-{
-    if (g_strcmp0(*last, text) == 0)
-        return FALSE;
-    g_free(*last);
-    *last = g_strdup(text);
-    return TRUE;
-}
-
 /* Writing is also how we learn that a page has gone. */
 static void
 send_tick(News *news)
@@ -74,7 +63,7 @@ send_tick(News *news)
 static void
 note_trouble(News *news, char **trouble, const GError *error)
 {
-    if (remember(trouble, error != NULL ? error->message : NULL))
+    if (text_set(trouble, error != NULL ? error->message : NULL))
         send_tick(news);
 }
 
@@ -86,7 +75,7 @@ send_live(News *news)
     g_autoptr(json_t) live = views_live(txn, service_config(news->service));
     g_autofree char *line = json_line(live);
 
-    if (txn_check(txn, &error) && remember(&news->live, line))
+    if (txn_check(txn, &error) && text_set(&news->live, line))
         http_broadcast(news->http, "live", line);
     note_trouble(news, &news->store_trouble, error);
 }
@@ -100,7 +89,7 @@ on_counted(gpointer data, gconstpointer result, const GError *error)
     news->count = NULL;
     news->count_ended_at = clock_monotonic();
     news->night_changed |= answer == NULL;
-    if (answer != NULL && remember(&news->night, answer->body))
+    if (answer != NULL && text_set(&news->night, answer->body))
         http_broadcast(news->http, "night", answer->body);
     note_trouble(news, &news->git_trouble, error);
 }

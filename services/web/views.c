@@ -10,6 +10,7 @@
 #include "store/runs.h"
 #include "store/tasks.h"
 #include "task/lifecycle.h"
+#include "task/night.h"
 
 #define MOST_NEEDS 100
 #define MOST_LISTED 20
@@ -144,17 +145,6 @@ lines(Txn *txn, const Config *config)
 }
 
 static json_t *
-alerts(Txn *txn)
-{
-    const GPtrArray *open = txn_all(txn, alert);
-    json_t *list = json_array();
-
-    FOR_EACH (Alert, alert, open)
-        json_array_append_new(list, json_from_message(alert));
-    return list;
-}
-
-static json_t *
 budget(Txn *txn, const BudgetConfig *limits)
 {
     const Ledger *ledger = txn_get(txn, ledger, STORE_CURRENT);
@@ -175,7 +165,7 @@ phase_of(Txn *txn)
 
     FOR_EACH (Instance, instance, instances)
         has_workers |= !instance->lost && g_str_equal(instance->name, "agent");
-    if (night == NULL || !has_workers || (night->ended_at != 0 && !night->stays_up))
+    if (!has_workers || !night_is_under_way(night))
         return "stopped";
     return night->paused ? "paused" : night->draining ? "draining" : "working";
 }
@@ -188,20 +178,18 @@ views_live(Txn *txn, const Config *config)
                                         TASK__STATE__WAITING, TASK__STATE__RESERVE,
                                         TASK__STATE__NEW };
 
-    return json_pack("{ss so so so so so si so so}", "phase", phase_of(txn), "needs_you",
-                     needs_you(txn, config), "agents", agents(txn, config), "lines",
-                     lines(txn, config), "gating", queue_of(txn, at_gate), "next",
-                     queue_of(txn, next), "awaiting_review",
-                     runs_count_queued(txn, RUN__ROLE__REVIEW), "alerts", alerts(txn), "budget",
-                     budget(txn, config->budget));
+    return json_pack(
+        "{ss so so so so so si so so}", "phase", phase_of(txn), "needs_you", needs_you(txn, config),
+        "agents", agents(txn, config), "lines", lines(txn, config), "gating",
+        queue_of(txn, at_gate), "next", queue_of(txn, next), "awaiting_review",
+        runs_count_queued(txn, RUN__ROLE__REVIEW), "alerts",
+        json_from_messages(txn_all(txn, alert)), "budget", budget(txn, config->budget));
 }
 
 json_t *
 views_task(Txn *txn, const Config *config, const Task *task)
 {
-    const Baton *baton = txn_get(txn, baton, task->id);
-
     return json_pack("{so so so}", "task", json_from_message(task), "row",
                      decidable_row_of(task, config), "baton",
-                     json_text(baton != NULL ? baton->text : ""));
+                     json_text(tasks_baton(txn, task->id)));
 }

@@ -95,8 +95,7 @@ on_start(void *data, const char *element, const char **attributes)
     }
     if (g_str_has_prefix(element, "testsuite")) {
         junit->saw_suite = TRUE;
-        g_free(junit->suite);
-        junit->suite = g_strdup(name);
+        text_set(&junit->suite, name);
     } else if (junit->name != NULL) {
         open_detail(junit, element, attribute(attributes, "message"));
     } else if (g_str_equal(element, "testcase")) {

@@ -37,9 +37,7 @@ compare_spans(gconstpointer a, gconstpointer b)
     const Report__Span *one = *(Report__Span *const *)a, *other = *(Report__Span *const *)b;
     int order = compare_owner(one, other);
 
-    return order != 0
-               ? order
-               : (one->started_at > other->started_at) - (one->started_at < other->started_at);
+    return order != 0 ? order : COMPARE(one->started_at, other->started_at);
 }
 
 static void

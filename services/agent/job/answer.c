@@ -7,7 +7,6 @@
 
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MOST_FALSE_STARTS 1000
 #define MOST_FINDINGS 50
 #define LONGEST_REMARK 2000
@@ -19,9 +18,8 @@ answer_parse(const char *data, gsize size, GError **error)
     /* A script's notes may hold any bytes, and that must not cost it its verdict or its question.
      */
     g_autofree char *valid = g_utf8_make_valid(data, (gssize)size);
-    const gsize mark = g_str_has_prefix(valid, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     json_error_t why;
-    g_autoptr(json_t) value = json_loads(valid + mark, JSON_ALLOW_NUL, &why);
+    g_autoptr(json_t) value = json_loads(valid + text_mark_length(valid), JSON_ALLOW_NUL, &why);
 
     if (json_is_object(value))
         return g_steal_pointer(&value);

@@ -168,10 +168,10 @@ static void
 gather_file(Login *login, const Preset *preset, const PresetFile *file)
 {
     g_autofree char *path = preset_file_path(file);
-    g_autofree char *text = NULL;
+    g_autofree char *text = files_read(path);
     gboolean renewable;
 
-    if (!g_file_get_contents(path, &text, NULL, NULL))
+    if (text == NULL)
         return;
 
     SandboxFile copy = { .text = login_filter(preset, file, text, &renewable) };
@@ -223,22 +223,6 @@ has_changed(const Preset *preset, const Login *login)
     return present->renewable != NULL && !g_str_equal(present->renewable, login->renewable);
 }
 
-static GStrv
-judges_environment(const Preset *preset)
-{
-    const char *const *const lists[] = { preset->settings, preset->judge_settings };
-    GStrv env = g_get_environ();
-
-    for (gsize i = 0; i < G_N_ELEMENTS(lists); i++) {
-        for (const char *const *setting = lists[i]; *setting != NULL; setting++) {
-            g_auto(GStrv) parts = g_strsplit(*setting, "=", 2);
-
-            env = g_environ_setenv(env, parts[0], parts[1], TRUE);
-        }
-    }
-    return env;
-}
-
 /* The CLI runs outside the sandbox, but in an empty folder and on no text but ours. */
 gboolean
 login_renew(const Preset *preset, const Login *login, const char *const *argv)
@@ -258,7 +242,8 @@ login_renew(const Preset *preset, const Login *login, const char *const *argv)
 
     /* Not below the state folder: a CLI looks upwards for a repository's settings. */
     g_autofree char *empty = g_dir_make_tmp("nightshift-login-XXXXXX", NULL);
-    g_auto(GStrv) env = judges_environment(preset);
+    g_auto(GStrv) env = process_env_with(process_env_with(g_get_environ(), preset->settings),
+                                         preset->judge_settings);
     g_auto(ProcessResult) result = { 0 };
 
     if (empty == NULL)

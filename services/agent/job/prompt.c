@@ -58,8 +58,7 @@ static void
 add_section(GString *prompt, const char *heading, const char *text)
 {
     if (!text_is_empty(text))
-        g_string_append_printf(prompt, "\n## %s\n\n%s%s", heading, text,
-                               g_str_has_suffix(text, "\n") ? "" : "\n");
+        g_string_append_printf(prompt, "\n## %s\n\n%s%s", heading, text, text_line_end(text));
 }
 
 /* Between fences that nothing in the text can close. */
@@ -75,8 +74,7 @@ add_quoted(GString *prompt, const char *text)
 
     g_autofree char *fence = g_strnfill(longest + 1, '`');
 
-    g_string_append_printf(prompt, "\n%s\n%s%s%s\n", fence, text,
-                           g_str_has_suffix(text, "\n") ? "" : "\n", fence);
+    g_string_append_printf(prompt, "\n%s\n%s%s%s\n", fence, text, text_line_end(text), fence);
 }
 
 static void

@@ -69,7 +69,7 @@ echo(Transcript *transcript, const char *data, gsize size)
 static void
 echo_line(Transcript *transcript, const char *mark, const char *text)
 {
-    g_autofree char *line = g_strconcat(mark, text, g_str_has_suffix(text, "\n") ? "" : "\n", NULL);
+    g_autofree char *line = g_strconcat(mark, text, text_line_end(text), NULL);
 
     echo(transcript, line, strlen(line));
 }
@@ -137,8 +137,7 @@ on_return(Transcript *transcript, const StreamEvent *event)
         gboolean again = g_strcmp0(transcript->last_call, transcript->last_failed_call) == 0;
 
         activity->same_failures = again ? activity->same_failures + 1 : 1;
-        g_free(transcript->last_failed_call);
-        transcript->last_failed_call = g_strdup(transcript->last_call);
+        text_set(&transcript->last_failed_call, transcript->last_call);
     } else {
         activity->same_failures = 0;
     }
@@ -173,8 +172,7 @@ on_tally(Transcript *transcript, const StreamEvent *event)
 
     add_usage(&transcript->tally,
               is_same ? &(Usage){ .output = event->usage.output } : &event->usage);
-    g_free(transcript->last_request);
-    transcript->last_request = g_strdup(event->text);
+    text_set(&transcript->last_request, event->text);
 }
 
 static void

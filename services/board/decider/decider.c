@@ -5,12 +5,12 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "fault/night.h"
 #include "guard.h"
 #include "items.h"
 #include "rules.h"
 #include "store/runs.h"
 #include "store/tasks.h"
+#include "task/night.h"
 #include "turn.h"
 
 /* The agent service ends a turn at its timeout. This is for when it does not. */

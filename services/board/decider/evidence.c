@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "rules.h"
+#include "store/tasks.h"
 
 #define LONGEST_BRIEF 8000
 #define LONGEST_EVIDENCE 4000
@@ -40,7 +41,6 @@ static json_t *
 describe_task(const Sitting *sitting, const Task *task)
 {
     const TaskRules rules = task_rules(sitting->config);
-    const Baton *baton = txn_get(sitting->txn, baton, task->id);
     json_t *facts =
         json_pack("{so si si sb sb}", "task", json_text(task->id), "attempts", task->attempts,
                   "attempts_left", (int)(rules.attempts + task->forgiven) - (int)task->attempts,
@@ -55,7 +55,8 @@ describe_task(const Sitting *sitting, const Task *task)
     json_object_set_new(facts, "scope", scope);
     json_object_set_new(facts, "evidence", tail_of(task->failure->evidence, LONGEST_EVIDENCE));
     json_object_set_new(facts, "review", json_from_message(task->review));
-    json_object_set_new(facts, "notes", tail_of(baton != NULL ? baton->text : "", LONGEST_NOTES));
+    json_object_set_new(facts, "notes",
+                        tail_of(tasks_baton(sitting->txn, task->id), LONGEST_NOTES));
     return facts;
 }
 

@@ -1,8 +1,8 @@
 #include "guard.h"
 
 #include "fault/down.h"
-#include "fault/night.h"
 #include "notify/notifier.h"
+#include "task/night.h"
 
 #define WATCHED "heartbeat"
 /* A board that the CLI starts for one command is gone sooner, and so sends nothing. */

@@ -75,7 +75,7 @@ compare_age(gconstpointer a, gconstpointer b)
 {
     const Candidate *one = a, *other = b;
 
-    return (one->since > other->since) - (one->since < other->since);
+    return COMPARE(one->since, other->since);
 }
 
 void

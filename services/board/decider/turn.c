@@ -50,7 +50,7 @@ turn_begin(const Sitting *sitting, const GPtrArray *tasks, const GPtrArray *aler
     pb_set(&run->prompt, text_or(prompts != NULL ? prompts->board : NULL, instructions));
     runs_queue(sitting->txn, run);
     txn_emit(sitting->txn, "run.queued", run->id, "a board turn with %zu item%s", turn->n_items,
-             turn->n_items == 1 ? "" : "s");
+             text_plural(turn->n_items));
 }
 
 /* A member that still awaits its decision: one of `task` and `alert` is set. */

@@ -10,13 +10,9 @@
 static void
 append_some(GString *text, const GPtrArray *names)
 {
-    for (guint i = 0; i < MIN(names->len, NAMES_SHOWN); i++) {
-        g_autofree char *name = text_one_line(names->pdata[i], NAME_WIDTH);
+    g_autofree char *some = text_join_some(names, NAMES_SHOWN, NAME_WIDTH);
 
-        g_string_append_printf(text, "%s%s", i > 0 ? ", " : "", name);
-    }
-    if (names->len > NAMES_SHOWN)
-        g_string_append_printf(text, " and %u more", names->len - NAMES_SHOWN);
+    g_string_append(text, some);
 }
 
 char *
@@ -61,11 +57,9 @@ append_run(GString *text, const SearchRun *run)
 static char *
 quote_output(const char *excerpt)
 {
-    g_auto(GStrv) lines = g_strsplit(excerpt, "\n", -1);
-    GString *text = g_string_new(*lines != NULL ? "\nOutput of a red run:\n\n" : "");
+    GString *text = g_string_new(*excerpt != '\0' ? "\nOutput of a red run:\n\n" : "");
 
-    for (char **line = lines; *line != NULL; line++)
-        g_string_append_printf(text, "    %s\n", *line);
+    text_append_indented(text, "    ", excerpt);
     return g_string_free(text, FALSE);
 }
 

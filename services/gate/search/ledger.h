@@ -47,7 +47,6 @@ gboolean tree_starts_with(Tree tree, Tree prefix);
 gboolean tree_equal(Tree a, Tree b);
 
 /* Sets of names are arrays of strings. */
-gboolean names_have(const GPtrArray *names, const char *name);
 void names_add(GPtrArray *names, const char *name);
 void names_remove(GPtrArray *names, const char *name);
 

@@ -1,5 +1,7 @@
 #include "search/planner.h"
 
+#include "base/list.h"
+
 static gboolean
 is_same_work(const SearchRun *a, const SearchRun *b, const Search *search)
 {
@@ -57,7 +59,7 @@ compare_cost(gconstpointer a, gconstpointer b, gpointer checks)
 
     if (one->is.remote != other->is.remote)
         return one->is.remote - other->is.remote;
-    return (one->cost_ms > other->cost_ms) - (one->cost_ms < other->cost_ms);
+    return COMPARE(one->cost_ms, other->cost_ms);
 }
 
 guint *

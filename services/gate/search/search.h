@@ -102,6 +102,8 @@ typedef struct {
 GPtrArray *names_new(void);
 GPtrArray *tree_ids(Tree tree);
 
+gboolean names_have(const GPtrArray *names, const char *name);
+
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 

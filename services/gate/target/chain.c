@@ -45,15 +45,14 @@ is_approved(const Task *task)
 static Refusal *
 refuse_stacked(const Task *task, const char *ref, const char *commit)
 {
-    const char *name = ref + strlen(MIRROR_SUBMITTED);
-    g_autofree char *under = g_uri_unescape_segment(name, strchr(name, '/'), NULL);
+    g_autofree char *under = mirror_ref_task(MIRROR_SUBMITTED, ref);
     g_autofree char *summary = g_strdup_printf(
         "it contains %s (%.10s), which has not landed: rebase it, or approve it to test the two as "
         "one",
-        text_or(under, name), commit);
+        under, commit);
     Refusal *refusal = refusal_fail(task, FAILURE__CAUSE__CONFLICT, summary, "");
 
-    pb_set(&refusal->stacked_on, text_or(under, name));
+    pb_set(&refusal->stacked_on, under);
     pb_set(&refusal->stacked_commit, commit);
     return refusal;
 }

@@ -84,7 +84,7 @@ explain_refusal(const Held *held, const Checkout *checkout, const Intent *intent
     g_autofree char *reason = g_strdup_printf("git cannot move %s: %s", held->repo->target,
                                               text_or(words, "it was killed"));
 
-    if (result->status > 128 || strstr(complaint, "No space left") != NULL)
+    if (result->status > 128 || error_tells_of_full_disk(complaint))
         return fail(error, ERROR_FAILED, "%s", reason);
     if (!wrote_nothing && !recover_files(held, checkout, intent, error))
         return FALSE;

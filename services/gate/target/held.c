@@ -93,12 +93,7 @@ run(const ProcessSpec *spec, GError **error)
 {
     g_auto(ProcessResult) result = { 0 };
 
-    if (!gitcmd_run(spec, &result, error))
-        return FALSE;
-
-    g_autofree char *complaint = text_one_line(result.err, 500);
-
-    return result.status == 0 || fail(error, ERROR_FAILED, "cannot copy objects: %s", complaint);
+    return gitcmd_require(spec, "cannot copy objects", &result, error);
 }
 
 static gboolean

@@ -6,8 +6,6 @@
 #include "base/text.h"
 #include "git/command.h"
 
-#define ID_LENGTH 40
-
 void
 merge_clear(Merge *merge)
 {
@@ -109,15 +107,15 @@ run_merge_tree(Mirror *mirror, const char *ours, const char *theirs, const char 
     if (!gitcmd_run(&spec, &result, error))
         return FALSE;
     /* It exits with 1 for some errors too, but then names no tree. */
-    if (result.status > 1 || strspn(result.out, "0123456789abcdef") != ID_LENGTH) {
+    if (result.status > 1 || strspn(result.out, "0123456789abcdef") != GITCMD_ID_LENGTH) {
         g_autofree char *complaint = text_one_line(result.err, 500);
 
         return fail(error, ERROR_FAILED, "git merge-tree: %s", complaint);
     }
     if (result.status == 0)
-        out_merge->tree = g_strndup(result.out, ID_LENGTH);
+        out_merge->tree = g_strndup(result.out, GITCMD_ID_LENGTH);
     else
-        out_merge->conflicts = g_strstrip(g_strdup(result.out + ID_LENGTH));
+        out_merge->conflicts = g_strstrip(g_strdup(result.out + GITCMD_ID_LENGTH));
     return TRUE;
 }
 

@@ -2,6 +2,7 @@
 #include "target/private.h"
 
 #include "base/clock.h"
+#include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "store/tasks.h"
@@ -154,7 +155,7 @@ store_prepared(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 static gboolean
 settle_prepared(Target *target, gconstpointer prepared G_GNUC_UNUSED, const GError *error)
 {
-    if (error == NULL || strstr(error->message, "No space left") == NULL)
+    if (error == NULL || !error_tells_of_full_disk(error->message))
         return service_transact(target->service, store_prepared, target);
     trouble_from_error(target, &target->looking, error);
     return TRUE;

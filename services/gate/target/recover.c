@@ -1,6 +1,7 @@
 #include "target/recover.h"
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/list.h"
 #include "git/command.h"
 
@@ -250,9 +251,9 @@ gboolean
 recover_checkout(const Held *held, const Checkout *checkout, const Intent *intent, GError **error)
 {
     g_autofree char *mark = mark_path(held);
-    g_autofree char *marked = NULL;
+    g_autofree char *marked = files_read(mark);
 
-    if (!g_file_get_contents(mark, &marked, NULL, NULL))
+    if (marked == NULL)
         return TRUE;
     if (g_str_equal(marked, intent_tip(intent))) {
         remove_locks(checkout, made_at(mark));

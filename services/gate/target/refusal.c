@@ -46,14 +46,7 @@ refusal_ask(const char *task, const char *attempt, Wait wait, const char *reason
 char *
 refusal_words(const char *before, const GPtrArray *paths, const char *after)
 {
-    GString *words = g_string_new(before);
+    g_autofree char *some = text_join_some(paths, MOST_PATHS, 200);
 
-    for (guint i = 0; i < MIN(paths->len, MOST_PATHS); i++) {
-        g_autofree char *path = text_one_line(paths->pdata[i], 200);
-
-        g_string_append_printf(words, "%s%s", i > 0 ? ", " : "", path);
-    }
-    if (paths->len > MOST_PATHS)
-        g_string_append_printf(words, " and %u more", paths->len - MOST_PATHS);
-    return g_string_free(g_string_append(words, after), FALSE);
+    return g_strconcat(before, some, after, NULL);
 }

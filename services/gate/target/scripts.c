@@ -226,8 +226,7 @@ static void
 add_package_lines(GStrvBuilder *lines, const char *name, const char *text)
 {
     static const char *const hooks[] = { "pre", "", "post" };
-    const char *body = g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text;
-    g_autoptr(json_t) package = json_loads(body, 0, NULL);
+    g_autoptr(json_t) package = json_loads(text + text_mark_length(text), 0, NULL);
 
     for (gsize i = 0; i < G_N_ELEMENTS(hooks); i++) {
         g_autofree char *key = g_strconcat(hooks[i], name, NULL);

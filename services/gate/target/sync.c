@@ -1,5 +1,6 @@
 #include "target/sync.h"
 
+#include "base/files.h"
 #include "base/text.h"
 #include "git/source.h"
 #include "git/tags.h"
@@ -32,10 +33,9 @@ sync_stamp(char *const *files, gsize count)
 static gboolean
 still_at(const char *file, const char *tip)
 {
-    g_autofree char *content = NULL;
+    g_autofree char *content = files_read(file);
 
-    return !g_file_get_contents(file, &content, NULL, NULL) || g_str_has_prefix(content, tip) ||
-           g_str_has_prefix(content, "ref:");
+    return content == NULL || g_str_has_prefix(content, tip) || g_str_has_prefix(content, "ref:");
 }
 
 static void

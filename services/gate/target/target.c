@@ -7,6 +7,7 @@
 #include "store/instances.h"
 #include "store/tasks.h"
 #include "target/held.h"
+#include "task/night.h"
 
 Target *
 target_new(Service *service, const char *repo)
@@ -114,7 +115,7 @@ take_line(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 
     if (line != NULL && !lease_is_free(txn, line->lease))
         return TRUE;
-    line = txn_put(txn, target->name, line != NULL ? line : &(Line)LINE__INIT);
+    line = txn_edit(txn, line, target->name);
     lease_take(txn, &line->lease);
     pb_set(&line->repo, target->name);
     pb_set(&line->url, url);
@@ -129,8 +130,7 @@ notice_changes(Target *target, const RepoConfig *repo, const Night *night)
         return;
     start_afresh(target);
     pb_set_message(&target->repo, repo);
-    g_free(target->night);
-    target->night = g_strdup(night->id);
+    text_set(&target->night, night->id);
     target->is_held = TRUE;
 }
 
@@ -165,7 +165,7 @@ target_step(Target *target)
 
     if (!txn_check(txn, NULL))
         return target->is_held ? TARGET_WAITING : TARGET_AWAY;
-    if (repo == NULL || night == NULL || (night->ended_at != 0 && !night->stays_up))
+    if (repo == NULL || !night_is_under_way(night))
         return let_go(target);
     if (is_free && service_transact(target->service, take_line, target))
         service_wake(target->service);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/list.h"
+#include "base/text.h"
 #include "store/alerts.h"
 #include "store/tasks.h"
 
@@ -24,8 +25,7 @@ trouble_wait(Target *target, Trouble *trouble, Wait wait, const char *reason, gi
 
     /* The first words stay: a server's can differ each time, and each change is an event. */
     if (trouble->reason == NULL || trouble->wait != wait || wait == WAIT__NOTHING) {
-        g_free(trouble->reason);
-        trouble->reason = g_strdup(reason);
+        text_set(&trouble->reason, reason);
     }
     trouble->wait = wait;
     trouble->alarming = wait == WAIT__TARGET_REFUSES;
@@ -43,7 +43,7 @@ trouble_from_error(Target *target, Trouble *trouble, const GError *error)
         trouble->tries = 0;
 
     gboolean persists = trouble->tries + 1 >= TRIES_BEFORE_ALARM;
-    gboolean disk_is_full = strstr(error->message, "No space left") != NULL;
+    gboolean disk_is_full = error_tells_of_full_disk(error->message);
     Wait wait = WAIT__NOTHING;
 
     g_message("%s: %s", target->name, error->message);
