@@ -1,6 +1,7 @@
 #include "http.h"
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/list.h"
 #include "base/text.h"
 
@@ -250,26 +251,46 @@ on_completed(void *data, struct MHD_Connection *connection G_GNUC_UNUSED, void *
         g_string_free(request->backlog, TRUE);
 }
 
+/* Our own socket, since libmicrohttpd does not say why it could not bind one. */
+static int
+open_listener(GSocketAddress *address, GError **error)
+{
+    g_autofree char *name = g_socket_connectable_to_string(G_SOCKET_CONNECTABLE(address));
+    struct sockaddr_storage native;
+
+    if (!g_socket_address_to_native(address, &native, sizeof native, error))
+        return -1;
+
+    g_auto(Fd) listener = socket(native.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+    if (listener >= 0 &&
+        setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) == 0 &&
+        bind(listener, (struct sockaddr *)&native, g_socket_address_get_native_size(address)) ==
+            0 &&
+        listen(listener, SOMAXCONN) == 0)
+        return g_steal_fd(&listener);
+    fail_errno(error, "the dashboard cannot listen on %s", name);
+    return -1;
+}
+
 Http *
 http_listen(GInetSocketAddress *address, const Guard *guard, HttpHandler handler, gpointer data,
             GError **error)
 {
-    struct sockaddr_storage native;
+    int listener = open_listener(G_SOCKET_ADDRESS(address), error);
 
-    if (!g_socket_address_to_native(G_SOCKET_ADDRESS(address), &native, sizeof native, error))
+    if (listener < 0)
         return NULL;
 
     g_autofree Http *http = g_new0(Http, 1);
-    g_autofree char *name = g_socket_connectable_to_string(G_SOCKET_CONNECTABLE(address));
-    guint flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME |
-                  (native.ss_family == AF_INET6 ? MHD_USE_IPv6 : 0);
 
-    http->daemon = MHD_start_daemon(flags, 0, NULL, NULL, on_request, http, MHD_OPTION_SOCK_ADDR,
-                                    &native, MHD_OPTION_NOTIFY_COMPLETED, on_completed, http,
-                                    MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS,
-                                    MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_S, MHD_OPTION_END);
+    http->daemon =
+        MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, http,
+                         MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED,
+                         on_completed, http, MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS,
+                         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_S, MHD_OPTION_END);
     if (http->daemon == NULL) {
-        fail_errno(error, "the dashboard cannot listen on %s", name);
+        fail(error, ERROR_FAILED, "the dashboard's server did not start");
         return NULL;
     }
     http->guard = guard;
