@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "client/feed.h"
+#include "config/load.h"
 #include "evening/preflight.h"
 #include "github/github.h"
 #include "notify/outbox.h"
@@ -18,6 +19,7 @@
 #include "stack/wait.h"
 #include "store/alerts.h"
 #include "store/tasks.h"
+#include "task/order.h"
 #include "verb.h"
 
 #include <glib-unix.h>
@@ -97,16 +99,40 @@ night_prepare(Cli *cli, const Config *config, const GPtrArray *briefs, GError **
     return TRUE;
 }
 
+static const Brief *
+find_earlier(gpointer txn, const char *id)
+{
+    const Task *task = txn != NULL ? txn_get(txn, task, id) : NULL;
+
+    return task != NULL ? task->brief : NULL;
+}
+
+static gboolean
+check_order(Cli *cli, const GPtrArray *briefs, GError **error)
+{
+    Store *store = cli_has_state(cli) ? cli_store(cli, NULL) : NULL;
+    g_autoptr(Txn) txn = store != NULL ? txn_begin(store) : NULL;
+
+    return order_check((Brief *const *)briefs->pdata, briefs->len, find_earlier, txn, error);
+}
+
+/* Briefs are often checked where the night will not run, so what the machine lacks is no error. */
 gboolean
 night_rehearse(Cli *cli, const NightPlan *plan, GError **error)
 {
-    if (!night_prepare(cli, plan->config, plan->briefs, error))
+    g_autoptr(GError) lack = NULL;
+
+    if (!check_order(cli, plan->briefs, error) ||
+        !config_check_for_work(plan->config, any_needs_an_agent(cli, plan->briefs), error))
         return FALSE;
+    night_prepare(cli, plan->config, plan->briefs, &lack);
 
     g_autoptr(GPtrArray) unfinished = read_unfinished(cli);
 
     preflight_print_plan(plan->config, (GPtrArray *)plan->briefs, unfinished, end_of(plan),
                          cli->json);
+    if (lack != NULL)
+        output_note("warning: a real run would stop at once: %s", lack->message);
     return TRUE;
 }
 

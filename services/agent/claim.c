@@ -121,6 +121,18 @@ start_task(const Round *round, const Run *run, const char *agent, LaneOrder *ord
     return TRUE;
 }
 
+/* A command may be a file of the repository, so it gets a copy even for a run without a task. */
+static void
+lend_first_repo(const Round *round, LaneOrder *order)
+{
+    const Line *line = txn_get(round->txn, line, round->facts.config->repos[0]->name);
+
+    if (line != NULL && !text_is_empty(line->tip)) {
+        order->line = pb_copy(line);
+        pb_set(&order->start, line->tip);
+    }
+}
+
 static void
 enter_in_roster(Txn *txn, const Run *run)
 {
@@ -148,6 +160,8 @@ claim(Round *round, Run *run, const Outlook *outlook)
                  agent);
     else if (!start_task(round, run, agent, order))
         return;
+    if (order->task == NULL && outlook->agent->command != NULL)
+        lend_first_repo(round, order);
     runs_claim(round->txn, run, agent);
     run->reserved_usd = outlook->reserve_usd;
     if (order->task != NULL) { /* The roles may have changed since it was queued. */

@@ -71,16 +71,24 @@ role_of(const RolesConfig *roles, const char *agent)
     return g_strcmp0(roles->board, agent) == 0 ? RUN__ROLE__BOARD : RUN__ROLE__TRIAGE;
 }
 
-/* On the copy of the repository that `doctor` has made, if it could make one. */
+/* The copy that `doctor` has made of a repository, if it could make one. */
 static void
-make_up_task(LaneOrder *order, const char *repo)
+lend_copy(LaneOrder *order, const char *repo)
 {
     g_autofree char *mirror = mirror_path(repo);
     g_autofree char *tip = gitcmd_read(mirror, ARGV("rev-parse", "HEAD"), NULL);
 
     if (tip == NULL)
         return;
+    order->line = pb_new(line);
+    pb_set(&order->line->repo, repo);
+    pb_set(&order->line->url, mirror);
+    pb_set(&order->start, tip);
+}
 
+static void
+make_up_task(LaneOrder *order)
+{
     Task *task = order->task = pb_new(task);
 
     pb_set(&task->id, "doctor");
@@ -89,15 +97,11 @@ make_up_task(LaneOrder *order, const char *repo)
     pb_set(&task->brief->text, TRIAL_PROMPT);
     if (order->run->role == RUN__ROLE__REVIEW) {
         task->attempt = pb_new(attempt);
-        pb_set(&task->attempt->onto, tip);
-        pb_set(&task->attempt->commit, tip);
+        pb_set(&task->attempt->onto, order->start);
+        pb_set(&task->attempt->commit, order->start);
     }
-    order->line = pb_new(line);
-    pb_set(&order->line->repo, repo);
-    pb_set(&order->line->url, mirror);
-    pb_set(&order->start, tip);
     pb_set(&order->run->task, task->id);
-    pb_set(&order->run->repo, repo);
+    pb_set(&order->run->repo, order->line->repo);
     order->run->lease = pb_new(lease);
     pb_set(&order->run->lease->token, order->run->id);
 }
@@ -119,9 +123,10 @@ try_once(const Config *config, const AgentConfig *agent)
     run->reserved_usd = billing == AGENT_CONFIG__BILLING__PAID ? budget_cap(config->budget) : 0;
     order->config = pb_copy(config);
     order->subscription = billing == AGENT_CONFIG__BILLING__SUBSCRIPTION;
-    if (run->role != RUN__ROLE__BOARD && run->role != RUN__ROLE__TRIAGE)
-        for (gsize i = 0; i < config->n_repos && order->task == NULL; i++)
-            make_up_task(order, config->repos[i]->name);
+    for (gsize i = 0; agent->command != NULL && i < config->n_repos && order->line == NULL; i++)
+        lend_copy(order, config->repos[i]->name);
+    if (order->line != NULL && run->role != RUN__ROLE__BOARD && run->role != RUN__ROLE__TRIAGE)
+        make_up_task(order);
     return lane_job.run(order, NULL);
 }
 

@@ -4,6 +4,7 @@ import json
 from contextlib import closing
 
 from fake_github import REPO, TOKEN, GitHub
+from harness import AGENT
 from model import Model
 
 
@@ -50,6 +51,18 @@ def test_a_doomed_night_fails_at_once(project):
         project.configure(**keys)
         assert advice in refused(project, "run", brief)
     assert project.tasks() == {}
+
+    dry = project.cli("run", "--dry-run", brief)
+    assert "Tasks (1)" in dry.stdout and "would stop at once: the setup" in dry.stderr
+
+
+def test_a_script_in_the_repository_can_take_the_boards_turns_too(project):
+    project.commit({"agent.sh": AGENT})
+    project.configure(agents={"script": {"command": "./agent.sh"}}, roles=None)
+    project.cli("run", project.brief("late", "touch x$NIGHTSHIFT_ATTEMPT; [ -e x3 ] || >x.bad"),
+                project.brief("next", after=["late"]))
+    assert project.landed() == ["late", "next"]
+    assert project.events("turn.end") and not project.events("alert.open")
 
 
 def test_a_repository_is_found_by_name_path_and_url(project):
@@ -104,8 +117,10 @@ def test_a_reworded_item_replaces_its_task_and_keeps_its_turn(project):
     assert project.landed() == ["one", "two", "three"]
 
 
-def test_tasks_survive_a_renamed_folder(project):
+def test_earlier_tasks_are_known_to_a_dry_run_and_survive_a_renamed_folder(project):
     project.cli("add", project.brief("a"))
+    project.cli("run", "--dry-run", project.brief("b", after=["a"]))
+    assert "unknown task" in refused(project, "run", "--dry-run", project.brief("c", after=["z"]))
     project.repo = project.repo.rename(project.folder / "renamed")
     project.state = project.repo / ".git" / "nightshift"
     project.cli("run")

@@ -227,7 +227,7 @@ do_run(Bench *bench, LaneReport *report, Harvest *harvest, GError **error)
     }
     if (!confirm_dependencies(bench, report, error))
         return FALSE;
-    if (report->input == NULL && order->task != NULL && has_tools &&
+    if (report->input == NULL && order->line != NULL && has_tools &&
         !prepare_tree(bench, report, error))
         return FALSE;
     return report->input != NULL || call_agent(bench, report, harvest, error);
