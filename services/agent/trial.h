@@ -7,4 +7,4 @@
 #define TRIAL_ARGUMENT "--try"
 
 /* Reads a packed Config on standard input and prints what happened. Returns the exit status. */
-int trial_main(const char *agent);
+int trial_main(const char *name);
