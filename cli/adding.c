@@ -1,8 +1,8 @@
 #include "adding.h"
 
 #include "base/list.h"
+#include "landed.h"
 #include "output.h"
-#include "receipt/landed.h"
 #include "task/order.h"
 #include "task/task.h"
 #include "verb.h"

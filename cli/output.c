@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-gboolean
+/* On a terminal, unless NO_COLOR is set. */
+static gboolean
 output_has_colour(void)
 {
     return text_is_empty(g_getenv("NO_COLOR")) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 &&

@@ -5,9 +5,6 @@
 
 typedef enum { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_GOOD, STYLE_WARN, STYLE_BAD } Style;
 
-/* On a terminal, unless NO_COLOR is set. */
-gboolean output_has_colour(void);
-
 void output(Style style, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* To standard error, on a line that starts with "nightshift: ". */

@@ -62,7 +62,7 @@ void
 report_show(const Cli *cli, const Report *report)
 {
     if (cli->json)
-        output_json(report_json(report));
+        output_json(json_from_message(report));
     else
         report_text(report, write_piece, NULL);
 }

@@ -1,12 +1,12 @@
 #include "taking.h"
 
+#include "attempts.h"
 #include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "briefs/read.h"
 #include "git/command.h"
 #include "git/mirror.h"
-#include "receipt/attempts.h"
 #include "receipt/history.h"
 #include "task/task.h"
 

@@ -5,7 +5,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "briefs/markdown.h"
-#include "config/source.h"
+#include "config/userfile.h"
 #include "output.h"
 
 #include <string.h>
@@ -21,12 +21,12 @@ matches(const char *expression, const char *text)
 static gboolean
 read_file(Reading *reading, const char *path, GHashTable *seen, GError **error)
 {
-    char *real = source_real(path, NULL);
+    char *real = userfile_real(path, NULL);
 
     if (real != NULL && !g_hash_table_add(seen, real))
         return TRUE;
 
-    g_autofree char *text = source_read_text(path, BRIEFS_LARGEST_FILE, error);
+    g_autofree char *text = userfile_read_text(path, BRIEFS_LARGEST_FILE, error);
     guint before = reading->briefs->len;
     gboolean is_json = g_str_has_suffix(path, ".json") || g_str_has_suffix(path, ".JSON");
 
@@ -152,7 +152,7 @@ read_argument(Reading *reading, const char *argument, GHashTable *seen, GError *
     if (g_file_test(argument, G_FILE_TEST_EXISTS))
         return read_file(reading, argument, seen, error);
 
-    g_autofree char *text = source_decode("the command line", argument, strlen(argument), error);
+    g_autofree char *text = userfile_decode("the command line", argument, strlen(argument), error);
 
     if (text == NULL)
         return FALSE;

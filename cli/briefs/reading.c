@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "config/source.h"
+#include "config/userfile.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "config/source.h"
+#include "config/userfile.h"
 #include "git/command.h"
 #include "task/task.h"
 
@@ -56,7 +56,7 @@ static gboolean
 has_path(const RepoConfig *repo, const char *wanted)
 {
     g_autofree char *from_url = g_filename_from_uri(wanted, NULL, NULL);
-    g_autofree char *real = source_real(text_or(from_url, wanted), NULL);
+    g_autofree char *real = userfile_real(text_or(from_url, wanted), NULL);
 
     if (real != NULL && g_str_has_suffix(real, "/.git"))
         *strrchr(real, '/') = '\0';

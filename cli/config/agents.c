@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "config/schema.h"
-#include "config/source.h"
+#include "config/userfile.h"
 #include "preset/preset.h"
 #include "preset/rules.h"
 #include "task/task.h"
@@ -117,8 +117,8 @@ read_prompts(const Loading *loading, const Node *node, GError **error)
         if (*prompt == NULL)
             continue;
 
-        g_autofree char *path = source_absolute(*prompt, loading->folder);
-        g_autofree char *text = source_read_text(path, LONGEST_PROMPT, &cause);
+        g_autofree char *path = userfile_absolute(*prompt, loading->folder);
+        g_autofree char *text = userfile_read_text(path, LONGEST_PROMPT, &cause);
 
         if (text == NULL)
             return node_blame(node_near(node, type->fields[i].name), cause, error);
@@ -139,7 +139,7 @@ config_settle_agents(Loading *loading, GError **error)
         char **program = &config->agents[i]->program;
 
         if (*program != NULL && strchr(*program, '/') != NULL) {
-            g_autofree char *absolute = source_absolute(*program, loading->folder);
+            g_autofree char *absolute = userfile_absolute(*program, loading->folder);
 
             pb_set(program, absolute);
         }

@@ -2,7 +2,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
-#include "config/source.h"
+#include "config/userfile.h"
 
 #include <string.h>
 #include <yaml.h>

@@ -2,7 +2,7 @@
 
 #include "base/pb.h"
 #include "base/text.h"
-#include "config/source.h"
+#include "config/userfile.h"
 #include "task/task.h"
 
 void
@@ -43,7 +43,7 @@ static char *
 read_file(const char *root, const char *path, gboolean optional, gsize *out_size, GError **error)
 {
     if (!optional || g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
-        return source_read(path, DOCUMENT_MOST_BYTES, out_size, error);
+        return userfile_read(path, DOCUMENT_MOST_BYTES, out_size, error);
     *out_size = 0;
     return check_no_misnamed_file(root, error) ? g_strdup("") : NULL;
 }

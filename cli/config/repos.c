@@ -5,7 +5,7 @@
 #include "base/pb.h"
 #include "base/text.h"
 #include "config/schema.h"
-#include "config/source.h"
+#include "config/userfile.h"
 #include "git/command.h"
 #include "git/source.h"
 
@@ -24,7 +24,7 @@ is_local(const char *url)
 static void
 settle_url(const Loading *loading, RepoConfig *repo)
 {
-    g_autofree char *local = is_local(repo->url) ? source_absolute(repo->url, loading->folder)
+    g_autofree char *local = is_local(repo->url) ? userfile_absolute(repo->url, loading->folder)
                                                  : g_filename_from_uri(repo->url, NULL, NULL);
 
     if (is_local(repo->url))
@@ -54,7 +54,7 @@ settle_place(const Loading *loading, const Node *node, RepoConfig *repo, GError 
     if (repo->url != NULL && repo->path == NULL)
         return TRUE;
 
-    g_autofree char *real = source_real(text_or(repo->path, loading->root), loading->folder);
+    g_autofree char *real = userfile_real(text_or(repo->path, loading->root), loading->folder);
 
     if (real == NULL || !g_file_test(real, G_FILE_TEST_IS_DIR))
         return fail_at(error, node_near(node, "path"), "there is no folder %s",
@@ -155,7 +155,7 @@ settle_target(const Loading *loading, RepoConfig *repo, GError **error)
 static void
 protect_config_file(const Loading *loading, RepoConfig *repo)
 {
-    g_autofree char *file = source_real(loading->file, NULL);
+    g_autofree char *file = userfile_real(loading->file, NULL);
     g_autofree char *inside = g_strconcat(text_or(repo->path, ""), "/", NULL);
 
     if (repo->path != NULL && file != NULL && g_str_has_prefix(file, inside) &&

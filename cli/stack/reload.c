@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/files.h"
 #include "config/load.h"
 
 #include <sys/stat.h>
@@ -14,15 +15,6 @@ struct Reload {
     gboolean is_new; /* `taken` is only what the file held when we started */
 };
 
-static char *
-read_text(const char *path)
-{
-    char *text = NULL;
-
-    g_file_get_contents(path, &text, NULL, NULL);
-    return text;
-}
-
 Reload *
 reload_new(Cli *cli)
 {
@@ -31,7 +23,7 @@ reload_new(Cli *cli)
     reload->cli = cli;
     reload->path = cli->config_file != NULL ? g_strdup(cli->config_file)
                                             : g_build_filename(cli->root, "nightshift.yml", NULL);
-    reload->taken = read_text(reload->path);
+    reload->taken = files_read(reload->path);
     reload->is_new = TRUE;
     return reload;
 }
@@ -111,7 +103,7 @@ reload_check(Reload *reload, Store *store)
 
     if (reload->is_new)
         catch_up(reload, store);
-    reload->seen = read_text(reload->path);
+    reload->seen = files_read(reload->path);
     /* The same twice running, or we might catch an editor half-way through saving. */
     if (reload->seen == NULL || g_strcmp0(reload->seen, before) != 0 ||
         g_strcmp0(reload->seen, reload->taken) == 0 || !offer(reload->cli))

@@ -1,5 +1,5 @@
 /* It reads git alone, so it still works when the store is lost. */
-#include "receipt/attempts.h"
+#include "attempts.h"
 #include "base/clock.h"
 #include "base/list.h"
 #include "git/mirror.h"

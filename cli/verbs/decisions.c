@@ -157,7 +157,7 @@ replay_turns(const Cli *cli, const GPtrArray *turns)
     g_autoptr(json_t) replayed = json_array();
 
     FOR_EACH (Turn, turn, turns) {
-        g_autoptr(Answer) answer = answer_read(turn);
+        g_autoptr(TurnAnswer) answer = turn_answer_read(turn);
 
         json_array_append_new(
             replayed, json_pack("{so so si}", "id", json_text(turn->id), "decisions",

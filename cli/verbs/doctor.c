@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/site.h"
-#include "evening/doctor.h"
+#include "doctor/doctor.h"
 #include "output.h"
 
 #include <sys/file.h>

@@ -5,7 +5,7 @@
 #include "base/pb.h"
 #include "base/text.h"
 #include "config/load.h"
-#include "evening/starter.h"
+#include "config/starter.h"
 #include "output.h"
 
 static gboolean only_print;

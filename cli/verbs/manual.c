@@ -1,7 +1,7 @@
 #include "verb.h"
 
 #include "base/error.h"
-#include "evening/manual/manual.h"
+#include "manual/manual.h"
 #include "output.h"
 
 static const struct {

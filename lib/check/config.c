@@ -8,7 +8,7 @@
 
 /* Where the preset's options go in `runner`. */
 static gsize
-options_offset(const Preset *preset, const char *runner)
+options_offset(const CheckPreset *preset, const char *runner)
 {
     const char *at = runner;
 
@@ -21,7 +21,7 @@ options_offset(const Preset *preset, const char *runner)
 }
 
 static char *
-preset_command(const Preset *preset, const char *configured, const char *arguments)
+preset_command(const CheckPreset *preset, const char *configured, const char *arguments)
 {
     g_autofree char *runner = g_strchomp(g_strdup(text_or(configured, preset->runner)));
     gsize offset = options_offset(preset, runner);
@@ -44,7 +44,7 @@ refuse_preset(const char *name, GError **error)
 static gboolean
 expand_preset(CheckConfig *check, GError **error)
 {
-    const Preset *preset = preset_find(check->preset);
+    const CheckPreset *preset = check_preset_find(check->preset);
 
     if (preset == NULL)
         return refuse_preset(check->preset, error);

@@ -15,7 +15,7 @@
 static Reader
 reader_for(const CheckConfig *check)
 {
-    const Preset *preset = preset_find(check->preset);
+    const CheckPreset *preset = check_preset_find(check->preset);
 
     if (preset != NULL && preset->read != NULL)
         return preset->read;
@@ -30,9 +30,9 @@ note_early_stop(const char *output, Tally *tally)
 {
     static GRegex *banner;
     g_autofree char *plain = text_printable(output);
-    g_auto(GStrv) stop = report_match(
-        report_regex(&banner,
-                     "(?m)^!+ ((?:stopping after|Interrupted:|xdist|_pytest|Keyboard).*) !+$"),
+    g_auto(GStrv) stop = formats_match(
+        formats_regex(&banner,
+                      "(?m)^!+ ((?:stopping after|Interrupted:|xdist|_pytest|Keyboard).*) !+$"),
         plain);
 
     if (stop != NULL)
@@ -205,7 +205,7 @@ GStrv
 check_rerun_arguments(const CheckConfig *check, char *const *names, gsize count)
 {
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
-    const Preset *preset = preset_find(check->preset);
+    const CheckPreset *preset = check_preset_find(check->preset);
 
     if (preset != NULL)
         preset->select(names, count, arguments);

@@ -11,7 +11,7 @@
 #define LONGEST_NAME 300
 
 void
-answer_free(Answer *answer)
+turn_answer_free(TurnAnswer *answer)
 {
     g_ptr_array_unref(answer->decisions);
     g_free(answer->problem);
@@ -35,8 +35,8 @@ add_brief(Decision *decision, const json_t *value)
     pb_append(decision, briefs, brief);
     if (*brief == '\0')
         pb_set(&decision->refused, "a rebrief needs a brief: a text, or a list of texts");
-    else if (strlen(brief) > ANSWER_LONGEST_BRIEF)
-        pb_setf(&decision->refused, "a brief may have %d bytes at most", ANSWER_LONGEST_BRIEF);
+    else if (strlen(brief) > TURN_ANSWER_LONGEST_BRIEF)
+        pb_setf(&decision->refused, "a brief may have %d bytes at most", TURN_ANSWER_LONGEST_BRIEF);
 }
 
 static void
@@ -44,8 +44,8 @@ read_briefs(Decision *decision, const json_t *value)
 {
     gsize count = json_array_size(value);
 
-    if (count > ANSWER_MOST_PARTS)
-        pb_setf(&decision->refused, "a task splits into %d parts at most", ANSWER_MOST_PARTS);
+    if (count > TURN_ANSWER_MOST_PARTS)
+        pb_setf(&decision->refused, "a task splits into %d parts at most", TURN_ANSWER_MOST_PARTS);
     else if (count == 0)
         add_brief(decision, value);
     else
@@ -141,10 +141,10 @@ assign_all(const Turn *turn, const GPtrArray *decisions)
     }
 }
 
-Answer *
-answer_read(const Turn *turn)
+TurnAnswer *
+turn_answer_read(const Turn *turn)
 {
-    Answer *answer = g_new0(Answer, 1);
+    TurnAnswer *answer = g_new0(TurnAnswer, 1);
     g_autoptr(json_t) root = json_loads(turn->answer, 0, NULL);
     const json_t *rows = json_object_get(root, "decisions");
 
@@ -154,16 +154,16 @@ answer_read(const Turn *turn)
 
         if (json_object_get(row, "item") == NULL && json_object_get(row, "action") == NULL)
             answer->noise++;
-        else if (answer->decisions->len <= ANSWER_MOST_DECISIONS)
+        else if (answer->decisions->len <= TURN_ANSWER_MOST_DECISIONS)
             g_ptr_array_add(answer->decisions, read_row(turn, row));
     }
     answer->abstains = answer->decisions->len == 0;
     answer->question = text_one_line(json_get_text(root, "question"), LONGEST_REASON);
     if (!json_is_array(rows)) {
         answer->problem = g_strdup("its answer has no list of decisions");
-    } else if (answer->decisions->len > ANSWER_MOST_DECISIONS) {
+    } else if (answer->decisions->len > TURN_ANSWER_MOST_DECISIONS) {
         answer->problem =
-            g_strdup_printf("its answer has over %d decisions", ANSWER_MOST_DECISIONS);
+            g_strdup_printf("its answer has over %d decisions", TURN_ANSWER_MOST_DECISIONS);
         g_ptr_array_set_size(answer->decisions, 0);
     }
     assign_all(turn, answer->decisions);

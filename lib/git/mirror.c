@@ -3,28 +3,12 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "git/private.h"
 
-#include <git2.h>
-#include <limits.h>
 #include <unistd.h>
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, git_object_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_commit, git_commit_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree, git_tree_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree_entry, git_tree_entry_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_blob, git_blob_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_revwalk, git_revwalk_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_reference, git_reference_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_reference_iterator, git_reference_iterator_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_signature, git_signature_free)
-
-struct Mirror {
-    git_repository *repository;
-    char *folder;
-};
-
-static gboolean
-succeeded(int status, const char *doing, GError **error)
+gboolean
+mirror_succeeded(int status, const char *doing, GError **error)
 {
     if (status >= 0)
         return TRUE;
@@ -35,15 +19,14 @@ succeeded(int status, const char *doing, GError **error)
                 cause != NULL ? cause->message : "libgit2 gave no reason");
 }
 
-static char *
-hex(const git_oid *id)
+char *
+mirror_hex(const git_oid *id)
 {
     return g_strdup(git_oid_tostr_s(id));
 }
 
-/* What is not an id becomes one that no object has. */
-static git_oid
-id_of(const char *text)
+git_oid
+mirror_id(const char *text)
 {
     git_oid id;
 
@@ -53,24 +36,11 @@ id_of(const char *text)
 static git_commit *
 find_commit(Mirror *mirror, const char *text)
 {
-    git_oid id = id_of(text);
+    git_oid id = mirror_id(text);
     git_commit *commit = NULL;
 
     git_commit_lookup(&commit, mirror->repository, &id);
     return commit;
-}
-
-/* Of a commit, or the tree itself. */
-static git_tree *
-find_tree(Mirror *mirror, const char *text)
-{
-    git_oid id = id_of(text);
-    g_autoptr(git_object) object = NULL;
-    git_object *tree = NULL;
-
-    if (git_object_lookup(&object, mirror->repository, &id, GIT_OBJECT_ANY) == 0)
-        git_object_peel(&tree, object, GIT_OBJECT_TREE);
-    return (git_tree *)tree;
 }
 
 Mirror *
@@ -84,7 +54,8 @@ mirror_open(const char *repo, GError **error)
         git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
     }
     mirror->folder = mirror_path(repo);
-    if (!succeeded(git_repository_open_bare(&mirror->repository, mirror->folder), "start", error))
+    if (!mirror_succeeded(git_repository_open_bare(&mirror->repository, mirror->folder), "start",
+                          error))
         return NULL;
     return g_steal_pointer(&mirror);
 }
@@ -110,7 +81,7 @@ mirror_resolve(Mirror *mirror, const char *revision)
 
     if (git_revparse_single(&object, mirror->repository, revision) != 0)
         return NULL;
-    return hex(git_object_id(object));
+    return mirror_hex(git_object_id(object));
 }
 
 char *
@@ -118,7 +89,7 @@ mirror_tree(Mirror *mirror, const char *commit)
 {
     g_autoptr(git_commit) found = find_commit(mirror, commit);
 
-    return found != NULL ? hex(git_commit_tree_id(found)) : NULL;
+    return found != NULL ? mirror_hex(git_commit_tree_id(found)) : NULL;
 }
 
 char *
@@ -128,7 +99,7 @@ mirror_parent(Mirror *mirror, const char *commit, guint which)
 
     if (found == NULL || which >= git_commit_parentcount(found))
         return NULL;
-    return hex(git_commit_parent_id(found, which));
+    return mirror_hex(git_commit_parent_id(found, which));
 }
 
 char *
@@ -142,7 +113,7 @@ mirror_message(Mirror *mirror, const char *commit)
 gboolean
 mirror_contains(Mirror *mirror, const char *tip, const char *commit)
 {
-    git_oid newer = id_of(tip), older = id_of(commit);
+    git_oid newer = mirror_id(tip), older = mirror_id(commit);
 
     return g_str_equal(tip, commit) ||
            git_graph_descendant_of(mirror->repository, &newer, &older) == 1;
@@ -151,9 +122,9 @@ mirror_contains(Mirror *mirror, const char *tip, const char *commit)
 char *
 mirror_merge_base(Mirror *mirror, const char *one, const char *other)
 {
-    git_oid a = id_of(one), b = id_of(other), base;
+    git_oid a = mirror_id(one), b = mirror_id(other), base;
 
-    return git_merge_base(&base, mirror->repository, &a, &b) == 0 ? hex(&base) : NULL;
+    return git_merge_base(&base, mirror->repository, &a, &b) == 0 ? mirror_hex(&base) : NULL;
 }
 
 GPtrArray *
@@ -162,7 +133,7 @@ mirror_range(Mirror *mirror, const char *base, const char *tip, gboolean first_p
 {
     g_autoptr(GPtrArray) commits = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(git_revwalk) walk = NULL;
-    git_oid hidden = id_of(base), id = id_of(tip);
+    git_oid hidden = mirror_id(base), id = mirror_id(tip);
     int status = git_revwalk_new(&walk, mirror->repository);
 
     if (status == 0)
@@ -174,139 +145,10 @@ mirror_range(Mirror *mirror, const char *base, const char *tip, gboolean first_p
     if (status == 0)
         status = git_revwalk_hide(walk, &hidden);
     while (status == 0 && (status = git_revwalk_next(&id, walk)) == 0)
-        g_ptr_array_add(commits, hex(&id));
-    if (status != GIT_ITEROVER && !succeeded(status, "list commits", error))
+        g_ptr_array_add(commits, mirror_hex(&id));
+    if (status != GIT_ITEROVER && !mirror_succeeded(status, "list commits", error))
         return NULL;
     return g_steal_pointer(&commits);
-}
-
-static void
-free_change(gpointer data)
-{
-    MirrorChange *change = data;
-
-    g_free(change->path);
-    g_free(change->before);
-    g_free(change->after);
-    g_free(change);
-}
-
-static gboolean
-is_kind(const git_tree_entry *entry, git_object_t kind)
-{
-    return entry != NULL && git_tree_entry_type(entry) == kind;
-}
-
-static char *
-file_id(const git_tree_entry *entry)
-{
-    return entry == NULL || is_kind(entry, GIT_OBJECT_TREE) ? NULL : hex(git_tree_entry_id(entry));
-}
-
-static int compare_trees(Mirror *mirror, const git_tree *was, const git_tree *now,
-                         const char *prefix, GPtrArray *changes);
-
-static int
-compare_entries(Mirror *mirror, const git_tree_entry *was, const git_tree_entry *now,
-                const char *prefix, GPtrArray *changes)
-{
-    if (was != NULL && now != NULL &&
-        git_tree_entry_filemode(was) == git_tree_entry_filemode(now) &&
-        git_oid_equal(git_tree_entry_id(was), git_tree_entry_id(now)))
-        return 0;
-
-    const char *name = git_tree_entry_name(was != NULL ? was : now);
-    g_autofree char *folder = g_strconcat(prefix, name, "/", NULL);
-    g_autoptr(git_tree) before = NULL;
-    g_autoptr(git_tree) after = NULL;
-    MirrorChange change = { .before = file_id(was), .after = file_id(now) };
-
-    if (change.before != NULL || change.after != NULL) {
-        change.path = g_strconcat(prefix, name, NULL);
-        change.is_submodule = is_kind(was, GIT_OBJECT_COMMIT) || is_kind(now, GIT_OBJECT_COMMIT);
-        g_ptr_array_add(changes, g_memdup2(&change, sizeof change));
-    }
-    if (is_kind(was, GIT_OBJECT_TREE) &&
-        git_tree_lookup(&before, mirror->repository, git_tree_entry_id(was)) != 0)
-        return -1;
-    if (is_kind(now, GIT_OBJECT_TREE) &&
-        git_tree_lookup(&after, mirror->repository, git_tree_entry_id(now)) != 0)
-        return -1;
-    return compare_trees(mirror, before, after, folder, changes);
-}
-
-/* libgit2's own diff reads every tree. This reads only those that differ. */
-static int
-compare_trees(Mirror *mirror, const git_tree *was, const git_tree *now, const char *prefix,
-              GPtrArray *changes)
-{
-    int status = 0;
-
-    if (strlen(prefix) > PATH_MAX) {
-        /* The newer name for this has moved to a header that libgit2 1.5 lacks. */
-        giterr_set_str(GIT_ERROR_TREE, "a path is too long");
-        return -1;
-    }
-    for (gsize i = 0; status == 0 && was != NULL && i < git_tree_entrycount(was); i++) {
-        const git_tree_entry *entry = git_tree_entry_byindex(was, i);
-        const char *name = git_tree_entry_name(entry);
-
-        status = compare_entries(mirror, entry, now ? git_tree_entry_byname(now, name) : NULL,
-                                 prefix, changes);
-    }
-    for (gsize i = 0; status == 0 && now != NULL && i < git_tree_entrycount(now); i++) {
-        const git_tree_entry *entry = git_tree_entry_byindex(now, i);
-
-        if (was == NULL || git_tree_entry_byname(was, git_tree_entry_name(entry)) == NULL)
-            status = compare_entries(mirror, NULL, entry, prefix, changes);
-    }
-    return status;
-}
-
-GPtrArray *
-mirror_changes(Mirror *mirror, const char *from, const char *to, GError **error)
-{
-    g_autoptr(GPtrArray) changes = g_ptr_array_new_with_free_func(free_change);
-    g_autoptr(git_tree) before = find_tree(mirror, from);
-    g_autoptr(git_tree) after = find_tree(mirror, to);
-    int status = before && after ? compare_trees(mirror, before, after, "", changes) : -1;
-
-    return succeeded(status, "compare trees", error) ? g_steal_pointer(&changes) : NULL;
-}
-
-static git_tree_entry *
-find_entry(Mirror *mirror, const char *commit, const char *path)
-{
-    g_autoptr(git_tree) tree = find_tree(mirror, commit);
-    git_tree_entry *entry = NULL;
-
-    if (tree != NULL)
-        git_tree_entry_bypath(&entry, tree, path);
-    return entry;
-}
-
-MirrorEntry
-mirror_entry(Mirror *mirror, const char *commit, const char *path)
-{
-    g_autoptr(git_tree_entry) entry = find_entry(mirror, commit, path);
-
-    if (entry == NULL)
-        return MIRROR_NOTHING;
-    if (!is_kind(entry, GIT_OBJECT_BLOB))
-        return MIRROR_FOLDER;
-    return git_tree_entry_filemode(entry) == GIT_FILEMODE_LINK ? MIRROR_LINK : MIRROR_FILE;
-}
-
-GBytes *
-mirror_read(Mirror *mirror, const char *commit, const char *path)
-{
-    g_autoptr(git_tree_entry) entry = find_entry(mirror, commit, path);
-    g_autoptr(git_blob) blob = NULL;
-
-    if (!is_kind(entry, GIT_OBJECT_BLOB) ||
-        git_blob_lookup(&blob, mirror->repository, git_tree_entry_id(entry)) != 0)
-        return NULL;
-    return g_bytes_new(git_blob_rawcontent(blob), git_blob_rawsize(blob));
 }
 
 char *
@@ -314,7 +156,7 @@ mirror_commit(Mirror *mirror, const char *tree, const char *const *parents, cons
               GError **error)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)git_commit_free);
-    g_autoptr(git_tree) content = find_tree(mirror, tree);
+    g_autoptr(git_tree) content = mirror_find_tree(mirror, tree);
     g_autoptr(git_signature) us = NULL;
     int status = content ? git_signature_now(&us, "Nightshift", "nightshift@localhost") : -1;
     git_oid id;
@@ -326,7 +168,7 @@ mirror_commit(Mirror *mirror, const char *tree, const char *const *parents, cons
     if (status == 0)
         status = git_commit_create(&id, mirror->repository, NULL, us, us, NULL, message, content,
                                    found->len, (gpointer)found->pdata);
-    return succeeded(status, "write a commit", error) ? hex(&id) : NULL;
+    return mirror_succeeded(status, "write a commit", error) ? mirror_hex(&id) : NULL;
 }
 
 gboolean
@@ -339,13 +181,14 @@ mirror_set_ref(Mirror *mirror, const char *ref, const char *commit, GError **err
     if (commit == NULL) {
         int status = git_reference_remove(mirror->repository, ref);
 
-        return status == GIT_ENOTFOUND || succeeded(status, "remove a ref", error);
+        return status == GIT_ENOTFOUND || mirror_succeeded(status, "remove a ref", error);
     }
 
-    git_oid id = id_of(commit);
+    git_oid id = mirror_id(commit);
 
-    return succeeded(git_reference_create(&written, mirror->repository, ref, &id, TRUE, NULL),
-                     "write a ref", error);
+    return mirror_succeeded(
+        git_reference_create(&written, mirror->repository, ref, &id, TRUE, NULL), "write a ref",
+        error);
 }
 
 static void
@@ -378,7 +221,7 @@ mirror_refs(Mirror *mirror, const char *prefix, GError **error)
         ref.committed_at = git_commit_time(commit) * SECOND_MS;
         g_ptr_array_add(refs, g_memdup2(&ref, sizeof ref));
     }
-    if (status != GIT_ITEROVER && !succeeded(status, "list refs", error))
+    if (status != GIT_ITEROVER && !mirror_succeeded(status, "list refs", error))
         return NULL;
     return g_steal_pointer(&refs);
 }

@@ -15,6 +15,19 @@ typedef struct {
     char *failure;
 } Outcome;
 
+Notification *
+notification_new(const char *rule, const char *subject, const char *message)
+{
+    Notification *notification = pb_new(notification);
+
+    notification->id = g_uuid_string_random();
+    notification->at = clock_now();
+    pb_set(&notification->rule, rule);
+    pb_set(&notification->subject, subject);
+    pb_set(&notification->message, message);
+    return notification;
+}
+
 char *
 channel_name(const Config *config, gsize index)
 {
@@ -148,16 +161,10 @@ gboolean
 channel_send(const NotifyConfig *channel, const char *rule, const char *subject,
              const char *message, GError **error)
 {
-    Notification notification = NOTIFICATION__INIT;
-    g_autofree char *id = g_uuid_string_random();
+    pb_autofree Notification *notification = notification_new(rule, subject, message);
     Outcome outcome = { 0 };
 
-    notification.id = id;
-    notification.rule = (char *)rule;
-    notification.subject = (char *)subject;
-    notification.message = (char *)message;
-    notification.at = clock_now();
-    channel_start(channel, &notification, keep_outcome, &outcome);
+    channel_start(channel, notification, keep_outcome, &outcome);
     while (!outcome.ended)
         g_main_context_iteration(NULL, TRUE);
 

@@ -4,6 +4,9 @@
 #include "config/config.pb-c.h"
 #include "notify/errand.h"
 
+/* For news that does not come from an event. */
+Notification *notification_new(const char *rule, const char *subject, const char *message);
+
 /* "webhook 2": for records and messages, since its address is a secret. */
 char *channel_name(const Config *config, gsize index);
 

@@ -173,16 +173,10 @@ void
 notifier_tell_directly(Notifier *notifier, const char *rule, const char *subject,
                        const char *message)
 {
-    g_autofree char *id = g_uuid_string_random();
-    Notification news = NOTIFICATION__INIT;
+    pb_autofree Notification *news = notification_new(rule, subject, message);
 
-    news.id = id;
-    news.rule = (char *)rule;
-    news.subject = (char *)subject;
-    news.message = (char *)message;
-    news.at = clock_now();
     g_ptr_array_extend_and_steal(notifier->unstored,
-                                 outbox_address(service_config(notifier->service), &news));
+                                 outbox_address(service_config(notifier->service), news));
     send_unstored(notifier);
 }
 

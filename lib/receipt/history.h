@@ -43,6 +43,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
 /* Lends every HistoryEntry, newest first. */
 const GPtrArray *history_entries(const History *history);
 
+/* Lends the entry of that commit, or NULL. */
+const HistoryEntry *history_entry(const History *history, const char *commit);
+
 /* Lends the newest entry with a receipt for `task`, or NULL. */
 const HistoryEntry *history_find(const History *history, const char *task);
 

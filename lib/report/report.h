@@ -33,7 +33,5 @@ char *report_markdown_within(const Report *report, gsize most);
 /* One page, with no script, that loads nothing. */
 char *report_html(const Report *report);
 
-json_t *report_json(const Report *report);
-
 /* The colours and type of that page, for the dashboard to share. */
 extern const char report_theme_css[];

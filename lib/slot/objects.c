@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "git/command.h"
 #include "git/tags.h"
@@ -13,7 +14,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define ID_LENGTH 40
 #define MOST_PACK_BYTES (1 << 30)
 #define MOST_LOOSE_OBJECTS 100
 #define MOST_LOOSE_BYTES (1 << 18)
@@ -23,7 +23,7 @@
 gboolean
 objects_is_id(const char *text)
 {
-    return strlen(text) == ID_LENGTH && strspn(text, "0123456789abcdef") == ID_LENGTH;
+    return strlen(text) == GITCMD_ID_LENGTH && strspn(text, "0123456789abcdef") == GITCMD_ID_LENGTH;
 }
 
 /* By name, since `safe.bareRepository` may forbid finding it from the working directory. */
@@ -66,20 +66,6 @@ objects_lock_cache(const char *path, GError **error)
     return g_steal_fd(&lock);
 }
 
-static void
-forget_old_fetches(const char *refs)
-{
-    g_autoptr(GDir) folder = g_dir_open(refs, 0, NULL);
-    struct stat ref;
-
-    for (const char *name; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
-        g_autofree char *path = g_build_filename(refs, name, NULL);
-
-        if (stat(path, &ref) == 0 && ref.st_mtime * SECOND_MS < clock_now() - DAY_MS)
-            unlink(path);
-    }
-}
-
 static gboolean
 was_fetched(const char *cache, const char *commit)
 {
@@ -103,7 +89,7 @@ objects_fetch(const char *cache, const char *url, const char *commit, GError **e
                ARGV("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", url, refspec),
                ERROR_UNAVAILABLE, error))
         return FALSE;
-    forget_old_fetches(refs);
+    files_remove_old(refs, DAY_MS);
     return TRUE;
 }
 

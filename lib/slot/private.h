@@ -27,7 +27,7 @@ struct Slot {
     Fd lock, shared_lock;  /* the second only keeps slot_prune() away */
     GStringChunk *strings; /* owns every string here */
     const char *folder, *tree, *home, *exchange, *control, *git, *shared;
-    const char *tree_at, *home_at;
+    const char *tree_at;
     const char *repository;   /* the mirror, or our cache of it */
     SlotRecord *record;       /* NULL until a reset is complete */
     Index *index;             /* of the last checkout; see worktree_index() */

@@ -99,7 +99,6 @@ name_folders(Slot *slot)
         slot->tree_at = slot_inside(slot, slot->tree, slot_path(slot, checkout, NULL));
     else
         slot->tree_at = slot_inside(slot, slot->tree, SANDBOX_ROOT "/tree");
-    slot->home_at = slot_inside(slot, slot->home, slot_path(slot, home, NULL));
 }
 
 static gboolean
@@ -157,12 +156,6 @@ const char *
 slot_tree_at(const Slot *slot)
 {
     return slot->tree_at;
-}
-
-const char *
-slot_home_at(const Slot *slot)
-{
-    return slot->home_at;
 }
 
 gboolean

@@ -70,9 +70,8 @@ const char *slot_module_edits(const Slot *slot);
 /* Whether the commit that it was reset to has this file. */
 gboolean slot_has(Slot *slot, const char *path);
 
-/* Lends the path at which commands see the tree, or their HOME. */
+/* Lends the path at which commands see the tree. */
 const char *slot_tree_at(const Slot *slot);
-const char *slot_home_at(const Slot *slot);
 
 /* Lends a bare repository on this machine, for gitcmd_*(), that has `commit` and its history. */
 const char *slot_repository(Slot *slot, const char *commit, GError **error);

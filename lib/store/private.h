@@ -20,6 +20,27 @@ struct Store {
     gpointer announce_data;
 };
 
+typedef struct {
+    PbType type;
+    char *id;
+    gpointer message; /* NULL if absent or deleted */
+    guint64 version;  /* as read; 0 if absent */
+    gboolean read, checked, changed;
+} Record;
+
+struct Txn {
+    Store *store;
+    gint64 now;
+    GHashTable *records; /* a set of Record */
+    GHashTable *created; /* PbType → how many */
+    GPtrArray *messages; /* all that were ever lent, replaced ones too */
+    GPtrArray *lists;
+    GPtrArray *commands; /* of words */
+    GPtrArray *events;
+    char *new_author;
+    GError *error; /* the first read that failed */
+};
+
 /* A command that reads, now; and one that writes, at the commit. The second takes `words`. */
 redisReply *txn_ask(Txn *txn, const GPtrArray *words);
 void txn_do(Txn *txn, GPtrArray *words);

@@ -75,12 +75,11 @@ add_dependency(Txn *txn, LaneOrder *order, const char *id)
         if (done == NULL || text_among(done->id, order->task->waived, order->task->n_waived))
             continue;
 
-        const Baton *baton = text_is_empty(done->commit) ? txn_get(txn, baton, done->id) : NULL;
         LaneOrder__Dependency *dependency = pb_new(lane_order__dependency);
 
         dependency->task = pb_copy(done);
         dependency->line = pb_copy(txn_get(txn, line, done->brief->repo));
-        pb_set(&dependency->notes, baton != NULL ? baton->text : "");
+        pb_set(&dependency->notes, text_is_empty(done->commit) ? tasks_baton(txn, done->id) : "");
         pb_append(order, dependencies, dependency);
     }
 }
@@ -111,9 +110,7 @@ start_task(const Round *round, const Run *run, const char *agent, LaneOrder *ord
     if (order->task == NULL)
         return FALSE;
 
-    const Baton *baton = txn_get(txn, baton, run->task);
-
-    pb_set(&order->baton, baton != NULL ? baton->text : "");
+    pb_set(&order->baton, tasks_baton(txn, run->task));
     order->line = pb_copy(txn_get(txn, line, run->repo));
     pb_set(&order->start, tip_for(txn, order->line, order->task->brief->mode));
     for (gsize i = 0; run->role != RUN__ROLE__REVIEW && i < order->task->brief->n_after; i++)
@@ -333,7 +330,7 @@ note_trouble(const Round *round)
     FOR_EACH (Outlook, outlook, round->outlooks) {
         Runner *runner = round->runner;
 
-        runner->holds_are_due |= outlook->wait != WAIT__NOTHING && !runner->holding;
+        runner->waits_are_due |= outlook->wait != WAIT__NOTHING && !runner->holding;
     }
 }
 

@@ -10,7 +10,7 @@ create(Service *service)
     runner->service = service;
     runner->lanes = g_ptr_array_new();
     runner->unwanted = g_hash_table_new(NULL, NULL);
-    runner->holds_are_due = TRUE;
+    runner->waits_are_due = TRUE;
     return runner;
 }
 
@@ -36,9 +36,9 @@ hear(gpointer state, const Event *event)
     if (g_str_equal(event->kind, "config") || g_str_equal(event->kind, "night.begin")) {
         g_hash_table_remove_all(runner->unwanted);
         runner->served_is_current = FALSE;
-        runner->holds_are_due = TRUE;
+        runner->waits_are_due = TRUE;
     }
-    runner->holds_are_due |= g_str_equal(event->kind, "agent");
+    runner->waits_are_due |= g_str_equal(event->kind, "agent");
     return event->gate_run == NULL && event->alert == NULL && event->decision == NULL;
 }
 
@@ -57,7 +57,7 @@ step(gpointer state)
     }
     claim_runs(runner);
     lanes_tend(runner);
-    holds_tend(runner);
+    waits_tend(runner);
     chores_prune(runner);
 }
 

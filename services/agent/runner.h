@@ -22,8 +22,8 @@ typedef struct {
     guint64 unwanted_tick;
 
     gboolean served_is_current;
-    gboolean holds_are_due, holding;
-    guint64 holds_tick, activity_tick, prune_tick;
+    gboolean waits_are_due, holding;
+    guint64 waits_tick, activity_tick, prune_tick;
     gboolean reading_other_spend;
 } Runner;
 
@@ -77,10 +77,10 @@ void settle_answer(Txn *txn, Run *run, const char *failure);
 /* The report of a run whose job gave none. `may_have_spent` charges it what it reserved. */
 LaneReport *settle_in_absence(Input__Kind kind, const char *reason, gboolean may_have_spent);
 
-/* holds.c */
+/* waits.c */
 
 /* Says on each task that cannot get an agent why not, and keeps the alerts for those causes. */
-void holds_tend(Runner *runner);
+void waits_tend(Runner *runner);
 
 /* chores.c */
 

@@ -5,11 +5,11 @@
 #include "base/text.h"
 #include "dependencies.h"
 #include "notify/secrets.h"
+#include "reword.h"
 #include "store/alerts.h"
 #include "store/tasks.h"
 #include "task/lifecycle.h"
 #include "task/order.h"
-#include "task/reword.h"
 
 void
 intake_mark_stale(Txn *txn, const char *repo)

@@ -168,11 +168,8 @@ chores_are_left(Txn *txn, const Night *night, const Watch *watch)
         if (gate_has_chores(txn, night, config->repos[i]))
             return TRUE;
     FOR_EACH (Chore, chore, chores) {
-        if (!g_str_equal(chore->night, night->id))
-            continue;
-        if (!text_is_empty(chore->busy))
-            return TRUE;
-        if (g_str_equal(chore->name, "forge") && chore->heard >= watch->news->last_task_event)
+        if (g_str_equal(chore->night, night->id) && g_str_equal(chore->name, "forge") &&
+            chore->heard >= watch->news->last_task_event)
             forge_is_behind = FALSE;
     }
     return forge_is_behind;

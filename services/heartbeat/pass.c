@@ -9,7 +9,7 @@
 
 struct Passes {
     Service *service;
-    History *history;
+    Courses *courses;
     Probes *probes;
     GPtrArray *mishaps;
     gint64 due;
@@ -29,7 +29,7 @@ time_awake(const Service *service)
 Passes *
 passes_new(Service *service)
 {
-    Passes passes = { service, history_new(), probes_new(),
+    Passes passes = { service, courses_new(), probes_new(),
                       mishaps_recall(service_store(service), time_awake(service)) };
 
     return g_memdup2(&passes, sizeof passes);
@@ -51,7 +51,7 @@ passes_free(Passes *passes)
 {
     if (service_leads(passes->service)) /* A stack that is down is not idle. */
         service_transact(passes->service, withdraw_notices, NULL);
-    history_free(passes->history);
+    courses_free(passes->courses);
     probes_free(passes->probes);
     g_ptr_array_unref(passes->mishaps);
     g_free(passes);
@@ -95,7 +95,7 @@ make_pass(Passes *passes, const Config *config, gint64 now)
     facts.probes = probes_tend(passes->probes, &facts);
 
     g_autoptr(GPtrArray) symptoms = rules_examine(&facts);
-    g_autoptr(GPtrArray) lasting = history_observe(passes->history, symptoms, facts.alerts, now);
+    g_autoptr(GPtrArray) lasting = courses_observe(passes->courses, symptoms, facts.alerts, now);
 
     return service_transact(passes->service, record, &(Findings){ facts.alerts, lasting });
 }

@@ -8,8 +8,8 @@ typedef struct {
     gboolean has_lasted; /* stays set, even if the limit is raised later */
 } Course;
 
-struct History {
-    GHashTable *courses; /* rule, subject and progress → Course; NULL before the first pass */
+struct Courses {
+    GHashTable *all; /* rule, subject and progress → Course; NULL before the first pass */
 };
 
 static void
@@ -67,17 +67,17 @@ symptom_is_open(const Symptom *symptom, const GPtrArray *alerts)
     return FALSE;
 }
 
-History *
-history_new(void)
+Courses *
+courses_new(void)
 {
-    return g_new0(History, 1);
+    return g_new0(Courses, 1);
 }
 
 void
-history_free(History *history)
+courses_free(Courses *courses)
 {
-    g_clear_pointer(&history->courses, g_hash_table_unref);
-    g_free(history);
+    g_clear_pointer(&courses->all, g_hash_table_unref);
+    g_free(courses);
 }
 
 static gboolean
@@ -89,12 +89,12 @@ is_past_limit(const Symptom *symptom, const Course *course, gint64 now)
 }
 
 GPtrArray *
-history_observe(History *history, const GPtrArray *symptoms, const GPtrArray *open, gint64 now)
+courses_observe(Courses *courses, const GPtrArray *symptoms, const GPtrArray *open, gint64 now)
 {
-    g_autoptr(GHashTable) before = history->courses;
+    g_autoptr(GHashTable) before = courses->all;
     GPtrArray *lasting = g_ptr_array_new();
 
-    history->courses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    courses->all = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     FOR_EACH (Symptom, symptom, symptoms) {
         char *key = g_strjoin("\n", symptom->rule, symptom->subject, symptom->progress, NULL);
         const Course *known = before != NULL ? g_hash_table_lookup(before, key) : NULL;
@@ -105,7 +105,7 @@ history_observe(History *history, const GPtrArray *symptoms, const GPtrArray *op
         course.has_lasted |= is_past_limit(symptom, &course, now);
         if (course.has_lasted)
             g_ptr_array_add(lasting, symptom);
-        g_hash_table_insert(history->courses, key, g_memdup2(&course, sizeof course));
+        g_hash_table_insert(courses->all, key, g_memdup2(&course, sizeof course));
     }
     return lasting;
 }

@@ -29,18 +29,18 @@ Symptom *symptoms_add(GPtrArray *symptoms, const char *subject, gint64 limit_ms,
                       ...) G_GNUC_PRINTF(4, 5);
 
 /* Since when each symptom has been there. */
-typedef struct History History;
+typedef struct Courses Courses;
 
-History *history_new(void);
-void history_free(History *history);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
+Courses *courses_new(void);
+void courses_free(Courses *courses);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Courses, courses_free)
 
 /*
  * Records one pass, and returns the symptoms that call for an alert, borrowed. On the first pass, a
  * symptom whose alert is among the `open` ones is taken to have lasted, so a restart clears
  * nothing.
  */
-GPtrArray *history_observe(History *history, const GPtrArray *symptoms, const GPtrArray *open,
+GPtrArray *courses_observe(Courses *courses, const GPtrArray *symptoms, const GPtrArray *open,
                            gint64 now);
 
 gboolean symptoms_bear_out(const GPtrArray *symptoms, const Alert *alert);

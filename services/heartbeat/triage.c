@@ -1,9 +1,9 @@
 #include "triage.h"
 
-#include "advice.h"
 #include "base/clock.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "diagnosis.h"
 #include "store/alerts.h"
 #include "store/runs.h"
 #include "store/tasks.h"
@@ -79,10 +79,10 @@ ask(Txn *txn, const Config *config, const Event *event)
         return;
     if (task != NULL) {
         pb_set(&triage->task, task->id);
-        run->input = advice_ask_about_red(task);
+        run->input = diagnosis_ask_about_red(task);
     } else if (event->alert != NULL) {
         triage->alert = alerts_id(event->alert->rule, event->alert->subject);
-        run->input = advice_ask_about_alert(event->alert);
+        run->input = diagnosis_ask_about_alert(event->alert);
     }
     run->role = RUN__ROLE__TRIAGE;
     run->order = event->sequence;
@@ -99,7 +99,8 @@ static void
 pass_on(Txn *txn, const Triage *triage, const Run *run)
 {
     gboolean on_task = !text_is_empty(triage->task);
-    g_autofree char *advice = on_task ? advice_on_red(run->answer) : advice_on_alert(run->answer);
+    g_autofree char *advice =
+        on_task ? diagnosis_on_red(run->answer) : diagnosis_on_alert(run->answer);
     Alert *alert = on_task ? NULL : txn_get(txn, alert, triage->alert);
 
     if (advice == NULL) {

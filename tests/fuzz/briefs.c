@@ -3,7 +3,7 @@
 #include "base/list.h"
 #include "briefs/ids.h"
 #include "briefs/parse.h"
-#include "config/source.h"
+#include "config/userfile.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, gsize size);
 
@@ -39,7 +39,7 @@ check(gboolean (*parse)(Reading *, const char *, const char *, GError **), const
 int
 LLVMFuzzerTestOneInput(const guint8 *data, gsize size)
 {
-    g_autofree char *text = source_decode("brief.md", (const char *)data, size, NULL);
+    g_autofree char *text = userfile_decode("brief.md", (const char *)data, size, NULL);
 
     if (text != NULL) {
         check(briefs_parse_file, text);

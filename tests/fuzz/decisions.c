@@ -34,7 +34,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     add_item(turn, "group:1", FALSE, (const char *[]){ "b", "c", NULL });
     add_item(turn, "alert:x/y", TRUE, (const char *[]){ "x/y", NULL });
 
-    g_autoptr(Answer) answer = answer_read(turn);
+    g_autoptr(TurnAnswer) answer = turn_answer_read(turn);
 
     FOR_EACH (Decision, decision, answer->decisions) {
         g_autofree char *words = decision_describe(decision);

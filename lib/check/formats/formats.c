@@ -3,7 +3,7 @@
 #include <string.h>
 
 char *
-report_next_line(char **rest)
+formats_next_line(char **rest)
 {
     char *line = *rest;
 
@@ -16,7 +16,7 @@ report_next_line(char **rest)
 }
 
 GRegex *
-report_regex(GRegex **cache, const char *pattern)
+formats_regex(GRegex **cache, const char *pattern)
 {
     if (*cache == NULL)
         *cache = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
@@ -24,7 +24,7 @@ report_regex(GRegex **cache, const char *pattern)
 }
 
 GStrv
-report_match(const GRegex *regex, const char *text)
+formats_match(const GRegex *regex, const char *text)
 {
     g_autoptr(GMatchInfo) match = NULL;
 

@@ -14,10 +14,10 @@ gboolean lint_read(char *report, Tally *tally, GError **error);
 void lint_add(Tally *tally, const char *path, const char *place, const char *message);
 
 /* Cuts the next line out of `*rest`, without its ending or trailing space; NULL after the last. */
-char *report_next_line(char **rest);
+char *formats_next_line(char **rest);
 
 /* Compiles a pattern that is known to be right, once, into `*cache`. */
-GRegex *report_regex(GRegex **cache, const char *pattern);
+GRegex *formats_regex(GRegex **cache, const char *pattern);
 
 /* The groups of the match, from 0; one that took no part is "". NULL if there is no match. */
-GStrv report_match(const GRegex *regex, const char *text);
+GStrv formats_match(const GRegex *regex, const char *text);

@@ -137,9 +137,9 @@ well_formed(const char *report)
 {
     static GRegex *forbidden;
 
-    report_regex(&forbidden, "<\\?xml [^<>]{0,200}>|[\\x01-\\x08\\x0b\\x0c\\x0e-\\x1f]|"
-                             "\\xef\\xbf[\\xbe\\xbf]|&#0*(?:[0-8]|1[124-9]|2\\d|3[01]);|"
-                             "&#x0*(?i:[0-8bcef]|1[0-9a-f]|fff[ef]);");
+    formats_regex(&forbidden, "<\\?xml [^<>]{0,200}>|[\\x01-\\x08\\x0b\\x0c\\x0e-\\x1f]|"
+                              "\\xef\\xbf[\\xbe\\xbf]|&#0*(?:[0-8]|1[124-9]|2\\d|3[01]);|"
+                              "&#x0*(?i:[0-8bcef]|1[0-9a-f]|fff[ef]);");
 
     g_autofree char *allowed = g_regex_replace_literal(forbidden, report, -1, 0, "", 0, NULL);
 

@@ -11,8 +11,8 @@ lint_add(Tally *tally, const char *path, const char *place, const char *message)
 {
     static GRegex *positions;
 
-    report_regex(&positions, "(?i)(\\b(?:lines?|row|col|column)[ :#]{0,2}|(?<=[\\w)]):)\\d+\\b"
-                             "(?:(?:-|, ?| and | to )\\d+\\b)*|(?<=[ (\\[])\\d+(?=:\\d)");
+    formats_regex(&positions, "(?i)(\\b(?:lines?|row|col|column)[ :#]{0,2}|(?<=[\\w)]):)\\d+\\b"
+                              "(?:(?:-|, ?| and | to )\\d+\\b)*|(?<=[ (\\[])\\d+(?=:\\d)");
 
     const char *relative = tally_relative(tally, path);
     g_autofree char *placeless = g_regex_replace(positions, message, -1, 0, "\\1N", 0, NULL);
@@ -28,7 +28,7 @@ ends_with_hour(const char *path)
 {
     static GRegex *hour;
 
-    return g_regex_match(report_regex(&hour, "(?:^|[\\s\\[(]|-\\d\\dT)\\d\\d?$"), path, 0, NULL);
+    return g_regex_match(formats_regex(&hour, "(?:^|[\\s\\[(]|-\\d\\dT)\\d\\d?$"), path, 0, NULL);
 }
 
 gboolean
@@ -36,12 +36,12 @@ lint_read(char *report, Tally *tally, GError **error G_GNUC_UNUSED)
 {
     static GRegex *pattern;
 
-    report_regex(&pattern, "^(\\S.*?):(\\d+(?::\\d+)?)(?::|(?= ))\\s*(.*)$");
-    for (char *line; tally->cut_short == NULL && (line = report_next_line(&report));) {
+    formats_regex(&pattern, "^(\\S.*?):(\\d+(?::\\d+)?)(?::|(?= ))\\s*(.*)$");
+    for (char *line; tally->cut_short == NULL && (line = formats_next_line(&report));) {
         line[strnlen(line, LONGEST_LINE)] = '\0';
 
         g_autofree char *plain = text_printable(line);
-        g_auto(GStrv) finding = report_match(pattern, plain);
+        g_auto(GStrv) finding = formats_match(pattern, plain);
 
         if (finding != NULL && !ends_with_hour(finding[1]))
             lint_add(tally, finding[1], finding[2], finding[3]);

@@ -135,10 +135,10 @@ static void
 read_statement(Tap *tap, guint depth, const char *text)
 {
     static GRegex *point_pattern, *plan_pattern;
-    g_auto(GStrv) point = report_match(
-        report_regex(&point_pattern, "^(not )?ok(?:\\s+\\d+)?(?:\\s+-)?(?:\\s+(.*))?$"), text);
+    g_auto(GStrv) point = formats_match(
+        formats_regex(&point_pattern, "^(not )?ok(?:\\s+\\d+)?(?:\\s+-)?(?:\\s+(.*))?$"), text);
     g_auto(GStrv) plan =
-        report_match(report_regex(&plan_pattern, "^1\\.\\.(\\d{1,9})\\s*(?:#|$)"), text);
+        formats_match(formats_regex(&plan_pattern, "^1\\.\\.(\\d{1,9})\\s*(?:#|$)"), text);
 
     if (point != NULL) {
         add_point(tap, depth, *point[1] == '\0', point[2]);
@@ -181,7 +181,7 @@ tap_read(char *report, Tally *tally, GError **error)
     g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func(point_free);
     Tap tap = { .tally = tally, .points = points };
 
-    for (char *line; points->len <= TALLY_MOST_CASES && (line = report_next_line(&report));)
+    for (char *line; points->len <= TALLY_MOST_CASES && (line = formats_next_line(&report));)
         read_line(&tap, line);
     if (points->len == 0 && !tap.levels[0].has_plan && tally->cut_short == NULL)
         return fail(error, ERROR_INVALID, "it holds no TAP");

@@ -42,9 +42,9 @@ static gboolean
 read_heading(Cargo *cargo, const char *line)
 {
     static GRegex *pattern;
-    g_auto(GStrv) heading = report_match(
-        report_regex(&pattern, "^ +(?:Running (?:unittests )?(.+) \\((?:[^()]*/)?([^/()]+)"
-                               "-[0-9a-f]{16}\\)|(Doc-tests) (\\S+))$"),
+    g_auto(GStrv) heading = formats_match(
+        formats_regex(&pattern, "^ +(?:Running (?:unittests )?(.+) \\((?:[^()]*/)?([^/()]+)"
+                                "-[0-9a-f]{16}\\)|(Doc-tests) (\\S+))$"),
         line);
 
     if (heading == NULL)
@@ -60,11 +60,12 @@ read_progress(Cargo *cargo, const char *line)
 {
     static GRegex *test_pattern, *plan_pattern;
     g_auto(GStrv) test =
-        report_match(report_regex(&test_pattern, "test (.{1,1000}?)(?: ?\\(line \\d+\\))?"
-                                                 "(?: - (?:should panic|compile|compile fail))?"
-                                                 " \\.\\.\\. (ok|FAILED|ignored)"),
-                     line);
-    g_auto(GStrv) plan = report_match(report_regex(&plan_pattern, "^running (\\d+) tests?$"), line);
+        formats_match(formats_regex(&test_pattern, "test (.{1,1000}?)(?: ?\\(line \\d+\\))?"
+                                                   "(?: - (?:should panic|compile|compile fail))?"
+                                                   " \\.\\.\\. (ok|FAILED|ignored)"),
+                      line);
+    g_auto(GStrv) plan =
+        formats_match(formats_regex(&plan_pattern, "^running (\\d+) tests?$"), line);
 
     if (test != NULL)
         add_test(cargo, test[1], test[2]);
@@ -81,7 +82,7 @@ cargo_read(char *report, Tally *tally, GError **error G_GNUC_UNUSED)
 {
     Cargo cargo = { .tally = tally };
 
-    for (char *line; (line = report_next_line(&report));) {
+    for (char *line; (line = formats_next_line(&report));) {
         if (cargo.quoting)
             cargo.quoting = !g_str_has_prefix(line, "test result: FAILED");
         else if (!read_heading(&cargo, line) && cargo.program != NULL)

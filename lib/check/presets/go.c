@@ -90,7 +90,8 @@ read_line(Go *go, const char *line)
 {
     static GRegex *unbuilt;
     g_autoptr(json_t) event = json_loads(line, JSON_ALLOW_NUL, NULL);
-    g_auto(GStrv) failure = report_match(report_regex(&unbuilt, "^FAIL\\s+(\\S+) \\[(.*)]$"), line);
+    g_auto(GStrv) failure =
+        formats_match(formats_regex(&unbuilt, "^FAIL\\s+(\\S+) \\[(.*)]$"), line);
 
     if (event != NULL)
         read_event(go, event);
@@ -108,7 +109,7 @@ go_read(char *report, Tally *tally, GError **error G_GNUC_UNUSED)
     GHashTableIter each;
     gpointer name;
 
-    for (char *line; (line = report_next_line(&report));)
+    for (char *line; (line = formats_next_line(&report));)
         read_line(&go, line);
     g_hash_table_iter_init(&each, running);
     while (g_hash_table_iter_next(&each, &name, NULL))

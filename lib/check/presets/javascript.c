@@ -12,8 +12,8 @@ parse(const char *report, GError **error)
     static GRegex *unfit;
     json_error_t why;
 
-    report_regex(&unfit, "(?i)(?:\\\\\\\\|\\\\ud[89ab]..\\\\ud[c-f]..)(*SKIP)(*FAIL)|"
-                         "\\\\u(?:0000|d[89a-f]..)");
+    formats_regex(&unfit, "(?i)(?:\\\\\\\\|\\\\ud[89ab]..\\\\ud[c-f]..)(*SKIP)(*FAIL)|"
+                          "\\\\u(?:0000|d[89a-f]..)");
 
     g_autofree char *fit = g_regex_replace_literal(unfit, report, -1, 0, "\\ufffd", 0, NULL);
     json_t *value = json_loads(fit, 0, &why);

@@ -5,7 +5,7 @@
 #define REPORT "\"$NIGHTSHIFT_REPORT\""
 
 /* Each is told to go on after a failure: a run that stops early hides the failures behind it. */
-static const Preset presets[] = {
+static const CheckPreset presets[] = {
     { .name = "pytest",
       .runner = "python3 -m pytest",
       .options = "--maxfail=0 --continue-on-collection-errors --junitxml=" REPORT,
@@ -59,8 +59,8 @@ static const Preset presets[] = {
       .read = eslint_read },
 };
 
-const Preset *
-preset_find(const char *name)
+const CheckPreset *
+check_preset_find(const char *name)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(presets); i++)
         if (g_strcmp0(presets[i].name, name) == 0)

@@ -15,10 +15,10 @@ typedef struct {
     CheckConfig__Format format;
     Reader read;     /* unset: that of the format */
     Selector select; /* unset: it has no rerun */
-} Preset;
+} CheckPreset;
 
 /* NULL for an unknown name, or none. */
-const Preset *preset_find(const char *name);
+const CheckPreset *check_preset_find(const char *name);
 
 gboolean jest_read(char *report, Tally *tally, GError **error);
 gboolean eslint_read(char *report, Tally *tally, GError **error);

@@ -83,9 +83,9 @@ on_setup_tick(gpointer bench, const SandboxPulse *pulse)
 char *
 lane_attempt_ref(const char *task, const char *token)
 {
-    g_autofree char *name = text_file_name(task);
+    g_autofree char *refs = mirror_task_refs(MIRROR_ATTEMPTS, task);
 
-    return g_strconcat(MIRROR_ATTEMPTS, name, "/", token, NULL);
+    return g_strconcat(refs, token, NULL);
 }
 
 /* Once the gate has found the target broken too, repeats would only use up the whole queue. */

@@ -279,13 +279,13 @@ turn_conclude(const Sitting *sitting, Turn *turn, const Run *run)
     gsize raw_size = strlen(run->raw);
 
     pb_set(&turn->raw, run->raw + (raw_size > LONGEST_RAW ? raw_size - LONGEST_RAW : 0));
-    if (!text_is_empty(run->failure) || strlen(run->answer) > ANSWER_MOST_BYTES) {
+    if (!text_is_empty(run->failure) || strlen(run->answer) > TURN_ANSWER_MOST_BYTES) {
         turn_fail(sitting, turn, text_or(run->failure, "its answer is larger than 256 KiB"));
         return;
     }
     pb_set(&turn->answer, run->answer);
 
-    g_autoptr(Answer) answer = answer_read(turn);
+    g_autoptr(TurnAnswer) answer = turn_answer_read(turn);
     g_autoptr(GPtrArray) members = open_members(sitting, turn);
 
     turn->noise = answer->noise;

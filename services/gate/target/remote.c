@@ -11,7 +11,8 @@
 #define LOOK_TIMEOUT_MS (2 * MINUTE_MS)
 #define TRANSFER_TIMEOUT_MS HOUR_MS
 
-gboolean
+/* Whether git's complaint is of something that may pass by itself. Pure. */
+static gboolean
 remote_is_down(const char *complaint)
 {
     return strstr(complaint, "[remote rejected]") == NULL &&

@@ -18,6 +18,3 @@ gboolean remote_push(const Held *held, const char *old_tip, const char *tip, GEr
 
 /* Puts `commit` on the target's staging branch, whatever is there. */
 gboolean remote_stage(const Held *held, const char *commit, GError **error);
-
-/* Whether git's complaint is of something that may pass by itself. Pure. */
-gboolean remote_is_down(const char *complaint);

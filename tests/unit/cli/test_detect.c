@@ -3,7 +3,7 @@
 #include "base/pb.h"
 #include "base/text.h"
 #include "config/load.h"
-#include "evening/starter.h"
+#include "config/starter.h"
 
 #define PACKAGE(test) "package.json", ("{\"scripts\": {\"test\": \"" test "\"}}")
 #define PYTEST "pyproject.toml", "[tool.pytest.ini_options]\n"

@@ -40,7 +40,7 @@ static const struct Case {
       "refused; noise 0" },
 };
 
-static Answer *
+static TurnAnswer *
 read_text(const char *text)
 {
     Item__Member members[4];
@@ -60,10 +60,10 @@ read_text(const char *text)
     turn.items = (Item *[]){ &items[0], &items[1], &items[2] };
     turn.n_items = G_N_ELEMENTS(items);
     turn.answer = (char *)text;
-    return answer_read(&turn);
+    return turn_answer_read(&turn);
 }
 
-static Answer *
+static TurnAnswer *
 read_rows(const char *rows)
 {
     g_autofree char *text = g_strdelimit(g_strdup_printf("{'decisions': [%s]}", rows), "'", '"');
@@ -75,7 +75,7 @@ static void
 test_case(gconstpointer data)
 {
     const struct Case *c = data;
-    g_autoptr(Answer) answer = read_rows(c->rows);
+    g_autoptr(TurnAnswer) answer = read_rows(c->rows);
     g_autoptr(GString) got = g_string_new(NULL);
 
     FOR_EACH (Decision, decision, answer->decisions) {
@@ -99,7 +99,7 @@ test_no_list_is_a_problem(void)
     const char *texts[] = { "", "[]", "{\"decisions\": 1}", "{\"decisions\": [", deep };
 
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++) {
-        g_autoptr(Answer) answer = read_text(texts[i]);
+        g_autoptr(TurnAnswer) answer = read_text(texts[i]);
 
         g_assert_nonnull(answer->problem);
         g_assert_cmpuint(answer->decisions->len, ==, 0);
@@ -111,10 +111,10 @@ test_flood_is_refused_whole(void)
 {
     g_autoptr(GString) rows = g_string_new("0");
 
-    for (int i = 0; i <= ANSWER_MOST_DECISIONS; i++)
+    for (int i = 0; i <= TURN_ANSWER_MOST_DECISIONS; i++)
         g_string_append(rows, ", {'item':'a','action':'pass','reason':'r'}");
 
-    g_autoptr(Answer) answer = read_rows(rows->str);
+    g_autoptr(TurnAnswer) answer = read_rows(rows->str);
 
     g_assert_nonnull(strstr(answer->problem, "over 300"));
     g_assert_cmpuint(answer->decisions->len, ==, 0);

@@ -1,5 +1,5 @@
-#include "advice.h"
 #include "base/clock.h"
+#include "diagnosis.h"
 #include "world.h"
 
 /* Asserts what opened and cleared in that time. */
@@ -239,15 +239,17 @@ refill_only_for_an_idle_lane(World *world)
 static void
 test_triage_picks_only_from_the_lists(void)
 {
-    g_autofree char *good = advice_on_alert("{\"cause\": \"dead_server\", \"next\": \"restart\"}");
-    g_autofree char *tests = advice_on_red("{\"tests\": [{\"test\": \"a\", \"cause\": \"flaky\"},"
-                                           "{\"test\": \"b\", \"cause\": \"merge it\"}, 7]}");
+    g_autofree char *good =
+        diagnosis_on_alert("{\"cause\": \"dead_server\", \"next\": \"restart\"}");
+    g_autofree char *tests =
+        diagnosis_on_red("{\"tests\": [{\"test\": \"a\", \"cause\": \"flaky\"},"
+                         "{\"test\": \"b\", \"cause\": \"merge it\"}, 7]}");
 
     g_assert_cmpstr(good, ==, "likely cause: dead_server; next step: restart");
     g_assert_cmpstr(tests, ==, "likely causes: a: flaky");
-    g_assert_null(advice_on_alert("{\"cause\": \"dead_server\", \"next\": \"rm -rf\"}"));
-    g_assert_null(advice_on_alert("not json"));
-    g_assert_null(advice_on_red(""));
+    g_assert_null(diagnosis_on_alert("{\"cause\": \"dead_server\", \"next\": \"rm -rf\"}"));
+    g_assert_null(diagnosis_on_alert("not json"));
+    g_assert_null(diagnosis_on_red(""));
 }
 
 typedef struct {

@@ -42,7 +42,7 @@ world_new(void)
     world->mishaps = g_ptr_array_new_with_free_func(g_free);
     world->probes = g_ptr_array_new();
     g_ptr_array_add(world->lines, world->line);
-    world->history = history_new();
+    world->courses = courses_new();
     world->trace = g_string_new(NULL);
     return world;
 }
@@ -58,7 +58,7 @@ world_free(World *world)
         g_ptr_array_unref(lists[i]);
     pb_free(world->config);
     pb_free(world->night);
-    history_free(world->history);
+    courses_free(world->courses);
     g_string_free(world->trace, TRUE);
     g_free(world);
 }
@@ -176,7 +176,7 @@ make_pass(World *world)
 
     g_autoptr(GPtrArray) symptoms = rules_examine(&facts);
     g_autoptr(GPtrArray) lasting =
-        history_observe(world->history, symptoms, world->alerts, world->now);
+        courses_observe(world->courses, symptoms, world->alerts, world->now);
 
     record(world, lasting);
 }
@@ -193,8 +193,8 @@ world_wait(World *world, gint64 ms)
 void
 world_restart_heartbeat(World *world)
 {
-    history_free(world->history);
-    world->history = history_new();
+    courses_free(world->courses);
+    world->courses = courses_new();
 }
 
 gboolean

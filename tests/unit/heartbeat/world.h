@@ -10,7 +10,7 @@ typedef struct {
     Line *line;
     guint reserve;
     GPtrArray *tasks, *runs, *activities, *lines, *agents, *alerts, *disks, *mishaps, *probes;
-    History *history;
+    Courses *courses;
     GString *trace; /* "+rule/subject " for each alert that opened, and "-" for one that cleared */
     guint faults;   /* alerts that opened and were no mere notice */
 } World;

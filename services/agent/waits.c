@@ -99,7 +99,7 @@ keep_agents_alerts(Txn *txn, const Facts *facts, const GPtrArray *outlooks, cons
 }
 
 static gboolean
-keep_holds(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
+keep_waits(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {
     Pass *pass = data;
     Facts facts;
@@ -128,16 +128,16 @@ keep_holds(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 
 /* A pass reads every queued task, so it is made on news, or once a second while anything waits. */
 void
-holds_tend(Runner *runner)
+waits_tend(Runner *runner)
 {
     const guint64 tick = service_ticks(runner->service);
     Pass pass = { .runner = runner };
 
-    if (!runner->holds_are_due && (!runner->holding || tick == runner->holds_tick))
+    if (!runner->waits_are_due && (!runner->holding || tick == runner->waits_tick))
         return;
-    if (!service_transact(runner->service, keep_holds, &pass))
+    if (!service_transact(runner->service, keep_waits, &pass))
         return;
-    runner->holds_are_due = FALSE;
-    runner->holds_tick = tick;
+    runner->waits_are_due = FALSE;
+    runner->waits_tick = tick;
     runner->holding = pass.holding;
 }

@@ -1,5 +1,5 @@
 /* What a night would do, and within which limits. */
-#include "evening/preflight.h"
+#include "preflight/preflight.h"
 
 #include "base/clock.h"
 #include "base/list.h"

@@ -1,10 +1,10 @@
-#include "evening/preflight.h"
+#include "preflight/preflight.h"
 
 #include "base/error.h"
 #include "base/text.h"
 #include "config/load.h"
-#include "evening/needs.h"
 #include "output.h"
+#include "preflight/needs.h"
 #include "sandbox/sandbox.h"
 #include "task/task.h"
 

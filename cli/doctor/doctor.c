@@ -1,4 +1,4 @@
-#include "evening/doctor.h"
+#include "doctor/doctor.h"
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -6,10 +6,10 @@
 #include "base/site.h"
 #include "base/text.h"
 #include "config/load.h"
-#include "evening/needs.h"
 #include "github/github.h"
 #include "notify/channel.h"
 #include "output.h"
+#include "preflight/needs.h"
 #include "process/process.h"
 #include "sandbox/sandbox.h"
 

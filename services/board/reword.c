@@ -1,4 +1,4 @@
-#include "task/reword.h"
+#include "reword.h"
 
 #include "base/list.h"
 

@@ -1,4 +1,4 @@
-#include "config/source.h"
+#include "config/userfile.h"
 
 #include "base/error.h"
 #include "base/files.h"
@@ -12,7 +12,7 @@
 #define BYTE_ORDER_MARK 0xfeff
 
 char *
-source_read(const char *path, gsize most, gsize *out_size, GError **error)
+userfile_read(const char *path, gsize most, gsize *out_size, GError **error)
 {
     g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
     g_autoptr(GString) content = g_string_new(NULL);
@@ -35,7 +35,7 @@ source_read(const char *path, gsize most, gsize *out_size, GError **error)
 }
 
 char *
-source_decode(const char *name, const char *bytes, gsize size, GError **error)
+userfile_decode(const char *name, const char *bytes, gsize size, GError **error)
 {
     const char *end;
     gboolean valid = g_utf8_validate_len(bytes, size, &end);
@@ -60,16 +60,16 @@ source_decode(const char *name, const char *bytes, gsize size, GError **error)
 }
 
 char *
-source_read_text(const char *path, gsize most, GError **error)
+userfile_read_text(const char *path, gsize most, GError **error)
 {
     gsize size;
-    g_autofree char *bytes = source_read(path, most, &size, error);
+    g_autofree char *bytes = userfile_read(path, most, &size, error);
 
-    return bytes != NULL ? source_decode(path, bytes, size, error) : NULL;
+    return bytes != NULL ? userfile_decode(path, bytes, size, error) : NULL;
 }
 
 char *
-source_absolute(const char *path, const char *base)
+userfile_absolute(const char *path, const char *base)
 {
     if (path[0] == '~' && (path[1] == '\0' || path[1] == '/'))
         return g_canonicalize_filename(path + 1 + strspn(path + 1, "/"), g_get_home_dir());
@@ -77,9 +77,9 @@ source_absolute(const char *path, const char *base)
 }
 
 char *
-source_real(const char *path, const char *base)
+userfile_real(const char *path, const char *base)
 {
-    g_autofree char *absolute = source_absolute(path, base);
+    g_autofree char *absolute = userfile_absolute(path, base);
 
     return realpath(absolute, NULL);
 }

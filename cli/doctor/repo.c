@@ -1,15 +1,15 @@
 /* A repository's setup, checks and canaries on a clean copy of its target, as the gate runs them.
  */
-#include "evening/doctor.h"
+#include "doctor/doctor.h"
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "check/run.h"
-#include "evening/needs.h"
 #include "git/command.h"
 #include "git/mirror.h"
 #include "git/source.h"
+#include "preflight/needs.h"
 
 #include <string.h>
 

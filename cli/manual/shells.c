@@ -1,13 +1,13 @@
-#include "evening/manual/manual.h"
+#include "manual/manual.h"
 
 #include "base/list.h"
 
 static const char bash_form[] = {
-#include "evening/manual/nightshift.bash.inc"
+#include "manual/nightshift.bash.inc"
 };
 
 static const char zsh_form[] = {
-#include "evening/manual/nightshift.zsh.inc"
+#include "manual/nightshift.zsh.inc"
 };
 
 char *

@@ -1,4 +1,4 @@
-#include "advice.h"
+#include "diagnosis.h"
 
 #include "base/json.h"
 #include "base/text.h"
@@ -25,7 +25,7 @@ list_of(const char *const *words)
 }
 
 char *
-advice_ask_about_alert(const Alert *alert)
+diagnosis_ask_about_alert(const Alert *alert)
 {
     g_autoptr(json_t) input = json_pack("{so so so}", "alert", json_from_message(alert), "causes",
                                         list_of(alert_causes), "steps", list_of(steps));
@@ -34,7 +34,7 @@ advice_ask_about_alert(const Alert *alert)
 }
 
 char *
-advice_ask_about_red(const Task *task)
+diagnosis_ask_about_red(const Task *task)
 {
     g_autofree char *evidence = text_tail(task->failure->evidence, LONGEST_EVIDENCE);
     g_autoptr(json_t) input = json_pack("{so so s{so so} so}", "task", json_text(task->id), "title",
@@ -46,7 +46,7 @@ advice_ask_about_red(const Task *task)
 }
 
 char *
-advice_on_alert(const char *answer)
+diagnosis_on_alert(const char *answer)
 {
     g_autoptr(json_t) root = json_loads(answer, 0, NULL);
     const char *cause = json_get_text(root, "cause"), *step = json_get_text(root, "next");
@@ -57,7 +57,7 @@ advice_on_alert(const char *answer)
 }
 
 char *
-advice_on_red(const char *answer)
+diagnosis_on_red(const char *answer)
 {
     g_autoptr(json_t) root = json_loads(answer, 0, NULL);
     const json_t *tests = json_object_get(root, "tests");

@@ -1,4 +1,4 @@
-#include "evening/needs.h"
+#include "preflight/needs.h"
 
 #include "base/error.h"
 #include "base/site.h"

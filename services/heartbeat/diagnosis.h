@@ -5,9 +5,9 @@
 #include "task.pb-c.h"
 
 /* Each is the JSON input of a run. */
-char *advice_ask_about_alert(const Alert *alert);
-char *advice_ask_about_red(const Task *task);
+char *diagnosis_ask_about_alert(const Alert *alert);
+char *diagnosis_ask_about_red(const Task *task);
 
 /* One line, made of words from the fixed lists; NULL if `answer` picked none. */
-char *advice_on_alert(const char *answer);
-char *advice_on_red(const char *answer);
+char *diagnosis_on_alert(const char *answer);
+char *diagnosis_on_red(const char *answer);

@@ -1,10 +1,10 @@
-#include "evening/manual/manual.h"
+#include "manual/manual.h"
 
 #include "base/list.h"
 #include "base/text.h"
 
 static const char page_form[] = {
-#include "evening/manual/nightshift.1.inc"
+#include "manual/nightshift.1.inc"
 };
 
 GPtrArray *

@@ -1,4 +1,4 @@
-#include "receipt/landed.h"
+#include "landed.h"
 
 #include "base/list.h"
 #include "base/pb.h"

@@ -1,6 +1,6 @@
 #include "base/list.h"
 #include "base/pb.h"
-#include "task/reword.h"
+#include "reword.h"
 
 /* A list is a letter for each line: an item's id, or a space for a line with no open item. */
 static const struct Case {

@@ -1,4 +1,4 @@
-#include "evening/starter.h"
+#include "config/starter.h"
 
 #include "base/text.h"
 

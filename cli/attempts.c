@@ -1,4 +1,4 @@
-#include "receipt/attempts.h"
+#include "attempts.h"
 
 #include "base/clock.h"
 #include "base/pb.h"
