@@ -23,6 +23,8 @@ supervisor_new(void)
 {
     Supervisor *supervisor = g_new(Supervisor, 1);
 
+    /* Before 2.76, GLib's own allocator never gives back what a large transaction took. */
+    g_setenv("G_SLICE", "always-malloc", FALSE);
     supervisor->children = g_ptr_array_new_with_free_func((GDestroyNotify)child_free);
     return supervisor;
 }
