@@ -11,6 +11,7 @@
 
 #include <glib-unix.h>
 #include <locale.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #define JOIN_RETRY_MS 20
@@ -254,6 +255,7 @@ on_tick(gpointer data)
     feed_catch_up(service->feed);
     g_clear_handle_id(&service->waker, g_source_remove);
     take_step(service);
+    malloc_trim(0); /* Or a service would stay as large as its largest transaction made it. */
     return G_SOURCE_CONTINUE;
 }
 
