@@ -24,9 +24,11 @@ text_set(char **owned, const char *text)
 {
     if (g_strcmp0(*owned, text) == 0)
         return FALSE;
-    g_autofree char *old = *owned; /* `text` may be a part of it. */
+
+    char *old = *owned; /* `text` may be a part of it. */
 
     *owned = g_strdup(text);
+    g_free(old);
     return TRUE;
 }
 

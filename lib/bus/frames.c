@@ -12,6 +12,8 @@ gpointer
 frames_unpack(zmsg_t *frames, PbType type)
 {
     zframe_t *body = zmsg_last(frames);
+    pb_autofree ProtobufCMessage *message = pb_unpack(type, zframe_data(body), zframe_size(body));
 
-    return pb_unpack(type, zframe_data(body), zframe_size(body));
+    /* protobuf-c reads some junk that it cannot read again once packed, and so could not store. */
+    return pb_copy(message);
 }

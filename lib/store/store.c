@@ -33,8 +33,8 @@ gboolean
 store_answers(Store *store)
 {
     g_autoptr(GPtrArray) words = redis_words("PING", NULL);
-    g_autoptr(redisReply) reply = redis_call(&store->redis, words, NULL);
 
+    freeReplyObject(redis_call(&store->redis, words, NULL));
     return store->redis.context != NULL;
 }
 

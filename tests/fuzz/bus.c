@@ -43,7 +43,7 @@ read_as(PbType type, zmsg_t *frames)
     pb_autofree ProtobufCMessage *copy = pb_copy(message);
     g_autoptr(json_t) json = json_from_message(message);
 
-    g_assert((message == NULL) == (copy == NULL));
+    g_assert((message == NULL) == (copy == NULL) && (message == NULL) == (json == NULL));
     if (message != NULL && type == PB_TYPE(command))
         take_command((Command *)message);
 }
