@@ -11,7 +11,7 @@
 /* More runs of one check than any search needs for a verdict: so many, and so many for each task.
  */
 #define MOST_RUNS_A_VERDICT 32
-#define MOST_RUNS_A_TASK 2
+#define MOST_RUNS_A_TASK 8
 /* A task may lead the gate's queue for as long as this many full runs may take. */
 #define RUNS_A_SEARCH 8
 

@@ -49,7 +49,7 @@ long_search_of_a_large_batch_is_no_stall(World *world)
 {
     for (int i = 0; i < 64; i++)
         world_add_task(world, "a", TASK__STATE__GATING);
-    for (int run = 0; run < 130; run++, world->line->checks_done++)
+    for (int run = 0; run < 300; run++, world->line->checks_done++)
         expect(world, 30 * SECOND_MS, "");
 }
 
