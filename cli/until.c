@@ -33,6 +33,7 @@ until_parse(const char *text, GDateTime *now, gint64 *out_at, GError **error)
     g_autoptr(GDateTime) today = at_time_of_day(now, hour, minute);
     g_autoptr(GDateTime) tomorrow = at_time_of_day(next_day, hour, minute);
 
-    *out_at = g_date_time_to_unix(g_date_time_compare(today, now) > 0 ? today : tomorrow) * SECOND_MS;
+    *out_at =
+        g_date_time_to_unix(g_date_time_compare(today, now) > 0 ? today : tomorrow) * SECOND_MS;
     return TRUE;
 }

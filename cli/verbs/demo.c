@@ -20,7 +20,8 @@ enter_sample(Cli *cli, GError **error)
     g_auto(ProcessResult) made = { 0 };
 
     if (folder == NULL ||
-        !process_run(&(ProcessSpec){ .argv = ARGV("sh", "-c", sample), .cwd = folder }, &made, error))
+        !process_run(&(ProcessSpec){ .argv = ARGV("sh", "-c", sample), .cwd = folder }, &made,
+                     error))
         return FALSE;
     if (made.status != 0)
         return fail(error, ERROR_FAILED, "cannot make the sample repository: %s", made.err);
@@ -54,12 +55,13 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
         (plan.briefs = briefs =
              briefs_read((char *[]){ "../briefs", NULL }, plan.config, FALSE, error)) == NULL)
         return EXIT_UNSETTLED;
-    progress_say(cli, "A night on a sample repository. The agent is a script, not a model; all else "
-                      "is real.\n"
-                      "  multiply  lands at the first attempt\n"
-                      "  square    depends on multiply, and waits for it\n"
-                      "  subtract  goes red at the gate, and is repaired\n"
-                      "  divide    its agent claims success, having changed nothing\n");
+    progress_say(cli,
+                 "A night on a sample repository. The agent is a script, not a model; all else "
+                 "is real.\n"
+                 "  multiply  lands at the first attempt\n"
+                 "  square    depends on multiply, and waits for it\n"
+                 "  subtract  goes red at the gate, and is repaired\n"
+                 "  divide    its agent claims success, having changed nothing\n");
     if (!night_work(cli, &plan, error) || (night_report(cli, error), *error != NULL))
         return EXIT_UNSETTLED;
 

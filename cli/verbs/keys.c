@@ -40,7 +40,8 @@ run(Cli *cli, char **arguments, GError **error)
 
     g_autofree char *redis = g_uri_join_with_user(G_URI_FLAGS_NONE, "redis", "", password, NULL,
                                                   hub.host, hub.port, "", NULL, NULL);
-    g_autofree char *bus = g_uri_join(G_URI_FLAGS_NONE, "tcp", NULL, hub.host, hub.port + 1, "", NULL, NULL);
+    g_autofree char *bus =
+        g_uri_join(G_URI_FLAGS_NONE, "tcp", NULL, hub.host, hub.port + 1, "", NULL, NULL);
 
     if (cli->json)
         output_json(json_pack("{ss ss ss}", SITE_REDIS_VARIABLE, redis, SITE_BUS_VARIABLE, bus,

@@ -10,7 +10,8 @@ static const GOptionEntry options[] = {
     { "parallel", 0, 0, G_OPTION_ARG_NONE, &parallel, "Run a checklist's items side by side" },
     { "until", 0, 0, G_OPTION_ARG_FILENAME, &until,
       "Start nothing after this time or duration (default 10h)", "07:00" },
-    { "dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run, "Print the plan and the limits, and do nothing" },
+    { "dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run,
+      "Print the plan and the limits, and do nothing" },
     G_OPTION_ENTRY_NULL,
 };
 

@@ -22,11 +22,11 @@ pin(const RepoConfig *repo, const char *branch, GError **error)
 {
     g_autofree char *local = g_strconcat("refs/heads/", branch, NULL);
     g_autofree char *remote = g_strconcat("refs/remotes/", branch, NULL);
-    g_autofree char *found = gitcmd_read(
-        repo->path,
-        ARGV("for-each-ref", "--format=%(refname)%00%(objectname)%00%(subject)", "--count=1", local,
-             remote),
-        error);
+    g_autofree char *found =
+        gitcmd_read(repo->path,
+                    ARGV("for-each-ref", "--format=%(refname)%00%(objectname)%00%(subject)",
+                         "--count=1", local, remote),
+                    error);
 
     if (found == NULL)
         return NULL;
