@@ -10,7 +10,7 @@ Reply *adding_send(Cli *cli, const Command *command, const Config *config, const
 /* Refuses what the board would, if there is no state yet for it to look at. */
 gboolean adding_check(Cli *cli, const GPtrArray *briefs, GError **error);
 
-/* Says what is new, changed and already done. */
+/* Prints what became of each brief. */
 void adding_print(const Reply *reply);
 
 /* All of the above for a verb. Returns its exit status. */

@@ -5,7 +5,7 @@
 
 #define EXIT_FINE 0
 #define EXIT_UNSETTLED 1 /* a task is left unfinished, or something does not hold */
-#define EXIT_USAGE 2     /* bad usage, config or brief, with nothing changed */
+#define EXIT_USAGE 2     /* the command line, the config or a brief was refused */
 
 #define VERB_ANY_NUMBER G_MAXUINT
 

@@ -88,7 +88,7 @@ starter_config(const Config *config)
               "prepares a working copy");
     add_value(out, repo->n_copy > 0 ? "copy" : "# copy",
               repo->n_copy > 0 ? repo->copy[0] : ".env.test",
-              "ignored files that a working copy needs");
+              "copied in from your checkout, though git ignores it");
     add_line(out, "# protect: [migrations/**]", "a change here waits for your approval");
     add_checks(out, repo);
     add_agents(out, config);

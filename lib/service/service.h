@@ -1,5 +1,5 @@
 /*
- * What every service is: one thread on a GLib loop that beats, hears events and takes steps.
+ * What every service is: a single-threaded GLib loop that beats, hears events and takes steps.
  *
  * A step looks at the store and does whatever is due, so missing an event, or acting on the same
  * state twice, is harmless. It blocks only on Redis; anything slower is a job.

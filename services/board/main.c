@@ -1,4 +1,4 @@
-/* The board: takes tasks and commands in, and decides what happens to whatever is not running. */
+/* The board: applies commands, releases dependencies, settles setbacks and ends the night. */
 #include "decider.h"
 #include "dependencies.h"
 #include "desk.h"

@@ -11,7 +11,7 @@ gboolean
 proxy_run(GError **error)
 {
     g_autofree char *lock_path = site_path("bus.lock");
-    /* A second bind to a live ipc path would succeed, and take all new clients. */
+    /* ZeroMQ lets another proxy bind the same socket file, and steal all new clients. */
     g_auto(Fd) lock = files_lock(lock_path, LOCK_EX | LOCK_NB, error);
     zsock_t *in = lock >= 0 ? bus_socket_open(ZMQ_XSUB, error) : NULL;
     zsock_t *out = in != NULL ? bus_socket_open(ZMQ_XPUB, error) : NULL;

@@ -1,4 +1,4 @@
-/* The heartbeat: notices what has stopped or stands idle, and tells the user. */
+/* The heartbeat: raises alerts for stalls and idle capacity, and sends the notifications. */
 #include "outage.h"
 #include "pass.h"
 #include "refill.h"
