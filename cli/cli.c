@@ -1,7 +1,6 @@
 #include "cli.h"
 
 #include "base/error.h"
-#include "base/files.h"
 #include "base/list.h"
 #include "base/site.h"
 #include "base/text.h"

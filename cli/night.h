@@ -20,6 +20,3 @@ gboolean night_work(Cli *cli, const NightPlan *plan, GError **error);
 
 /* Prints the report. Returns the exit status that the night deserves. */
 int night_report(Cli *cli, GError **error);
-
-/* Ends the night, if the board answers soon, and gives its notifications a moment to leave. */
-void night_stop(Cli *cli, const char *reason);

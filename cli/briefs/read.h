@@ -13,6 +13,7 @@
  */
 GPtrArray *briefs_read(char **arguments, const Config *config, gboolean parallel, GError **error);
 
-/* Lends the repository that a name, a path or a URL means; for NULL, the only or the current one.
+/*
+ * Lends the repository that a name, a path or a URL means; for NULL, the only or the current one.
  */
 const RepoConfig *briefs_find_repo(const Config *config, const char *named, GError **error);

@@ -2,7 +2,6 @@
 #include "config/parse.h"
 
 #include "base/list.h"
-#include "base/text.h"
 #include "config/schema.h"
 
 #include <string.h>

@@ -1,8 +1,6 @@
 /* What values must be, beyond their types. Nothing here looks at the machine. */
 #include "config/parse.h"
 
-#include "base/pb.h"
-#include "base/text.h"
 #include "check/config.h"
 #include "github/github.h"
 #include "notify/settings.h"

@@ -1,4 +1,5 @@
-/* A repository's setup, checks and canaries on a clean copy of its target, as the gate runs them.
+/*
+ * A repository's setup, checks and canaries on a clean copy of its target, as the gate runs them.
  */
 #include "doctor/doctor.h"
 

@@ -1,7 +1,6 @@
 #include "preflight/preflight.h"
 
 #include "base/error.h"
-#include "base/text.h"
 #include "config/load.h"
 #include "output.h"
 #include "preflight/needs.h"

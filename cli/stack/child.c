@@ -1,7 +1,6 @@
 #include "stack/child.h"
 
 #include "base/clock.h"
-#include "base/error.h"
 #include "base/files.h"
 #include "base/site.h"
 #include "logs/logs.h"

@@ -6,7 +6,6 @@
 #include "base/site.h"
 
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 static const char base_settings[] = {

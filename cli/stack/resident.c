@@ -1,7 +1,6 @@
 #include "stack/resident.h"
 
 #include "base/clock.h"
-#include "base/error.h"
 #include "base/site.h"
 #include "output.h"
 #include "process/process.h"

@@ -1,6 +1,5 @@
 /* Only files are written: no commit, no object and nothing in the index. It is all or nothing. */
 #include "base/error.h"
-#include "base/list.h"
 #include "git/command.h"
 #include "git/lfs.h"
 #include "output.h"
@@ -32,7 +31,8 @@ prepend(GByteArray *patches, GBytes *patch)
     g_byte_array_prepend(patches, g_bytes_get_data(patch, NULL), g_bytes_get_size(patch));
 }
 
-/* Whether the step could be undone, after the later ones that are there. A wrong mode only warns.
+/*
+ * Whether the step could be undone, after the later ones that are there. A wrong mode only warns.
  */
 static gboolean
 is_there(const Taking *taking, GBytes *step, const GByteArray *later)

@@ -1,4 +1,3 @@
-#include "base/list.h"
 #include "progress.h"
 #include "verb.h"
 

@@ -1,7 +1,7 @@
-#include "night.h"
 #include "stack/resident.h"
 #include "stack/stack.h"
 #include "verb.h"
+#include "vigil.h"
 
 static int
 run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
@@ -16,7 +16,7 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     if (resident == NULL)
         return EXIT_UNSETTLED;
     resident_stay();
-    night_stop(cli, "the stack was taken down");
+    vigil_end_night(cli, "the stack was taken down");
     return EXIT_FINE;
 }
 

@@ -23,6 +23,7 @@ gboolean files_remove(const char *path, GError **error);
 /* Removes the files of `folder` that were last written more than `age_ms` ago. */
 void files_remove_old(const char *folder, gint64 age_ms);
 
-/* Takes flock(2) `operation` on `path`. Returns -1 on failure, with ERROR_CONFLICT if it is held.
+/*
+ * Takes flock(2) `operation` on `path`. Returns -1 on failure, with ERROR_CONFLICT if it is held.
  */
 Fd files_lock(const char *path, int operation, GError **error);

@@ -17,6 +17,12 @@ json_get_text(const json_t *object, const char *key)
     return text_or(json_string_value(json_object_get(object, key)), "");
 }
 
+json_int_t
+json_get_integer(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
 /* Element `i` of the array at `values`; a single field is an array of one. NULL to leave it out. */
 static json_t *
 from_value(const ProtobufCFieldDescriptor *field, gconstpointer values, gsize i)

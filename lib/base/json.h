@@ -12,6 +12,9 @@ json_t *json_text(const char *text);
 /* Lends the string under `key`, or "" if `object` has none. */
 const char *json_get_text(const json_t *object, const char *key);
 
+/* The whole number under `key`, or 0 if `object` has none. */
+json_int_t json_get_integer(const json_t *object, const char *key);
+
 /* Fields by name and enums as lower-case names. Absent messages and bytes are left out. */
 json_t *json_from_message(gconstpointer message);
 json_t *json_from_messages(const GPtrArray *messages);

@@ -1,7 +1,5 @@
 #include "client/feed.h"
 
-#include "base/list.h"
-
 struct Feed {
     Store *store;
     Bus *bus;

@@ -1,5 +1,7 @@
 #include "fault/cause.h"
 
+#include "task/task.h"
+
 #include <glib.h>
 
 #define SIGNATURE_LENGTH 8
@@ -13,7 +15,7 @@
 static char *
 without_witnesses(const Failure *failure)
 {
-    if (failure->cause != FAILURE__CAUSE__RED && failure->cause != FAILURE__CAUSE__RED_TOGETHER)
+    if (!failure_is_red(failure))
         return g_strdup(failure->evidence);
 
     g_autoptr(GRegex) witness = g_regex_new(WITNESS_LINE, 0, 0, NULL);

@@ -44,7 +44,8 @@ permission_of(Reading *reading, const char *login)
     return g_hash_table_lookup(github->permissions, login);
 }
 
-/* A member or a collaborator may only be able to read, so that counts only if nothing else tells.
+/*
+ * A member or a collaborator may only be able to read, so that counts only if nothing else tells.
  */
 static gboolean
 can_write(Reading *reading, const char *login, const char *association)

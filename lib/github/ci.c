@@ -51,8 +51,7 @@ list_statuses(Github *github, const char *commit, GError **error)
         return NULL;
     if (!g_str_equal(json_get_text(combined, "sha"), commit) || !json_is_array(statuses))
         return json_array();
-    if (json_integer_value(json_object_get(combined, "total_count")) <=
-        (json_int_t)json_array_size(statuses))
+    if (json_get_integer(combined, "total_count") <= (json_int_t)json_array_size(statuses))
         return json_incref(statuses);
     *strchr(path, '?') = '\0';
     return api_list(github, path, "statuses", error);
@@ -64,7 +63,7 @@ describe_failure(Github *github, const json_t *failure)
 {
     const json_t *output = json_object_get(failure, "output");
     g_autofree char *path = g_strdup_printf("actions/jobs/%" JSON_INTEGER_FORMAT "/logs",
-                                            json_integer_value(json_object_get(failure, "id")));
+                                            json_get_integer(failure, "id"));
     g_autofree char *log = is_from_actions(failure) ? api_get_text(github, path, NULL) : NULL;
     g_autofree char *said =
         g_strjoin("\n", json_get_text(output, "title"), json_get_text(output, "summary"),

@@ -33,7 +33,7 @@ read_issue(const Github *github, const json_t *item)
     json_t *label;
     gsize i;
 
-    issue->number = (guint64)json_integer_value(json_object_get(item, "number"));
+    issue->number = (guint64)json_get_integer(item, "number");
     pb_set(&issue->title, json_get_text(item, "title"));
     pb_set(&issue->body, json_get_text(item, "body"));
     pb_set(&issue->url, json_get_text(item, "html_url"));
@@ -167,7 +167,7 @@ github_pull_request(Github *github, const PullRequest *pull, GError **error)
     if (open == NULL)
         return NULL;
 
-    json_int_t number = json_integer_value(json_object_get(json_array_get(open, 0), "number"));
+    json_int_t number = json_get_integer(json_array_get(open, 0), "number");
     g_autofree char *path = g_strdup_printf("pulls/%" JSON_INTEGER_FORMAT, number);
     json_t *fields = json_pack("{so}", "body", body_of(pull->body, ""));
 

@@ -17,12 +17,6 @@ typedef struct {
     const json_t *source;
 } Signal;
 
-static json_int_t
-number(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
 static gboolean
 agree_on(const json_t *one, const json_t *other, const char *key)
 {
@@ -36,25 +30,26 @@ is_superseded(const json_t *workflow_runs, const json_t *run)
     for (gsize i = 0; i < json_array_size(workflow_runs); i++) {
         const json_t *other = json_array_get(workflow_runs, i);
 
-        if (number(other, "workflow_id") == number(run, "workflow_id") &&
+        if (json_get_integer(other, "workflow_id") == json_get_integer(run, "workflow_id") &&
             agree_on(other, run, "head_sha") && agree_on(other, run, "event") &&
-            number(other, "id") > number(run, "id"))
+            json_get_integer(other, "id") > json_get_integer(run, "id"))
             return TRUE;
     }
     return FALSE;
 }
 
-/* A pull request's run tests a merge, not this commit. A workflow's newer run replaces its older.
+/*
+ * A pull request's run tests a merge, not this commit. A workflow's newer run replaces its older.
  */
 static gboolean
 counts(const CiFacts *facts, const json_t *check_run)
 {
-    json_int_t suite = number(json_object_get(check_run, "check_suite"), "id");
+    json_int_t suite = json_get_integer(json_object_get(check_run, "check_suite"), "id");
     json_t *run;
     gsize i;
 
     json_array_foreach(facts->workflow_runs, i,
-                       run) if (number(run, "check_suite_id") == suite &&
+                       run) if (json_get_integer(run, "check_suite_id") == suite &&
                                 (g_str_has_prefix(json_get_text(run, "event"), "pull_request") ||
                                  is_superseded(facts->workflow_runs, run))) return FALSE;
     return g_str_equal(json_get_text(check_run, "head_sha"), facts->commit);
@@ -119,7 +114,7 @@ worst_named(const GArray *signals, const char *name)
 static json_int_t
 suite_of(const Signal *signal)
 {
-    return number(json_object_get(signal->source, "check_suite"), "id");
+    return json_get_integer(json_object_get(signal->source, "check_suite"), "id");
 }
 
 /* A job is skipped when one that it needs has failed, and is missing until those have ended. */

@@ -1,6 +1,5 @@
 #include "notify/notifier.h"
 
-#include "base/clock.h"
 #include "base/list.h"
 #include "notify/channel.h"
 #include "notify/outbox.h"

@@ -1,7 +1,6 @@
 #include "receipt/history.h"
 
 #include "base/clock.h"
-#include "base/error.h"
 #include "base/list.h"
 #include "base/pb.h"
 #include "base/site.h"

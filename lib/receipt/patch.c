@@ -1,7 +1,5 @@
 #include "receipt/patch.h"
 
-#include "base/error.h"
-#include "base/text.h"
 #include "git/command.h"
 
 GBytes *

@@ -14,7 +14,8 @@ char *receipt_message(const Receipt *receipt, const char *title);
 /* The task that a message claims to land, or NULL. */
 char *receipt_claim(const char *message);
 
-/* The message for a delivery that is made again on another base, where its receipt does not hold.
+/*
+ * The message for a delivery that is made again on another base, where its receipt does not hold.
  */
 char *receipt_carried(const char *message, const char *task);
 

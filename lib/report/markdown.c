@@ -58,10 +58,9 @@ put(GString *page, const char *before, const char *text, const char *after)
 static void
 put_code(GString *page, const char *text)
 {
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-
-    for (char **line = lines; *line != NULL; line++)
-        g_string_append_printf(page, "%s      %s\n", line == lines ? "\n" : "", *line);
+    if (*text != '\0')
+        g_string_append_c(page, '\n');
+    text_append_indented(page, "      ", text);
 }
 
 static void

@@ -51,7 +51,8 @@ typedef struct {
     gpointer data;
 } SandboxWatch;
 
-/* Only one of `command` and `argv` is required. Vectors end with NULL, arrays with a zeroed item.
+/*
+ * Only one of `command` and `argv` is required. Vectors end with NULL, arrays with a zeroed item.
  */
 typedef struct {
     const char *command;     /* for sh -c */

@@ -1,6 +1,5 @@
 #include "sandbox/view.h"
 
-#include "base/list.h"
 #include "sandbox/beneath.h"
 
 #include <errno.h>

@@ -1,4 +1,5 @@
-/* Copies into and out of slots, rewriting only what differs, and following no link on either side.
+/*
+ * Copies into and out of slots, rewriting only what differs, and following no link on either side.
  */
 #pragma once
 

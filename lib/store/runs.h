@@ -4,7 +4,8 @@
 #include "run.pb-c.h"
 #include "store/txn.h"
 
-/* Queues a copy of `run`, or puts a claimed one back. Within a role, the lowest `order` is first.
+/*
+ * Queues a copy of `run`, or puts a claimed one back. Within a role, the lowest `order` is first.
  */
 Run *runs_queue(Txn *txn, const Run *run);
 

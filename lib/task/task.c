@@ -60,6 +60,12 @@ task_needs_no_agent(const Task *task)
 }
 
 gboolean
+task_is_approved(const Task *task)
+{
+    return g_str_equal(task->approved, task->attempt->commit);
+}
+
+gboolean
 task_was_given_up(const Task *task)
 {
     return task->state == TASK__STATE__BOARD && task->failure != NULL &&
@@ -82,6 +88,13 @@ gboolean
 task_has_attempts_left(const Task *task, const TaskRules *rules)
 {
     return task->attempts - task->forgiven < rules->attempts;
+}
+
+gboolean
+failure_is_red(const Failure *failure)
+{
+    return failure != NULL && (failure->cause == FAILURE__CAUSE__RED ||
+                               failure->cause == FAILURE__CAUSE__RED_TOGETHER);
 }
 
 gboolean

@@ -29,6 +29,9 @@ const char *task_owner(const Task *task);
 /* A submitted branch or a revert, which goes straight to the gate. */
 gboolean task_needs_no_agent(const Task *task);
 
+/* The user has approved the very change that is its attempt, which it must have. */
+gboolean task_is_approved(const Task *task);
+
 /* It is on the board because the gate could reach no verdict. Its change is still good to test. */
 gboolean task_was_given_up(const Task *task);
 
@@ -36,6 +39,9 @@ gboolean task_was_given_up(const Task *task);
 Run__Role task_role(const Task *task, const TaskRules *rules);
 
 gboolean task_has_attempts_left(const Task *task, const TaskRules *rules);
+
+/* A check failed with it, alone or beside other work. It accepts NULL. */
+gboolean failure_is_red(const Failure *failure);
 
 gboolean failure_is_charged(const Failure *failure);
 gboolean wait_needs_person(Wait wait);

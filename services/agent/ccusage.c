@@ -2,7 +2,8 @@
 
 #include "base/clock.h"
 #include "base/pb.h"
-#include "streams/dialect.h"
+#include "budget/budget.h"
+#include "fields.h"
 
 static double
 estimate(const BudgetConfig *budget, guint64 tokens)

@@ -3,7 +3,6 @@
 
 #include "base/list.h"
 #include "base/text.h"
-#include "landing.pb-c.h"
 #include "store/runs.h"
 #include "store/tasks.h"
 
@@ -61,63 +60,6 @@ has_a_free_lane(const Round *round, GHashTable *but_for)
     return FALSE;
 }
 
-/* A task that was split stands for its parts. A part is never split again. */
-static void
-add_dependency(Txn *txn, LaneOrder *order, const char *id)
-{
-    const Task *task = txn_get(txn, task, id);
-
-    if (task == NULL || text_among(id, order->task->waived, order->task->n_waived))
-        return;
-    for (gsize i = 0; i < MAX(task->n_parts, 1); i++) {
-        const Task *done = task->n_parts > 0 ? txn_get(txn, task, task->parts[i]) : task;
-
-        if (done == NULL || text_among(done->id, order->task->waived, order->task->n_waived))
-            continue;
-
-        LaneOrder__Dependency *dependency = pb_new(lane_order__dependency);
-
-        dependency->task = pb_copy(done);
-        dependency->line = pb_copy(txn_get(txn, line, done->brief->repo));
-        pb_set(&dependency->notes, text_is_empty(done->commit) ? tasks_baton(txn, done->id) : "");
-        pb_append(order, dependencies, dependency);
-    }
-}
-
-static const char *
-tip_for(Txn *txn, const Line *line, Mode mode)
-{
-    const gboolean delivers = mode == MODE__DIFF || mode == MODE__BRANCH;
-    const Lines *lines = delivers ? txn_get(txn, lines, line->repo) : NULL;
-
-    if (lines == NULL)
-        return line->tip;
-    return text_or(mode == MODE__DIFF ? lines->diff : lines->branch, line->tip);
-}
-
-static gboolean
-start_task(const Round *round, const Run *run, const char *agent, LaneOrder *order)
-{
-    g_autofree char *reason =
-        g_strdup_printf("%s by %s", pb_enum_name(run__role, run->role), agent);
-    Txn *txn = round->txn;
-    Input input = INPUT__INIT;
-
-    input.kind = INPUT__KIND__START;
-    input.agent = (char *)agent;
-    input.reason = reason;
-    order->task = pb_copy(tasks_apply(txn, round->facts.config, run->task, &input, NULL));
-    if (order->task == NULL)
-        return FALSE;
-
-    pb_set(&order->baton, tasks_baton(txn, run->task));
-    order->line = pb_copy(txn_get(txn, line, run->repo));
-    pb_set(&order->start, tip_for(txn, order->line, order->task->brief->mode));
-    for (gsize i = 0; run->role != RUN__ROLE__REVIEW && i < order->task->brief->n_after; i++)
-        add_dependency(txn, order, order->task->brief->after[i]);
-    return TRUE;
-}
-
 /* A command may be a file of the repository, so it gets a copy even for a run without a task. */
 static void
 lend_first_repo(const Round *round, LaneOrder *order)
@@ -155,7 +97,7 @@ claim(Round *round, Run *run, const Outlook *outlook)
     if (text_is_empty(run->task))
         txn_emit(round->txn, "run.start", run->id, "%s by %s", pb_enum_name(run__role, run->role),
                  agent);
-    else if (!start_task(round, run, agent, order))
+    else if (!order_start_task(round->txn, round->facts.config, run, agent, order))
         return;
     if (order->task == NULL && outlook->agent->command != NULL)
         lend_first_repo(round, order);

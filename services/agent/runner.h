@@ -52,6 +52,12 @@ gboolean roster_read_facts(Txn *txn, Runner *runner, Facts *out_facts);
 /* Takes all the runs that this runner has lanes for, and starts them. */
 void claim_runs(Runner *runner);
 
+/* order.c */
+
+/* Fills in the task's part of `order`. FALSE if the task can no longer start. */
+gboolean order_start_task(Txn *txn, const Config *config, const Run *run, const char *agent,
+                          LaneOrder *order);
+
 /* lanes.c */
 
 void lanes_start(Runner *runner, const LaneOrder *order);

@@ -1,4 +1,5 @@
-/* Decides what happens to tasks in the state `board`: by rule, or by a turn of the board's agent.
+/*
+ * Decides what happens to tasks in the state `board`: by rule, or by a turn of the board's agent.
  */
 #pragma once
 

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/list.h"
-#include "base/text.h"
 #include "store/nights.h"
 #include "store/runs.h"
 #include "store/tasks.h"
@@ -125,7 +124,8 @@ any_can_move(Txn *txn, const Night *night, Task__State state, guint limit)
     return FALSE;
 }
 
-/* Those in `waiting` move only when another does. Looking at the first of each nearly always tells.
+/*
+ * Those in `waiting` move only when another does. Looking at the first of each nearly always tells.
  */
 static gboolean
 tasks_can_move(Txn *txn, const Night *night)

@@ -210,7 +210,8 @@ do_duty(Visit *visit, const Matter *matter, const Issue *issue, Move *move, GErr
     }
 }
 
-/* One issue that refuses, a locked one say, does not hold up the others. An outage ends the round.
+/*
+ * One issue that refuses, a locked one say, does not hold up the others. An outage ends the round.
  */
 static void
 note_failure(Visit *visit, guint64 issue, const GError *error)

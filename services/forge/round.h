@@ -1,4 +1,5 @@
-/* The job that talks to GitHub: RoundRequest in, Round out. All that it writes is safe to repeat.
+/*
+ * The job that talks to GitHub: RoundRequest in, Round out. All that it writes is safe to repeat.
  */
 #pragma once
 

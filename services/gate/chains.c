@@ -1,7 +1,5 @@
 #include "chains.h"
 
-#include "base/error.h"
-#include "base/text.h"
 #include "faults.h"
 #include "news.h"
 #include "target/chain.h"

@@ -16,7 +16,8 @@ gint64 errands_time_waited(const Keeper *keeper);
 /* Adds what they are doing to `doing`, and their tasks' ids, lent, to `tasks`. */
 void errands_describe(const Keeper *keeper, GPtrArray *doing, GPtrArray *tasks);
 
-/* Starts check_job for `order`, of which only `commit`, `request`, `task` and `purpose` are read.
+/*
+ * Starts check_job for `order`, of which only `commit`, `request`, `task` and `purpose` are read.
  */
 Job *errands_start_check(Keeper *keeper, CheckOrder order, JobDone done, JobProgress progress,
                          gpointer data);

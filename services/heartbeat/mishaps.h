@@ -3,7 +3,8 @@
 
 #include "facts.h"
 
-/* An array of Mishap, starting with those among the latest events, so that a restart forgets none.
+/*
+ * An array of Mishap, starting with those among the latest events, so that a restart forgets none.
  */
 GPtrArray *mishaps_recall(Store *store, gint64 now);
 

@@ -1,4 +1,5 @@
-/* The heartbeat's one action: asking the board for a brief from the reserve when a lane would idle.
+/*
+ * The heartbeat's one action: asking the board for a brief from the reserve when a lane would idle.
  */
 #pragma once
 

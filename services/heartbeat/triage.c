@@ -39,18 +39,11 @@ triager_free(Triager *triager)
 }
 
 static gboolean
-is_red(const Failure *failure)
-{
-    return failure != NULL && (failure->cause == FAILURE__CAUSE__RED ||
-                               failure->cause == FAILURE__CAUSE__RED_TOGETHER);
-}
-
-static gboolean
 raises_question(const Event *event)
 {
     if (g_str_equal(event->kind, "alert.open"))
         return event->alert->kind != ALERT__KIND__NOTICE;
-    return event->transition != NULL && is_red(event->transition->failure);
+    return event->transition != NULL && failure_is_red(event->transition->failure);
 }
 
 gboolean
@@ -75,7 +68,7 @@ ask(Txn *txn, const Config *config, const Event *event)
     pb_autofree Run *run = pb_new(run);
 
     pb_setf(&run->id, "triage-%" G_GUINT64_FORMAT, event->sequence);
-    if (txn_get(txn, triage, run->id) != NULL || (task != NULL && !is_red(task->failure)))
+    if (txn_get(txn, triage, run->id) != NULL || (task != NULL && !failure_is_red(task->failure)))
         return;
     if (task != NULL) {
         pb_set(&triage->task, task->id);

@@ -1,6 +1,5 @@
 #include "jobs.h"
 
-#include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "git/mirror.h"

@@ -60,6 +60,7 @@ class Project:
         self.folder = Path(folder)
         self.repo = self.folder / name
         self.state = self.repo / ".git" / "nightshift"
+        self.mirror = self.state / "mirrors" / f"{name}.git"
         self.home = self.folder / "home"
         self.shared = self.folder / "shared"
         self.started = []
@@ -213,6 +214,9 @@ class Project:
     def task(self, id):
         """Everything about one task, as `show --json` has it."""
         return self.json("show", id)
+
+    def alerts(self, rule=None):
+        return [alert for alert in self.status()["alerts"] if rule in (None, alert["rule"])]
 
     def events(self, kind=None):
         events = map(json.loads, self.cli("events", "--json").stdout.splitlines())

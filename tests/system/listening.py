@@ -55,9 +55,7 @@ def web_server(status=200, reply=""):
 
 
 def open_alert(project, rule):
-    def find():
-        return next((a for a in project.status()["alerts"] if a["rule"] == rule), None)
-    return wait_for(find, f"the alert {rule}")
+    return wait_for(lambda: project.alerts(rule), f"the alert {rule}")[0]
 
 
 def alert_story(project, rule=None):

@@ -66,4 +66,4 @@ def states(project):
 
 
 def alerts(project):
-    return {alert["rule"]: alert["message"] for alert in project.status()["alerts"]}
+    return {alert["rule"]: alert["message"] for alert in project.alerts()}

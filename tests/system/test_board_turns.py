@@ -247,7 +247,7 @@ def test_a_stuck_lane_reaches_the_board_and_one_that_polls_a_queued_test_does_no
         "alert:lane-failing/failing", "alert:lane-spinning/spinning"]
     assert ("open", "polling") not in alert_story(project)
     project.cli("down")
-    assert "gate-idle" not in [alert["rule"] for alert in project.status()["alerts"]]
+    assert "gate-idle" not in [alert["rule"] for alert in project.alerts()]
 
 
 def test_tasks_that_the_gate_finds_red_for_one_cause_are_one_item(project):

@@ -142,7 +142,7 @@ def test_only_success_on_the_very_commit_lands_and_the_token_stays_secret(projec
     assert github.seen_elsewhere and "authorization" not in str(github.seen_elsewhere).lower()
 
     def held_for(words):
-        wait_for(lambda: any(words in alert["message"] for alert in project.status()["alerts"]),
+        wait_for(lambda: any(words in alert["message"] for alert in project.alerts()),
                  f"an alert with {words!r}")
         assert project.git("rev-parse", "main", cwd=remote) == main
         assert project.tasks()["issue-2"]["state"] == "gating"
@@ -157,7 +157,7 @@ def test_only_success_on_the_very_commit_lands_and_the_token_stays_secret(projec
     wait_for(lambda: github.count("checks/list-for-ref") >= looks + 3, "the skip to be seen")
     held_for("no verdict")
     github.ci = lambda sha: [job("test", None)]
-    wait_for(lambda: not any(a["rule"] == "cannot-land" for a in project.status()["alerts"]),
+    wait_for(lambda: not project.alerts("cannot-land"),
              "a running check to clear the alert")
     github.ci = lambda sha: [job("test", None, status="queued")]
     held_for("test: queued")

@@ -73,7 +73,7 @@ def test_any_frozen_service_is_notified_within_20_seconds_and_the_night_finishes
 
     assert night.wait(60) == 0
     assert project.landed() == ["patient"]
-    assert project.status()["alerts"] == []
+    assert project.alerts() == []
     assert sorted(news["subject"] for news in phone.heard("service-down")) == [
         "agent", "board", "bus", "gate", "heartbeat", "redis"]
 
@@ -137,7 +137,7 @@ def test_a_gate_without_verdicts_is_stalled_however_its_log_grows(project):
         assert "slow waits" in wait_for(log_grows_until_told, "news of the stall")[0]["message"]
         project.release("check")
     project.wait_state("slow", "landed")
-    wait_for(lambda: not project.status()["alerts"], "the alert to clear")
+    wait_for(lambda: not project.alerts(), "the alert to clear")
 
 
 def test_a_model_server_that_is_down_is_one_alert_and_costs_no_attempt(project):
@@ -252,7 +252,7 @@ def test_an_alert_is_told_once_across_restarts_and_triage_only_advises(project):
         phone.wait("service-down", "heartbeat")
         wait_for_passes(dead_man, 3)
         project.write({"database-is-down": None})
-        wait_for(lambda: not project.status()["alerts"], "the alert to clear")
+        wait_for(lambda: not project.alerts(), "the alert to clear")
         assert alert_story(project, "probe-failing") == [("open", "database"),
                                                          ("clear", "database")]
         assert len(phone.heard("probe-failing")) == 1

@@ -21,7 +21,7 @@ def stall_checkout(project, path):
 
 
 def attempt_refs(project):
-    mirror = next(project.state.glob("mirrors/*.git"))
+    mirror = project.mirror
     return project.git("for-each-ref", "--format=%(refname)", "refs/attempts", cwd=mirror).split()
 
 

@@ -11,6 +11,16 @@ def git_folder(project):
     return {path: path.read_bytes() for path in paths if path.is_file()}
 
 
+def push_after_barrier(project):
+    """Returns a new remote to push to. The check stops at a barrier once it sees work.txt."""
+    remote = project.folder / "remote.git"
+    project.git("clone", "-q", "--bare", ".", remote)
+    project.git("remote", "add", "origin", remote)
+    check = f"if [ -e work.txt ]; then {project.barrier('check')}; fi"
+    project.configure(mode="push", checks={"tests": {"run": check}})
+    return remote
+
+
 def test_three_nights_for_a_user_with_no_tests_who_wants_no_commits(project):
     project.configure(review=True, checks=None, mode="diff")
     untouched = git_folder(project)
@@ -71,11 +81,7 @@ def test_a_brief_that_asks_for_a_patch_stays_off_the_target(project):
 
 
 def test_a_push_follows_the_remote_and_tells_of_a_refusal(project):
-    remote = project.folder / "remote.git"
-    project.git("clone", "-q", "--bare", ".", remote)
-    project.git("remote", "add", "origin", remote)
-    check = f"if [ -e work.txt ]; then {project.barrier('check')}; fi"
-    project.configure(mode="push", checks={"tests": {"run": check}})
+    remote = push_after_barrier(project)
     hook = remote / "hooks/pre-receive"
     unpushed = project.commit({"unpushed": "\n"})
     brief = project.folder / "work.md"
@@ -101,7 +107,7 @@ def test_a_push_follows_the_remote_and_tells_of_a_refusal(project):
     assert "#1" not in project.git("log", "main", cwd=remote)
     assert project.tasks()["work"]["attempts"] == 1
     assert [entry["task"] for entry in project.json("report")["landed"]] == ["work"]
-    assert not any("protected" in alert["message"] for alert in project.status()["alerts"])
+    assert not any("protected" in alert["message"] for alert in project.alerts())
 
 
 def test_an_idle_stack_builds_on_the_users_new_commits(project):
@@ -124,18 +130,14 @@ def test_a_remote_that_cannot_be_read_ends_the_night_before_any_work(project):
 
 
 def test_a_remote_that_shuts_us_out_before_the_push_leaves_the_task_free_to_cancel(project):
-    remote = project.folder / "remote.git"
-    project.git("clone", "-q", "--bare", ".", remote)
-    project.git("remote", "add", "origin", remote)
-    check = f"if [ -e work.txt ]; then {project.barrier('check')}; fi"
-    project.configure(mode="push", checks={"tests": {"run": check}})
+    remote = push_after_barrier(project)
     run = project.start("run", project.brief("work"))
     project.wait_reached("check")
     remote.rename(project.folder / "gone.git")
     project.release("check")
 
     assert run.wait() == 1
-    [alert] = project.status()["alerts"]
+    [alert] = project.alerts()
     assert "remote.git" in alert["message"]
     project.cli("cancel", "work")
 

@@ -11,7 +11,7 @@ from harness import BIN, wait_for
 
 def attempts_kept(project, task):
     """The refs of a task's attempts in the mirror, and the files in each."""
-    mirror, = project.state.glob("**/repo.git")
+    mirror = project.mirror
     refs = project.git("for-each-ref", "--format=%(refname)", f"refs/attempts/{task}/", cwd=mirror)
     return [project.git("ls-tree", "-r", "--name-only", ref, cwd=mirror).split()
             for ref in refs.split()]

@@ -31,7 +31,7 @@ def say(**line):
 
 
 def alerts(project):
-    return {(alert["rule"], alert["subject"]) for alert in project.status()["alerts"]}
+    return {(alert["rule"], alert["subject"]) for alert in project.alerts()}
 
 
 def costs(project):

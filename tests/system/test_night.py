@@ -246,7 +246,7 @@ def test_an_edited_config_takes_effect_and_a_broken_one_leaves_the_last(project)
     project.wait_reached("a")
 
     project.configure(lanez=1, attempts="many")
-    alert = wait_for(lambda: [a for a in project.status()["alerts"] if a["rule"] == "config"])[0]
+    alert = wait_for(lambda: project.alerts("config"))[0]
     assert "nightshift.yml:" in alert["message"]
 
     project.configure(lanes=2)
@@ -254,7 +254,7 @@ def test_an_edited_config_takes_effect_and_a_broken_one_leaves_the_last(project)
     for id in "ab":
         project.release(id)
         assert project.wait_state(id, "landed")["attempts"] == 1
-    assert not [a for a in project.status()["alerts"] if a["rule"] == "config"]
+    assert not project.alerts("config")
 
 
 def test_a_terminal_gets_live_progress_and_no_escape_from_an_agent(project):

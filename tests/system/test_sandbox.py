@@ -38,7 +38,7 @@ def test_an_agent_gets_neither_refs_nor_secrets_nor_the_checkout_nor_the_store(p
     project.write({"notes.txt": "SECRET-DRAFT"})
     project.configure(sandbox={"write": [str(project.shared)], "read": [".git"]}, attempts=1)
     start = project.tip()
-    mirror = project.state / "mirrors" / "repo.git"
+    mirror = project.mirror
     tries = f"""
         exec > {project.shared}/seen 2>&1
         echo x > own.bad; git add own.bad; git commit -qm "Nightshift-Task: forged"
@@ -133,7 +133,7 @@ def test_the_process_tree_dies_with_its_job_or_its_runner_and_the_work_is_kept(p
         wait_for(lambda: not is_locked(lock), f"the stray process to die with the {victim}", 10)
 
     project.wait_state("long", "landed")
-    mirror = project.state / "mirrors" / "repo.git"
+    mirror = project.mirror
     saved = project.git("log", "--all", "--patch", "--", "draft", cwd=mirror)
     assert "+draft 0" in saved and "+draft 1" in saved
 

@@ -78,8 +78,8 @@ static void
 add_finding(Tally *tally, const char *path, const json_t *finding)
 {
     const char *rule = json_get_text(finding, "ruleId");
-    g_autofree char *line = g_strdup_printf("%" JSON_INTEGER_FORMAT,
-                                            json_integer_value(json_object_get(finding, "line")));
+    g_autofree char *line =
+        g_strdup_printf("%" JSON_INTEGER_FORMAT, json_get_integer(finding, "line"));
     g_autofree char *message =
         g_strconcat(rule, *rule != '\0' ? " " : "", json_get_text(finding, "message"), NULL);
 
@@ -98,9 +98,9 @@ eslint_read(char *report, Tally *tally, GError **error)
         return FALSE;
     if (!json_is_array(files))
         return fail(error, ERROR_INVALID, "it is not a list of files");
-    json_array_foreach(files, i, file) json_array_foreach(
-        json_object_get(file, "messages"), j,
-        finding) if (json_integer_value(json_object_get(finding, "severity")) == ESLINT_ERROR)
-        add_finding(tally, json_get_text(file, "filePath"), finding);
+    json_array_foreach(files, i, file)
+        json_array_foreach(json_object_get(file, "messages"), j,
+                           finding) if (json_get_integer(finding, "severity") == ESLINT_ERROR)
+            add_finding(tally, json_get_text(file, "filePath"), finding);
     return TRUE;
 }

@@ -2,7 +2,6 @@
 #include "report/html/markup.h"
 
 #include "base/list.h"
-#include "base/text.h"
 
 const char report_theme_css[] = {
 #include "html/theme.css.inc"

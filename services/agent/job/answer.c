@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/pb.h"
 #include "base/text.h"
-#include "streams/dialect.h"
+#include "fields.h"
 
 #include <string.h>
 

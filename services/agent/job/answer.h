@@ -21,7 +21,8 @@ json_t *answer_find(const char *words, char **out_prose);
 /* Makes that object the answer of a call that finished. */
 void answer_take_from_words(Call *call);
 
-/* The text under `key`, printable and trimmed; a list of texts gives a Markdown list. Never NULL.
+/*
+ * The text under `key`, printable and trimmed; a list of texts gives a Markdown list. Never NULL.
  */
 char *answer_text(const json_t *answer, const char *key);
 

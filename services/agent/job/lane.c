@@ -44,7 +44,8 @@ find_standing(const Bench *bench, const LaneOrder__Dependency *dependency, Stand
                                                  dependency->task->commit, out_standing, error);
 }
 
-/* The store says that they landed; git may know better. What was delivered is the user's to move.
+/*
+ * The store says that they landed; git may know better. What was delivered is the user's to move.
  */
 static gboolean
 confirm_dependencies(const Bench *bench, LaneReport *report, GError **error)

@@ -1,4 +1,5 @@
-/* What an agent is told. A user may replace a role's instructions; the facts always follow. Pure.
+/*
+ * What an agent is told. A user may replace a role's instructions; the facts always follow. Pure.
  */
 #pragma once
 

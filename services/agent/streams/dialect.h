@@ -1,8 +1,8 @@
 /* Each CLI prints JSON lines of its own. A dialect turns one line into events of a single kind. */
 #pragma once
 
-#include "base/json.h"
 #include "budget/budget.h"
+#include "fields.h"
 
 /* For text whose tokens nobody has counted. */
 #define BYTES_A_TOKEN 3
@@ -51,16 +51,6 @@ void dialect_qwen(const json_t *line, const StreamSink *sink);
 
 /* NULL for a name that is no preset's, and for NULL. */
 Dialect dialect_of(const char *preset);
-
-/* For dialects. A path is keys joined by dots, and what is absent is NULL, "" or 0. */
-const json_t *field(const json_t *object, const char *path);
-const char *field_text(const json_t *object, const char *path);
-gboolean field_is(const json_t *object, const char *path, const char *text);
-
-/* Never negative, and small enough for any sum or conversion. */
-double field_number(const json_t *object, const char *path);
-guint64 field_count(const json_t *object, const char *path);
-int field_status(const json_t *object, const char *path);
 
 /* The exit status that a shell tool has told in its output; 0 if it told none. */
 int status_in_output(const char *output);

@@ -9,7 +9,8 @@
 
 #define ITEMS_LARGEST_GROUP 20
 
-/* Each names one stay on the board: a task that fails again, or an alert that reopens, has another.
+/*
+ * Each names one stay on the board: a task that fails again, or an alert that reopens, has another.
  */
 char *items_task_mark(const Task *task);
 char *items_alert_mark(const Alert *alert);

@@ -1,6 +1,5 @@
 #include "target/chain.h"
 
-#include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "git/glob.h"
@@ -9,6 +8,7 @@
 #include "target/merge.h"
 #include "target/protect.h"
 #include "target/refusal.h"
+#include "task/task.h"
 
 typedef struct {
     Mirror *mirror;
@@ -36,12 +36,6 @@ is_submitted(const Task *task)
     return !text_is_empty(task->brief->commit);
 }
 
-static gboolean
-is_approved(const Task *task)
-{
-    return g_str_equal(task->approved, task->attempt->commit);
-}
-
 static Refusal *
 refuse_stacked(const Task *task, const char *ref, const char *commit)
 {
@@ -61,7 +55,7 @@ refuse_stacked(const Task *task, const char *ref, const char *commit)
 static gboolean
 check_stack(const Builder *builder, const Task *task, const char *tip, Trial *trial, GError **error)
 {
-    if (!is_submitted(task) || is_approved(task))
+    if (!is_submitted(task) || task_is_approved(task))
         return TRUE;
 
     const char *own_commit = task->attempt->commit;
@@ -123,7 +117,7 @@ judge(const Builder *builder, const Task *task, const GPtrArray *changes, const 
         words = refusal_words("it changes paths outside its scope: ", outside, "");
         return refusal_fail(task, FAILURE__CAUSE__OUT_OF_SCOPE, words, words);
     }
-    if (protected->len == 0 || is_approved(task))
+    if (protected->len == 0 || task_is_approved(task))
         return NULL;
     words = refusal_words("it changes what is protected, and needs your approval: ", protected, "");
     return refusal_ask(task->id, task->attempt->commit, WAIT__APPROVAL, words);

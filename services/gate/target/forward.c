@@ -25,8 +25,10 @@ fetch_into(const char *folder, const char *tip, const char *ref, ProcessResult *
     return gitcmd_run(&spec, out_result, error);
 }
 
-/* Without any one of these options, some setting of the user's costs them files or runs a lane's
- * code. */
+/*
+ * Without any one of these options, some setting of the user's costs them files or runs a lane's
+ * code.
+ */
 static gboolean
 merge_into(const Checkout *checkout, const char *branch, const char *tip, ProcessResult *out_result,
            GError **error)

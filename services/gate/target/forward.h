@@ -7,7 +7,8 @@
 gboolean forward_target(const Held *held, const Intent *intent, Published *published,
                         GError **error);
 
-/* Moves or makes nightshift/DATE; or nightshift/DATE-2 and so on, if the user has made it theirs.
+/*
+ * Moves or makes nightshift/DATE; or nightshift/DATE-2 and so on, if the user has made it theirs.
  */
 gboolean forward_branch(const Held *held, const Intent *intent, Published *published,
                         GError **error);

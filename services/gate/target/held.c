@@ -1,7 +1,6 @@
 #include "target/held.h"
 
 #include "base/error.h"
-#include "base/text.h"
 #include "git/command.h"
 #include "git/lfs.h"
 #include "target/merge.h"
@@ -18,7 +17,8 @@ write_in(const char *folder, const char *name, const char *text, GError **error)
     return g_file_set_contents(path, text, -1, error);
 }
 
-/* By hand, since git init would follow the user's templates and default formats. HEAD comes last.
+/*
+ * By hand, since git init would follow the user's templates and default formats. HEAD comes last.
  */
 static gboolean
 create(const char *path, GError **error)

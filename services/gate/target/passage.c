@@ -1,4 +1,5 @@
-/* From a green chain to the target: receipts, the forge's CI if it is required, intent, publishing.
+/*
+ * From a green chain to the target: receipts, the forge's CI if it is required, intent, publishing.
  */
 #include "target/intent.h"
 

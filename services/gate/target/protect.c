@@ -5,7 +5,6 @@
 #include "target/protect.h"
 
 #include "base/list.h"
-#include "base/text.h"
 #include "git/glob.h"
 #include "target/scripts.h"
 

@@ -1,10 +1,8 @@
 /* Which tasks go into the next chain, and what becomes of those that a chain turns away. */
 #include "target/private.h"
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/list.h"
-#include "base/text.h"
 #include "store/tasks.h"
 
 static gboolean
@@ -40,7 +38,8 @@ has_left(gpointer id G_GNUC_UNUSED, gpointer under, gpointer txn)
     return task == NULL || task->state != TASK__STATE__GATING;
 }
 
-/* The line of the oldest task that is free to move, so that a held one keeps no other line waiting.
+/*
+ * The line of the oldest task that is free to move, so that a held one keeps no other line waiting.
  */
 static Mode
 next_mode(const Target *target, const GPtrArray *tasks)

@@ -10,7 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* git locks the index as it starts, so a lock that is younger than this after our mark is not ours.
+/*
+ * git locks the index as it starts, so a lock that is younger than this after our mark is not ours.
  */
 #define INDEX_LOCKED_WITHIN_S 10
 #define SMALLEST_WRITE 4096

@@ -4,13 +4,14 @@
 #include "process/process.h"
 #include "receipt/receipt.h"
 #include "target/held.h"
+#include "task/task.h"
 
 static char *
 review_words(const Task *task)
 {
     const Review *review = task->review;
 
-    if (g_str_equal(task->approved, task->attempt->commit))
+    if (task_is_approved(task))
         return g_strdup("approved by the user");
     if (review == NULL)
         return g_strdup("none");

@@ -6,6 +6,7 @@
 /* With `opening`, it also tells of the user's edits that could get in the way. */
 Synced *sync_lines(const Held *held, gboolean opening, GError **error);
 
-/* Differs once any of the files has changed. It only looks at their inodes, so a step may call it.
+/*
+ * Differs once any of the files has changed. It only looks at their inodes, so a step may call it.
  */
 char *sync_stamp(char *const *files, gsize count);

@@ -1,6 +1,5 @@
 #include "target/private.h"
 
-#include "base/clock.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "git/mirror.h"

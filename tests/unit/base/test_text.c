@@ -71,6 +71,34 @@ test_durations(void)
     }
 }
 
+static void
+test_a_long_list_is_named_in_part(void)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    g_ptr_array_add(names, "one\nline");
+    g_ptr_array_add(names, "far too long");
+    g_autofree char *all = text_join_some(names, 2, 8);
+
+    g_ptr_array_add(names, "third");
+    g_autofree char *some = text_join_some(names, 2, 8);
+
+    g_assert_cmpstr(all, ==, "one line, far too…");
+    g_assert_cmpstr(some, ==, "one line, far too… and 1 more");
+}
+
+static void
+test_text_can_be_set_to_a_part_of_itself(void)
+{
+    g_autofree char *text = NULL;
+
+    g_assert_false(text_set(&text, NULL));
+    g_assert_true(text_set(&text, "whole"));
+    g_assert_false(text_set(&text, "whole"));
+    g_assert_true(text_set(&text, text + 1));
+    g_assert_cmpstr(text, ==, "hole");
+}
+
 int
 main(int argc, char **argv)
 {
@@ -78,6 +106,9 @@ main(int argc, char **argv)
     g_test_add_func("/text/cannot-steer-a-terminal", test_text_cannot_steer_a_terminal);
     g_test_add_func("/text/any-bytes-become-printable", test_any_bytes_become_printable);
     g_test_add_func("/text/ids-cannot-leave-their-folder", test_ids_cannot_leave_their_folder);
+    g_test_add_func("/text/a-long-list-is-named-in-part", test_a_long_list_is_named_in_part);
+    g_test_add_func("/text/can-be-set-to-a-part-of-itself",
+                    test_text_can_be_set_to_a_part_of_itself);
     g_test_add_func("/clock/durations", test_durations);
     return g_test_run();
 }

@@ -1,5 +1,6 @@
 #include "yard.h"
 
+#include "../shell.h"
 #include "base/files.h"
 #include "base/site.h"
 #include "git/command.h"
@@ -9,7 +10,6 @@
 void
 yard_sh(const Yard *yard, const char *format, ...)
 {
-    g_auto(ProcessResult) result = { 0 };
     va_list arguments;
 
     va_start(arguments, format);
@@ -21,11 +21,7 @@ yard_sh(const Yard *yard, const char *format, ...)
                         "M=$NIGHTSHIFT_STATE/mirrors/app.git\n%s",
                         script);
 
-    g_assert_true(
-        process_run(&(ProcessSpec){ .argv = ARGV("sh", "-exc", whole), .cwd = yard->repo->path },
-                    &result, NULL));
-    if (result.status != 0)
-        g_error("%s%s", result.out, result.err);
+    g_free(shell_run(yard->repo->path, whole));
 }
 
 Yard *

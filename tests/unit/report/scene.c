@@ -1,5 +1,6 @@
 #include "scene.h"
 
+#include "../shell.h"
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/site.h"
@@ -9,17 +10,12 @@
 char *
 scene_shell(const Scene *scene, const char *format, ...)
 {
-    g_auto(ProcessResult) result = { 0 };
     va_list arguments;
 
     va_start(arguments, format);
     g_autofree char *script = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_assert_true(process_run(
-        &(ProcessSpec){ .argv = ARGV("sh", "-ec", script), .cwd = scene->folder }, &result, NULL));
-    if (result.status != 0)
-        g_error("%s: %s", script, result.err);
-    return g_strdup(g_strchomp(result.out));
+    return g_strchomp(shell_run(scene->folder, script));
 }
 
 Scene *

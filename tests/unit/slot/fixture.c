@@ -1,5 +1,6 @@
 #include "fixture.h"
 
+#include "../shell.h"
 #include "base/files.h"
 #include "base/pb.h"
 #include "base/site.h"
@@ -23,13 +24,9 @@ rooted(Fixture *f, const char *text)
 const char *
 host(Fixture *f, const char *script)
 {
-    g_auto(ProcessResult) result = { 0 };
-    ProcessSpec spec = { .argv = ARGV("sh", "-ec", script), .cwd = f->repo->path };
+    g_autofree char *output = shell_run(f->repo->path, script);
 
-    g_assert_true(process_run(&spec, &result, NULL));
-    if (result.status != 0)
-        g_error("%s: %s", script, result.err);
-    return lend(f, result.out);
+    return lend(f, output);
 }
 
 const char *
