@@ -235,7 +235,8 @@ start(Keeper *keeper, DutyKind kind, guint index, CheckProof *proof)
     keeper->duty->job = errands_start_check(keeper, order, on_done, on_wait, keeper->duty);
 }
 
-/* Whether one of that kind is due. On a target that fails a check anyway, none for it is. */
+/* Whether one of that kind is due. On a target that fails a check anyway, none for it is: the
+ * search runs its canary on the repair. */
 static gboolean
 attend_to(Keeper *keeper, Txn *txn, DutyKind kind, gboolean may_start)
 {

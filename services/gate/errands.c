@@ -55,6 +55,7 @@ errands_add(Keeper *keeper, const SearchRun *run)
     /* Nobody is blamed by a first batch alone, so green work is spared the cost of watching. */
     errand->request->watch_changed = !search_reads_changed(keeper->search, run->check) &&
                                      !g_str_equal(run->purpose, SEARCH_BATCH);
+    errand->request->sabotage = run->sabotage;
     errand->is_of_target = run->tree.len == 0;
     errand->ids = tree_ids(errand->is_of_target ? run->about : run->tree);
     errand->base = g_strdup(keeper->base);
@@ -169,7 +170,7 @@ try_start(Errand *errand)
         order.commit = errand->as_written ? last->attempt : last->commit;
         object = errand->as_written ? last->attempt : last->tree;
     }
-    if (chain != NULL)
+    if (chain != NULL && !errand->request->sabotage)
         list_changed(errand->request, chain, count);
     if (count == 1)
         order.task = errand->ids->pdata[0];

@@ -26,6 +26,7 @@ keeper_new(Service *service, const char *name)
     keeper->target = target_new(service, name);
     keeper->tasks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, pb_free);
     keeper->sound_tips = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    keeper->landed_by = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     keeper->chains = g_ptr_array_new_with_free_func(pb_free);
     keeper->merges = g_ptr_array_new_with_free_func(chains_free_merge);
     keeper->errands = g_ptr_array_new_with_free_func(errands_free_one);
@@ -43,6 +44,7 @@ end_search(Keeper *keeper)
     g_clear_pointer(&keeper->lander, lander_free);
     g_hash_table_remove_all(keeper->tasks);
     g_hash_table_remove_all(keeper->sound_tips);
+    g_hash_table_remove_all(keeper->landed_by);
     keeper_rebase(keeper, NULL);
     g_clear_pointer(&keeper->search, search_free);
     g_clear_pointer(&keeper->listed, g_free);
@@ -63,6 +65,7 @@ keeper_free(gpointer data)
     target_free(keeper->target);
     g_hash_table_unref(keeper->tasks);
     g_hash_table_unref(keeper->sound_tips);
+    g_hash_table_unref(keeper->landed_by);
     g_ptr_array_unref(keeper->chains);
     g_ptr_array_unref(keeper->merges);
     g_ptr_array_unref(keeper->errands);
@@ -95,7 +98,8 @@ search_for(const Config *config, const RepoConfig *repo)
         checks[count] = (SearchCheck){ .name = check->name,
                                        .named = check->format != CHECK_CONFIG__FORMAT__EXIT,
                                        .can_rerun = check_can_rerun(check),
-                                       .reads_changed = check_reads_changed(check) };
+                                       .reads_changed = check_reads_changed(check),
+                                       .has_canary = check->canary != NULL };
     }
     if (repo->mode == MODE__PUSH && config->github != NULL && config->github->n_required > 0)
         checks[count++] = (SearchCheck){ .name = LANDER_CI_CHECK, .remote = TRUE };
@@ -255,6 +259,8 @@ look(Keeper *keeper)
         keeper->canary_due = TRUE;
     }
     keeper->on_main_line = g_str_equal(base, line->tip);
+    g_hash_table_insert(keeper->landed_by, g_strdup(base),
+                        GUINT_TO_POINTER(search_count_landed(keeper->search)));
     roster_follow(keeper, queue);
 
     const gboolean was_opened = keeper->opened;

@@ -28,6 +28,7 @@ typedef struct {
     gboolean opened;        /* this round's opening check is done */
     GHashTable *tasks;      /* id → Task, for each change in the search */
     GHashTable *sound_tips; /* commits that were seen to pass in this round */
+    GHashTable *landed_by;  /* commit → search_count_landed() when it was the base */
 
     GPtrArray *chains;  /* merged onto `base` */
     GPtrArray *merges;  /* chains in the making */

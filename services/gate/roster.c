@@ -29,6 +29,8 @@ enqueue(Keeper *keeper, const Task *task)
                                g_str_equal(task->approved, task->attempt->commit);
     change->outdated = !g_str_equal(task->attempt->onto, keeper->base);
     change->sound_origin = g_hash_table_contains(keeper->sound_tips, task->attempt->onto);
+    change->written_after =
+        GPOINTER_TO_UINT(g_hash_table_lookup(keeper->landed_by, task->attempt->onto));
     g_hash_table_insert(keeper->tasks, g_strdup(task->id), pb_copy(task));
 }
 

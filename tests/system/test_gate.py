@@ -31,6 +31,7 @@ def test_of_two_that_fail_only_together_the_first_lands_and_the_second_goes_back
     assert project.landed() == ["left"]
     assert failure["cause"] == "red_together"
     assert "they clash" in failure["evidence"] and "right as written" in failure["evidence"]
+    assert "holds left. Tried alone" in project.cli("show", "right").stdout
 
 
 def test_a_commit_to_main_during_a_batch_means_a_retest_and_no_blame(project):
@@ -107,10 +108,11 @@ def test_stale_bases_merge_as_git_would_and_a_stack_carries_in_no_refused_work(p
 
 
 def test_a_red_target_is_told_first_blames_nobody_and_lets_only_its_fix_land(project):
-    suite.install(project, suite.EXIT)
+    suite.install(project, {**suite.EXIT, "canary": "touch b.bad"})
     project.commit({"a.bad": ""})
+    gut = project.brief("gut", "echo true | tee cases/*")
 
-    project.cli("run", project.brief("innocent"), status=1)
+    project.cli("run", project.brief("innocent"), gut, status=1)
 
     events = project.events()
     told = next(e["sequence"] for e in events if e.get("alert", {}).get("rule") == "red-target")
@@ -119,6 +121,9 @@ def test_a_red_target_is_told_first_blames_nobody_and_lets_only_its_fix_land(pro
     assert told < spent
     assert (held["state"], held["wait"], held["attempts"]) == ("gating", "red_target", 1)
     assert "failure" not in held
+    assert project.landed() == [] and project.task("gut")["wait"] == "red_target"
+    assert "gut, after the canary" in project.cli("show", "gut").stdout
+    project.cli("cancel", "gut")
 
     second = project.cli("run", "--json", project.brief("fix", "rm a.bad"))
 

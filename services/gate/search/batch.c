@@ -75,7 +75,7 @@ is_cheap_to_probe(const Search *search, const Charge *charge)
            charge_has_cheap_check(search, charge);
 }
 
-/* Returns FALSE if only full runs of the dear checks can search it. */
+/* Returns FALSE if it is left to cuts, by full runs of every check. */
 static gboolean
 search_cheaply(Planner *planner, Tree red, Charge *charge)
 {
@@ -86,6 +86,10 @@ search_cheaply(Planner *planner, Tree red, Charge *charge)
 
     Ruling ruling = charge->kind == CHARGE_LOSES ? RULING_STEADY : trial_hold(planner, red, charge);
 
+    /* A full run of a prefix shows which of the new tests it holds: it serves them all at once. */
+    if (ruling == RULING_TOO_DEAR && charge->kind == CHARGE_FAILS &&
+        planner->search->checks[charge->check].fails_unknown)
+        ruling = RULING_STEADY;
     if (ruling == RULING_STEADY)
         hunt_suspects(planner, red, charge);
     else if (ruling == RULING_FLAKY)

@@ -167,7 +167,10 @@ gboolean
 charge_can_rerun(const Search *search, const Charge *charge, const char *name)
 {
     const Check *check = &search->checks[charge->check];
+    const SearchRun *base = check->fails_unknown ? search_target_run(search, charge->check) : NULL;
 
+    if (base != NULL && check_outcome(base->result, name) == TEST_ABSENT)
+        return FALSE;
     return check->is.can_rerun && charge->kind != CHARGE_WHOLE &&
            !g_hash_table_contains(check->suite_only, name);
 }

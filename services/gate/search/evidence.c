@@ -6,6 +6,7 @@
 #define NAMES_SHOWN 3
 #define NAME_WIDTH 120
 #define WITNESSES_SHOWN 16
+#define LANDINGS_SHOWN 64
 
 static void
 append_some(GString *text, const GPtrArray *names)
@@ -47,7 +48,10 @@ append_run(GString *text, const SearchRun *run)
     if (!run->as_written)
         g_string_append(text, ids->len > 0 ? "the target with " : "the target alone");
     append_some(text, ids);
-    g_string_append_printf(text, "%s (%.12s%s%s): %s, %s\n", run->as_written ? " as written" : "",
+    g_string_append_printf(text, "%s (%.12s%s%s): %s, %s\n",
+                           run->as_written ? " as written"
+                           : run->sabotage ? ", after the canary"
+                                           : "",
                            run->object, text_is_empty(run->object) ? "" : ", ",
                            run->only != NULL ? "named tests only" : "in full",
                            run->result->green ? "green" : "red", run->result->summary);
@@ -109,4 +113,32 @@ evidence_of_adjournment(const SearchRun *own, const SearchRun *wider, const Sear
     append_run(text, own);
     g_string_append(text, "- then other work passed without it, and landed\n");
     return g_string_free(text, FALSE);
+}
+
+void
+evidence_conclude(Evidence *evidence, const Search *search, guint from, guint to, Solo solo)
+{
+    static const char *const endings[] = {
+        [SOLO_UNTRIED] =
+            "These runs did not try it alone: it may fail only together with that work.",
+        [SOLO_FAILED] = "Tried alone, as it was written, it failed too.",
+        [SOLO_PASSED] = "Tried alone, as it was written, it passed.",
+    };
+    GString *text = g_string_new(evidence->runs);
+    g_autoptr(GPtrArray) ids = g_ptr_array_new();
+
+    for (guint i = MAX(from, search->moved_after); i < to; i++)
+        g_ptr_array_add(ids, search->landed->pdata[i]);
+
+    g_autofree char *names = text_join_some(ids, LANDINGS_SHOWN, NAME_WIDTH);
+
+    /* An item of the list, which the signature of a failure leaves out. */
+    if (solo == SOLO_IS_THE_TREE)
+        g_string_append(text, "- so it fails alone, on the target that it was written on.\n");
+    else
+        g_string_append_printf(
+            text, "- so it fails on top of a newer target than it was written on%s%s. %s\n",
+            ids->len > 0 ? ", which holds " : "", names, endings[solo]);
+    g_free(evidence->runs);
+    evidence->runs = g_string_free(text, FALSE);
 }

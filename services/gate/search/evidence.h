@@ -14,3 +14,9 @@ Evidence evidence_of_runs(const Search *search, const Charge *charge, Tree tree,
 
 /* The same list for runs that the ledger is about to forget. Only `own` is required. */
 char *evidence_of_adjournment(const SearchRun *own, const SearchRun *wider, const SearchRun *base);
+
+/* How a change fared alone: on what it was written on, with no newer work. */
+typedef enum { SOLO_IS_THE_TREE, SOLO_UNTRIED, SOLO_FAILED, SOLO_PASSED } Solo;
+
+/* Adds what the runs prove of a change that failed on top of the landings `from` up to `to`. */
+void evidence_conclude(Evidence *evidence, const Search *search, guint from, guint to, Solo solo);

@@ -35,6 +35,7 @@ search_enqueue(Search *search, const char *id)
     change->id = g_strdup(id);
     change->parents = names_new();
     change->arrival = ++search->last_arrival;
+    change->written_after = search->landed->len;
     g_ptr_array_add(search->queue, change);
     return change;
 }
@@ -115,7 +116,8 @@ search_record(Search *search, guint id, const CheckResult *result, const char *o
     run->object = g_strdup(object);
     run->ended = search->last_run;
     search->checks[run->check].is.reads_changed |= result->read_changed;
-    if (run->only == NULL && !result->skipped && (result->green || result->complete))
+    if (run->only == NULL && !run->sabotage && !result->skipped &&
+        (result->green || result->complete))
         search->checks[run->check].cost_ms = result->took_ms;
 }
 
@@ -172,7 +174,8 @@ move_runs_onto(Search *search, Tree landed)
         SearchRun *run = search->runs->pdata[i];
         Check *check = &search->checks[run->check];
 
-        if (run->as_written || check->is.reads_changed || !tree_starts_with(run->tree, landed) ||
+        if (run->as_written || run->sabotage || check->is.reads_changed ||
+            !tree_starts_with(run->tree, landed) ||
             (check->is.remote && run->tree.len == landed.len)) {
             g_ptr_array_remove_index(search->runs, i);
             continue;
@@ -205,9 +208,16 @@ search_landed(Search *search, const GPtrArray *ids)
             if (change->suspicion != NULL)
                 names_remove(change->suspicion->companions, gone->id);
         }
+        g_ptr_array_add(search->landed, g_strdup(gone->id));
         ledger_count_outcome(search, FALSE);
         ledger_remove(search, gone);
     }
+}
+
+guint
+search_count_landed(const Search *search)
+{
+    return search->landed->len;
 }
 
 void
@@ -220,6 +230,7 @@ search_target_moved(Search *search)
         search->target_due |= base != NULL && !base->result->green;
     }
     ledger_start_over(search);
+    search->moved_after = search->landed->len;
     g_ptr_array_set_size(search->runs, 0);
     FOR_EACH (Change, change, search->queue)
         change->outdated = TRUE;

@@ -29,8 +29,10 @@ bounds_of(const Search *search, Tree tree, const Charge *charge, const char *nam
 static void
 want_probe(Planner *planner, Tree tree, const Charge *charge, GPtrArray *names)
 {
-    gboolean reruns = charge_can_rerun(planner->search, charge, charge->names->pdata[0]);
+    gboolean reruns = TRUE;
 
+    FOR_EACH (char, name, names)
+        reruns &= charge_can_rerun(planner->search, charge, name);
     planner_want(planner, (SearchRun){ .check = charge->check,
                                        .tree = tree,
                                        .only = reruns ? names : NULL,

@@ -1,4 +1,4 @@
-/* Picks suspects out of a red batch by bisecting it with runs that cost little. */
+/* Picks suspects out of a red batch by bisecting it for the names that fail. */
 #pragma once
 
 #include "search/planner.h"

@@ -119,6 +119,7 @@ search_new(const SearchCheck *checks, guint count)
         check->suite_only = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     }
     search->queue = g_ptr_array_new_with_free_func(change_free);
+    search->landed = names_new();
     search->runs = g_ptr_array_new_with_free_func(run_free);
     return search;
 }
@@ -135,6 +136,7 @@ search_free(Search *search)
     g_free(search->checks);
     charge_free(search->hunted);
     g_ptr_array_unref(search->runs);
+    g_ptr_array_unref(search->landed);
     g_ptr_array_unref(search->queue);
     g_free(search);
 }
@@ -173,7 +175,7 @@ ledger_drop(Search *search, RunTest doomed, gconstpointer data)
 gboolean
 run_is_on(const SearchRun *run, guint check, Tree tree)
 {
-    return run->result != NULL && run->check == check && !run->as_written &&
+    return run->result != NULL && run->check == check && !run->as_written && !run->sabotage &&
            tree_equal(run->tree, tree);
 }
 

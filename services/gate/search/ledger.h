@@ -12,6 +12,7 @@ typedef struct {
     gint64 cost_ms;    /* of its latest full run that ran to the end */
     GHashTable *flaky; /* names */
     GHashTable *suite_only; /* names that fail in the suite and pass by themselves */
+    gboolean fails_unknown; /* its `rerun` fails a name that it cannot find */
     guint reported;         /* the target's run that findings have been made of */
 } Check;
 
@@ -20,8 +21,10 @@ typedef struct Charge Charge;
 struct Search {
     Check *checks;
     guint n_checks;
-    GPtrArray *queue; /* of Change, oldest first */
-    GPtrArray *runs;  /* of SearchRun, oldest first */
+    GPtrArray *queue;  /* of Change, oldest first */
+    GPtrArray *runs;   /* of SearchRun, oldest first */
+    GPtrArray *landed; /* ids, oldest first */
+    guint moved_after; /* this many of those, the target last moved by another hand */
     guint last_run, last_arrival;
     gboolean target_due;
     guint doubted_until; /* the target's runs up to this one are out of date */

@@ -70,7 +70,7 @@ plan_for_red_target(Planner *planner)
         return;
     if (all.len > 1 && planner_standing(planner->search, all, &charge) != STANDING_RED)
         planner_pursue(planner, all, "repair");
-    else
+    if (!planner->waits)
         hold_all(planner);
 }
 

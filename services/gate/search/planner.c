@@ -1,11 +1,12 @@
 #include "search/planner.h"
 
 #include "base/list.h"
+#include "search/canary.h"
 
 static gboolean
 is_same_work(const SearchRun *a, const SearchRun *b, const Search *search)
 {
-    return a->check == b->check && a->as_written == b->as_written &&
+    return a->check == b->check && a->as_written == b->as_written && a->sabotage == b->sabotage &&
            (a->only == NULL) == (b->only == NULL) && tree_equal(a->tree, b->tree) &&
            (!search->checks[a->check].is.reads_changed || tree_equal(a->about, b->about));
 }
@@ -149,7 +150,7 @@ planner_pursue(Planner *planner, Tree tree, const char *purpose)
                 want_local(planner,
                            (SearchRun){ .check = order[i], .about = tree, .purpose = "witness" });
     }
-    if (planner->waits || !is_cleared(planner, tree))
+    if (planner->waits || !is_cleared(planner, tree) || !canary_clears(planner, tree))
         return;
     for (guint i = 0; i < tree.len; i++)
         g_ptr_array_add(planner->plan->land, tree.changes[i]);

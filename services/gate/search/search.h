@@ -20,7 +20,8 @@ typedef struct {
     gboolean named; /* its results name tests or findings */
     gboolean can_rerun;
     gboolean reads_changed;
-    gboolean remote; /* CI, which a candidate meets only in the course of landing */
+    gboolean has_canary; /* a configured one */
+    gboolean remote;     /* CI, which a candidate meets only in the course of landing */
 } SearchCheck;
 
 typedef struct {
@@ -28,11 +29,13 @@ typedef struct {
     gboolean may_remove_tests;
     gboolean outdated;     /* the target has moved since it was written */
     gboolean sound_origin; /* what it was written on was seen to pass */
+    guint written_after;   /* search_count_landed() when that was the target */
 
     /* Private. */
     GPtrArray *parents; /* ids of the queued changes that it is stacked on */
     guint arrival;
     guint setbacks;
+    gboolean silenced_canary; /* a check passed its canary with it, so it goes only alone */
     Suspicion *suspicion;
 } Change;
 
@@ -54,6 +57,7 @@ typedef struct {
     Tree tree;
     Tree about;          /* for a witness on the target: whose changed files it gets */
     gboolean as_written; /* the one change's own commit, not its merge */
+    gboolean sabotage;   /* the tree is first broken by the check's canary */
     GPtrArray *only;     /* names to rerun; NULL for a full run */
     const char *purpose;
     CheckResult *result; /* once it has ended */
@@ -151,6 +155,7 @@ void search_abandon(Search *search, guint id);
 const SearchRun *search_proof(Search *search, const GPtrArray *ids, guint check,
                               const SearchRun **out_excuse);
 void search_landed(Search *search, const GPtrArray *ids);
+guint search_count_landed(const Search *search);
 void search_refused_remotely(Search *search, const GPtrArray *ids, const CheckResult *result,
                              const char *object);
 

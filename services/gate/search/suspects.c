@@ -18,7 +18,8 @@ suspicion_free(Suspicion *suspicion)
 gboolean
 suspects_include(const Change *change)
 {
-    return change->suspicion != NULL || change->setbacks >= SETBACKS_IN_BATCHES;
+    return change->suspicion != NULL || change->setbacks >= SETBACKS_IN_BATCHES ||
+           change->silenced_canary;
 }
 
 void
@@ -84,6 +85,8 @@ suspects_adjourn(Search *search, Tree alone, const Charge *charge)
 
     suspicion->seen_alone = own->id;
     suspicion->evidence = evidence;
+    suspicion->landed = search->landed->len;
+    suspicion->outdated = alone.changes[0]->outdated;
     suspicion->excerpt = g_strdup(own->result->excerpt);
     suspicion->in_red_batch = in_red_batch;
     if (in_red_batch)
@@ -101,21 +104,58 @@ suspects_earlier_red(const Search *search, const Change *change, guint check, co
            ledger_find(search, suspicion->seen_alone) == NULL;
 }
 
+/* What witnessed an earlier red may have run before another failure began. */
+static gboolean
+was_suspected_of(const Suspicion *suspicion, const Charge *charge)
+{
+    const Charge *earlier = suspicion != NULL ? suspicion->charge : NULL;
+
+    if (earlier == NULL || earlier->check != charge->check || earlier->kind != charge->kind)
+        return FALSE;
+    FOR_EACH (char, name, charge->names)
+        if (!names_have(earlier->names, name))
+            return FALSE;
+    return TRUE;
+}
+
+/* What is known of the change with nothing under it but what it was written on. */
+static Solo
+solo_of(const Search *search, Tree alone, const Charge *charge, gboolean outdated)
+{
+    const SearchRun *base = ledger_base(search, charge->check, alone);
+    const Suspicion *suspicion = alone.changes[0]->suspicion;
+
+    if (!outdated)
+        return SOLO_IS_THE_TREE;
+    FOR_EACH (SearchRun, run, search->runs)
+        if (run->as_written && run->result != NULL && run->check == charge->check &&
+            tree_equal(run->tree, alone))
+            return charge_shows(charge, run, base) ? SOLO_FAILED : SOLO_PASSED;
+    if (was_suspected_of(suspicion, charge) && suspicion->seen_alone != 0 && !suspicion->outdated)
+        return SOLO_FAILED;
+    return SOLO_UNTRIED;
+}
+
+/* `earlier` is NULL unless the reds are from when it was set aside, before more work landed. */
 static void
-convict(Planner *planner, Tree alone, const Charge *charge, Ruling ruling)
+convict(Planner *planner, Tree alone, const Charge *charge, Ruling ruling, const Suspicion *earlier)
 {
     Search *search = planner->search;
     Change *change = alone.changes[0];
+    const Solo solo =
+        solo_of(search, alone, charge, earlier != NULL ? earlier->outdated : change->outdated);
+    Evidence evidence = evidence_of_runs(search, charge, alone, change->suspicion);
     const char *how = ruling == RULING_TOGETHER
                           ? "fails with it together with work that landed since it was written"
                       : ruling == RULING_INTERMITTENT
                           ? "fails now and then with it, and never without"
                           : "fails with it and passes without";
 
+    evidence_conclude(&evidence, search, change->written_after,
+                      earlier != NULL ? earlier->landed : search->landed->len, solo);
     planner_find(planner,
                  ruling == RULING_TOGETHER ? GATE_RUN__CAUSE__TOGETHER : GATE_RUN__CAUSE__TASK,
-                 alone, charge, evidence_summary(search, charge, how),
-                 evidence_of_runs(search, charge, alone, change->suspicion))
+                 alone, charge, evidence_summary(search, charge, how), evidence)
         ->kind = FINDING_GUILTY;
     if (change->suspicion == NULL || change->suspicion->seen_alone == 0)
         ledger_count_outcome(search, TRUE);
@@ -142,20 +182,6 @@ ask_about_lost_tests(Planner *planner, Tree alone, const Charge *charge)
     planner->again = TRUE;
 }
 
-/* What witnessed an earlier red may have run before another failure began. */
-static gboolean
-was_suspected_of(const Suspicion *suspicion, const Charge *charge)
-{
-    const Charge *earlier = suspicion != NULL ? suspicion->charge : NULL;
-
-    if (earlier == NULL || earlier->check != charge->check || earlier->kind != charge->kind)
-        return FALSE;
-    FOR_EACH (char, name, charge->names)
-        if (!names_have(earlier->names, name))
-            return FALSE;
-    return TRUE;
-}
-
 static void
 try_charge(Planner *planner, Tree alone, Charge *charge)
 {
@@ -175,7 +201,7 @@ try_charge(Planner *planner, Tree alone, Charge *charge)
     else if (ruling == RULING_RED_BASE)
         g_ptr_array_add(planner->plan->held, alone.changes[0]);
     else if (ruling != RULING_OPEN)
-        convict(planner, alone, charge, ruling);
+        convict(planner, alone, charge, ruling, NULL);
 }
 
 void
@@ -273,11 +299,14 @@ is_proved(const Search *search, const Suspicion *suspicion)
 static void
 convict_by_batches(Planner *planner, Tree alone, Tree batch)
 {
-    const Charge *charge = alone.changes[0]->suspicion->charge;
-    const Ruling ruling = batch.len > 0 ? RULING_STEADY : trial_as_written(planner, alone, charge);
+    const Suspicion *suspicion = alone.changes[0]->suspicion;
+    const Charge *charge = suspicion->charge;
+    const Ruling ruling = batch.len > 0 || !suspicion->outdated
+                              ? RULING_STEADY
+                              : trial_as_written(planner, alone, charge);
 
     if (ruling != RULING_OPEN)
-        convict(planner, alone, charge, ruling);
+        convict(planner, alone, charge, ruling, suspicion);
 }
 
 void

@@ -11,6 +11,8 @@ struct Suspicion {
     /* Of a change that was red alone, in a run too dear to repeat at once. */
     guint seen_alone;      /* that run */
     char *evidence;        /* so far */
+    guint landed;          /* how many changes had, by then */
+    gboolean outdated;     /* whether it was, by then */
     char *excerpt;         /* of that run */
     gboolean in_red_batch; /* a batch that held it was red too, and the target passed since */
     GPtrArray *companions; /* ids of the rest of that batch, until they land */

@@ -27,7 +27,7 @@ typedef struct {
     Tree tree;
     const Charge *charge;
     const SearchRun *base;
-    const Check *check;
+    Check *check;
 } Trial;
 
 /* How many runs a ruling takes. */
@@ -73,12 +73,16 @@ tally_up(const Trial *trial, const char *name)
         accused = trial->tree.changes[0]->suspicion->seen_alone != 0;
     }
     FOR_EACH (SearchRun, run, search->runs) {
-        if (run->result == NULL || run->check != check ||
+        if (run->result == NULL || run->check != check || run->sabotage ||
             (run->tree.len > 0 && !tree_equal(run->tree, trial->tree)))
             continue;
 
         Sign sign = charge_sign(trial->charge, name, run, trial->base);
 
+        /* A name may have been rerun along with others, or before the `rerun` was found out. */
+        if (run->only != NULL && sign == SIGN_SHOWS &&
+            !charge_can_rerun(search, trial->charge, name))
+            continue;
         if (run->as_written)
             add(&tally.as_written, sign);
         else if (run_is_witness_for(search, run, check, trial->tree))
@@ -232,6 +236,7 @@ doubt_reruns(const Trial *trial, const Tally *tally)
         return RULING_OPEN;
     }
     g_hash_table_add(trial->check->suite_only, g_strdup(tally->name));
+    trial->check->fails_unknown |= !base_has(trial, tally->name);
     ledger_drop(trial->planner->search, is_rerun_of, tally->name);
     trial->planner->again = TRUE;
     return RULING_OPEN;
@@ -276,9 +281,12 @@ weigh(const Trial *trial, const Tally *tally, gboolean reruns)
                          tally->full.reds + elsewhere + (reruns ? tally->partial.reds : 0) };
     const gboolean steady = with.reds == with.runs;
     const Standard standard = standard_for(with, cheap, trial->tree.len == 1, wary);
+    /* If only reruns speak against it, one must pass on the target: the `rerun` may be at fault. */
+    const gboolean unmatched = reruns && tally->full.reds == 0 && tally->reruns_without.runs == 0 &&
+                               !tally->base_rerun_broke;
     /* One rerun is witness enough that the target still has no such test. */
-    const gboolean needs_without =
-        tally->without.runs < standard.without && (!reruns || base_has(trial, tally->name));
+    const gboolean needs_without = (unmatched || tally->without.runs < standard.without) &&
+                                   (!reruns || base_has(trial, tally->name));
     const gboolean seen_here = tally->full.runs + tally->partial.runs > 0;
     const gboolean needs_with = with.runs < standard.with || !seen_here;
     const gboolean as_written = steady && seen_here && can_try_as_written(trial, tally);

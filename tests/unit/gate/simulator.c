@@ -18,6 +18,7 @@ typedef struct {
     guint id, check;
     Set tree;
     GPtrArray *only;
+    gboolean sabotage;
 } Pending;
 
 typedef struct {
@@ -90,7 +91,7 @@ is_worse(const Sim *sim, Set tree, Set base)
         if (!is_gone(sim, tree, test) && always_fails(sim, tree, test, TRUE) &&
             (sim->format == SIM_EXIT_CODES ? test != sim->debt : !can_fail(sim, base, test)))
             return TRUE;
-    return has_kind(sim, added, SIM_BREAKS_BUILD, -1) ||
+    return has_kind(sim, added, SIM_BREAKS_BUILD, -1) || has_kind(sim, added, SIM_GUTS_CHECK, -1) ||
            has_kind(sim, added, SIM_ADDS_RED_TEST, -1) ||
            (sim->lint && has_kind(sim, added, SIM_BREAKS_LINT, -1)) ||
            (sim->ci && has_kind(sim, added, SIM_BREAKS_CI, -1));
@@ -174,7 +175,9 @@ run_check(World *world, const Pending *run)
     if (run->check != TESTS)
         result->status =
             has_kind(sim, run->tree, run->check == LINT ? SIM_BREAKS_LINT : SIM_BREAKS_CI, -1);
-    else if (has_kind(sim, run->tree, SIM_BREAKS_BUILD, -1))
+    else if (has_kind(sim, run->tree, SIM_GUTS_CHECK, -1))
+        result->status = 0;
+    else if (run->sabotage || has_kind(sim, run->tree, SIM_BREAKS_BUILD, -1))
         result->status = 2;
     else
         add_cases(world, run, result);
@@ -239,7 +242,7 @@ start(World *world, const GPtrArray *runs)
 
     FOR_EACH (SearchRun, run, runs) { /* Merging can change the search, which ends the loan. */
         Pending pending = { run->id, world->checks[run->check], 0,
-                            run->only != NULL ? g_ptr_array_ref(run->only) : NULL };
+                            run->only != NULL ? g_ptr_array_ref(run->only) : NULL, run->sabotage };
 
         if (run->as_written)
             pending.tree = BIT(index_of(run->tree.changes[0]->id));
@@ -333,6 +336,11 @@ hear(World *world, const Finding *finding)
                                                           : SIM_GAVE_UP;
     if (branch->fate == SIM_BLAMED && branch->kind != SIM_BREAKS_AT_TIMES)
         sim->false_blames += !is_worse(sim, world->landed | BIT(index), world->landed);
+
+    g_autofree char *runs = g_strchomp(g_strdup(finding->evidence.runs));
+    const char *last = strrchr(runs, '\n');
+
+    g_strlcpy(branch->conclusion, last != NULL ? last + 1 : runs, sizeof branch->conclusion);
 }
 
 /* Returns whether any arrived. */
@@ -352,6 +360,7 @@ admit(World *world, gboolean idle)
         Change *change = search_enqueue(world->search, id);
 
         change->outdated = world->landed != 0;
+        change->written_after = 0;
         change->sound_origin = world->sim->debt == SIM_NOBODY;
         world->arrived |= BIT(i);
     }
@@ -393,7 +402,8 @@ void
 sim_run(Sim *sim)
 {
     const SearchCheck all[] = {
-        [TESTS] = { "tests", sim->format != SIM_EXIT_CODES, sim->format == SIM_RERUN },
+        [TESTS] = { "tests", sim->format != SIM_EXIT_CODES, sim->format == SIM_RERUN,
+                    .has_canary = sim->canary },
         [LINT] = { "lint" },
         [CI] = { "CI", .remote = TRUE },
     };

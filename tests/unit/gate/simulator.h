@@ -23,6 +23,7 @@ typedef enum {
     SIM_STACKED_ON,     /* `other` */
     SIM_REPAIRS,        /* whatever is wrong with the target */
     SIM_KINDS,
+    SIM_GUTS_CHECK, /* the tests cannot fail, which only a canary shows */
 } SimKind;
 
 typedef enum {
@@ -41,6 +42,7 @@ typedef struct {
     guint arrives_after; /* this many runs, or once the gate is idle */
     SimFate fate;
     GateRun__Cause cause;
+    char conclusion[200]; /* the last line of the evidence against it */
 } SimBranch;
 
 typedef enum { SIM_EXIT_CODES, SIM_NAMES, SIM_RERUN } SimFormat;
@@ -56,6 +58,7 @@ typedef struct {
     SimFormat format;
     SimScript script;
     gboolean lint, ci; /* checks besides the tests */
+    gboolean canary;   /* the tests have one */
     gboolean trace;
     guint slots;
     double flakes, moves, faults; /* the chance of each, for each run */

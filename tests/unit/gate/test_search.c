@@ -7,7 +7,7 @@
 static const struct Case {
     const char *name;
     SimFormat format;
-    gboolean ci;
+    gboolean ci, canary;
     guint debt_after; /* from 1; 0: no debt */
     SimSymptom symptom;
     SimScript script;
@@ -55,6 +55,14 @@ static const struct Case {
       .found = GATE_RUN__CAUSE__ENVIRONMENT },
     { "fix-of-a-red-target-frees-the-rest", SIM_EXIT_CODES, .debt_after = 1, .count = 3,
       .branches = { [1] = { SIM_BREAKS_TEST }, { SIM_REPAIRS } }, .fates = "LBL" },
+    { "repair-that-guts-the-check-is-held", SIM_EXIT_CODES, .canary = TRUE, .debt_after = 1,
+      .count = 2, .branches = { { SIM_GUTS_CHECK } }, .fates = "HH",
+      .found = GATE_RUN__CAUSE__BROKEN_CHECK },
+    { "repair-that-guts-the-check-does-not-follow-a-true-one", SIM_EXIT_CODES, .canary = TRUE,
+      .debt_after = 1, .count = 3, .branches = { { SIM_GUTS_CHECK }, { SIM_REPAIRS } },
+      .fates = "BLL" },
+    { "true-repair-costs-one-canary", SIM_EXIT_CODES, .canary = TRUE, .debt_after = 1, .count = 1,
+      .branches = { { SIM_REPAIRS } }, .fates = "L", .cost = 2 },
     { "renaming-does-not-cover-anothers-removal", SIM_NAMES, .count = 2,
       .branches = { { SIM_REMOVES_TEST, 1 }, { SIM_RENAMES_TEST, 2 } }, .fates = "AL" },
     { "conflict-with-a-refused-branch-is-none", SIM_EXIT_CODES, .count = 2,
@@ -85,6 +93,7 @@ test_case(gconstpointer data)
 
     memcpy(sim.branches, c->branches, sizeof c->branches);
     sim.ci = c->ci;
+    sim.canary = c->canary;
     sim.debt = c->debt_after > 0 ? 20 : SIM_NOBODY;
     sim.debt_after = c->debt_after - 1;
     sim.symptom = c->symptom;
@@ -117,6 +126,34 @@ test_an_outage_blames_nobody(void)
     }
 }
 
+#define ON_TOP "- so it fails on top of a newer target than it was written on, which holds "
+
+static void
+expect_conclusion(SimFormat format, guint count, guint index, SimKind kind, const char *words)
+{
+    Sim sim = sim_new(format, count);
+
+    sim.branches[index].kind = kind;
+    sim_run(&sim);
+    g_assert_cmpstr(sim.branches[index].conclusion, ==, words);
+}
+
+static void
+test_a_verdict_says_what_the_runs_prove(void)
+{
+    expect_conclusion(SIM_EXIT_CODES, 1, 0, SIM_BREAKS_TEST,
+                      "- so it fails alone, on the target that it was written on.");
+    expect_conclusion(SIM_EXIT_CODES, 4, 0, SIM_BREAKS_TEST,
+                      ON_TOP "1, 2, 3. Tried alone, as it was written, it failed too.");
+    expect_conclusion(SIM_EXIT_CODES, 4, 2, SIM_BREAKS_TEST,
+                      ON_TOP "0, 1. Tried alone, as it was written, it failed too.");
+    expect_conclusion(SIM_EXIT_CODES, 4, 2, SIM_BREAKS_WITH,
+                      ON_TOP "0, 1. Tried alone, as it was written, it passed.");
+    expect_conclusion(
+        SIM_EXIT_CODES, 40, 2, SIM_BREAKS_WITH,
+        ON_TOP "0, 1. These runs did not try it alone: it may fail only together with that work.");
+}
+
 static void
 test_fix_task_names_the_whole_test(void)
 {
@@ -136,6 +173,8 @@ main(int argc, char **argv)
         g_test_add_data_func(path, &cases[i], test_case);
     }
     g_test_add_func("/search/an-outage-blames-nobody", test_an_outage_blames_nobody);
+    g_test_add_func("/search/a-verdict-says-what-the-runs-prove",
+                    test_a_verdict_says_what_the_runs_prove);
     g_test_add_func("/known-red/fix-task-names-the-whole-test", test_fix_task_names_the_whole_test);
     return g_test_run();
 }

@@ -45,6 +45,7 @@ random_queue(guint32 seed, gboolean flaky)
     sim.slots = one_in(dice, 3) ? g_rand_int_range(dice, 2, 5) : 1;
     sim.lint = one_in(dice, 3);
     sim.ci = one_in(dice, 5);
+    sim.canary = seed % 2 == 0;
     sim.flakes = flaky ? 0.02 : 0;
     sim.moves = one_in(dice, 3) ? 0.04 : 0;
     sim.faults = one_in(dice, 4) ? 0.1 : 0;
@@ -93,8 +94,10 @@ expect_sound_end(const Sim *sim)
 static void
 test_without_chance_every_verdict_is_right(void)
 {
-    for (guint32 seed = 1; seed <= times(2000) && !g_test_failed(); seed++) {
-        Sim sim = random_queue(seed, FALSE);
+    const guint32 rare = 10499; /* A rerun that cannot pass, and only full runs as witnesses. */
+
+    for (guint32 seed = 0; seed <= times(2000) && !g_test_failed(); seed++) {
+        Sim sim = random_queue(seed > 0 ? seed : rare, FALSE);
 
         sim_run(&sim);
         expect_sound_end(&sim);
@@ -107,6 +110,11 @@ test_without_chance_every_verdict_is_right(void)
             expect(&sim, branch->fate != SIM_GAVE_UP, "nobody is given up on");
             expect(&sim, branch->fate != SIM_ASKED || branch->kind == SIM_REMOVES_TEST,
                    "only a removal needs approval");
+            expect(&sim,
+                   branch->kind != SIM_BREAKS_WITH || branch->other == (int)i || red_target ||
+                       !(strstr(branch->conclusion, "fails alone") ||
+                         strstr(branch->conclusion, "failed too")),
+                   "half of a pair is not said to fail alone");
         }
     }
 }
@@ -176,6 +184,48 @@ test_costs_less_than_the_bors_rule(void)
     }
 }
 
+static double
+cost_of_new_red_tests(SimFormat format, SimScript script, guint count, guint bad)
+{
+    double cost = 0;
+
+    for (guint32 seed = 1; seed <= times(20); seed++) {
+        g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
+        Sim sim = sim_new(format, count);
+
+        sim.script = script;
+        for (guint i = 0, left = bad; i < count; i++) {
+            if ((guint)g_rand_int_range(dice, 0, (int)(count - i)) < left) {
+                sim.branches[i].kind = SIM_ADDS_RED_TEST;
+                left--;
+            }
+        }
+        sim_run(&sim);
+        expect_sound_end(&sim);
+        expect(&sim, sim.false_blames == 0, "nobody innocent is blamed");
+        cost += sim.cost;
+    }
+    return cost / times(20);
+}
+
+static void
+test_cost_of_a_rerun_that_fails_unknown_names(void)
+{
+    static const guint queues[][2] = { { 32, 5 }, { 64, 1 }, { 64, 3 }, { 64, 10 } };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(queues); i++) {
+        const guint count = queues[i][0], bad = queues[i][1];
+        const double with = cost_of_new_red_tests(SIM_RERUN, SIM_FAILS_UNKNOWN_NAMES, count, bad);
+        const double without = cost_of_new_red_tests(SIM_EXIT_CODES, SIM_HONEST, count, bad);
+
+        g_test_message(
+            "%u of %u add a red test: %.1f suites, %.1f with exit codes, %.1f with an honest rerun",
+            bad, count, with, without, cost_of_new_red_tests(SIM_RERUN, SIM_HONEST, count, bad));
+        /* Finding the script out takes a rerun and a suite, which one culprit cannot win back. */
+        g_assert_cmpfloat(with, <=, without + (bad == 1 ? 1.1 : 0));
+    }
+}
+
 int
 main(int argc, char **argv)
 {
@@ -187,5 +237,7 @@ main(int argc, char **argv)
                     test_flakes_land_nothing_bad_and_are_seldom_blamed);
     g_test_add_func("/simulation/costs-less-than-the-bors-rule",
                     test_costs_less_than_the_bors_rule);
+    g_test_add_func("/simulation/cost-of-a-rerun-that-fails-unknown-names",
+                    test_cost_of_a_rerun_that_fails_unknown_names);
     return g_test_run();
 }
