@@ -109,12 +109,12 @@ static gboolean
 prepare_tree(Bench *bench, LaneReport *report, GError **error)
 {
     const LaneOrder *order = bench->order;
-    const gboolean works = order->run->role == RUN__ROLE__WORK;
-    g_autofree char *ref =
-        works ? lane_attempt_ref(order->task->id, order->run->lease->token) : NULL;
+    const Task *task = order->task; /* A board turn has none. */
+    const gboolean works = task != NULL && order->run->role == RUN__ROLE__WORK;
+    const gboolean reviews = task != NULL && order->run->role == RUN__ROLE__REVIEW;
+    g_autofree char *ref = works ? lane_attempt_ref(task->id, order->run->lease->token) : NULL;
     const SlotStart start = {
-        .commit =
-            order->run->role == RUN__ROLE__REVIEW ? order->task->attempt->commit : order->start,
+        .commit = reviews ? task->attempt->commit : order->start,
         .target = order->start,
         .skip_setup = !works,
         .rescue_ref = ref,
