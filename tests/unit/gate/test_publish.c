@@ -202,11 +202,17 @@ test_push_never_forces(void)
     assert_outcome(yard, stale, MOVED);
     yard_sh(yard, "test $(git -C ../remote rev-parse main) = $(git rev-parse main^)");
 
-    pb_autofree Intent *intent = green_task(yard);
+    pb_autofree Intent *shut_out = green_task(yard);
 
     yard_sh(yard, "mv ../remote ../away");
-    g_assert_null(yard_publish(yard, intent, NULL));
+    assert_outcome(yard, shut_out, REFUSED);
     yard_sh(yard, "mv ../away ../remote");
+
+    pb_autofree Intent *intent = green_task(yard);
+
+    yard_sh(yard, "git config remote.origin.uploadpack 'echo Connection refused >&2; false'");
+    g_assert_null(yard_publish(yard, intent, NULL));
+    yard_sh(yard, "git config --unset remote.origin.uploadpack");
     assert_outcome(yard, intent, DONE);
     yard_sh(yard, "test $(git rev-parse origin/main) = %s; test -e b; cd ../remote; " LANDED,
             intent_tip(intent));
