@@ -23,7 +23,8 @@ Resident *resident_new_serving(Cli *cli, const char *part, GError **error);
 void resident_free(Resident *resident);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Resident, resident_free)
 
-/* Starts the services that work on tasks. The night has begun by now, or they would use the last.
+/*
+ * Starts the services that work on tasks. The night has begun by now, or they would use the last.
  */
 gboolean resident_work(Resident *resident, GError **error);
 

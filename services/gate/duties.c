@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "check/result.h"
-#include "errands.h"
+#include "executions.h"
 #include "faults.h"
 #include "news.h"
 #include "queueing.h"
@@ -232,11 +232,13 @@ start(Keeper *keeper, DutyKind kind, guint index, CheckProof *proof)
                             .intact = pb_copy(intact != NULL ? intact->result : &no_files),
                             .commit = g_strdup(keeper->base),
                             .started_at = clock_now() };
-    keeper->duty->job = errands_start_check(keeper, order, on_done, on_wait, keeper->duty);
+    keeper->duty->job = executions_start_check(keeper, order, on_done, on_wait, keeper->duty);
 }
 
-/* Whether one of that kind is due. On a target that fails a check anyway, none for it is: the
- * search runs its canary on the repair. */
+/*
+ * Whether one of that kind is due. On a target that fails a check anyway, none for it is: the
+ * search runs its canary on the repair.
+ */
 static gboolean
 attend_to(Keeper *keeper, Txn *txn, DutyKind kind, gboolean may_start)
 {

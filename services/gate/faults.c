@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "entrants.h"
 #include "git/mirror.h"
 #include "news.h"
-#include "roster.h"
 
 #include <errno.h>
 #include <sys/statvfs.h>
@@ -49,7 +49,7 @@ split_up(Keeper *keeper, GPtrArray *ids)
         if (kept->len > 1)
             search_postpone(keeper->search, id);
         else if (keeper->disk_full)
-            roster_send_back(keeper, id);
+            entrants_send_back(keeper, id);
         else
             news_of_setback(keeper, id);
     }

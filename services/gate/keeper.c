@@ -1,16 +1,17 @@
 #include "keeper.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "chains.h"
 #include "check/config.h"
 #include "duties.h"
-#include "errands.h"
+#include "entrants.h"
+#include "executions.h"
 #include "git/mirror.h"
 #include "known_red.h"
 #include "lander.h"
 #include "news.h"
 #include "night.pb-c.h"
-#include "roster.h"
 #include "status.h"
 
 #define FIRST_RECHECK_MS (4 * SECOND_MS)
@@ -29,7 +30,7 @@ keeper_new(Service *service, const char *name)
     keeper->landed_by = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     keeper->chains = g_ptr_array_new_with_free_func(pb_free);
     keeper->merges = g_ptr_array_new_with_free_func(chains_free_merge);
-    keeper->errands = g_ptr_array_new_with_free_func(errands_free_one);
+    keeper->executions = g_ptr_array_new_with_free_func(executions_free_one);
     keeper->held = names_new();
     keeper->news = g_ptr_array_new_with_free_func(news_free);
     return keeper;
@@ -38,7 +39,7 @@ keeper_new(Service *service, const char *name)
 static void
 end_search(Keeper *keeper)
 {
-    g_ptr_array_set_size(keeper->errands, 0);
+    g_ptr_array_set_size(keeper->executions, 0);
     g_ptr_array_set_size(keeper->held, 0);
     g_clear_pointer(&keeper->duty, duties_free_one);
     g_clear_pointer(&keeper->lander, lander_free);
@@ -68,7 +69,7 @@ keeper_free(gpointer data)
     g_hash_table_unref(keeper->landed_by);
     g_ptr_array_unref(keeper->chains);
     g_ptr_array_unref(keeper->merges);
-    g_ptr_array_unref(keeper->errands);
+    g_ptr_array_unref(keeper->executions);
     g_ptr_array_unref(keeper->held);
     g_ptr_array_unref(keeper->news);
     g_free(keeper->fault);
@@ -79,8 +80,7 @@ keeper_free(gpointer data)
 void
 keeper_rebase(Keeper *keeper, const char *base)
 {
-    g_free(keeper->base);
-    keeper->base = g_strdup(base);
+    text_set(&keeper->base, base);
     g_ptr_array_set_size(keeper->chains, 0);
     g_ptr_array_set_size(keeper->merges, 0);
     keeper->recheck = (Backoff){ 0 };
@@ -169,7 +169,7 @@ carry_out(Keeper *keeper, const Plan *plan)
     FOR_EACH (Finding, finding, plan->findings)
         news_of_finding(keeper, finding);
     FOR_EACH (SearchRun, run, plan->start)
-        errands_add(keeper, run);
+        executions_add(keeper, run);
     if (!plan->target_checked)
         return;
     keeper->health = plan->health;
@@ -261,7 +261,7 @@ look(Keeper *keeper)
     keeper->on_main_line = g_str_equal(base, line->tip);
     g_hash_table_insert(keeper->landed_by, g_strdup(base),
                         GUINT_TO_POINTER(search_count_landed(keeper->search)));
-    roster_follow(keeper, queue);
+    entrants_follow(keeper, queue);
 
     const gboolean was_opened = keeper->opened;
 
@@ -288,7 +288,7 @@ keeper_step(Keeper *keeper)
         look(keeper);
     if (keeper->search == NULL)
         return;
-    errands_step(keeper);
+    executions_step(keeper);
     lander_step(keeper);
     status_write(keeper);
 }

@@ -30,9 +30,9 @@ typedef struct {
     GHashTable *sound_tips; /* commits that were seen to pass in this round */
     GHashTable *landed_by;  /* commit → search_count_landed() when it was the base */
 
-    GPtrArray *chains;  /* merged onto `base` */
-    GPtrArray *merges;  /* chains in the making */
-    GPtrArray *errands; /* the search's runs */
+    GPtrArray *chains;     /* merged onto `base` */
+    GPtrArray *merges;     /* chains in the making */
+    GPtrArray *executions; /* the search's runs */
     Duty *duty;
     Lander *lander;
 

@@ -13,5 +13,5 @@ void lander_ask_ci(Keeper *keeper, guint run);
 void lander_step(Keeper *keeper);
 void lander_free(Lander *lander);
 
-/* As errands_describe(). */
+/* As executions_describe(). */
 void lander_describe(const Lander *lander, GPtrArray *doing, GPtrArray *tasks);

@@ -1,8 +1,8 @@
 #include "news.h"
 
 #include "base/text.h"
+#include "entrants.h"
 #include "known_red.h"
-#include "roster.h"
 #include "store/tasks.h"
 
 /* An event names no more tasks or tests than this, since the stream keeps every one. */
@@ -78,7 +78,7 @@ add_input(Keeper *keeper, News *news, const char *id, Input__Kind kind)
     news->task = pb_copy(g_hash_table_lookup(keeper->tasks, id));
     news->input = pb_new(input);
     news->input->kind = kind;
-    roster_forget(keeper, id);
+    entrants_forget(keeper, id);
     return news->input;
 }
 

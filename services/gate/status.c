@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "duties.h"
-#include "errands.h"
+#include "executions.h"
 #include "known_red.h"
 #include "lander.h"
 #include "news.h"
@@ -113,8 +113,8 @@ static gint64
 longest_step(const Keeper *keeper)
 {
     /* In whole minutes, so that the Line is not written every second. */
-    const gint64 waited =
-        MAX(errands_time_waited(keeper), duties_time_waited(keeper->duty)) / MINUTE_MS * MINUTE_MS;
+    const gint64 waited = MAX(executions_time_waited(keeper), duties_time_waited(keeper->duty)) /
+                          MINUTE_MS * MINUTE_MS;
     gint64 longest = 0;
 
     for (gsize i = 0; i < keeper->repo->n_checks; i++)
@@ -129,7 +129,7 @@ describe_work(const Keeper *keeper, Line *line)
     g_autoptr(GPtrArray) doing = names_new();
     g_autoptr(GPtrArray) tasks = g_ptr_array_new();
 
-    errands_describe(keeper, doing, tasks);
+    executions_describe(keeper, doing, tasks);
     duties_describe(keeper->duty, doing);
     lander_describe(keeper->lander, doing, tasks);
 

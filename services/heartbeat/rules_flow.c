@@ -3,12 +3,12 @@
 
 #include "base/clock.h"
 #include "base/list.h"
-#include "base/text.h"
 #include "line.pb-c.h"
 #include "task/night.h"
 #include "task/task.h"
 
-/* More runs of one check than any search needs for a verdict: so many, and so many for each task.
+/*
+ * More runs of one check than any search needs for a verdict: so many, and so many for each task.
  */
 #define MOST_RUNS_A_VERDICT 32
 #define MOST_RUNS_A_TASK 8

@@ -220,7 +220,7 @@ def test_a_full_disk_charges_nobody_and_landing_resumes_when_there_is_room(proje
 def test_a_full_mirror_sets_nobody_back_though_git_does_not_say_that_it_is_full(project):
     suite.install(project, suite.EXIT,
                   {"slow": f"[ ! -e first.txt ] || {{ {project.barrier('testing')}; }}"})
-    objects = project.state / "mirrors" / "repo.git" / "objects"
+    objects = project.mirror / "objects"
     project.cli("up")
     wait_for(lambda: suite.runs(project), "the opening check")
     project.cli("down")

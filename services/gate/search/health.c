@@ -101,7 +101,8 @@ report_if_flaky(Planner *planner, const SearchRun *latest)
                  evidence_of_runs(search, charge, TARGET_TREE, NULL));
 }
 
-/* Beside such a run, a candidate's older one would seem to have new tests to make up for lost ones.
+/*
+ * Beside such a run, a candidate's older one would seem to have new tests to make up for lost ones.
  */
 static gboolean
 has_lost_tests(const Search *search, SearchRun *latest)

@@ -1,4 +1,5 @@
-/* All that a search knows: the queue, and the runs on the present target. Private to this folder.
+/*
+ * All that a search knows: the queue, and the runs on the present target. Private to this folder.
  */
 #pragma once
 

@@ -135,7 +135,8 @@ void search_withdraw(Search *search, const char *id);
 /* It conflicts with a change ahead of it, so it waits to see what becomes of that one. */
 void search_postpone(Search *search, const char *id);
 
-/* It contains `parent`, so it goes only where that one has gone first. FALSE if that is not queued.
+/*
+ * It contains `parent`, so it goes only where that one has gone first. FALSE if that is not queued.
  */
 gboolean search_stack(Search *search, const char *id, const char *parent);
 

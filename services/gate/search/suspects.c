@@ -54,7 +54,8 @@ suspects_set_aside(Search *search, Change *change, const Charge *charge)
     return suspicion;
 }
 
-/* The full run that shows the charge on the shortest tree that starts so and has `least` changes.
+/*
+ * The full run that shows the charge on the shortest tree that starts so and has `least` changes.
  */
 static SearchRun *
 smallest_red(const Search *search, Tree start, guint least, const Charge *charge)

@@ -1,10 +1,10 @@
-#include "roster.h"
+#include "entrants.h"
 
 #include "base/text.h"
 #include "chains.h"
 
 void
-roster_forget(Keeper *keeper, const char *id)
+entrants_forget(Keeper *keeper, const char *id)
 {
     search_withdraw(keeper->search, id);
     chains_forget(keeper, id);
@@ -25,8 +25,7 @@ enqueue(Keeper *keeper, const Task *task)
 
     /* Taking a task out again takes out its tests. */
     change->may_remove_tests = task->brief->may_remove_tests ||
-                               !text_is_empty(task->brief->reverts) ||
-                               g_str_equal(task->approved, task->attempt->commit);
+                               !text_is_empty(task->brief->reverts) || task_is_approved(task);
     change->outdated = !g_str_equal(task->attempt->onto, keeper->base);
     change->sound_origin = g_hash_table_contains(keeper->sound_tips, task->attempt->onto);
     change->written_after =
@@ -35,7 +34,7 @@ enqueue(Keeper *keeper, const Task *task)
 }
 
 void
-roster_follow(Keeper *keeper, const GPtrArray *queue)
+entrants_follow(Keeper *keeper, const GPtrArray *queue)
 {
     g_autoptr(GHashTable) queued = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GList) known = g_hash_table_get_values(keeper->tasks);
@@ -46,7 +45,7 @@ roster_follow(Keeper *keeper, const GPtrArray *queue)
         const Task *task = at->data;
 
         if (!is_same_work(task, g_hash_table_lookup(queued, task->id)))
-            roster_forget(keeper, task->id);
+            entrants_forget(keeper, task->id);
     }
     FOR_EACH (Task, task, queue)
         if (!g_hash_table_contains(keeper->tasks, task->id))
@@ -54,13 +53,13 @@ roster_follow(Keeper *keeper, const GPtrArray *queue)
 }
 
 void
-roster_send_back(Keeper *keeper, const char *id)
+entrants_send_back(Keeper *keeper, const char *id)
 {
     pb_autofree Task *task = pb_copy(g_hash_table_lookup(keeper->tasks, id));
 
     if (task == NULL)
         return;
-    roster_forget(keeper, id);
+    entrants_forget(keeper, id);
     enqueue(keeper, task);
     search_postpone(keeper->search, id);
 }

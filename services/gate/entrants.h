@@ -4,9 +4,9 @@
 #include "keeper.h"
 
 /* A task whose attempt, brief or approval has changed starts again as a new one. */
-void roster_follow(Keeper *keeper, const GPtrArray *queue);
+void entrants_follow(Keeper *keeper, const GPtrArray *queue);
 
-void roster_forget(Keeper *keeper, const char *id);
+void entrants_forget(Keeper *keeper, const char *id);
 
 /* To the end of the queue, where it goes alone. */
-void roster_send_back(Keeper *keeper, const char *id);
+void entrants_send_back(Keeper *keeper, const char *id);
