@@ -45,7 +45,6 @@ redis_server_start(ProcessSpec spec, GError **error)
     g_autofree char *folder = site_path("redis");
     g_autofree char *program = g_find_program_in_path("redis-server");
     g_autofree char *settings = compose_settings(error);
-    g_auto(Fd) in = settings != NULL ? files_in_memory(settings, strlen(settings)) : -1;
 
     if (settings == NULL)
         return 0;
@@ -53,11 +52,14 @@ redis_server_start(ProcessSpec spec, GError **error)
         return fail(error, ERROR_FAILED, "redis-server is not installed; install that package");
     if (!files_make_folder(folder, error))
         return 0;
+
+    /* Through its input, so that no password is in the process list. */
+    g_auto(Fd) in = files_in_memory(settings, strlen(settings));
+
     if (in < 0)
         return fail_errno(error, "cannot configure Redis");
     remove_leftovers(folder);
-    spec.argv =
-        ARGV(program, "-"); /* From its input, so that no password is in the process list. */
+    spec.argv = ARGV(program, "-");
     spec.cwd = folder;
     spec.in = in;
     return process_start(&spec, error);
