@@ -102,10 +102,15 @@ class Chaos:
     def wake_the_lost(self, part=None):
         """Freezes a service and its supervisor until it is given up on, and then lets it act."""
         part = part or self.chance.choice(["board", "agent", "gate"])
-        pid = self.chance.choice(wait_for(lambda: self.named(part)))
+
+        def find():
+            self.revive()  # The last fault may have taken its supervisor.
+            return self.named(part)
+        pid = self.chance.choice(wait_for(find, f"a live {part}"))
         supervisors = [server.process.pid for server in self.cluster.servers if server.part == part]
 
         def is_lost():
+            self.revive()
             return not any(service["pid"] == pid and service["alive"]
                            for service in self.cluster.status()["services"])
         with self.frozen([pid, *supervisors]):

@@ -54,8 +54,9 @@ def web_server(status=200, reply=""):
             server.shutdown()
 
 
-def open_alert(project, rule):
-    return wait_for(lambda: project.alerts(rule), f"the alert {rule}")[0]
+def open_alert(project, rule, subject=None):
+    return wait_for(lambda: [a for a in project.alerts(rule) if subject in (None, a["subject"])],
+                    f"the alert {rule}")[0]
 
 
 def alert_story(project, rule=None):

@@ -173,7 +173,7 @@ def test_a_lane_that_waits_is_not_stuck_but_the_script_that_holds_it_up_is(proje
                     project.brief("late", f"nightshift-hold bench sleep 9; {project.barrier('x')}"))
         project.wait_state("waiter", "working")
 
-        assert "sleep 600" in open_alert(project, "child-overdue")["message"]
+        assert "sleep 600" in open_alert(project, "child-overdue", "holder")["message"]
         wait_for_passes(dead_man, 4)
         assert "late held bench" in open_alert(project, "hold-overdue")["message"]
         assert "status 503" in open_alert(project, "agent-down")["message"]
