@@ -30,5 +30,6 @@ error_is(const GError *error, ErrorCode code)
 gboolean
 error_tells_of_full_disk(const char *message)
 {
-    return strstr(message, "No space left") != NULL;
+    return strstr(message, "No space left") != NULL ||
+           strstr(message, "Disk quota exceeded") != NULL;
 }

@@ -110,21 +110,36 @@ mirror_message(Mirror *mirror, const char *commit)
     return g_strdup(found != NULL ? git_commit_message(found) : "");
 }
 
+/* Asked before a walk between two commits, in which libgit2 leaks if one is missing. */
+static gboolean
+has_both(Mirror *mirror, const char *one, const char *other)
+{
+    g_autoptr(git_commit) first = find_commit(mirror, one);
+    g_autoptr(git_commit) second = first != NULL ? find_commit(mirror, other) : NULL;
+
+    return second != NULL;
+}
+
 gboolean
 mirror_contains(Mirror *mirror, const char *tip, const char *commit)
 {
     git_oid newer = mirror_id(tip), older = mirror_id(commit);
 
-    return g_str_equal(tip, commit) ||
-           git_graph_descendant_of(mirror->repository, &newer, &older) == 1;
+    return has_both(mirror, tip, commit) &&
+           (g_str_equal(tip, commit) ||
+            git_graph_descendant_of(mirror->repository, &newer, &older) == 1);
 }
 
 char *
-mirror_merge_base(Mirror *mirror, const char *one, const char *other)
+mirror_merge_base(Mirror *mirror, const char *one, const char *other, GError **error)
 {
     git_oid a = mirror_id(one), b = mirror_id(other), base;
+    int status =
+        has_both(mirror, one, other) ? git_merge_base(&base, mirror->repository, &a, &b) : -1;
 
-    return git_merge_base(&base, mirror->repository, &a, &b) == 0 ? mirror_hex(&base) : NULL;
+    if (status == GIT_ENOTFOUND)
+        return g_strdup("");
+    return mirror_succeeded(status, "find a merge base", error) ? mirror_hex(&base) : NULL;
 }
 
 GPtrArray *
@@ -151,6 +166,17 @@ mirror_range(Mirror *mirror, const char *base, const char *tip, gboolean first_p
     return g_steal_pointer(&commits);
 }
 
+static int
+write_commit(Mirror *mirror, const git_buf *text, git_oid *out_id)
+{
+    g_autoptr(git_odb) objects = NULL;
+    int status = git_repository_odb(&objects, mirror->repository);
+
+    return status == 0 ? git_odb_write(out_id, objects, text->ptr, text->size, GIT_OBJECT_COMMIT)
+                       : status;
+}
+
+/* In two steps, since git_commit_create() claims success when the disk has refused the commit. */
 char *
 mirror_commit(Mirror *mirror, const char *tree, const char *const *parents, const char *message,
               GError **error)
@@ -158,6 +184,7 @@ mirror_commit(Mirror *mirror, const char *tree, const char *const *parents, cons
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)git_commit_free);
     g_autoptr(git_tree) content = mirror_find_tree(mirror, tree);
     g_autoptr(git_signature) us = NULL;
+    g_auto(git_buf) text = GIT_BUF_INIT;
     int status = content ? git_signature_now(&us, "Nightshift", "nightshift@localhost") : -1;
     git_oid id;
 
@@ -166,8 +193,10 @@ mirror_commit(Mirror *mirror, const char *tree, const char *const *parents, cons
         status = found->pdata[found->len - 1] != NULL ? 0 : -1;
     }
     if (status == 0)
-        status = git_commit_create(&id, mirror->repository, NULL, us, us, NULL, message, content,
-                                   found->len, (gpointer)found->pdata);
+        status = git_commit_create_buffer(&text, mirror->repository, us, us, NULL, message, content,
+                                          found->len, (gpointer)found->pdata);
+    if (status == 0)
+        status = write_commit(mirror, &text, &id);
     return mirror_succeeded(status, "write a commit", error) ? mirror_hex(&id) : NULL;
 }
 

@@ -48,8 +48,8 @@ char *mirror_message(Mirror *mirror, const char *commit);
 /* Whether `commit` is `tip` or one of its ancestors. */
 gboolean mirror_contains(Mirror *mirror, const char *tip, const char *commit);
 
-/* NULL for unrelated histories. */
-char *mirror_merge_base(Mirror *mirror, const char *one, const char *other);
+/* Empty for unrelated histories. */
+char *mirror_merge_base(Mirror *mirror, const char *one, const char *other, GError **error);
 
 /* The ids of the commits that `tip` has and `base` lacks, oldest first. */
 GPtrArray *mirror_range(Mirror *mirror, const char *base, const char *tip, gboolean first_parents,

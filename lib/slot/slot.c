@@ -178,7 +178,7 @@ slot_open_up(const Slot *slot)
 gboolean
 slot_disk_is_full(const Slot *slot, const char *complaint)
 {
-    gboolean says_so = strstr(complaint, "No space left") || strstr(complaint, "ENOSPC") ||
+    gboolean says_so = error_tells_of_full_disk(complaint) || strstr(complaint, "ENOSPC") ||
                        strstr(complaint, "Out of diskspace");
     struct statvfs disk;
 

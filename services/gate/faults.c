@@ -3,40 +3,22 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "entrants.h"
-#include "git/mirror.h"
 #include "news.h"
-
-#include <errno.h>
-#include <sys/statvfs.h>
 
 #define FIRST_WAIT_MS 250
 #define LONGEST_WAIT_MS (8 * SECOND_MS)
 #define MESSAGE_WIDTH 400
-#define LEAST_ROOM (G_GUINT64_CONSTANT(1) << 20)
 
 /* Counts of faults in a row. */
 #define BEFORE_SPLITTING 2
 #define BEFORE_SPLITTING_FOR_ROOM 6
 #define BEFORE_GIVING_UP 4
 
-/* When `git merge-tree` cannot write a tree it says nothing, and the next step misses an object. */
-static gboolean
-mirror_is_full(const Keeper *keeper)
-{
-    g_autofree char *mirror = mirror_path(keeper->name);
-    g_autofree char *objects = g_build_filename(mirror, "objects", NULL);
-    struct statvfs disk;
-
-    return statvfs(objects, &disk) == 0 && disk.f_blocks > 0 &&
-           (guint64)disk.f_bavail * disk.f_frsize < LEAST_ROOM;
-}
-
-/* Git and our own jobs tell of a full disk only in words; a slot has a code for it. */
+/* A slot has a code for it. */
 static gboolean
 is_lack_of_room(const GError *error)
 {
-    return error_is(error, ERROR_UNAVAILABLE) || strstr(error->message, g_strerror(ENOSPC)) ||
-           strstr(error->message, g_strerror(EDQUOT));
+    return error_is(error, ERROR_UNAVAILABLE) || error_tells_of_full_disk(error->message);
 }
 
 /* Something in one of them may be what trips us, and it must not take the others with it. */
@@ -60,7 +42,7 @@ faults_suffer(Keeper *keeper, const GError *error, GPtrArray *ids)
 {
     g_free(keeper->fault);
     keeper->fault = text_one_line(error->message, MESSAGE_WIDTH);
-    keeper->disk_full = is_lack_of_room(error) || mirror_is_full(keeper);
+    keeper->disk_full = is_lack_of_room(error);
     backoff_start(&keeper->faults, FIRST_WAIT_MS, LONGEST_WAIT_MS);
     g_warning("%s: %s", keeper->name, keeper->fault);
     service_wake(keeper->service);

@@ -217,7 +217,7 @@ def test_a_full_disk_charges_nobody_and_landing_resumes_when_there_is_room(proje
     wait_for(lambda: not suite.alerts(project), "the alert to clear")
 
 
-def test_a_full_mirror_sets_nobody_back_though_git_does_not_say_that_it_is_full(project):
+def test_a_full_mirror_is_named_as_the_cause_and_sets_nobody_back(project):
     suite.install(project, suite.EXIT,
                   {"slow": f"[ ! -e first.txt ] || {{ {project.barrier('testing')}; }}"})
     objects = project.mirror / "objects"
@@ -235,6 +235,7 @@ def test_a_full_mirror_sets_nobody_back_though_git_does_not_say_that_it_is_full(
     project.release("testing")
 
     wait_for(lambda: project.task("second")["wait"] == "disk", "the hold")
+    assert "No space left on device" in project.task("second")["reason"]
     os.unlink(ballast)
 
     project.wait_state("second", "landed")

@@ -123,9 +123,11 @@ gboolean
 merge_commits(Mirror *mirror, const char *ours, const char *theirs, Merge *out_merge,
               GError **error)
 {
-    g_autofree char *base = mirror_merge_base(mirror, ours, theirs);
+    g_autofree char *base = mirror_merge_base(mirror, ours, theirs, error);
 
-    if (base == NULL) {
+    if (base == NULL)
+        return FALSE;
+    if (*base == '\0') {
         out_merge->conflicts = g_strdup("the two have no history in common");
         return TRUE;
     }

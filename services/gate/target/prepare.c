@@ -47,9 +47,11 @@ prepare_branch(const Held *held, const Task *task, GError **error)
         return NULL;
     }
 
-    g_autofree char *base = mirror_merge_base(held->mirror, target, commit);
+    g_autofree char *base = mirror_merge_base(held->mirror, target, commit, error);
 
     if (base == NULL)
+        return NULL;
+    if (*base == '\0')
         return refuse(task, "it has no history in common with the target");
     return accept(held, task, MIRROR_SUBMITTED, base, commit, error);
 }
