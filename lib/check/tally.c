@@ -55,18 +55,25 @@ find_or_add(Tally *tally, const char *name)
 }
 
 static void
+set_message(Tally *tally, TestCase *test, const char *message)
+{
+    if (text_is_empty(message) || tally->messages++ >= MOST_MESSAGES)
+        return;
+
+    g_autofree char *start = g_strndup(message, TALLY_LONGEST_MESSAGE);
+
+    test->message = g_strstrip(text_printable(start));
+}
+
+static void
 add_failure(Tally *tally, TestCase *test, const char *message)
 {
     guint place = test->passed + test->failed + test->skipped;
 
     if (place < 64)
         test->failed_at |= G_GUINT64_CONSTANT(1) << place;
-    if (test->failed++ > 0 || text_is_empty(message) || tally->messages++ >= MOST_MESSAGES)
-        return;
-
-    g_autofree char *start = g_strndup(message, TALLY_LONGEST_MESSAGE);
-
-    test->message = g_strstrip(text_printable(start));
+    if (test->failed++ == 0)
+        set_message(tally, test, message);
 }
 
 void
@@ -86,6 +93,16 @@ tally_add(Tally *tally, const char *name, CaseKind kind, const char *message)
     else
         test->passed++;
     tally->ran += kind == CASE_PASSED || kind == CASE_FAILED;
+}
+
+void
+tally_explain(Tally *tally, const char *name, const char *message)
+{
+    g_autofree char *printable = printable_name(name);
+    TestCase *test = g_hash_table_lookup(tally->cases, printable);
+
+    if (test != NULL && test->failed > 0 && *test->message == '\0')
+        set_message(tally, test, message);
 }
 
 void

@@ -35,6 +35,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
 /* `message` may be NULL. Cases past TALLY_MOST_CASES cut the tally short. */
 void tally_add(Tally *tally, const char *name, CaseKind kind, const char *message);
 
+/* Gives its message to a failure that was added without one. Any other name is ignored. */
+void tally_explain(Tally *tally, const char *name, const char *message);
+
 /* The first reason given stays. */
 void tally_cut_short(Tally *tally, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

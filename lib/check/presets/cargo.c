@@ -1,7 +1,13 @@
 /* The text of `cargo test`, which has no other format on stable Rust. */
+#include "base/text.h"
 #include "check/presets/presets.h"
 
 #include <string.h>
+
+/* Leaves out what changes by itself: a doctest's line. */
+#define TEST_NAME "(.{1,1000}?)(?: ?\\(line \\d+\\))?"
+
+#define KEPT_QUOTE (TALLY_LONGEST_MESSAGE * 3 / 4)
 
 typedef struct {
     Tally *tally;
@@ -9,9 +15,10 @@ typedef struct {
     guint64 planned, seen;
     gboolean explained; /* the program has a failed test */
     gboolean quoting;   /* these lines are the failed tests' own output */
+    char *quoted;       /* the test whose output `quote` is, or NULL */
+    GString *quote;
 } Cargo;
 
-/* No name holds what changes by itself: a program's hash, or a doctest's line. */
 static void
 add_test(Cargo *cargo, const char *test, const char *outcome)
 {
@@ -27,17 +34,49 @@ add_test(Cargo *cargo, const char *test, const char *outcome)
     cargo->seen++;
 }
 
+/* The panic comes last, after whatever the test printed. */
+static void
+end_quote(Cargo *cargo)
+{
+    if (cargo->quoted == NULL)
+        return;
+
+    g_autofree char *name = g_steal_pointer(&cargo->quoted);
+    g_autofree char *message = text_tail(cargo->quote->str, KEPT_QUOTE);
+
+    tally_explain(cargo->tally, name, message);
+    g_string_truncate(cargo->quote, 0);
+}
+
+static void
+read_quote(Cargo *cargo, const char *line)
+{
+    static GRegex *pattern;
+    g_auto(GStrv) heading =
+        formats_match(formats_regex(&pattern, "^---- " TEST_NAME " stdout ----$"), line);
+
+    if (heading != NULL || g_str_equal(line, "stack backtrace:") || g_str_equal(line, "failures:"))
+        end_quote(cargo);
+    if (heading != NULL)
+        cargo->quoted = g_strconcat(cargo->program, TALLY_NESTING, heading[1], NULL);
+    else if (cargo->quoted != NULL)
+        g_string_append_c(g_string_append(cargo->quote, line), '\n');
+    cargo->quoting = !g_str_has_prefix(line, "test result: FAILED");
+}
+
 static void
 end_program(Cargo *cargo)
 {
+    end_quote(cargo);
     if (cargo->seen != cargo->planned)
         tally_cut_short(cargo->tally,
                         "%s reported %" G_GUINT64_FORMAT " of its %" G_GUINT64_FORMAT " tests",
                         cargo->program, cargo->seen, cargo->planned);
     g_free(cargo->program);
-    *cargo = (Cargo){ .tally = cargo->tally };
+    *cargo = (Cargo){ .tally = cargo->tally, .quote = cargo->quote };
 }
 
+/* A program's name leaves out its hash, which changes by itself. */
 static gboolean
 read_heading(Cargo *cargo, const char *line)
 {
@@ -60,7 +99,7 @@ read_progress(Cargo *cargo, const char *line)
 {
     static GRegex *test_pattern, *plan_pattern;
     g_auto(GStrv) test =
-        formats_match(formats_regex(&test_pattern, "test (.{1,1000}?)(?: ?\\(line \\d+\\))?"
+        formats_match(formats_regex(&test_pattern, "test " TEST_NAME
                                                    "(?: - (?:should panic|compile|compile fail))?"
                                                    " \\.\\.\\. (ok|FAILED|ignored)"),
                       line);
@@ -80,11 +119,12 @@ read_progress(Cargo *cargo, const char *line)
 gboolean
 cargo_read(char *report, Tally *tally, GError **error G_GNUC_UNUSED)
 {
-    Cargo cargo = { .tally = tally };
+    g_autoptr(GString) quote = g_string_new(NULL);
+    Cargo cargo = { .tally = tally, .quote = quote };
 
     for (char *line; (line = formats_next_line(&report));) {
         if (cargo.quoting)
-            cargo.quoting = !g_str_has_prefix(line, "test result: FAILED");
+            read_quote(&cargo, line);
         else if (!read_heading(&cargo, line) && cargo.program != NULL)
             read_progress(&cargo, line);
     }
