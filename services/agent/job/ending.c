@@ -177,14 +177,27 @@ judge_cutoff(Call *call, const Limits *limits, const Transcript *transcript, Cut
     }
 }
 
-static const char *
+/* Without the frames of a stack trace, which would push out the error above them. */
+static char *
 last_words(const Call *call)
 {
-    const gsize length = strlen(call->output);
-    const char *tail = call->output + length - MIN(length, LONGEST_COMPLAINT - 1);
+    g_autoptr(GRegex) frame = g_regex_new("^[ \t]+at .*\n?", G_REGEX_MULTILINE, 0, NULL);
+    g_autofree char *words = g_regex_replace_literal(frame, call->output, -1, 0, "", 0, NULL);
+    const gsize length = strlen(words);
+    const char *tail = words + length - MIN(length, LONGEST_COMPLAINT - 1);
     const char *newline = strchr(tail, '\n');
 
-    return tail > call->output && newline != NULL && newline[1] != '\0' ? newline + 1 : tail;
+    return g_strdup(tail > words && newline != NULL && newline[1] != '\0' ? newline + 1 : tail);
+}
+
+/* It ended before its model had said anything. */
+static void
+judge_false_start(Call *call, const Limits *limits, gint64 now)
+{
+    g_autofree char *words = last_words(call);
+
+    if (!ending_explain(call, limits, 0, words, 0, now))
+        ending_unavailable(call, limits, WAIT__LOGIN, text_or(words, "it printed nothing"));
 }
 
 static void
@@ -222,9 +235,8 @@ judge_preset(Call *call, const Limits *limits, const Transcript *transcript, int
     else if (transcript->answered)
         ending_set(call, limits, CALL__END__FAILED, "exited with status %d before it had finished",
                    status);
-    else if (!ending_explain(call, limits, 0, last_words(call), 0, now))
-        ending_unavailable(call, limits, WAIT__LOGIN,
-                           text_or(last_words(call), "it printed nothing"));
+    else
+        judge_false_start(call, limits, now);
 }
 
 void

@@ -42,7 +42,7 @@ static const struct Case {
     Call__End end;
     Wait wait;
     gint64 waits_ms;
-    const char *words;
+    const char *words, *reason_ends;
     double usd;
 } cases[] = {
     { "claude/finishes", "claude", "warning\n{}\n" CLAUDE_CALL CLAUDE_DONE, FINISHED, .usd = 0.25 },
@@ -83,6 +83,9 @@ static const struct Case {
     { "claude/killed-without-a-figure", "claude", CLAUDE_CALL, 137, .end = CALL__END__BROKEN,
       .usd = UNKNOWN },
     { "claude/a-bad-flag", "claude", "error: unknown option\n", 1, WAITS(LOGIN) },
+    { "qwen/a-crash-is-told-by-its-error", "qwen",
+      "SyntaxError: no export named openAsBlob\n" FOUR(FOUR("    at run (file:///cli.js:429:7)\n")),
+      1, WAITS(LOGIN), .reason_ends = "is fixed: SyntaxError: no export named openAsBlob" },
     { "claude/a-silent-model-is-an-outage", "claude", "", .timers = { .silent_ms = HOUR_MS },
       .cutoff = CUTOFF_SILENCE, WAITS(AGENT_DOWN) },
     { "claude/a-silent-tool-is-the-tasks", "claude", CLAUDE_CALL,
@@ -189,6 +192,8 @@ test_ending(gconstpointer data)
     g_assert_cmpfloat_with_epsilon(call->cost_is_known ? call->cost_usd : UNKNOWN, c->usd, 1e-9);
     if (c->words != NULL)
         g_assert_cmpstr(call->words, ==, c->words);
+    if (c->reason_ends != NULL)
+        g_assert_true(g_str_has_suffix(call->reason, c->reason_ends));
 }
 
 static void
