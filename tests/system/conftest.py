@@ -3,10 +3,6 @@ import pytest
 from harness import Project
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: takes long, so it is started first")
-
-
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.get_closest_marker("slow") is None)
 
