@@ -64,6 +64,7 @@ class Project:
         self.home = self.folder / "home"
         self.shared = self.folder / "shared"
         self.started = []
+        self.launcher = []
         for path in (self.repo, self.home, self.shared):
             path.mkdir(parents=True, exist_ok=True)
         reports = f"log_path={self.folder}/sanitizer"
@@ -179,13 +180,16 @@ class Project:
 
     # Nightshift
 
+    def command_line(self, words):
+        return [*self.launcher, BIN / "nightshift", *map(str, words)]
+
     def cli(self, *words, status=0, timeout=PATIENCE, **options):
         """Runs a verb, and checks its exit status unless `status` is None."""
         options = {"cwd": self.repo, "env": self.env, **options}
         if "input" not in options:
             options.setdefault("stdin", subprocess.DEVNULL)
-        done = subprocess.run([BIN / "nightshift", *map(str, words)], text=True,
-                              capture_output=True, timeout=timeout, **options)
+        done = subprocess.run(self.command_line(words), text=True, capture_output=True,
+                              timeout=timeout, **options)
         assert status in (None, done.returncode), (
             f"{words} exited with {done.returncode}\n{done.stdout}\n{done.stderr}")
         return done
@@ -199,8 +203,7 @@ class Project:
         with output.open("w") as file:
             options = {"cwd": self.repo, "env": self.env, "stdin": subprocess.DEVNULL,
                        "stdout": file, "stderr": subprocess.STDOUT, **options}
-            process = subprocess.Popen([BIN / "nightshift", *map(str, words)],
-                                       start_new_session=True, **options)
+            process = subprocess.Popen(self.command_line(words), start_new_session=True, **options)
         process.output = output
         self.started.append(process)
         return process

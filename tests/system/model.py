@@ -148,9 +148,12 @@ class Handler(BaseHTTPRequestHandler):
 class Model(ThreadingHTTPServer):
     """Serves within a `with`. `refusal` is a status and a message; `headers` go on each reply."""
 
-    def __init__(self):
+    def __init__(self, listener=None):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        if listener:
+            self.socket.close()
+            self.socket = listener
+        self.url = f"http://127.0.0.1:{self.socket.getsockname()[1]}"
         self.requests = []
         self.refusal = None
         self.headers = {}

@@ -5,12 +5,14 @@ import json
 import os
 import platform
 import subprocess
+import tempfile
 import time
 
 import pytest
 
 from harness import BIN, SOURCE, wait_for
 from model import Model
+from offline import OfflineProject
 
 PACKAGES = {
     "claude": "@anthropic-ai/claude-code@2.1.358",
@@ -20,11 +22,31 @@ PACKAGES = {
     "gemini": "@google/gemini-cli@0.72.0",
     "pi": "@mariozechner/pi-coding-agent@0.73.1",
 }
+OLDEST_NODE = {"qwen": 20, "gemini": 20, "pi": 20}
 NODE = SOURCE / "tests" / "tools" / "node" / "bin"
 ON_REQUEST = pytest.mark.skipif(not os.environ.get("NIGHTSHIFT_ALL_CLIS"),
                                 reason="set NIGHTSHIFT_ALL_CLIS=1 for gemini and pi")
 
 pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def project():
+    """With a home under /tmp, codex omits a helper that it needs beside bubblewrap 0.8."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        project = OfflineProject(folder)
+        project.env["PATH"] = f"{NODE}:{project.env['PATH']}"
+        yield project
+        print(project.logs())
+        project.close()
+
+
+def require_node(project, name):
+    found = int(subprocess.check_output(["node", "-p", "parseInt(process.versions.node)"],
+                                        env=project.env))
+    if found < OLDEST_NODE.get(name, 0):
+        pytest.skip(f"{name} does not start on Node {found}, and tests/tools/install found no "
+                    "micromamba to fetch a newer one with")
 
 
 def npm_arguments(name):
@@ -86,9 +108,7 @@ def log_in(project, name, url):
     for path, content in files.items():
         (project.home / path).parent.mkdir(parents=True, exist_ok=True)
         (project.home / path).write_text(content if path.endswith("toml") else json.dumps(content))
-    # The model refuses to be a proxy, so whatever else a CLI asks for stays on this machine.
-    variables.update(HTTPS_PROXY=url, HTTP_PROXY=url, NO_PROXY="127.0.0.1")
-    project.env.update(variables, PATH=f"{install(name)}:{NODE}:{project.env['PATH']}")
+    project.env.update(variables, PATH=f"{install(name)}:{project.env['PATH']}")
 
 
 def hooks(name, mark):
@@ -116,19 +136,22 @@ def home_files(project):
 @pytest.mark.parametrize("name", [
     pytest.param(name, marks=[ON_REQUEST] * (name in ("gemini", "pi"))) for name in PACKAGES])
 def test_the_real_cli_lands_a_task_and_reviews_it_without_running_hooks(project, name):
+    require_node(project, name)
     mark = project.shared / "hook"
     project.commit(hooks(name, mark))
-    with Model() as model:
+    with Model(project.listener) as model:
         log_in(project, name, model.url)
         before = home_files(project)
         project.configure(agents={name: {"preset": name}}, roles={"board": "none"}, repeats=1)
-        brief = project.brief("greet", "echo hello > hello.txt; echo $PATH > path.txt",
+        brief = project.brief("greet", "echo hello > hello.txt; echo $PATH > path.txt; "
+                              "cat /proc/net/route > routes.txt",
                               review="tr a-z A-Z < hello.txt")
         project.cli("run", brief, timeout=180)
 
     assert project.landed() == ["greet"]
     assert project.git("show", "main:hello.txt") == "hello"
     assert str(install(name)) in project.git("show", "main:path.txt").split(os.pathsep)
+    assert project.git("show", "main:routes.txt").splitlines()[1:] == []  # Only a heading.
     task = project.task("greet")
     assert (task["review"]["verdict"], task["attempts"]) == ("pass", 1)
     assert "The work is done." in task["baton"]
@@ -146,7 +169,7 @@ def test_the_real_cli_lands_a_task_and_reviews_it_without_running_hooks(project,
 
 
 def test_the_real_claude_is_stopped_at_its_cap_its_limit_and_a_refused_key(project):
-    with Model() as model:
+    with Model(project.listener) as model:
         log_in(project, "claude", model.url)
         project.configure(agents={"claude": {"preset": "claude"}}, attempts=1,
                           roles={"review": "none", "board": "none"}, budget={"run_usd": 0.001})
