@@ -118,7 +118,10 @@ def test_the_board_cannot_overrule_a_review_or_the_gate_and_strands_nothing(proj
     phone = Phone(project)
     with_board(project, """
         for item in items:
-            decide(item, {"asked": "escalate", "passed": "pass"}.get(item["task"], "merge"))
+            if item["task"] == "rebriefed":
+                decide(item, "rebrief", brief=f"Put another way, in turn {turn}")
+            else:
+                decide(item, {"asked": "escalate", "passed": "pass"}.get(item["task"], "merge"))
     """, notify=[phone.channel], attempts=3)
     project.cli(
         "run",
@@ -127,12 +130,13 @@ def test_the_board_cannot_overrule_a_review_or_the_gate_and_strands_nothing(proj
         project.brief("red", "touch red.bad", PARTIAL % ("a case is missing", "true")),
         project.brief("asked", review=PARTIAL % ("unclear", "false")),
         project.brief("passed", review=PARTIAL % ("never enough", "false")),
+        project.brief("rebriefed", review=PARTIAL % ("off the mark", "false")),
         status=1)
 
     assert project.landed() == ["tests-only"]
     tasks = project.tasks()
-    stuck = ["asked", "held", "passed", "red"]
-    assert [tasks[id]["attempts"] for id in stuck] == [1, 1, 3, 2]
+    stuck = ["asked", "held", "passed", "rebriefed", "red"]
+    assert [tasks[id]["attempts"] for id in stuck] == [1, 1, 3, 3, 2]
     assert "test-only" in tasks["held"]["reason"]
     assert "cannot overrule" in tasks["red"]["reason"]
     assert sorted(task["task"] for task in project.json("inbox")["needs_you"]) == stuck

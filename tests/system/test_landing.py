@@ -4,14 +4,17 @@ import os
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 from harness import BIN, Project, wait_for
 
 
-def held_check(project, name="check"):
-    """Makes the check of any tree with a file called `hold` wait at the barrier `name`."""
-    run = f"if [ -e hold ]; then {project.barrier(name)}; fi; sh check.sh"
-    project.configure(checks={"tests": {"run": run}})
+def start_landing_during_a_rebase(project):
+    """Returns the run, once the task `work` waits for a rebase that has stopped at the tip."""
+    project.git("-c", "sequence.editor=sed -i s/^pick/edit/", "rebase", "-i", "HEAD^")
+    run = project.start("run", project.brief("work"))
+    wait_for(lambda: "rebase" in project.tasks().get("work", {}).get("reason", ""), "the wait")
+    return run
 
 
 def stall_checkout(project, path):
@@ -52,16 +55,15 @@ def test_the_users_work_is_never_touched(project):
 
 
 def test_a_target_that_moves_is_retested_and_a_dropped_commit_stays_dropped(project):
-    held_check(project)
+    """The commit goes after the gate has committed to landing, and git would fast-forward."""
+    start = project.tip()
     dropped = project.commit({"secret": "key\n"})
-    run = project.start("run", project.brief("work", "touch hold"))
-    project.wait_reached("check")
+    run = start_landing_during_a_rebase(project)
     project.git("reset", "-q", "--hard", "HEAD^")
-    mine = project.commit({"mine": "mine\n"})
-    project.release("check")
+    project.git("rebase", "--continue")
 
     assert run.wait() == 0
-    assert project.tip("main^1") == mine and dropped not in project.git("rev-list", "main")
+    assert project.tip("main^1") == start and dropped not in project.git("rev-list", "main")
     assert not (project.repo / "secret").exists()
     assert project.tasks()["work"]["attempts"] == 1
     tested = [event["gate_run"] for event in project.events("gate.run")]
@@ -70,9 +72,7 @@ def test_a_target_that_moves_is_retested_and_a_dropped_commit_stays_dropped(proj
 
 def test_landing_waits_for_a_rebase_and_cannot_be_cancelled(project):
     project.commit({"second": "\n"})
-    project.git("-c", "sequence.editor=sed -i s/^pick/edit/", "rebase", "-i", "HEAD^")
-    run = project.start("run", project.brief("work"))
-    wait_for(lambda: "rebase" in project.tasks().get("work", {}).get("reason", ""), "the wait")
+    run = start_landing_during_a_rebase(project)
     assert "landing" in project.cli("cancel", "work", status=2).stderr
     assert project.landed() == []
 
@@ -101,11 +101,15 @@ def test_a_crash_between_merging_and_recording_runs_nothing_again(project):
     run = project.start("run", project.brief("work", f"echo >> {runs}; echo > work.txt"))
     project.wait_reached("write")
     gate = project.pid("gate")
-    os.kill(gate, signal.SIGSTOP)
+    # Its jobs too, so that git's own commit is the only record of the merge.
+    frozen = [gate, *map(int, Path(f"/proc/{gate}/task/{gate}/children").read_text().split())]
+    for pid in frozen:
+        os.kill(pid, signal.SIGSTOP)
     project.release("write")
     wait_for(project.landed, "the merge")
     assert project.tasks()["work"]["state"] == "gating"
-    os.kill(gate, signal.SIGKILL)
+    for pid in reversed(frozen):
+        os.kill(pid, signal.SIGKILL)
 
     assert run.wait() == 0
     assert project.landed() == ["work"] and runs.read_text() == "\n"

@@ -56,12 +56,17 @@ def test_a_task_that_keeps_failing_stops_at_three_attempts_until_the_user_retrie
 
 def test_empty_work_releases_no_dependent_and_a_cancelled_dependency_goes_to_the_user(project):
     project.configure(attempts=1)
+    project.git("branch", "bare")
+    project.cli("submit", "bare")
     project.cli("run", project.brief("idle", "true"), project.brief("next", after=["idle"]),
-                status=1)
+                project.brief("upon", after=["bare"]), status=1)
     assert project.landed() == []
-    assert project.tasks()["next"]["state"] == "waiting"
+    tasks = project.tasks()
+    assert tasks["next"]["state"] == tasks["upon"]["state"] == "waiting"
+    assert "changes nothing" in tasks["bare"]["reason"]
 
-    project.cli("cancel", "idle")
+    for id in ("upon", "bare", "idle"):
+        project.cli("cancel", id)
     project.cli("run", status=1)
     assert project.tasks()["next"]["wait"] == "dependency_gone"
 
