@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "git/ignores.h"
 #include "git/tags.h"
 #include "process/process.h"
 #include "sandbox/beneath.h"
@@ -154,14 +155,11 @@ append_pattern(GString *patterns, const char *path)
 gboolean
 worktree_exclude(Slot *slot, const char *root, const char *git_folder, GError **error)
 {
-    g_autofree char *users = NULL;
+    /* Python leaves these wherever it runs, and unlike other caches they do not ignore themselves.
+     */
+    g_autoptr(GString) patterns = g_string_new("__pycache__/\n");
 
-    if (slot->repo->path != NULL)
-        g_file_get_contents(slot_path(slot, slot->repo->path, ".git/info/exclude"), &users, NULL,
-                            NULL);
-
-    g_autoptr(GString) patterns = g_string_new(users);
-
+    ignores_append(patterns, slot->repository);
     for (gsize i = 0; i < slot->record->n_never_harvested; i++)
         append_pattern(patterns, slot->record->never_harvested[i]);
     return write_in(root, git_folder, "info/exclude", g_string_append_c(patterns, '\n')->str,

@@ -87,6 +87,24 @@ def test_the_tree_is_harvested_without_what_setup_left_and_slots_are_reused(proj
     assert len(list(project.state.glob("slots/*/*/tree"))) <= 3
 
 
+def test_what_the_users_git_ignores_does_not_land_from_a_linked_worktree_either(project):
+    linked = project.folder / "linked"
+    project.git("worktree", "add", "-qb", "side", linked)
+    project.configure(target="side")
+    shutil.copy(project.repo / "nightshift.yml", linked)
+    (project.home / ".config" / "git").mkdir(parents=True)
+    (project.home / ".config" / "git" / "ignore").write_text("\ufeff*.usual")
+    (project.home / "ignore").write_text("*.named\n")
+    project.write({".git/info/exclude": "*.local\n!wanted.usual\n"})
+
+    project.cli("run", project.brief("a", "touch a.usual wanted.usual a.local a.named"), cwd=linked)
+    project.git("config", "--global", "core.excludesFile", "~/ignore")
+    project.cli("run", project.brief("b", "touch b.usual b.named"), cwd=linked)
+
+    assert project.git("diff", "--name-only", "main", "side").split() == [
+        "a.named", "b.usual", "wanted.usual"]
+
+
 def test_a_slot_has_tags_keeps_submodule_edits_and_can_be_cut_off_from_the_network(project):
     library = Project(project.folder, "library")
     project.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", library.repo, "lib")

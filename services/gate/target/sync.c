@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "git/ignores.h"
 #include "git/source.h"
 #include "git/tags.h"
 #include "target/checkout.h"
@@ -132,7 +133,8 @@ run(gconstpointer data, GError **error)
     if (held == NULL || (request->opening && !upkeep_expire(held, request, error)))
         return NULL;
     if (request->opening && !text_is_empty(held->repo->path) &&
-        !merge_adopt_drivers(held->mirror, held->repo->path, error))
+        !(merge_adopt_drivers(held->mirror, held->repo->path, error) &&
+          ignores_adopt(mirror_folder(held->mirror), held->repo->path, error)))
         return NULL;
     return sync_lines(held, request->opening, error);
 }

@@ -17,6 +17,7 @@ static const struct Case {
       "A c A d" },
     { "/tree/empty-commit", "git commit -q --allow-empty -m done", "empty" },
     { "/tree/ignored-file", "echo x > a.log", "empty" },
+    { "/tree/python-cache", "mkdir src/__pycache__; echo x > src/__pycache__/a.pyc", "empty" },
     { "/tree/same-size-and-time", "cp -p b /tmp; echo owt > b; touch -r /tmp/b b", "M b" },
     { "/tree/renamed-folder", "mv src lib", "A lib/a D src/a" },
     { "/tree/folder-made-a-link", "rm -r src; ln -s %s/out src", "A src D src/a" },
