@@ -1,6 +1,7 @@
 #include "git/command.h"
 
 #include "base/error.h"
+#include "base/site.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -37,6 +38,9 @@ gitcmd_run(const ProcessSpec *spec, ProcessResult *out_result, GError **error)
     g_strv_builder_add_many(builder, "git", "-c", "core.hooksPath=/dev/null", "-c",
                             "core.fsmonitor=false", "-c", "maintenance.auto=false", "-c",
                             "gc.auto=0", NULL);
+    /* A user who forbids git to find bare repositories by itself does not mean our mirrors. */
+    if (spec->cwd != NULL && site_state() != NULL && g_str_has_prefix(spec->cwd, site_state()))
+        g_strv_builder_add_many(builder, "-c", "safe.bareRepository=all", NULL);
     g_strv_builder_addv(builder, (const char **)spec->argv);
 
     g_auto(GStrv) argv = g_strv_builder_end(builder);

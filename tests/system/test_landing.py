@@ -187,6 +187,7 @@ def test_each_repository_lands_on_its_own_target(project):
     other.git("branch", "-m", "trunk")
     remote = project.folder / "remote.git"
     project.git("clone", "-q", "--bare", ".", remote)
+    project.git("config", "--global", "safe.bareRepository", "explicit")
     checks = {"tests": {"run": "sh check.sh"}}
     project.configure(target=None, checks=None, repos={
         "here": {"path": ".", "checks": checks},
@@ -197,8 +198,9 @@ def test_each_repository_lands_on_its_own_target(project):
                 project.brief("c", repo="far", after=["b"]))
 
     assert (project.landed(), other.landed("trunk")) == (["a"], ["b"])
-    assert project.landed(cwd=remote) == ["c"]
     assert len(project.json("audit")["valid"]) == 3
+    project.git("config", "--global", "--unset", "safe.bareRepository")
+    assert project.landed(cwd=remote) == ["c"]
 
 
 def test_shallow_partial_and_sha256_repositories_are_refused(project):
