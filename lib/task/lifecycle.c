@@ -130,18 +130,34 @@ repeat_uncharged(const Step *step, const Failure *failure)
     }
 }
 
+/* `attempts` counts only work, but research that keeps failing may buy no more lane time. */
+static void
+fail_research(const Step *step, const Failure *failure)
+{
+    if (++step->task->repeats < step->rules->attempts) {
+        queue(step, failure->summary);
+        return;
+    }
+
+    g_autofree char *reason = g_strconcat("its research keeps failing: ", failure->summary, NULL);
+
+    hand_to_user(step->task, WAIT__OUT_OF_ATTEMPTS, TASK__STATE__QUEUED, reason);
+}
+
 static void
 suffer(const Step *step, const Failure *failure)
 {
     Task *task = step->task;
     gboolean researching = task->state == TASK__STATE__WORKING && !task->charged;
-    gboolean its_own = failure_is_charged(failure) && !researching;
+    gboolean its_own = failure_is_charged(failure);
 
     pb_set_message(&task->failure, failure);
     if (task_needs_no_agent(task) && (its_own || failure->cause == FAILURE__CAUSE__CONFLICT)) {
         hand_to_user(task, WAIT__REFUSED, TASK__STATE__GATING, failure->summary);
     } else if (!its_own) {
         repeat_uncharged(step, failure);
+    } else if (researching) {
+        fail_research(step, failure);
     } else {
         task->charged = FALSE; /* Spent: nothing later gives this one back. */
         if (task_has_attempts_left(task, step->rules))

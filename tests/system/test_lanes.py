@@ -117,6 +117,7 @@ def test_mode_scope_and_time_are_enforced_and_not_requested(project):
         project.brief("mute", "sleep 600", agent="talker"),
         project.brief("study", research="touch made; echo The cause is the cache.",
                       mode="research"),
+        project.brief("blank", research=f"echo >> {project.shared}/blanks", mode="research"),
         project.brief("use", 'printf %s "$PROMPT" | grep "is the cache" > use', after=["study"]),
         status=1)
 
@@ -126,6 +127,8 @@ def test_mode_scope_and_time_are_enforced_and_not_requested(project):
     assert "begun" in attempts_kept(project, "slow")[0]
     assert "printed nothing for 500ms" in tasks["mute"]["reason"]
     assert tasks["study"]["state"] == "delivered" and not attempts_kept(project, "study")
+    assert tasks["blank"]["reason"] == "its research keeps failing: the research left no notes"
+    assert (project.shared / "blanks").read_text() == "\n"
     assert project.landed() == ["use"]
     assert not (project.repo / "made").exists()
 
