@@ -67,6 +67,9 @@ scan_interpreter(Scan *scan, ScriptKind kind, char **word)
             scan_command(scan, word[1]);
             return;
         }
+        /* Detection takes `node --test` out of this script, and will read it again tomorrow. */
+        if (kind == SCRIPT_PROGRAM && is(*word, "--test"))
+            add(scan, SCRIPT_PACKAGE, ".", "package.json", "test");
         if (kind == SCRIPT_PROGRAM && is(*word, "-[cem]|--eval|--test"))
             return;
         if (is(*word, kind == SCRIPT_SHELL ? "[-+][a-z]*o" : "-[WXrI]|--import|--require") &&

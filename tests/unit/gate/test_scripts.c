@@ -22,7 +22,8 @@ static const char *const commands[][2] = {
     /* What a command only reads or writes is for tasks to change. */
     { "echo broken > src/core.c", "" },
     { "! grep -r 'x; ./y' src/a.c && cc -o t main.c", "" },
-    { "python -m pytest tests/test_a.py; node --test a.js", "" },
+    { "python -m pytest tests/test_a.py", "" },
+    { "node --test a.js", "package.json:test" },
     { "echo \"unclosed ( \\", "" },
     { "((((((( > ", "" },
 };
