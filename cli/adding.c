@@ -1,6 +1,9 @@
 #include "adding.h"
 
+#include "base/error.h"
 #include "base/list.h"
+#include "base/text.h"
+#include "config/userfile.h"
 #include "landed.h"
 #include "output.h"
 #include "task/order.h"
@@ -12,6 +15,40 @@ adding_check(Cli *cli, const GPtrArray *briefs, GError **error)
 {
     return cli_has_state(cli) ||
            order_check((Brief *const *)briefs->pdata, briefs->len, NULL, NULL, error);
+}
+
+/* The file that it was read from, or NULL if there is none, or is none any more. */
+static char *
+file_of(const Brief *brief)
+{
+    g_autoptr(GRegex) place = g_regex_new("(:[0-9]+| \\(story [0-9]+\\))$", G_REGEX_RAW, 0, NULL);
+    g_autofree char *path = g_regex_replace_literal(place, brief->source, -1, 0, "", 0, NULL);
+
+    return g_path_is_absolute(path) && g_file_test(path, G_FILE_TEST_IS_REGULAR)
+               ? userfile_real(path, NULL)
+               : NULL;
+}
+
+gboolean
+adding_check_files(Txn *txn, const GPtrArray *briefs, GError **error)
+{
+    FOR_EACH (Brief, brief, briefs) {
+        const Task *task = txn_get(txn, task, brief->id);
+
+        if (task == NULL || task->started || task_is_final(task) || task_needs_no_agent(task) ||
+            !text_is_empty(brief->commit) || g_str_equal(task->brief->text, brief->text))
+            continue;
+
+        g_autofree char *theirs = file_of(task->brief);
+        g_autofree char *ours = file_of(brief);
+
+        if (theirs != NULL && g_strcmp0(theirs, ours) != 0)
+            return fail(error, ERROR_INVALID,
+                        "%s: the task '%s' is already there, from %s; give this one another id or "
+                        "other words, or cancel that one",
+                        brief->source, brief->id, task->brief->source);
+    }
+    return TRUE;
 }
 
 static gboolean
@@ -32,6 +69,8 @@ adding_send(Cli *cli, const Command *command, const Config *config, const GPtrAr
     g_autoptr(Txn) txn = txn_begin(store);
     g_autoptr(GPtrArray) sent = g_ptr_array_new_with_free_func(pb_free);
 
+    if (!adding_check_files(txn, briefs, error))
+        return NULL;
     FOR_EACH (Brief, brief, briefs)
         g_ptr_array_add(sent, pb_copy(brief));
 

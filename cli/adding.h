@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli.h"
+#include "store/txn.h"
 
 /* Sends `command` with the config and `briefs`. Briefs that are refused leave no state behind. */
 Reply *adding_send(Cli *cli, const Command *command, const Config *config, const GPtrArray *briefs,
@@ -9,6 +10,9 @@ Reply *adding_send(Cli *cli, const Command *command, const Config *config, const
 
 /* Refuses what the board would, if there is no state yet for it to look at. */
 gboolean adding_check(Cli *cli, const GPtrArray *briefs, GError **error);
+
+/* Refuses a brief that would replace the unstarted task of another file, which is no edit of it. */
+gboolean adding_check_files(Txn *txn, const GPtrArray *briefs, GError **error);
 
 /* Prints what became of each brief. */
 void adding_print(const Reply *reply);

@@ -96,7 +96,8 @@ check_order(Cli *cli, const GPtrArray *briefs, GError **error)
     Store *store = cli_has_state(cli) ? cli_store(cli, NULL) : NULL;
     g_autoptr(Txn) txn = store != NULL ? txn_begin(store) : NULL;
 
-    return order_check((Brief *const *)briefs->pdata, briefs->len, find_earlier, txn, error);
+    return order_check((Brief *const *)briefs->pdata, briefs->len, find_earlier, txn, error) &&
+           (txn == NULL || adding_check_files(txn, briefs, error));
 }
 
 /* Briefs are often checked where the night will not run, so what the machine lacks is no error. */

@@ -103,12 +103,20 @@ def test_add_says_what_is_new_and_changed_with_the_stack_down(project):
     assert project.status()["services"] == []
     assert project.processes() == {}
 
+    project.write({"A.md": "# Login\n- [ ] Add tests\n", "B.md": "# Cart\n- [ ] Add tests\n",
+                   "other/a.md": "Something else"})
+    add("A.md")
     before = project.events("task")
+    assert "A.md:2" in project.cli("add", "B.md", status=2).stderr
+    assert "briefs/a.md" in project.cli("run", "--dry-run", "other/a.md", status=2).stderr
     refused = project.cli("add", project.brief("c"), project.brief("d", after=["nope"]), status=2)
     assert "nope" in refused.stderr
     assert "did you mean 'a'" in project.cli("cancel", "aa", status=2).stderr
     assert "its state is queued" in project.cli("retry", "a", status=2).stderr
     assert project.events("task") == before
+
+    project.write({"A.md": None})  # as if it had been renamed
+    assert add("B.md") == [("add-tests", "changed")]
 
 
 def test_bad_input_gets_one_message_and_changes_nothing(project):
