@@ -155,10 +155,12 @@ append_pattern(GString *patterns, const char *path)
 gboolean
 worktree_exclude(Slot *slot, const char *root, const char *git_folder, GError **error)
 {
-    /* Python leaves these wherever it runs, and unlike other caches they do not ignore themselves.
-     */
+    const Index *index = worktree_index(slot, NULL);
+    /* Unlike other tools' folders, these two do not ignore themselves. */
     g_autoptr(GString) patterns = g_string_new("__pycache__/\n");
 
+    if (index != NULL && !g_hash_table_contains(index->folders, "node_modules"))
+        g_string_append(patterns, "/node_modules/\n");
     ignores_append(patterns, slot->repository);
     for (gsize i = 0; i < slot->record->n_never_harvested; i++)
         append_pattern(patterns, slot->record->never_harvested[i]);

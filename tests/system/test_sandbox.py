@@ -96,13 +96,19 @@ def test_what_the_users_git_ignores_does_not_land_from_a_linked_worktree_either(
     (project.home / ".config" / "git" / "ignore").write_text("\ufeff*.usual")
     (project.home / "ignore").write_text("*.named\n")
     project.write({".git/info/exclude": "*.local\n!wanted.usual\n"})
+    installs = "mkdir -p node_modules; touch node_modules/$NIGHTSHIFT_TASK; "
 
-    project.cli("run", project.brief("a", "touch a.usual wanted.usual a.local a.named"), cwd=linked)
+    project.cli("run", project.brief("a", installs + "touch a.usual wanted.usual a.local a.named"),
+                cwd=linked)
+    (linked / "node_modules").mkdir()
+    (linked / "node_modules" / "vendored").touch()
+    project.git("add", "node_modules", cwd=linked)
+    project.git("commit", "-m", "Vendor", cwd=linked)
     project.git("config", "--global", "core.excludesFile", "~/ignore")
-    project.cli("run", project.brief("b", "touch b.usual b.named"), cwd=linked)
+    project.cli("run", project.brief("b", installs + "touch b.usual b.named"), cwd=linked)
 
     assert project.git("diff", "--name-only", "main", "side").split() == [
-        "a.named", "b.usual", "wanted.usual"]
+        "a.named", "b.usual", "node_modules/b", "node_modules/vendored", "wanted.usual"]
 
 
 def test_a_slot_has_tags_keeps_submodule_edits_and_can_be_cut_off_from_the_network(project):
