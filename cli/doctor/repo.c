@@ -61,7 +61,12 @@ remote_url(const Upstream *upstream)
 static char *
 copy_target(const RepoConfig *repo, const char *mirror, GError **error)
 {
-    g_autoptr(Upstream) upstream = source_is_remote(repo) ? source_upstream(repo) : NULL;
+    const gboolean is_remote = source_is_remote(repo);
+    g_autoptr(Upstream) upstream = is_remote ? source_upstream(repo, error) : NULL;
+
+    if (is_remote && upstream == NULL)
+        return NULL;
+
     g_autofree char *url = upstream != NULL && repo->path != NULL
                                ? remote_url(upstream)
                                : g_strdup(text_or(repo->path, repo->url));
@@ -79,11 +84,12 @@ copy_target(const RepoConfig *repo, const char *mirror, GError **error)
 static void
 try_push(const Trial *trial, const char *mirror)
 {
-    g_autoptr(Upstream) upstream = source_upstream(trial->repo);
     g_autofree char *subject = subject_of(trial, "push", "");
     g_autoptr(GError) error = NULL;
+    g_autoptr(Upstream) upstream = source_upstream(trial->repo, &error);
 
-    if (git_unattended(text_or(trial->repo->path, mirror),
+    if (upstream != NULL &&
+        git_unattended(text_or(trial->repo->path, mirror),
                        ARGV("push", "--dry-run", "--no-verify", "--", upstream->remote,
                             "HEAD:refs/heads/nightshift/doctor"),
                        &error))

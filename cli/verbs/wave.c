@@ -126,7 +126,11 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
         (until != NULL && !until_parse(until, now, &plan.until_at, error)))
         return EXIT_USAGE;
 
-    g_autoptr(WaveBranch) wave = wave_branch_find(github_project(config));
+    g_autoptr(WaveBranch) wave = wave_branch_find(github_project(config), error);
+
+    if (wave == NULL)
+        return EXIT_USAGE;
+
     pb_autofree Config *aimed = aim_at(config, wave);
     g_autoptr(Github) github = NULL;
     g_autoptr(GPtrArray) issues = NULL;

@@ -17,14 +17,19 @@ record_path(void)
 }
 
 WaveBranch *
-wave_branch_find(const RepoConfig *repo)
+wave_branch_find(const RepoConfig *repo, GError **error)
 {
+    Upstream *base = source_upstream(repo, error);
+
+    if (base == NULL)
+        return NULL;
+
     WaveBranch *wave = g_new0(WaveBranch, 1);
     g_autofree char *path = record_path();
     g_autofree char *record = files_read(path);
     char *name = NULL;
 
-    wave->base = source_upstream(repo);
+    wave->base = base;
     if (record != NULL)
         wave->started_at = g_ascii_strtoll(record, &name, 10);
     wave->resumed = name != NULL && g_str_has_prefix(g_strstrip(name), GITHUB_WAVE_PREFIX);

@@ -14,7 +14,7 @@ typedef struct {
 } WaveBranch;
 
 /* The unfinished wave, or the name for a new one. Changes nothing. */
-WaveBranch *wave_branch_find(const RepoConfig *repo);
+WaveBranch *wave_branch_find(const RepoConfig *repo, GError **error);
 void wave_branch_free(WaveBranch *wave);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WaveBranch, wave_branch_free)
 

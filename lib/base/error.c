@@ -27,9 +27,11 @@ error_is(const GError *error, ErrorCode code)
     return g_error_matches(error, NIGHTSHIFT_ERROR, (int)code);
 }
 
+/* Git gives no cause when it fails to write a ref or a checked-out file that it has opened. */
 gboolean
 error_tells_of_full_disk(const char *message)
 {
-    return strstr(message, "No space left") != NULL ||
-           strstr(message, "Disk quota exceeded") != NULL;
+    return g_regex_match_simple("No space left|Disk quota exceeded|Out of diskspace|"
+                                "couldn't write '|error: unable to write file ",
+                                message, G_REGEX_RAW, 0);
 }

@@ -8,6 +8,7 @@
 #include "check/config.h"
 #include "check/judge.h"
 
+#include <signal.h>
 #include <string.h>
 #include <sysexits.h>
 
@@ -165,6 +166,14 @@ refuse_sabotage(const CheckConfig *check, const SandboxResult *sabotage)
     return result;
 }
 
+/* A canary has a single run, so one that was killed would condemn its check, or vouch for it. */
+static gboolean
+survived(const CheckConfig *check, const SandboxResult *ended, GError **error)
+{
+    return ended->end != SANDBOX_EXITED || ended->status != 128 + SIGKILL ||
+           fail(error, ERROR_FAILED, "the canary run of check %s was killed", check->name);
+}
+
 static CheckResult *
 run_on_list(Slot *slot, const CheckRequest *request, SandboxWatch watch, GError **error)
 {
@@ -181,7 +190,8 @@ run_on_list(Slot *slot, const CheckRequest *request, SandboxWatch watch, GError 
 
     g_auto(Fd) list = request->watch_changed ? slot_watch_file(slot, CHANGED_FILE) : -1;
 
-    if (!execute_patiently(slot, request, partial, watch, &ended, error))
+    if (!execute_patiently(slot, request, partial, watch, &ended, error) ||
+        (request->sabotage && !survived(request->check, &ended, error)))
         return NULL;
 
     CheckResult *result = judge(slot, request->check, partial, &ended, error);
@@ -202,7 +212,8 @@ check_run(Slot *slot, const CheckRequest *request, const SandboxWatch *watcher, 
     if (!slot_load_cache(slot, check->name, paths, error))
         return NULL;
     if (request->sabotage) {
-        if (!changed_sabotage(slot, check, watch, &sabotage, error))
+        if (!changed_sabotage(slot, check, watch, &sabotage, error) ||
+            !survived(check, &sabotage, error))
             return NULL;
         if (sabotage.status != 0)
             return refuse_sabotage(check, &sabotage);

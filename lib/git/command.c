@@ -4,6 +4,7 @@
 #include "base/site.h"
 #include "base/text.h"
 
+#include <signal.h>
 #include <string.h>
 
 static GStrv
@@ -63,6 +64,14 @@ gitcmd_require(const ProcessSpec *spec, const char *context, ProcessResult *out_
     return fail(error, ERROR_FAILED, "%s: %s", context, text_or(complaint, "it gave no reason"));
 }
 
+static char *
+take_output(ProcessResult *result)
+{
+    if (result->out_size > 0 && result->out[result->out_size - 1] == '\n')
+        result->out[result->out_size - 1] = '\0';
+    return g_steal_pointer(&result->out);
+}
+
 char *
 gitcmd_read(const char *cwd, const char *const *argv, GError **error)
 {
@@ -71,9 +80,7 @@ gitcmd_read(const char *cwd, const char *const *argv, GError **error)
 
     if (!gitcmd_require(&(ProcessSpec){ .argv = argv, .cwd = cwd }, context, &result, error))
         return NULL;
-    if (result.out_size > 0 && result.out[result.out_size - 1] == '\n')
-        result.out[result.out_size - 1] = '\0';
-    return g_steal_pointer(&result.out);
+    return take_output(&result);
 }
 
 gboolean
@@ -82,4 +89,32 @@ gitcmd_do(const char *cwd, const char *const *argv, GError **error)
     g_autofree char *output = gitcmd_read(cwd, argv, error);
 
     return output != NULL;
+}
+
+/* SIGPIPE is a connection that broke. */
+gboolean
+gitcmd_was_killed(const ProcessResult *result)
+{
+    const int number = result->status - 128;
+
+    if (result->status == 0 || result->timed_out)
+        return FALSE;
+    return (number > 0 && number <= SIGSYS && number != SIGPIPE) ||
+           strstr(result->err, "died of signal 9") != NULL;
+}
+
+char *
+gitcmd_ask(const char *folder, const char *const *argv, GError **error)
+{
+    g_auto(ProcessResult) result = { 0 };
+
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return g_strdup("");
+    if (!gitcmd_run(&(ProcessSpec){ .argv = argv, .cwd = folder }, &result, error))
+        return NULL;
+    if (gitcmd_was_killed(&result)) {
+        fail(error, ERROR_FAILED, "git %s was killed", argv[0]);
+        return NULL;
+    }
+    return result.status == 0 ? take_output(&result) : g_strdup("");
 }

@@ -20,3 +20,12 @@ gboolean gitcmd_require(const ProcessSpec *spec, const char *context, ProcessRes
 char *gitcmd_read(const char *cwd, const char *const *argv, GError **error);
 
 gboolean gitcmd_do(const char *cwd, const char *const *argv, GError **error);
+
+/* Whether it failed since it, or a child, was killed from outside. It has then refused nothing. */
+gboolean gitcmd_was_killed(const ProcessResult *result);
+
+/*
+ * As gitcmd_read(), for a question that git says no to by failing. That gives an empty string, and
+ * so does a folder that is not there. NULL means that git gave no answer.
+ */
+char *gitcmd_ask(const char *folder, const char *const *argv, GError **error);

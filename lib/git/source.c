@@ -53,29 +53,33 @@ source_check(const RepoConfig *repo, GError **error)
 }
 
 static char *
-branch_setting(const RepoConfig *repo, const char *name)
+branch_setting(const RepoConfig *repo, const char *name, GError **error)
 {
     g_autofree char *key = g_strdup_printf("branch.%s.%s", repo->target, name);
 
-    return gitcmd_read(repo->path, ARGV("config", "--get", key), NULL);
+    return gitcmd_ask(repo->path, ARGV("config", "--get", key), error);
 }
 
 Upstream *
-source_upstream(const RepoConfig *repo)
+source_upstream(const RepoConfig *repo, GError **error)
 {
-    Upstream *upstream = g_new0(Upstream, 1);
+    g_autoptr(Upstream) upstream = g_new0(Upstream, 1);
 
     if (text_is_empty(repo->path)) {
         upstream->folder = site_state() != NULL ? mirror_path(repo->name) : g_strdup("");
         upstream->remote = g_strdup(repo->url);
         upstream->ref = g_strconcat("refs/heads/", repo->target, NULL);
         upstream->tracking = g_strdup(mirror_line(MODE__PUSH));
-        return upstream;
+        return g_steal_pointer(&upstream);
     }
 
-    g_autofree char *remote = branch_setting(repo, "remote");
-    gboolean has_one = remote != NULL && !g_str_equal(remote, ".");
-    g_autofree char *merge = has_one ? branch_setting(repo, "merge") : NULL;
+    g_autofree char *remote = branch_setting(repo, "remote", error);
+    gboolean has_one = !text_is_empty(remote) && !g_str_equal(remote, ".");
+    g_autofree char *merge = has_one ? branch_setting(repo, "merge", error) : NULL;
+
+    if (remote == NULL || (has_one && merge == NULL))
+        return NULL;
+
     const char *branch = merge != NULL && g_str_has_prefix(merge, "refs/heads/")
                              ? merge + strlen("refs/heads/")
                              : repo->target;
@@ -89,7 +93,7 @@ source_upstream(const RepoConfig *repo)
         strpbrk(upstream->remote, ":~ ") || strchr("./", *upstream->remote) ? "nightshift"
                                                                             : upstream->remote,
         branch);
-    return upstream;
+    return g_steal_pointer(&upstream);
 }
 
 void

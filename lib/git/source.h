@@ -20,7 +20,7 @@ typedef struct {
 } Upstream;
 
 /* The target's upstream, else the branch of the same name at `origin`. */
-Upstream *source_upstream(const RepoConfig *repo);
+Upstream *source_upstream(const RepoConfig *repo, GError **error);
 void upstream_free(Upstream *upstream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Upstream, upstream_free)
 

@@ -268,11 +268,15 @@ history_read(const char *folder, const char *const *revisions, GError **error)
 History *
 history_of_target(const RepoConfig *repo, GError **error)
 {
-    g_autoptr(Upstream) upstream = source_is_remote(repo) ? source_upstream(repo) : NULL;
     g_autofree char *branch = g_strconcat("refs/heads/", repo->target, NULL);
 
-    if (upstream == NULL)
+    if (!source_is_remote(repo))
         return history_read(repo->path, ARGV(branch), error);
+
+    g_autoptr(Upstream) upstream = source_upstream(repo, error);
+
+    if (upstream == NULL)
+        return NULL;
     /* Until the first fetch, nothing is known. */
     if (!g_file_test(upstream->folder, G_FILE_TEST_IS_DIR))
         return history_new(upstream->folder);

@@ -104,6 +104,8 @@ lacks_copies(Slot *slot)
 gboolean
 extras_check_within_reach(Slot *slot, const char *commit, GError **error)
 {
+    gboolean uses_lfs;
+
     if (slot->repository == slot->url)
         return TRUE;
     if (lacks_copies(slot))
@@ -111,8 +113,10 @@ extras_check_within_reach(Slot *slot, const char *commit, GError **error)
             error, ERROR_FAILED,
             "the runner on %s has none of the files that `copy` names; put them in %s there",
             g_get_host_name(), slot->repo->path);
+    if (!extras_use_lfs(slot, commit, &uses_lfs, error))
+        return FALSE;
     /* Only the pointer to a new file would reach the mirror, and that pointer could land. */
-    if (extras_use_lfs(slot, commit))
+    if (uses_lfs)
         return fail(error, ERROR_FAILED,
                     "%s uses Git LFS, whose files the runner on %s cannot send back; give that "
                     "runner only agents that review",

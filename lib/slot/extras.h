@@ -15,7 +15,7 @@ gboolean extras_copy(Slot *slot, const GPtrArray *paths, gint64 sealed_at, GErro
 gboolean extras_check_within_reach(Slot *slot, const char *commit, GError **error);
 
 /* lfs.c: whether the commit's top .gitattributes sends any file to LFS. */
-gboolean extras_use_lfs(Slot *slot, const char *commit);
+gboolean extras_use_lfs(Slot *slot, const char *commit, gboolean *out_uses, GError **error);
 
 /* lfs.c: before a checkout, brings LFS files to where it will look for them. */
 gboolean extras_gather_lfs(Slot *slot, const SlotStart *start, GError **error);

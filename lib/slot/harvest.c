@@ -15,6 +15,8 @@
 #include <string.h>
 
 #define STATUS_NOTHING_TO_COMMIT 1
+/* The tree is wiped next, and one failure may be a git that was killed. */
+#define RESCUE_TRIES 3
 
 static const char script[] = {
 #include "harvest.sh.inc"
@@ -228,13 +230,16 @@ harvest_rescue(Slot *slot, GError **error)
 
     g_autofree char *ref = g_strdup(slot->record->rescue_ref);
     g_autofree char *commit = NULL;
-    g_autoptr(GError) cause = NULL;
 
-    if (slot_repository(slot, slot->record->commit, &cause) != NULL &&
-        slot_harvest(slot, ref, "Save the work of a run that was cut off", &commit, &cause))
-        return TRUE;
-    if (error_is(cause, ERROR_UNAVAILABLE)) /* That will pass, and the work can wait for it. */
-        return fail(error, ERROR_UNAVAILABLE, "%s", cause->message);
-    g_message("%s: %s", ref, cause->message);
+    for (guint tries = 0; tries < RESCUE_TRIES; tries++) {
+        g_autoptr(GError) cause = NULL;
+
+        if (slot_repository(slot, slot->record->commit, &cause) != NULL &&
+            slot_harvest(slot, ref, "Save the work of a run that was cut off", &commit, &cause))
+            return TRUE;
+        if (error_is(cause, ERROR_UNAVAILABLE)) /* That will pass, and the work can wait for it. */
+            return fail(error, ERROR_UNAVAILABLE, "%s", cause->message);
+        g_message("%s: %s", ref, cause->message);
+    }
     return TRUE;
 }

@@ -16,17 +16,18 @@
 
 /* A linked worktree's .git is a file, and only git knows where it leads. */
 static char *
-users_store(Slot *slot)
+users_store(Slot *slot, GError **error)
 {
     const char *checkout = slot->repo->path;
     const char *dot_git = slot_path(slot, checkout, ".git");
     g_autofree char *common =
         g_file_test(dot_git, G_FILE_TEST_IS_REGULAR)
-            ? gitcmd_read(checkout, ARGV("rev-parse", "--path-format=absolute", "--git-common-dir"),
-                          NULL)
-            : NULL;
+            ? gitcmd_ask(checkout, ARGV("rev-parse", "--path-format=absolute", "--git-common-dir"),
+                         error)
+            : g_strdup("");
 
-    return g_build_filename(text_or(common, dot_git), "lfs", "objects", NULL);
+    return common != NULL ? g_build_filename(text_or(common, dot_git), "lfs", "objects", NULL)
+                          : NULL;
 }
 
 static gboolean
@@ -44,7 +45,11 @@ link_or_copy(const char *from, const char *to, GError **error)
 static gboolean
 borrow_users_files(Slot *slot, GError **error)
 {
-    g_autofree char *theirs = users_store(slot);
+    g_autofree char *theirs = users_store(slot, error);
+
+    if (theirs == NULL)
+        return FALSE;
+
     const char *ours = slot_path(slot, slot->repository, "lfs/objects");
     FTS *walk = fts_open((char *[]){ theirs, NULL }, FTS_LOGICAL | FTS_NOCHDIR, NULL);
     gboolean fine = TRUE;
@@ -64,13 +69,14 @@ borrow_users_files(Slot *slot, GError **error)
 }
 
 gboolean
-extras_use_lfs(Slot *slot, const char *commit)
+extras_use_lfs(Slot *slot, const char *commit, gboolean *out_uses, GError **error)
 {
     g_autofree char *blob = g_strconcat(commit, ":.gitattributes", NULL);
     g_autofree char *attributes =
-        gitcmd_read(slot->repository, ARGV("cat-file", "blob", blob), NULL);
+        gitcmd_ask(slot->repository, ARGV("cat-file", "blob", blob), error);
 
-    return attributes != NULL && strstr(attributes, "filter=lfs") != NULL;
+    *out_uses = attributes != NULL && strstr(attributes, "filter=lfs") != NULL;
+    return attributes != NULL;
 }
 
 /* By the target's settings: a candidate's .lfsconfig could send the user's login anywhere. */
@@ -84,8 +90,11 @@ fetch_from_remote(Slot *slot, const char *target, GError **error)
         .timeout_ms = FETCH_TIMEOUT_MS,
     };
     g_auto(ProcessResult) result = { 0 };
+    gboolean uses_lfs;
 
-    if (!extras_use_lfs(slot, target))
+    if (!extras_use_lfs(slot, target, &uses_lfs, error))
+        return FALSE;
+    if (!uses_lfs)
         return TRUE;
     if (!gitcmd_run(&fetch, &result, error))
         return FALSE;

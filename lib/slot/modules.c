@@ -21,12 +21,12 @@
 /* The repository that a submodule is in. */
 typedef struct {
     const char *repository, *commit; /* whose .gitmodules is believed */
-    const char *checkout, *url;      /* may be NULL */
+    const char *checkout, *url;      /* may be NULL, and empty */
     int depth;
 } Parent;
 
 static char *
-read_setting(const Parent *parent, const char *const *question)
+read_setting(const Parent *parent, const char *const *question, GError **error)
 {
     g_autofree char *blob = g_strconcat("--blob=", parent->commit, ":.gitmodules", NULL);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -36,7 +36,7 @@ read_setting(const Parent *parent, const char *const *question)
 
     g_auto(GStrv) argv = g_strv_builder_end(words);
 
-    return gitcmd_read(parent->repository, (const char *const *)argv, NULL);
+    return gitcmd_ask(parent->repository, (const char *const *)argv, error);
 }
 
 /* Git's rule: a relative URL starts from the parent's own, as if that were a folder. */
@@ -45,8 +45,8 @@ resolve_url(const char *parent, const char *url)
 {
     if (!g_str_has_prefix(url, "./") && !g_str_has_prefix(url, "../"))
         return g_strdup(url);
-    if (parent == NULL)
-        return NULL;
+    if (text_is_empty(parent))
+        return g_strdup("");
 
     GString *whole = g_string_new(parent);
 
@@ -60,19 +60,29 @@ resolve_url(const char *parent, const char *url)
     return g_string_free(g_string_append(whole, url), FALSE);
 }
 
+/* Empty if it has none. */
 static char *
-find_url(const Parent *parent, const char *path)
+find_url(const Parent *parent, const char *path, GError **error)
 {
-    g_autofree char *key = read_setting(parent, ARGV("--name-only", "--fixed-value", "--get-regexp",
-                                                     "^submodule\\..*\\.path$", path));
+    g_autofree char *key = read_setting(
+        parent,
+        ARGV("--name-only", "--fixed-value", "--get-regexp", "^submodule\\..*\\.path$", path),
+        error);
 
-    if (key == NULL)
-        return NULL;
+    if (text_is_empty(key))
+        return g_steal_pointer(&key);
 
     g_autofree char *url_key = g_strdup_printf("%.*s.url", (int)(strrchr(key, '.') - key), key);
-    g_autofree char *url = read_setting(parent, ARGV("--get", url_key));
+    g_autofree char *url = read_setting(parent, ARGV("--get", url_key), error);
 
     return url != NULL ? resolve_url(parent->url, url) : NULL;
+}
+
+/* Any other failure is the machine's, and must not be remembered as a submodule that is empty. */
+static gboolean
+is_out_of_reach(const GError *error)
+{
+    return error_is(error, ERROR_UNAVAILABLE) && !error_tells_of_full_disk(error->message);
 }
 
 static gboolean
@@ -80,10 +90,13 @@ fetch(const char *cache, const Parent *module, GError **error)
 {
     g_autofree char *dot_git =
         module->checkout != NULL ? g_build_filename(module->checkout, ".git", NULL) : NULL;
+    g_autoptr(GError) cause = NULL;
 
-    if (dot_git != NULL && objects_fetch(cache, dot_git, module->commit, NULL))
+    if (dot_git != NULL && objects_fetch(cache, dot_git, module->commit, &cause))
         return TRUE;
-    if (module->url == NULL)
+    if (cause != NULL && !is_out_of_reach(cause))
+        return fail(error, ERROR_FAILED, "%s", cause->message);
+    if (*module->url == '\0')
         return fail(error, ERROR_UNAVAILABLE, "the target's .gitmodules has no URL for it");
     return objects_fetch(cache, module->url, module->commit, error);
 }
@@ -109,12 +122,13 @@ check_out(const char *cache, const char *commit, const char *folder, GError **er
 static gboolean export(const char *cache, const Parent *parent, const char *path,
                        const char *commit, const char *folder, GError **error)
 {
-    g_autofree char *url = find_url(parent, path);
+    g_autofree char *url = find_url(parent, path, error);
     g_autofree char *checkout =
         parent->checkout != NULL ? g_build_filename(parent->checkout, path, NULL) : NULL;
     Parent module = { cache, commit, checkout, url, parent->depth + 1 };
-    g_autoptr(Index) index =
-        fetch(cache, &module, error) ? check_out(cache, commit, folder, error) : NULL;
+    g_autoptr(Index) index = url != NULL && fetch(cache, &module, error)
+                                 ? check_out(cache, commit, folder, error)
+                                 : NULL;
     GHashTableIter inner;
     gpointer inner_path, inner_commit;
 
@@ -127,21 +141,22 @@ static gboolean export(const char *cache, const Parent *parent, const char *path
         g_autoptr(GError) cause = NULL;
 
         if (!export(cache, &module, inner_path, inner_commit, inner_folder, &cause) &&
-            !error_is(cause, ERROR_UNAVAILABLE))
+            !is_out_of_reach(cause))
             return fail(error, ERROR_FAILED, "%s", cause->message);
     }
     return TRUE;
 }
 
 static char *
-upstream_url(const RepoConfig *repo)
+upstream_url(const RepoConfig *repo, GError **error)
 {
     if (repo->url != NULL || repo->path == NULL)
-        return g_strdup(repo->url);
+        return g_strdup(text_or(repo->url, ""));
 
-    char *origin = gitcmd_read(repo->path, ARGV("config", "--get", "remote.origin.url"), NULL);
+    g_autofree char *origin =
+        gitcmd_ask(repo->path, ARGV("config", "--get", "remote.origin.url"), error);
 
-    return origin != NULL ? origin : g_strdup(repo->path);
+    return origin != NULL ? g_strdup(text_or(origin, repo->path)) : NULL;
 }
 
 /*
@@ -166,15 +181,15 @@ provide(Slot *slot, const SlotStart *start, const char *path, const char *commit
         (g_stat(missed, &miss) == 0 && clock_now() / SECOND_MS - miss.st_mtime < RETRY_AFTER_S))
         return TRUE;
 
-    g_autofree char *url = upstream_url(slot->repo);
+    g_autofree char *url = upstream_url(slot->repo, error);
     Parent parent = { slot->repository, text_or(start->target, start->commit), slot->repo->path,
                       url };
 
-    if (!files_remove(partial, error) || !files_make_folder(modules, error))
+    if (url == NULL || !files_remove(partial, error) || !files_make_folder(modules, error))
         return FALSE;
     if (export(cache, &parent, path, commit, partial, &cause))
         return g_rename(partial, done) == 0 || fail_errno(error, "cannot create %s", done);
-    if (!error_is(cause, ERROR_UNAVAILABLE) || slot_disk_is_full(slot, cause->message))
+    if (!is_out_of_reach(cause) || slot_disk_is_full(slot, cause->message))
         return fail(error, ERROR_FAILED, "submodule %s: %s", path, cause->message);
     g_message("submodule %s stays empty: %s", path, cause->message);
     return g_file_set_contents(missed, "", 0, error);

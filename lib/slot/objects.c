@@ -41,7 +41,8 @@ run_in(const char *repository, ProcessSpec spec, ErrorCode code, ProcessResult *
     g_autofree char *complaint = text_one_line(out_result->err, 1000);
 
     return out_result->status == 0 ||
-           fail(error, code, "git: %s", text_or(complaint, "it was killed"));
+           fail(error, gitcmd_was_killed(out_result) ? ERROR_FAILED : code, "git: %s",
+                text_or(complaint, "it was killed"));
 }
 
 static gboolean

@@ -178,11 +178,10 @@ slot_open_up(const Slot *slot)
 gboolean
 slot_disk_is_full(const Slot *slot, const char *complaint)
 {
-    gboolean says_so = error_tells_of_full_disk(complaint) || strstr(complaint, "ENOSPC") ||
-                       strstr(complaint, "Out of diskspace");
+    gboolean says_so = error_tells_of_full_disk(complaint) || strstr(complaint, "ENOSPC");
     struct statvfs disk;
 
-    if (statvfs(slot->folder, &disk) != 0)
+    if (statvfs(slot->folder, &disk) != 0 || disk.f_blocks == 0) /* Some state no size. */
         return FALSE;
     return (guint64)disk.f_bavail * disk.f_frsize < (says_so ? 256 * MIB : MIB) ||
            (disk.f_files > 0 && disk.f_favail < 16);
@@ -200,8 +199,9 @@ slot_run(Slot *slot, const SandboxSpec *spec, SandboxResult *out_result, GError 
     slot_open_up(slot);
     if (!sandbox_run(&place, spec, out_result, error))
         return FALSE;
-    if (out_result->end == SANDBOX_EXITED && out_result->status != 0 &&
-        slot_disk_is_full(slot, out_result->tail))
+    /* Many a command exits with 0 though its report or its work was not written. */
+    if (out_result->end == SANDBOX_EXITED &&
+        slot_disk_is_full(slot, out_result->status != 0 ? out_result->tail : ""))
         return fail(error, ERROR_UNAVAILABLE, "No space left on the disk of %s", slot->folder);
     return TRUE;
 }

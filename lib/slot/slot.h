@@ -48,7 +48,7 @@ typedef struct {
  */
 gboolean slot_reset(Slot *slot, const SlotStart *start, SandboxResult *out_setup, GError **error);
 
-/* At the root of the tree. A command that failed on a full disk gives ERROR_UNAVAILABLE. */
+/* At the root of the tree. A command that ends on a full disk gives ERROR_UNAVAILABLE. */
 gboolean slot_run(Slot *slot, const SandboxSpec *spec, SandboxResult *out_result, GError **error);
 
 /*

@@ -178,6 +178,20 @@ def test_a_check_that_cannot_fail_is_not_trusted(project):
     assert canaries == ["format", "idle", "format"]
 
 
+def test_a_killed_canary_run_neither_condemns_its_check_nor_vouches_for_it(project):
+    def dies_once(name):
+        return f"! mkdir {project.shared}/{name} 2>/dev/null || kill -9 $$"
+    project.configure(checks={
+        "tests": {"run": "sh check.sh", "canary": f"{dies_once('canary')}; touch x.bad"},
+        "idle": {"run": f"git diff --quiet || {{ {dies_once('check')}; }}"}})
+
+    project.cli("run", project.brief("one"))
+
+    assert {"canary", "check"} <= {path.name for path in project.shared.iterdir()}
+    assert project.landed() == ["one"]
+    assert [proof["check"] for proof in project.json("report")["unproved"]] == ["idle"]
+
+
 def start_with_small_disk(project, folder, prepare=":"):
     """The stack runs in a mount namespace of its own, with `folder` on a small tmpfs."""
     private = ["unshare", "--mount"] + (["--map-root-user"] if os.geteuid() else [])

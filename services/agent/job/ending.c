@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "streams/trouble.h"
 
+#include <signal.h>
 #include <string.h>
 #include <sysexits.h>
 
@@ -213,6 +214,8 @@ judge_command(Call *call, const Limits *limits, int status)
     else if (status == EX_TEMPFAIL)
         ending_unavailable(call, limits, WAIT__AGENT_DOWN,
                            "it asked to be called later (status 75)");
+    else if (status == KILLED_STATUS + SIGKILL)
+        ending_set(call, limits, CALL__END__BROKEN, "was killed by signal %d", SIGKILL);
     else if (never_ran)
         ending_unavailable(call, limits, WAIT__LOGIN, call->output);
     else

@@ -240,7 +240,7 @@ chain_build(const ChainRequest *request, GError **error)
     for (gsize i = 0; i < request->n_tasks; i++)
         if (!extend(&builder, chain, request->tasks[i], error))
             return NULL;
-    return g_steal_pointer(&chain);
+    return protection_check(protection, error) ? g_steal_pointer(&chain) : NULL;
 }
 
 static gpointer

@@ -65,6 +65,14 @@ operation_in(const char *complaint)
                                                             : NULL;
 }
 
+/* Whether git failed through the machine's fault, so that the same intent is to be tried again. */
+static gboolean
+broke_down(const ProcessResult *result)
+{
+    return result->status > 128 || gitcmd_was_killed(result) ||
+           error_tells_of_full_disk(result->err);
+}
+
 static gboolean
 explain_collision(const Held *held, const Checkout *checkout, const Intent *intent,
                   const char *complaint, Published *published, GError **error)
@@ -86,7 +94,7 @@ explain_refusal(const Held *held, const Checkout *checkout, const Intent *intent
     g_autofree char *reason = g_strdup_printf("git cannot move %s: %s", held->repo->target,
                                               text_or(words, "it was killed"));
 
-    if (result->status > 128 || error_tells_of_full_disk(complaint))
+    if (broke_down(result))
         return fail(error, ERROR_FAILED, "%s", reason);
     if (!wrote_nothing && !recover_files(held, checkout, intent, error))
         return FALSE;
@@ -175,6 +183,9 @@ forward_branch(const Held *held, const Intent *intent, Published *published, GEr
         }
         g_free(words);
         words = text_one_line(result.err, 500);
+        if (broke_down(&result) || recover_ref_lock(result.err, intent_tip(intent)))
+            return fail(error, ERROR_FAILED, "git cannot write %s: %s", ref,
+                        text_or(words, "it was killed"));
         if (strstr(words, "non-fast-forward") == NULL && operation_in(words) == NULL)
             break;
     }

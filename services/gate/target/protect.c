@@ -4,6 +4,7 @@
  */
 #include "target/protect.h"
 
+#include "base/error.h"
 #include "base/list.h"
 #include "git/glob.h"
 #include "target/scripts.h"
@@ -23,24 +24,28 @@ struct Protection {
     const RepoConfig *repo;
     const char *onto;
     GHashTable *files;
-    GPtrArray *parts; /* Script, each within a file */
-    GPtrArray *found; /* the arrays that own those */
+    GPtrArray *parts;  /* Script, each within a file */
+    GPtrArray *found;  /* the arrays that own those */
+    GPtrArray *unread; /* paths */
 };
 
 static char *
-read_text(Mirror *mirror, const char *commit, const char *path)
+read_text(const Protection *protection, const char *commit, const char *path)
 {
-    g_autoptr(GBytes) content = mirror_read(mirror, commit, path);
+    g_autoptr(GBytes) content = mirror_read(protection->mirror, commit, path);
+    const MirrorEntry entry = mirror_entry(protection->mirror, commit, path);
     gsize size = 0;
     const char *data = content != NULL ? g_bytes_get_data(content, &size) : NULL;
 
+    if (content == NULL && (entry == MIRROR_FILE || entry == MIRROR_LINK))
+        g_ptr_array_add(protection->unread, g_strdup(path));
     return size > 0 ? g_strndup(data, size) : g_strdup("");
 }
 
 static GStrv
 lines_at(const Protection *protection, const Script *script, const char *commit)
 {
-    g_autofree char *text = read_text(protection->mirror, commit, script->path);
+    g_autofree char *text = read_text(protection, commit, script->path);
 
     return script_lines(script, text);
 }
@@ -59,7 +64,7 @@ add_file(Protection *protection, const char *path)
         if (mirror_entry(protection->mirror, protection->onto, step) != MIRROR_LINK)
             continue;
 
-        g_autofree char *target = read_text(protection->mirror, protection->onto, step);
+        g_autofree char *target = read_text(protection, protection->onto, step);
         g_autofree char *way = g_strdup_printf("/%s/../%s%s", step, target, end);
         g_autofree char *behind = g_canonicalize_filename(way, NULL);
 
@@ -128,6 +133,7 @@ protection_new(Mirror *mirror, const ChainRequest *request)
     protection->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     protection->parts = g_ptr_array_new();
     protection->found = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    protection->unread = g_ptr_array_new_with_free_func(g_free);
     add_file(protection, always[0]);
     for (gsize i = 0; i < request->repo->n_checks; i++) {
         const CheckConfig *check = request->repo->checks[i];
@@ -147,6 +153,7 @@ protection_free(Protection *protection)
     g_hash_table_unref(protection->files);
     g_ptr_array_unref(protection->parts);
     g_ptr_array_unref(protection->found);
+    g_ptr_array_unref(protection->unread);
     g_free(protection);
 }
 
@@ -179,4 +186,11 @@ protection_covers(const Protection *protection, const char *path, const char *be
         if (g_str_equal(script->path, path) && is_weakened(protection, script, before, after))
             return TRUE;
     return FALSE;
+}
+
+gboolean
+protection_check(const Protection *protection, GError **error)
+{
+    return protection->unread->len == 0 || fail(error, ERROR_FAILED, "cannot read %s in the mirror",
+                                                (char *)protection->unread->pdata[0]);
 }

@@ -73,6 +73,16 @@ remove_locks(const Checkout *checkout, gint64 marked_at)
     remove_lock(checkout->git_dir, "index", marked_at, marked_at + INDEX_LOCKED_WITHIN_S);
 }
 
+gboolean
+recover_ref_lock(const char *complaint, const char *commit)
+{
+    g_auto(GStrv) parts = g_regex_split_simple("Unable to create '(.*\\.lock)': File exists",
+                                               complaint, G_REGEX_RAW, 0);
+    g_autofree char *meant = g_strv_length(parts) > 1 ? files_read(parts[1]) : NULL;
+
+    return meant != NULL && g_str_has_prefix(meant, commit) && unlink(parts[1]) == 0;
+}
+
 /* `paths`, if any, go to its input, each with a NUL. */
 static GBytes *
 run_in(const Checkout *checkout, const char *const *argv, const GString *paths, GError **error)
@@ -152,7 +162,7 @@ is_whole_or_torn(GBytes *found, GBytes *meant)
 {
     gsize size = g_bytes_get_size(found);
 
-    if (meant == NULL || size > g_bytes_get_size(meant))
+    if (size > g_bytes_get_size(meant))
         return FALSE;
 
     g_autoptr(GBytes) start = g_bytes_new_from_bytes(meant, 0, size);
@@ -162,19 +172,30 @@ is_whole_or_torn(GBytes *found, GBytes *meant)
 }
 
 static gboolean
-we_wrote(const Held *held, const Checkout *checkout, const char *tip, const MirrorChange *change,
-         GBytes *found)
+find_whether_ours(const Held *held, const Checkout *checkout, const char *tip,
+                  const MirrorChange *change, gboolean *out_is_ours, GError **error)
 {
-    g_autoptr(GBytes) stored = mirror_read(held->mirror, tip, change->path);
+    g_autoptr(GBytes) found = read_from_disk(checkout->worktree, change->path);
+    g_autoptr(GBytes) stored = found != NULL ? mirror_read(held->mirror, tip, change->path) : NULL;
 
-    if (stored == NULL || is_whole_or_torn(found, stored))
-        return stored != NULL;
+    *out_is_ours = stored != NULL && is_whole_or_torn(found, stored);
+    if (stored == NULL || *out_is_ours)
+        return TRUE;
 
     g_autofree char *path = g_strconcat("--path=", change->path, NULL);
-    g_autoptr(GBytes) filtered =
-        run_in(checkout, ARGV("cat-file", "--filters", path, change->after), NULL, NULL);
+    const ProcessSpec spec = { .argv = ARGV("cat-file", "--filters", path, change->after),
+                               .cwd = checkout->worktree };
+    g_auto(ProcessResult) result = { 0 };
 
-    return is_whole_or_torn(found, filtered);
+    if (!gitcmd_run(&spec, &result, error))
+        return FALSE;
+    if (gitcmd_was_killed(&result))
+        return fail(error, ERROR_FAILED, "git cat-file was killed");
+
+    g_autoptr(GBytes) filtered = g_bytes_new_static(result.out, result.out_size);
+
+    *out_is_ours = result.status == 0 && is_whole_or_torn(found, filtered);
+    return TRUE;
 }
 
 static void
@@ -220,17 +241,16 @@ take_back(const Held *held, const Checkout *checkout, const Intent *intent, GErr
     if (not_new == NULL)
         return FALSE;
     FOR_EACH (MirrorChange, change, changes) {
-        gboolean is_staged = g_hash_table_contains(not_old, change->path);
+        gboolean is_staged = g_hash_table_contains(not_old, change->path), is_ours;
 
         if (is_staged && g_hash_table_contains(not_new, change->path))
             continue;
-
-        g_autoptr(GBytes) found = read_from_disk(checkout->worktree, change->path);
-
+        if (!find_whether_ours(held, checkout, tip, change, &is_ours, error))
+            return FALSE;
         g_ptr_array_add(ours, change);
         if (is_staged)
             g_string_append_len(staged, change->path, (gssize)strlen(change->path) + 1);
-        if (found != NULL && we_wrote(held, checkout, tip, change, found))
+        if (is_ours)
             remove_with_empty_folders(checkout->worktree, change->path);
     }
     return run_on(checkout,

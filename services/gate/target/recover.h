@@ -8,6 +8,9 @@
 gboolean recover_mark(const Held *held, const Intent *intent, GError **error);
 void recover_unmark(const Held *held);
 
+/* Removes the lock on a ref that git's `complaint` names, if it was taken to write `commit`. */
+gboolean recover_ref_lock(const char *complaint, const char *commit);
+
 /* Takes back each file that we wrote. One that is neither the old nor the new is the user's. */
 gboolean recover_files(const Held *held, const Checkout *checkout, const Intent *intent,
                        GError **error);

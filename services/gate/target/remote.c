@@ -7,6 +7,7 @@
 #include "git/lfs.h"
 #include "git/source.h"
 #include "github/github.h"
+#include "target/recover.h"
 
 #define LOOK_TIMEOUT_MS (2 * MINUTE_MS)
 #define TRANSFER_TIMEOUT_MS HOUR_MS
@@ -21,6 +22,14 @@ remote_is_down(const char *complaint)
                                 "temporary failure|returned error: (429|5\\d\\d)|early EOF|"
                                 "empty reply|hung up unexpectedly|unexpected disconnect",
                                 complaint, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+/* A remote that refuses says why. Without a word of its own, the program that led to it died. */
+static gboolean
+transport_died(const char *complaint)
+{
+    return g_regex_match_simple("^(Killed )?fatal: Could not read from remote", complaint,
+                                G_REGEX_RAW, 0);
 }
 
 /* Its output, or NULL. */
@@ -41,6 +50,8 @@ talk(const Upstream *upstream, const char *const *argv, gint64 timeout_ms, GErro
         fail(error, ERROR_FAILED, "%s", words);
     else if (remote_is_down(words) || result.status > 128)
         fail(error, ERROR_UNAVAILABLE, "the remote is out of reach: %s", words);
+    else if (gitcmd_was_killed(&result) || transport_died(words))
+        fail(error, ERROR_FAILED, "git was cut off: %s", words);
     else
         fail(error, ERROR_INVALID, "the remote refuses: %s", words);
     return NULL;
@@ -68,9 +79,9 @@ look(const Upstream *upstream, GError **error)
 char *
 remote_look(const Held *held, GError **error)
 {
-    g_autoptr(Upstream) upstream = source_upstream(held->repo);
+    g_autoptr(Upstream) upstream = source_upstream(held->repo, error);
 
-    return look(upstream, error);
+    return upstream != NULL ? look(upstream, error) : NULL;
 }
 
 static gboolean
@@ -81,11 +92,30 @@ transfer(const Upstream *upstream, const char *const *argv, GError **error)
     return output != NULL;
 }
 
+/* The report reads it. A lock for another commit is the user's own fetch, with later news. */
+static gboolean
+track(const Upstream *upstream, const char *tip, GError **error)
+{
+    const ProcessSpec spec = { .argv =
+                                   ARGV("update-ref", "-m", "nightshift", upstream->tracking, tip),
+                               .cwd = upstream->folder };
+    g_auto(ProcessResult) result = { 0 };
+    g_autoptr(GError) cause = NULL;
+
+    if (gitcmd_require(&spec, "git update-ref", &result, &cause))
+        return TRUE;
+    if (result.err != NULL && !gitcmd_was_killed(&result) &&
+        !error_tells_of_full_disk(result.err) && !recover_ref_lock(result.err, tip))
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return FALSE;
+}
+
 char *
 remote_fetch(const Held *held, GError **error)
 {
-    g_autoptr(Upstream) upstream = source_upstream(held->repo);
-    g_autofree char *tip = look(upstream, error);
+    g_autoptr(Upstream) upstream = source_upstream(held->repo, error);
+    g_autofree char *tip = upstream != NULL ? look(upstream, error) : NULL;
     gboolean has_checkout = !text_is_empty(held->repo->path);
 
     /* git goes to the remote only if it lacks the commit. */
@@ -95,12 +125,8 @@ remote_fetch(const Held *held, GError **error)
                                       "--no-recurse-submodules", "--", upstream->remote, tip),
                                  error))
         return NULL;
-    if (has_checkout && !held_fetch(held, tip, error))
+    if (has_checkout && !(held_fetch(held, tip, error) && track(upstream, tip, error)))
         return NULL;
-    /* The report reads it. A lock on it is the user's own fetch, which brings the same news. */
-    if (has_checkout)
-        gitcmd_do(upstream->folder, ARGV("update-ref", "-m", "nightshift", upstream->tracking, tip),
-                  NULL);
     return g_steal_pointer(&tip);
 }
 
@@ -137,7 +163,11 @@ push(const Held *held, const Upstream *upstream, const char *force, const char *
 gboolean
 remote_push(const Held *held, const char *old_tip, const char *tip, GError **error)
 {
-    g_autoptr(Upstream) upstream = source_upstream(held->repo);
+    g_autoptr(Upstream) upstream = source_upstream(held->repo, error);
+
+    if (upstream == NULL)
+        return FALSE;
+
     g_autofree char *lease = g_strdup_printf("--force-with-lease=%s:%s", upstream->ref, old_tip);
 
     if (!mirror_contains(held->mirror, tip, old_tip))
@@ -148,7 +178,11 @@ remote_push(const Held *held, const char *old_tip, const char *tip, GError **err
 gboolean
 remote_stage(const Held *held, const char *commit, GError **error)
 {
-    g_autoptr(Upstream) upstream = source_upstream(held->repo);
+    g_autoptr(Upstream) upstream = source_upstream(held->repo, error);
+
+    if (upstream == NULL)
+        return FALSE;
+
     g_autofree char *staging = g_strconcat("refs/heads/" GITHUB_STAGING_PREFIX,
                                            upstream->ref + strlen("refs/heads/"), NULL);
 

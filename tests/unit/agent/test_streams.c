@@ -151,6 +151,8 @@ static const struct Case {
       .end = CALL__END__FAILED, .usd = UNKNOWN },
     { "command/may-be-silent", NULL, "Done", .timers = { .silent_ms = HOUR_MS }, FINISHED },
     { "command/75-is-later", NULL, "", 75, WAITS(AGENT_DOWN) },
+    { "command/killed-is-not-its-failure", NULL, "", 137, .end = CALL__END__BROKEN,
+      .usd = UNKNOWN },
     { "command/is-missing", NULL, "sh: 1: /opt/agent: not found\n", 127, WAITS(LOGIN) },
     { "command/lacks-a-tool", NULL, "/opt/agent.sh: 9: jq: not found\n", 127,
       .end = CALL__END__FAILED, .usd = UNKNOWN },

@@ -1,35 +1,14 @@
 /* A full disk is our fault and passes. The disk is a small tmpfs, in a namespace of this test's. */
 #include "fixture.h"
 
+#include "../shell.h"
 #include "base/error.h"
 #include "base/files.h"
 
-#include <sched.h>
 #include <sys/mount.h>
-#include <unistd.h>
 
 #define FILL "cat /dev/zero > .git/nightshift/slots/filler || true"
 #define FREE "rm .git/nightshift/slots/filler"
-
-static void
-write_own(const char *name, const char *text)
-{
-    g_autofree char *path = g_build_filename("/proc/self", name, NULL);
-
-    g_assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
-}
-
-static void
-enter_own_namespace(void)
-{
-    g_autofree char *users = g_strdup_printf("%u %u 1", getuid(), getuid());
-    g_autofree char *groups = g_strdup_printf("%u %u 1", getgid(), getgid());
-
-    g_assert_no_errno(unshare(CLONE_NEWUSER | CLONE_NEWNS));
-    write_own("setgroups", "deny");
-    write_own("uid_map", users);
-    write_own("gid_map", groups);
-}
 
 static void
 assert_unavailable(gboolean succeeded, GError **error)
@@ -45,6 +24,7 @@ test_full_disk(Fixture *f, gconstpointer data G_GNUC_UNUSED)
     const char *disk = rooted(f, "%s/repo/.git/nightshift/slots");
     SlotStart start = { f->tip, .rescue_ref = "refs/rescued" };
     SandboxSpec write = { .command = "head -c 99999 /dev/zero > more" };
+    SandboxSpec careless = { .command = "echo finding > report || true" };
     g_autoptr(GError) error = NULL;
     SandboxResult result;
     char *made = NULL;
@@ -57,6 +37,7 @@ test_full_disk(Fixture *f, gconstpointer data G_GNUC_UNUSED)
 
     host(f, FILL);
     assert_unavailable(slot_run(f->slot, &write, &result, &error), &error);
+    assert_unavailable(slot_run(f->slot, &careless, &result, &error), &error);
     assert_unavailable(slot_harvest(f->slot, "refs/heads/work", "m", &made, &error), &error);
     assert_unavailable(slot_reset(f->slot, &start, &result, &error), &error);
     host(f, FREE);
@@ -75,7 +56,7 @@ test_full_disk(Fixture *f, gconstpointer data G_GNUC_UNUSED)
 int
 main(int argc, char **argv)
 {
-    enter_own_namespace();
+    shell_enter_own_namespace();
     g_test_init(&argc, &argv, NULL);
     fixture_add("/disk/full-is-our-fault-and-loses-nothing", test_full_disk, NULL);
     return g_test_run();

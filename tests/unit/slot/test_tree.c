@@ -1,8 +1,10 @@
 /* What is harvested, and what a reset leaves. */
 #include "fixture.h"
 
+#include "../shell.h"
 #include "base/error.h"
 #include "base/pb.h"
+#include "base/site.h"
 
 #define LISTING "find . -path ./.git -prune -o -printf '%p %y\\n' | sort | xargs; cat src/a b"
 #define GIT_FOLDER "cd .git; (find -printf '%p %y %m %n\\n'; grep -r --exclude=index .) | sort"
@@ -137,13 +139,19 @@ test_slots_are_reused_and_pruned(Fixture *f, gconstpointer data G_GNUC_UNUSED)
 }
 
 static void
-test_submodules_are_present(Fixture *f, gconstpointer source)
+commit_submodules(Fixture *f)
 {
     commit(f, "for m in inner outer; do git init -q ../$m; echo $m > ../$m/file; done\n"
               "git config --global protocol.file.allow always\n"
               "(cd ../inner; git add .; git commit -qm i)\n"
               "(cd ../outer; git submodule -q add ../inner deep; git add .; git commit -qm o)\n"
               "git submodule -q add ../outer lib/m; git submodule -q update --init --recursive");
+}
+
+static void
+test_submodules_are_present(Fixture *f, gconstpointer source)
+{
+    commit_submodules(f);
     host(f, source);
     reset(f, f->tip, f->tip);
     inside(f, "git submodule update --init; echo bad > lib/m/file; touch lib/m/junk; git init -q "
@@ -206,6 +214,61 @@ test_runner_says_what_it_lacks(Fixture *f, gconstpointer data G_GNUC_UNUSED)
     assert_refused_from_afar(f, "that `copy` names");
 }
 
+/* Each git of a first reset is killed in turn. The next reset must lack nothing. */
+static void
+sweep_resets(Fixture *f, const char *script, const char *wanted)
+{
+    for (guint nth = 1, was_killed = TRUE; was_killed; nth++) {
+        SandboxResult setup;
+
+        g_clear_pointer(&f->slot, slot_release);
+        host(f, "rm -rf $" SITE_STATE_VARIABLE "/slots");
+        f->slot = slot_acquire(f->config, f->repo, SLOT_LANE, f->url, NULL);
+        shell_kill_git(f->root, "*hooksPath*", nth);
+
+        gboolean is_ready = slot_reset(f->slot, &(SlotStart){ f->tip, f->tip }, &setup, NULL);
+
+        was_killed = shell_spare_git(f->root);
+        g_assert_true(was_killed || nth > 1);
+        if (!is_ready)
+            reset(f, f->tip, f->tip);
+        assert_text(inside(f, script), wanted);
+    }
+}
+
+static void
+test_killed_git_empties_no_submodule(Fixture *f, gconstpointer source)
+{
+    commit_submodules(f);
+    host(f, source);
+    sweep_resets(f, "cd lib/m; cat file deep/file", "outer\ninner");
+}
+
+static void
+test_killed_git_hides_no_lfs_file(Fixture *f, gconstpointer data G_GNUC_UNUSED)
+{
+    commit(f, "git lfs install; git lfs track '*.bin'; echo heavy > a.bin");
+    host(f, "mv .git ../common; echo 'gitdir: ../common' > .git");
+    pb_setf(&f->url, "%s/common/nightshift/mirror", f->root);
+    g_setenv(SITE_STATE_VARIABLE, rooted(f, "%s/common/nightshift"), TRUE);
+    sweep_resets(f, "cat a.bin", "heavy");
+}
+
+static void
+test_killed_rescue_is_repeated(Fixture *f, gconstpointer data G_GNUC_UNUSED)
+{
+    SandboxResult setup;
+
+    reset(f, f->tip, f->tip);
+    g_assert_true(
+        slot_reset(f->slot, &(SlotStart){ f->tip, .rescue_ref = "refs/rescued" }, &setup, NULL));
+    inside(f, "echo precious > work");
+    shell_kill_git(f->root, "*unpack-objects*", 1);
+    reset(f, f->tip, f->tip);
+    g_assert_true(shell_spare_git(f->root));
+    assert_text(host(f, "git -C .git/nightshift/mirror show rescued:work"), "precious");
+}
+
 int
 main(int argc, char **argv)
 {
@@ -214,6 +277,7 @@ main(int argc, char **argv)
         fixture_add(cases[i].name, test_harvest_then_reset, &cases[i]);
     fixture_add("/harvest/forbidden-path", test_forbidden_path_is_the_attempts_fault, NULL);
     fixture_add("/harvest/dead-holder", test_dead_holders_work_is_saved, NULL);
+    fixture_add("/harvest/killed-rescue", test_killed_rescue_is_repeated, NULL);
     fixture_add("/rebuilt/half-an-index", test_damaged_slot_is_rebuilt, "truncate -s 80 git/index");
     fixture_add("/rebuilt/no-record", test_damaged_slot_is_rebuilt,
                 "rm record; touch git/index.lock");
@@ -226,6 +290,11 @@ main(int argc, char **argv)
                 "rm -rf ../inner ../outer");
     fixture_add("/submodules/from-url", test_submodules_are_present,
                 "git submodule -q deinit -f --all");
+    fixture_add("/submodules/killed-git/from-checkout", test_killed_git_empties_no_submodule,
+                "rm -rf ../inner ../outer");
+    fixture_add("/submodules/killed-git/from-url", test_killed_git_empties_no_submodule,
+                "git submodule -q deinit -f --all");
     fixture_add("/lfs/present", test_lfs_files_are_present, NULL);
+    fixture_add("/lfs/killed-git", test_killed_git_hides_no_lfs_file, NULL);
     return g_test_run();
 }

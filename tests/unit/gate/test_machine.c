@@ -1,0 +1,250 @@
+/* A git that is killed or has no room has refused nothing: the same intent is tried again. */
+#include "yard.h"
+
+#include "../shell.h"
+#include "base/error.h"
+#include "target/chain.h"
+#include "target/held.h"
+
+#include <sys/mount.h>
+
+#define WORK "echo task >> a; rm b; mkdir d; seq 3000 > d/new"
+#define HAS_TASK(where) "git log -1 " where " | grep -q 'Nightshift-Task: task'\n"
+#define CLEAN "test -z \"$(git status --porcelain)$(find .git -name '*.lock')\"\n"
+#define ONE_BRANCH "test $(git branch --list 'nightshift/*') = nightshift/2030-01-01\n"
+
+/* The target's upstream is not the default, which would take the push as well. */
+#define UPSTREAM                                                                                   \
+    "git clone -q --bare . ../up; git -C ../up branch trunk; git remote add up ../up\n"            \
+    "git fetch -q up; git branch -qu up/trunk"
+
+static const struct Way {
+    const char *name;
+    Mode mode;
+    const char *before, *then;
+} ways[] = {
+    { "merge", MODE__MERGE, "", HAS_TASK("main") },
+    { "merge-elsewhere", MODE__MERGE, "git checkout -qb mine", HAS_TASK("main") },
+    { "branch", MODE__BRANCH, "", HAS_TASK("nightshift/2030-01-01") ONE_BRANCH },
+    { "diff", MODE__DIFF, "", "(cd $M; " HAS_TASK("refs/lines/diff") ")" },
+    { "push", MODE__PUSH, UPSTREAM,
+      HAS_TASK("up/trunk") "for r in up remote; do\n"
+                           "test $(git -C ../$r rev-parse main) = $(git rev-parse main); done" },
+};
+
+static Intent *
+green_task(Yard *yard, const char *before)
+{
+    yard_sh(yard, "%s", before);
+
+    pb_autofree Task *task = yard_task(yard, "task", yard_sync(yard), WORK);
+
+    return yard_seal(yard, TASKS(task));
+}
+
+static void
+assert_done(const Yard *yard, const Intent *intent, const char *then)
+{
+    g_autoptr(GError) error = NULL;
+    pb_autofree Published *published = yard_publish(yard, intent, &error);
+
+    g_assert_no_error(error);
+    g_assert_cmpint(published->outcome, ==, PUBLISHED__OUTCOME__DONE);
+    yard_sh(yard, "%s\n" CLEAN, then);
+}
+
+static void
+test_any_git_may_be_killed(gconstpointer data)
+{
+    const struct Way *way = data;
+
+    for (guint nth = 1, was_killed = TRUE; was_killed; nth++) {
+        g_autoptr(Yard) yard = yard_new(way->mode, "");
+        pb_autofree Intent *intent = green_task(yard, way->before);
+
+        shell_kill_git(yard->folder, "*", nth);
+
+        pb_autofree Published *first = yard_publish(yard, intent, NULL);
+
+        was_killed = shell_spare_git(yard->folder);
+        g_assert_true(was_killed || nth > 1);
+        if (first != NULL)
+            yard_sh(yard, "%s", way->then);
+        assert_done(yard, intent, way->then);
+    }
+}
+
+static void
+test_the_disk_may_fill_at_any_write(gconstpointer data)
+{
+    const struct Way *way = data;
+
+    for (guint pages = 0, had_room = FALSE; !had_room; pages++) {
+        g_autoptr(Yard) yard = yard_new(way->mode, "");
+        pb_autofree Intent *intent = green_task(yard, way->before);
+        g_autoptr(GError) error = NULL;
+
+        yard_sh(yard, "cp -a . ../copy");
+        g_assert_no_errno(mount("disk", yard->repo->path, "tmpfs", 0, "size=4m"));
+        yard_sh(yard,
+                "cp -a ../copy/. .; cat /dev/zero > .git/filler || true\n"
+                "truncate -s -$((%u * $(getconf PAGESIZE))) .git/filler",
+                pages);
+
+        pb_autofree Published *first = yard_publish(yard, intent, &error);
+
+        had_room = first != NULL;
+        g_assert_true(had_room ? pages > 0 : error_tells_of_full_disk(error->message));
+        yard_sh(yard, "rm .git/filler");
+        assert_done(yard, intent, way->then);
+        g_assert_no_errno(umount2(yard->repo->path, MNT_DETACH));
+    }
+}
+
+/* `unit` is the mount option that limits the disk: its pages, or its files. */
+static void
+test_full_mirror_makes_no_conflict(gconstpointer unit)
+{
+    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
+    pb_autofree Task *task = yard_task(yard, "task", NULL, "echo task >> a");
+    g_autofree char *mirror = mirror_path("app");
+    g_autofree char *limit = g_strconcat(unit, "=200", NULL);
+    ChainRequest request = CHAIN_REQUEST__INIT;
+
+    yard_sh(yard, "sed -i 1d a; save");
+    request.repo = yard->repo;
+    request.onto = (char *)yard_sync(yard);
+    request.tasks = TASKS(task);
+    request.n_tasks = 1;
+    yard_sh(yard, "cp -a $M ../copy");
+    for (guint room = 0, had_room = FALSE; !had_room; room++) {
+        g_autoptr(GError) error = NULL;
+
+        g_assert_no_errno(mount("disk", mirror, "tmpfs", 0, limit));
+        yard_sh(yard,
+                "cp -a ../copy/. $M; n=0; while echo > $M/filler$n; do n=$((n + 1)); done\n"
+                "for n in $(seq %u); do rm $M/filler$n; done",
+                room);
+
+        pb_autofree Chain *chain = chain_build(&request, &error);
+
+        had_room = chain != NULL;
+        if (had_room)
+            g_assert_cmpuint(chain->n_links, ==, 1);
+        else if (!error_tells_of_full_disk(error->message))
+            g_assert_no_error(error);
+        g_assert_true(!had_room || room > 0);
+        g_assert_no_errno(umount2(mirror, MNT_DETACH));
+    }
+}
+
+/* A git that is killed before it renames a ref's lock leaves it, with the new commit in it. */
+static void
+test_lock_of_a_killed_git_is_removed(gconstpointer data)
+{
+    const struct Way *way = data;
+    g_autoptr(Yard) yard = yard_new(way->mode, "");
+    pb_autofree Intent *intent = green_task(yard, way->before);
+
+    yard_sh(yard, "mkdir .git/refs/heads/nightshift; echo %s > .git/refs/%s.lock",
+            intent_tip(intent),
+            way->mode == MODE__PUSH ? "remotes/up/trunk" : "heads/nightshift/2030-01-01");
+    pb_free(yard_publish(yard, intent, NULL));
+    assert_done(yard, intent, way->then);
+}
+
+static void
+test_killed_transport_is_no_refusal(void)
+{
+    g_autoptr(Yard) yard = yard_new(MODE__PUSH, "");
+    pb_autofree Intent *intent =
+        green_task(yard, "git config remote.origin.receivepack 'kill -9 $$'");
+
+    g_assert_null(yard_publish(yard, intent, NULL));
+    yard_sh(yard, "git config --unset remote.origin.receivepack");
+    assert_done(yard, intent, HAS_TASK("origin/main"));
+}
+
+/* A filter kills the fast-forward once it has written `a`, which only git can tell is ours. */
+static void
+test_killed_recovery_blames_no_file_on_the_user(void)
+{
+    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
+    pb_autofree Intent *intent =
+        green_task(yard, "printf 'new filter=kill\\na eol=crlf\\n' > .git/info/attributes\n"
+                         "git config filter.kill.smudge 'kill -9 $PPID'");
+
+    g_assert_null(yard_publish(yard, intent, NULL));
+    yard_sh(yard, "git config --unset filter.kill.smudge");
+    shell_kill_git(yard->folder, "*cat-file*", 1);
+    g_assert_null(yard_publish(yard, intent, NULL));
+    g_assert_true(shell_spare_git(yard->folder));
+    assert_done(yard, intent, HAS_TASK("main"));
+}
+
+static void
+test_killed_git_drops_no_merge_driver(void)
+{
+    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "git config merge.ours.driver true");
+    TargetRequest request = TARGET_REQUEST__INIT;
+
+    request.repo = yard->repo;
+    request.opening = TRUE;
+    shell_kill_git(yard->folder, "*--get-regexp*", 1);
+    g_assert_null(sync_job.run(&request, NULL));
+    g_assert_true(shell_spare_git(yard->folder));
+    yard_sh(yard, "git -C $M config merge.ours.driver");
+}
+
+static void
+test_unreadable_script_lets_nothing_through(void)
+{
+    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "printf 'test:\\n\\t./t\\n' > Makefile");
+    pb_autofree Task *task = yard_task(yard, "task", NULL, "echo 'test:' > Makefile");
+    ChainRequest request = CHAIN_REQUEST__INIT;
+    CheckConfig *check = pb_new(check_config);
+
+    pb_set(&check->run, "make test");
+    pb_append(yard->repo, checks, check);
+    yard_sh(yard, "file=$M/objects/$(git rev-parse main:Makefile | sed 's,..,&/,')\n"
+                  "rm $file; touch $file");
+    request.repo = yard->repo;
+    request.onto = task->attempt->onto;
+    request.tasks = TASKS(task);
+    request.n_tasks = 1;
+    g_assert_null(chain_build(&request, NULL));
+}
+
+static void
+add_way(const char *group, const struct Way *way, GTestDataFunc test)
+{
+    g_autofree char *name = g_strconcat("/machine/", group, "/", way->name, NULL);
+
+    g_test_add_data_func(name, way, test);
+}
+
+int
+main(int argc, char **argv)
+{
+    shell_enter_own_namespace();
+    g_test_init(&argc, &argv, NULL);
+    for (const struct Way *way = ways; way < ways + G_N_ELEMENTS(ways); way++) {
+        add_way("any-git-may-be-killed", way, test_any_git_may_be_killed);
+        if (way->mode != MODE__DIFF)
+            add_way("the-disk-may-fill-at-any-write", way, test_the_disk_may_fill_at_any_write);
+        if (way->mode == MODE__BRANCH || way->mode == MODE__PUSH)
+            add_way("lock-of-a-killed-git-is-removed", way, test_lock_of_a_killed_git_is_removed);
+    }
+    g_test_add_data_func("/machine/full-mirror-makes-no-conflict/pages", "nr_blocks",
+                         test_full_mirror_makes_no_conflict);
+    g_test_add_data_func("/machine/full-mirror-makes-no-conflict/files", "nr_inodes",
+                         test_full_mirror_makes_no_conflict);
+    g_test_add_func("/machine/killed-transport-is-no-refusal", test_killed_transport_is_no_refusal);
+    g_test_add_func("/machine/killed-recovery-blames-no-file-on-the-user",
+                    test_killed_recovery_blames_no_file_on_the_user);
+    g_test_add_func("/machine/killed-git-drops-no-merge-driver",
+                    test_killed_git_drops_no_merge_driver);
+    g_test_add_func("/machine/unreadable-script-lets-nothing-through",
+                    test_unreadable_script_lets_nothing_through);
+    return g_test_run();
+}
