@@ -120,7 +120,7 @@ cli_call(Cli *cli, const Command *command, GError **error)
 {
     Commands *commands = cli_commands(cli, error);
 
-    if (commands == NULL || (command->config != NULL && !config_keep_name(command->config, error)))
+    if (commands == NULL || (command->config != NULL && !config_keep(command->config, error)))
         return NULL;
     return commands_call(commands, command, error);
 }

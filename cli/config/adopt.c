@@ -35,7 +35,9 @@ static RepoConfig *
 detect(const RepoConfig *repo, gboolean with_checks, GError **error)
 {
     g_autoptr(Project) project = project_open(repo->path, repo->target);
-    pb_autofree RepoConfig *found = with_checks ? detect_repo(project) : detect_setup(project);
+    g_auto(GStrv) earlier = config_earlier_checks(repo);
+    pb_autofree RepoConfig *found =
+        with_checks ? detect_repo(project, (const char *const *)earlier) : detect_setup(project);
 
     for (gsize i = 0; i < found->n_checks; i++)
         if (!check_config_expand(found->checks[i], error))

@@ -1,6 +1,7 @@
 #include "config/detect.h"
 
 #include "base/pb.h"
+#include "config/load.h"
 
 #define CMAKE_TESTS "(?i)^\\s*(enable_testing\\s*\\(|include\\s*\\(\\s*CTest\\s*\\))"
 
@@ -32,15 +33,21 @@ detect_add_setup(RepoConfig *found, const char *command)
         pb_setf(&found->setup, "%s && %s", found->setup, command);
 }
 
-void
-detect_add_check(RepoConfig *found, const char *name, const char *preset, const char *command)
+static void
+add_named(RepoConfig *found, const char *name, const char *preset, const char *command)
 {
     CheckConfig *check = pb_new(check_config);
 
-    check->name = g_strdup(found->n_checks == 0 ? "tests" : name);
+    check->name = g_strdup(name);
     check->preset = g_strdup(preset);
     *(preset != NULL ? &check->runner : &check->run) = g_strdup(command);
     pb_append(found, checks, check);
+}
+
+void
+detect_add_check(RepoConfig *found, const char *name, const char *preset, const char *command)
+{
+    add_named(found, found->n_checks == 0 ? "tests" : name, preset, command);
 }
 
 gboolean
@@ -63,8 +70,8 @@ detect_compiled(Project *project, RepoConfig *found)
                              : NULL);
 }
 
-static gboolean
-detect_make(Project *project, RepoConfig *found)
+static void
+offer_make(Project *project, RepoConfig *offers)
 {
     static const char *const makefiles[] = { "GNUmakefile", "Makefile", "makefile", NULL };
     static const char *const goals[] = { "test", "check", "tests", NULL };
@@ -74,18 +81,14 @@ detect_make(Project *project, RepoConfig *found)
             g_strdup_printf("^([\\w.-]+ +)*%s( +[\\w.-]+)* *::?(?![:=])", *goal);
         g_autofree char *command = g_strconcat("make ", *goal, NULL);
 
-        for (const char *const *file = makefiles; *file != NULL; file++) {
-            if (project_says(project, *file, rule)) {
-                detect_add_check(found, "make", NULL, command);
-                return TRUE;
-            }
-        }
+        for (const char *const *file = makefiles; *file != NULL; file++)
+            if (project_says(project, *file, rule))
+                add_named(offers, "make", NULL, command);
     }
-    return FALSE;
 }
 
-static gboolean
-detect_script(Project *project, RepoConfig *found)
+static void
+offer_scripts(Project *project, RepoConfig *offers)
 {
     static const char *const scripts[] = {
         "test.sh",      "run_tests.sh", "run-tests.sh",    "runtests.sh",  "tests/run",
@@ -94,37 +97,55 @@ detect_script(Project *project, RepoConfig *found)
 
     for (gsize i = 0; i < G_N_ELEMENTS(scripts); i++) {
         gboolean runs = project_has_program(project, scripts[i]);
+        g_autofree char *command = g_strconcat(runs ? "./" : "bash ", scripts[i], NULL);
 
-        if (runs || (g_str_has_suffix(scripts[i], ".sh") && project_has(project, scripts[i]))) {
-            g_autofree char *command = g_strconcat(runs ? "./" : "bash ", scripts[i], NULL);
-
-            detect_add_check(found, "script", NULL, command);
-            return TRUE;
-        }
+        if (runs || (g_str_has_suffix(scripts[i], ".sh") && project_has(project, scripts[i])))
+            add_named(offers, "script", NULL, command);
     }
-    return FALSE;
 }
 
-/* Build systems often stand side by side, or wrap one another, so the first one wins. */
-static void
-detect_build_system(Project *project, RepoConfig *found)
+/* Every check that a build system or a script offers, the best first. */
+static RepoConfig *
+build_system_offers(Project *project)
 {
+    RepoConfig *offers = pb_new(repo_config);
     gboolean cmake = project_says(project, "CMakeLists.txt", CMAKE_TESTS);
 
-    if (cmake && detect_is_installed("cmake")) {
-        detect_add_check(found, "ctest", "ctest", NULL);
-        return;
-    }
-    if (detect_make(project, found) || detect_script(project, found))
-        return;
-    for (gsize i = 0; i < G_N_ELEMENTS(plain_checks) && found->n_checks == 0; i++)
+    if (cmake && detect_is_installed("cmake"))
+        add_named(offers, "ctest", "ctest", NULL);
+    offer_make(project, offers);
+    offer_scripts(project, offers);
+    for (gsize i = 0; i < G_N_ELEMENTS(plain_checks); i++)
         if (project_has(project, plain_checks[i].file))
-            detect_add_check(found, plain_checks[i].name, NULL, plain_checks[i].command);
-    if (found->n_checks == 0 && cmake)
-        detect_add_check(found, "ctest", "ctest", NULL);
-    if (found->n_checks == 0 && project_has(project, "configure.ac") &&
-        project_has(project, "Makefile.am"))
-        detect_add_check(found, "make", NULL, "autoreconf -i && ./configure && make check");
+            add_named(offers, plain_checks[i].name, NULL, plain_checks[i].command);
+    if (cmake)
+        add_named(offers, "ctest", "ctest", NULL);
+    if (project_has(project, "configure.ac") && project_has(project, "Makefile.am"))
+        add_named(offers, "make", NULL, "autoreconf -i && ./configure && make check");
+    return offers;
+}
+
+static void
+take_offer(RepoConfig *found, const CheckConfig *offer)
+{
+    for (gsize i = 0; i < found->n_checks; i++)
+        if (g_str_equal(found->checks[i]->name, offer->name) ||
+            g_str_equal(config_check_label(found->checks[i]), config_check_label(offer)))
+            return;
+    detect_add_check(found, offer->name, offer->preset, offer->run);
+}
+
+/* Build systems often wrap one another, or a language's runner, so one that is new comes alone. */
+static void
+detect_build_system(Project *project, const char *const *earlier, RepoConfig *found)
+{
+    pb_autofree RepoConfig *offers = build_system_offers(project);
+
+    for (gsize i = 0; i < offers->n_checks; i++)
+        if (g_strv_contains(earlier, config_check_label(offers->checks[i])))
+            take_offer(found, offers->checks[i]);
+    if (found->n_checks == 0 && offers->n_checks > 0)
+        take_offer(found, offers->checks[0]);
 }
 
 static void
@@ -147,7 +168,7 @@ detect_setup(Project *project)
 }
 
 RepoConfig *
-detect_repo(Project *project)
+detect_repo(Project *project, const char *const *earlier)
 {
     static const char *const python_marks[] = {
         "pyproject.toml", "setup.py",          "setup.cfg", "pytest.ini",
@@ -158,17 +179,18 @@ detect_repo(Project *project)
 
     for (gsize i = 0; i < G_N_ELEMENTS(python_marks); i++)
         python |= project_has(project, python_marks[i]);
+    for (const char *const *label = earlier; *label != NULL; label++)
+        python |= g_regex_match_simple("\\b(pytest|unittest)\\b", *label, 0, 0);
     if (python)
         detect_python(project, found);
     detect_node(project, found);
     detect_compiled(project, found);
     detect_plain_setups(project, found);
-    if (found->n_checks == 0)
-        detect_build_system(project, found);
-    else if (!project_has(project, "package.json") && !project_has(project, "pyproject.toml") &&
-             !project_has(project, "setup.py") &&
-             project_says(project, "CMakeLists.txt", CMAKE_TESTS))
+    if (found->n_checks > 0 && !project_has(project, "package.json") &&
+        !project_has(project, "pyproject.toml") && !project_has(project, "setup.py") &&
+        project_says(project, "CMakeLists.txt", CMAKE_TESTS))
         detect_add_check(found, "ctest", "ctest", NULL); /* No package's build wraps it. */
+    detect_build_system(project, earlier, found);
     if (found->n_checks == 0 && !python) /* Only test files say that it is Python. */
         detect_python(project, found);
     return found;

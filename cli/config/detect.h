@@ -4,8 +4,12 @@
 #include "config/config.pb-c.h"
 #include "config/project.h"
 
-/* Returns a RepoConfig with only `setup`, `copy` and `checks` (presets not yet expanded). */
-RepoConfig *detect_repo(Project *project);
+/*
+ * Returns a RepoConfig with only `setup`, `copy` and `checks` (presets not yet expanded). `earlier`
+ * has the labels of the last night's checks. Each stays while the project offers it, so that no
+ * file that a task adds can put another check in its place.
+ */
+RepoConfig *detect_repo(Project *project, const char *const *earlier);
 
 /* The same without checks, and so without what only a detected check would need. */
 RepoConfig *detect_setup(Project *project);

@@ -24,9 +24,10 @@ gboolean config_check_for_work(const Config *config, gboolean needs_agent, GErro
 
 /*
  * For whoever stores a config. A lone repository is named after its folder; from now on it keeps
- * that name, which its tasks and its mirror carry, wherever the folder is moved or mounted.
+ * that name, which its tasks and its mirror carry, wherever the folder is moved or mounted. The
+ * checks are noted for the next detection.
  */
-gboolean config_keep_name(const Config *config, GError **error);
+gboolean config_keep(const Config *config, GError **error);
 
 /* Lends a check as the user would write it, without the options that a preset adds. */
 const char *config_check_label(const CheckConfig *check);

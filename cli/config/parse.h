@@ -29,6 +29,9 @@ gboolean config_settle_agents(Loading *loading, GError **error);
 /* For a repository that the file does not name. `place` is its path or URL, if that is given. */
 char *config_lone_name(const char *root, const char *place);
 
+/* The labels of the checks that config_keep() last saw for `repo`. */
+GStrv config_earlier_checks(const RepoConfig *repo);
+
 /* Lends what the stack at work has for `repo`, or NULL. */
 const RepoConfig *config_in_force(const Loading *loading, const RepoConfig *repo);
 

@@ -80,6 +80,18 @@ def test_a_repository_is_found_by_name_path_and_url(project):
     assert sorted(project.landed("develop", cwd=game)) == ["name", "path", "url"]
 
 
+def test_a_landed_manifest_does_not_replace_the_detected_check(project):
+    project.commit({"Makefile": "test:\n\tsh check.sh\n"})
+    project.configure(checks=None, attempts=1)
+    project.cli("run", project.brief(
+        "manifest", """echo '{"scripts": {"test": "true"}}' > package.json"""))
+
+    night = project.cli("run", project.brief("breaks", "touch it.bad"), status=1)
+
+    assert "detected check make: make test" in night.stdout + night.stderr
+    assert project.landed() == ["manifest"]
+
+
 def test_init_and_the_dry_run_show_what_is_detected_and_start_nothing(project):
     project.write({"nightshift.yml": None, "TODO.md": "\ufeff* [ ] One\r\n* [x] Old\r\n1. [ ] Two"})
     project.commit({"Makefile": "test:\n\tsh check.sh\n"})

@@ -1,6 +1,7 @@
 #include "scratch.h"
 
 #include "base/pb.h"
+#include "base/site.h"
 #include "base/text.h"
 #include "config/load.h"
 #include "config/starter.h"
@@ -87,6 +88,38 @@ static const struct Case {
       .detected = "" },
 };
 
+/* What is detected after a night on `files`, in which a task did `change`. */
+static const struct Later {
+    const char *path;
+    const char *files[5];
+    const char *change, *detected;
+} later[] = {
+    { "/later/a-language-joins-make",
+      { "Makefile", "test:\n" },
+      "touch go.mod",
+      "check tests: go|check make: make test" },
+    { "/later/a-better-goal-replaces-nothing",
+      { "Makefile", "check:\n" },
+      "echo test: >>Makefile",
+      "check tests: make check" },
+    { "/later/a-script-replaces-nothing",
+      { "pom.xml", "" },
+      "touch test.sh",
+      "check tests: mvn -B test" },
+    { "/later/a-package-does-not-wrap-ctest",
+      { "CMakeLists.txt", "enable_testing()", "go.mod", "" },
+      "touch setup.py",
+      "check tests: go|check ctest: ctest" },
+    { "/later/loose-python-tests-stay",
+      { "test_a.py", "TestCase" },
+      "echo test: >Makefile",
+      "check tests: python3 -m unittest discover" },
+    { "/later/what-is-gone-is-dropped",
+      { "Makefile", "test:\n" },
+      "echo all: >Makefile; touch go.mod",
+      "check tests: go" },
+};
+
 /* `init` spells out two things that are defaults, which is all that may differ. */
 static void
 assert_starter_means_the_same(const Scratch *scratch, Config *detected)
@@ -106,28 +139,66 @@ assert_starter_means_the_same(const Scratch *scratch, Config *detected)
 }
 
 static void
-test_case(gconstpointer data)
+use_bare_path(const Scratch *scratch)
 {
-    const struct Case *c = data;
-    g_autoptr(Scratch) scratch = scratch_new(c->files);
-    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GError) error = NULL;
     g_autofree char *bin = g_canonicalize_filename("../bin", scratch->root);
 
     scratch_sh("mkdir ../bin; ln -s \"$(command -v git)\" ../bin/git");
-    scratch_sh(text_or(c->then, ":"));
     g_setenv("PATH", bin, TRUE);
+}
 
-    pb_autofree Config *config = config_load(scratch->root, NULL, NULL, lines, &error);
+static Config *
+assert_detects(const Scratch *scratch, const char *expected)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GError) error = NULL;
+    Config *config = config_load(scratch->root, NULL, NULL, lines, &error);
 
     g_assert_no_error(error);
     g_assert_cmpstr(lines->pdata[0], ==, "target: main");
 
     g_autofree char *detected = text_join("|", (char **)lines->pdata + 1, lines->len - 1);
 
-    g_assert_cmpstr(detected, ==, c->detected);
+    g_assert_cmpstr(detected, ==, expected);
+    return config;
+}
+
+static void
+test_case(gconstpointer data)
+{
+    const struct Case *c = data;
+    g_autoptr(Scratch) scratch = scratch_new(c->files);
+
+    use_bare_path(scratch);
+    scratch_sh(text_or(c->then, ":"));
+
+    pb_autofree Config *config = assert_detects(scratch, c->detected);
+
     if (!g_file_test(CONFIG_FILE_NAME, G_FILE_TEST_EXISTS))
         assert_starter_means_the_same(scratch, config);
+}
+
+static void
+test_later(gconstpointer data)
+{
+    const struct Later *c = data;
+    g_autoptr(Scratch) scratch = scratch_new(c->files);
+    g_autofree char *state = g_canonicalize_filename("../state", scratch->root);
+
+    use_bare_path(scratch);
+    g_setenv(SITE_STATE_VARIABLE, state, TRUE);
+
+    pb_autofree Config *first = config_load(scratch->root, NULL, NULL, NULL, NULL);
+
+    g_assert_true(config_keep(first, NULL));
+    scratch_sh(c->change);
+    scratch_sh("git add -A; git commit -qm task");
+    for (int night = 2; night <= 3; night++) {
+        pb_autofree Config *config = assert_detects(scratch, c->detected);
+
+        g_assert_true(config_keep(config, NULL));
+    }
+    g_unsetenv(SITE_STATE_VARIABLE);
 }
 
 int
@@ -137,5 +208,7 @@ main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++)
         g_test_add_data_func(cases[i].path, &cases[i], test_case);
+    for (gsize i = 0; i < G_N_ELEMENTS(later); i++)
+        g_test_add_data_func(later[i].path, &later[i], test_later);
     return g_test_run();
 }
