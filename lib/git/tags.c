@@ -1,6 +1,7 @@
 #include "git/tags.h"
 
 #include "base/clock.h"
+#include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "git/command.h"
@@ -9,28 +10,36 @@
 
 #define FETCH_TIMEOUT_MS (10 * MINUTE_MS)
 
-static void
-run_in(const char *repository, const char *const *argv)
+static gboolean
+run_in(const char *repository, const char *const *argv, GError **error)
 {
     g_autofree char *git_dir = g_strconcat("GIT_DIR=", repository, NULL);
     const ProcessSpec spec = { .argv = argv, .env = ARGV(git_dir), .timeout_ms = FETCH_TIMEOUT_MS };
     g_auto(ProcessResult) result = { 0 };
 
-    if (gitcmd_run(&spec, &result, NULL) && result.status == 0)
-        return;
+    if (!gitcmd_run(&spec, &result, error))
+        return FALSE;
+    if (result.status == 0)
+        return TRUE;
 
     g_autofree char *complaint = text_one_line(text_or(result.err, "git did not finish"), 500);
 
     g_message("working copies may lack some tags: %s", complaint);
+    if (gitcmd_was_killed(&result) ||
+        (error_tells_of_full_disk(complaint) && strstr(complaint, "remote: ") == NULL))
+        return fail(error, ERROR_FAILED, "cannot copy the tags: %s", complaint);
+    return TRUE;
 }
 
-void
-tags_follow(const char *repository, const char *url)
+gboolean
+tags_follow(const char *repository, const char *url, GError **error)
 {
-    run_in(repository, ARGV("-c", "protocol.file.allow=always", "fetch", "--quiet", "--prune",
-                            "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--",
-                            url, "+refs/tags/*:refs/tags/*"));
-    run_in(repository, ARGV("pack-refs"));
+    return run_in(repository,
+                  ARGV("-c", "protocol.file.allow=always", "fetch", "--quiet", "--prune",
+                       "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--", url,
+                       "+refs/tags/*:refs/tags/*"),
+                  error) &&
+           run_in(repository, ARGV("pack-refs"), error);
 }
 
 char *

@@ -3,8 +3,11 @@
 
 #include <glib.h>
 
-/* Makes its tags those of `url`. A failure is only logged: most projects can do without. */
-void tags_follow(const char *repository, const char *url);
+/*
+ * Makes its tags those of `url`. It fails if git is killed or has no room. Any other failure is
+ * only logged: most projects can do without.
+ */
+gboolean tags_follow(const char *repository, const char *url, GError **error);
 
 /* What tags_follow() brought, as the text of a packed-refs file. It starts no process. */
 char *tags_packed(const char *repository);

@@ -109,8 +109,8 @@ slot_repository(Slot *slot, const char *commit, GError **error)
 
     if (lock < 0 || !objects_fetch(slot->repository, slot->url, commit, error))
         return NULL;
-    if (is_new)
-        tags_follow(slot->repository, slot->url);
+    if (is_new) /* The next commit brings what a failure leaves out. */
+        tags_follow(slot->repository, slot->url, NULL);
     return slot->repository;
 }
 

@@ -109,8 +109,9 @@ run_merge_tree(Mirror *mirror, const char *ours, const char *theirs, const char 
 
     if (!gitcmd_run(&spec, &result, error))
         return FALSE;
-    /* It exits with 1 for some errors too, but then names no tree. */
-    if (result.status > 1 || strspn(result.out, "0123456789abcdef") != GITCMD_ID_LENGTH) {
+    /* It exits with 1 for some errors too, but then names no tree; and if a driver is killed. */
+    if (result.status > 1 || gitcmd_was_killed(&result) ||
+        strspn(result.out, "0123456789abcdef") != GITCMD_ID_LENGTH) {
         g_autofree char *complaint = text_one_line(result.err, 500);
 
         return fail(error, ERROR_FAILED, "git merge-tree: %s", complaint);

@@ -108,8 +108,9 @@ sync_lines(const Held *held, gboolean opening, GError **error)
 
     if (tip == NULL)
         return NULL;
-    if (opening)
-        tags_follow(mirror_folder(held->mirror), text_or(held->repo->path, held->repo->url));
+    if (opening && !tags_follow(mirror_folder(held->mirror),
+                                text_or(held->repo->path, held->repo->url), error))
+        return NULL;
     /* The target's ref moves last, so that the next sync finishes one that was killed. */
     if (g_strcmp0(known, tip) != 0 &&
         !((known == NULL || follow_target(held, known, tip, synced, error)) &&

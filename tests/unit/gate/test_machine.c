@@ -101,6 +101,18 @@ test_the_disk_may_fill_at_any_write(gconstpointer data)
     }
 }
 
+static Chain *
+try_chain(const Yard *yard, Task *task, GError **error)
+{
+    ChainRequest request = CHAIN_REQUEST__INIT;
+
+    request.repo = yard->repo;
+    request.onto = yard->synced->lines->target;
+    request.tasks = &task;
+    request.n_tasks = 1;
+    return chain_build(&request, error);
+}
+
 /* `unit` is the mount option that limits the disk: its pages, or its files. */
 static void
 test_full_mirror_makes_no_conflict(gconstpointer unit)
@@ -109,13 +121,9 @@ test_full_mirror_makes_no_conflict(gconstpointer unit)
     pb_autofree Task *task = yard_task(yard, "task", NULL, "echo task >> a");
     g_autofree char *mirror = mirror_path("app");
     g_autofree char *limit = g_strconcat(unit, "=200", NULL);
-    ChainRequest request = CHAIN_REQUEST__INIT;
 
     yard_sh(yard, "sed -i 1d a; save");
-    request.repo = yard->repo;
-    request.onto = (char *)yard_sync(yard);
-    request.tasks = TASKS(task);
-    request.n_tasks = 1;
+    yard_sync(yard);
     yard_sh(yard, "cp -a $M ../copy");
     for (guint room = 0, had_room = FALSE; !had_room; room++) {
         g_autoptr(GError) error = NULL;
@@ -126,7 +134,7 @@ test_full_mirror_makes_no_conflict(gconstpointer unit)
                 "for n in $(seq %u); do rm $M/filler$n; done",
                 room);
 
-        pb_autofree Chain *chain = chain_build(&request, &error);
+        pb_autofree Chain *chain = try_chain(yard, task, &error);
 
         had_room = chain != NULL;
         if (had_room)
@@ -197,22 +205,45 @@ test_killed_git_drops_no_merge_driver(void)
 }
 
 static void
+test_killed_git_drops_no_tag(gconstpointer pattern)
+{
+    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
+    TargetRequest request = TARGET_REQUEST__INIT;
+
+    request.repo = yard->repo;
+    request.opening = TRUE;
+    yard_sh(yard, "git tag v1");
+    shell_kill_git(yard->folder, pattern, 1);
+    g_assert_null(sync_job.run(&request, NULL));
+    g_assert_true(shell_spare_git(yard->folder));
+    pb_free(sync_job.run(&request, NULL));
+    yard_sh(yard, "grep refs/tags/v1 $M/packed-refs");
+}
+
+static void
+test_killed_merge_driver_makes_no_conflict(void)
+{
+    g_autoptr(Yard) yard = yard_new(
+        MODE__MERGE, "echo 'a merge=x' > .gitattributes; git config merge.x.driver 'kill -9 $$'");
+    pb_autofree Task *task = yard_task(yard, "task", NULL, "echo task >> a");
+
+    yard_sh(yard, "sed -i 1d a; save");
+    yard_sync(yard);
+    g_assert_null(try_chain(yard, task, NULL));
+}
+
+static void
 test_unreadable_script_lets_nothing_through(void)
 {
     g_autoptr(Yard) yard = yard_new(MODE__MERGE, "printf 'test:\\n\\t./t\\n' > Makefile");
     pb_autofree Task *task = yard_task(yard, "task", NULL, "echo 'test:' > Makefile");
-    ChainRequest request = CHAIN_REQUEST__INIT;
     CheckConfig *check = pb_new(check_config);
 
     pb_set(&check->run, "make test");
     pb_append(yard->repo, checks, check);
     yard_sh(yard, "file=$M/objects/$(git rev-parse main:Makefile | sed 's,..,&/,')\n"
                   "rm $file; touch $file");
-    request.repo = yard->repo;
-    request.onto = task->attempt->onto;
-    request.tasks = TASKS(task);
-    request.n_tasks = 1;
-    g_assert_null(chain_build(&request, NULL));
+    g_assert_null(try_chain(yard, task, NULL));
 }
 
 static void
@@ -244,6 +275,12 @@ main(int argc, char **argv)
                     test_killed_recovery_blames_no_file_on_the_user);
     g_test_add_func("/machine/killed-git-drops-no-merge-driver",
                     test_killed_git_drops_no_merge_driver);
+    g_test_add_data_func("/machine/killed-git-drops-no-tag/fetch", "*refs/tags*",
+                         test_killed_git_drops_no_tag);
+    g_test_add_data_func("/machine/killed-git-drops-no-tag/pack", "*pack-refs",
+                         test_killed_git_drops_no_tag);
+    g_test_add_func("/machine/killed-merge-driver-makes-no-conflict",
+                    test_killed_merge_driver_makes_no_conflict);
     g_test_add_func("/machine/unreadable-script-lets-nothing-through",
                     test_unreadable_script_lets_nothing_through);
     return g_test_run();
