@@ -39,6 +39,8 @@ detect(const RepoConfig *repo, gboolean with_checks, GError **error)
     pb_autofree RepoConfig *found =
         with_checks ? detect_repo(project, (const char *const *)earlier) : detect_setup(project);
 
+    if (!project_check(project, error))
+        return NULL;
     for (gsize i = 0; i < found->n_checks; i++)
         if (!check_config_expand(found->checks[i], error))
             return NULL;

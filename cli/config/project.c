@@ -1,5 +1,6 @@
 #include "config/project.h"
 
+#include "base/error.h"
 #include "git/command.h"
 
 #include <fnmatch.h>
@@ -11,7 +12,18 @@ struct Project {
     char *checkout, *ref;
     GHashTable *modes; /* by path */
     GHashTable *texts; /* by path: those read so far */
+    GError *fault;     /* of the first git that gave no answer */
 };
+
+/* What git prints; empty if it says no, or nothing. */
+static char *
+ask(Project *project, const char *const *argv)
+{
+    char *answer =
+        gitcmd_ask(project->checkout, argv, project->fault == NULL ? &project->fault : NULL);
+
+    return answer != NULL ? answer : g_strdup("");
+}
 
 Project *
 project_open(const char *checkout, const char *target)
@@ -23,11 +35,9 @@ project_open(const char *checkout, const char *target)
     project->modes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     project->texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 
-    g_autofree char *listing = gitcmd_read(checkout,
-                                           ARGV("ls-tree", "-t", "--full-tree", project->ref, ".",
-                                                "test/", "tests/", "script/", "scripts/"),
-                                           NULL);
-    g_auto(GStrv) lines = g_strsplit(listing != NULL ? listing : "", "\n", -1);
+    g_autofree char *listing = ask(project, ARGV("ls-tree", "-t", "--full-tree", project->ref, ".",
+                                                 "test/", "tests/", "script/", "scripts/"));
+    g_auto(GStrv) lines = g_strsplit(listing, "\n", -1);
 
     for (char **line = lines; *line != NULL; line++) {
         const char *tab = strchr(*line, '\t');
@@ -46,7 +56,15 @@ project_free(Project *project)
     g_hash_table_unref(project->texts);
     g_free(project->checkout);
     g_free(project->ref);
+    g_clear_error(&project->fault);
     g_free(project);
+}
+
+gboolean
+project_check(const Project *project, GError **error)
+{
+    return project->fault == NULL || fail(error, ERROR_FAILED, "cannot look at %s: %s",
+                                          project->checkout, project->fault->message);
 }
 
 static gboolean
@@ -82,11 +100,9 @@ project_read(Project *project, const char *path)
         return "";
     if (!g_hash_table_contains(project->texts, path)) {
         g_autofree char *blob = g_strconcat(project->ref, ":", path, NULL);
-        g_autofree char *text =
-            gitcmd_read(project->checkout, ARGV("cat-file", "blob", blob), NULL);
+        g_autofree char *text = ask(project, ARGV("cat-file", "blob", blob));
 
-        g_hash_table_insert(project->texts, g_strdup(path),
-                            g_utf8_make_valid(text != NULL ? text : "", -1));
+        g_hash_table_insert(project->texts, g_strdup(path), g_utf8_make_valid(text, -1));
     }
     return g_hash_table_lookup(project->texts, path);
 }
@@ -98,12 +114,10 @@ project_says(Project *project, const char *path, const char *expression)
 }
 
 gboolean
-project_all_say(const Project *project, const char *pattern, const char *word)
+project_all_say(Project *project, const char *pattern, const char *word)
 {
-    g_autofree char *with = gitcmd_read(
-        project->checkout, ARGV("grep", "-lF", word, project->ref, "--", pattern), NULL);
-    g_autofree char *without = gitcmd_read(
-        project->checkout, ARGV("grep", "-LF", word, project->ref, "--", pattern), NULL);
+    g_autofree char *with = ask(project, ARGV("grep", "-lF", word, project->ref, "--", pattern));
+    g_autofree char *without = ask(project, ARGV("grep", "-LF", word, project->ref, "--", pattern));
 
-    return with != NULL && (without == NULL || *without == '\0');
+    return *with != '\0' && *without == '\0';
 }

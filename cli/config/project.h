@@ -10,6 +10,9 @@ Project *project_open(const char *checkout, const char *target);
 void project_free(Project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
 
+/* Fails if git was killed so far, since the answers below may then have missed a file. */
+gboolean project_check(const Project *project, GError **error);
+
 /* Whether any path matches the shell pattern. */
 gboolean project_has(const Project *project, const char *pattern);
 
@@ -25,4 +28,4 @@ const char *project_read(Project *project, const char *path);
 gboolean project_says(Project *project, const char *path, const char *expression);
 
 /* Whether there are files that match `pattern`, at any depth, and each contains `word`. */
-gboolean project_all_say(const Project *project, const char *pattern, const char *word);
+gboolean project_all_say(Project *project, const char *pattern, const char *word);

@@ -201,6 +201,20 @@ test_later(gconstpointer data)
     g_unsetenv(SITE_STATE_VARIABLE);
 }
 
+static void
+test_a_killed_git_drops_no_check(void)
+{
+    g_autoptr(Scratch) scratch =
+        scratch_new((const char *[]){ PACKAGE("ava"), "go.mod", "", NULL });
+    g_autoptr(GError) error = NULL;
+
+    use_bare_path(scratch);
+    scratch_write("../bin/git", "#!/bin/sh\ncase $* in *cat-file*) kill -9 $$; esac\n"
+                                "PATH=/usr/local/bin:/usr/bin:/bin exec git \"$@\"\n");
+    g_assert_null(config_load(scratch->root, NULL, NULL, NULL, &error));
+    g_assert_true(g_str_has_suffix(error->message, "git cat-file was killed"));
+}
+
 int
 main(int argc, char **argv)
 {
@@ -210,5 +224,6 @@ main(int argc, char **argv)
         g_test_add_data_func(cases[i].path, &cases[i], test_case);
     for (gsize i = 0; i < G_N_ELEMENTS(later); i++)
         g_test_add_data_func(later[i].path, &later[i], test_later);
+    g_test_add_func("/detect/a-killed-git", test_a_killed_git_drops_no_check);
     return g_test_run();
 }
