@@ -66,7 +66,11 @@ def test_one_batch_and_reruns_find_every_culprit_and_the_rest_land_oldest_first(
 
 
 def test_with_exit_codes_every_red_shrinks_the_search_also_side_by_side(project):
-    suite.install(project, suite.EXIT, gate={"slots": 2})
+    # The first cut of the red batch ends only once a second one has begun.
+    meet = f"""[ -e n0.txt ] && [ ! -e n7.txt ] || exit 0
+        echo >> {project.shared}/cuts
+        until [ $(wc -l < {project.shared}/cuts) -ge 2 ]; do sleep 0.05; done"""
+    suite.install(project, suite.EXIT, {"meet": meet}, gate={"slots": 2})
     names = suite.branches(project, **{f"n{i}": {"a.bad": ""} if i == 5 else {} for i in range(8)})
     project.cli("submit", *names)
 
@@ -75,8 +79,7 @@ def test_with_exit_codes_every_red_shrinks_the_search_also_side_by_side(project)
     assert project.landed() == [name for name in names if name != "n5"]
     batches = [tuple(run) for run in suite.full_runs_with_work(project)]
     assert len(batches) <= 10 and max(map(batches.count, batches)) <= 2
-    spans = [(event["gate_run"]["started_at"], event["at"]) for event in project.events("gate.run")]
-    assert any(a != b and b[0] <= a[0] < b[0] + (b[1] - b[0]) / 2 for a in spans for b in spans)
+    assert len((project.shared / "cuts").read_text().splitlines()) >= 2
 
 
 def test_stale_bases_merge_as_git_would_and_a_stack_carries_in_no_refused_work(project):
