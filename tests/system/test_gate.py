@@ -153,7 +153,7 @@ def test_each_repository_has_its_own_gate_and_one_without_checks_delivers(projec
 
 
 def test_a_cheap_check_goes_first_and_spares_the_dear_one(project):
-    suite.install(project, suite.EXIT, {"slow": "sleep 0.4"})
+    suite.install(project, suite.EXIT, {"slow": "sleep 2"})
     project.configure(checks={"tests": suite.EXIT, "style": {"run": "test ! -e ugly.txt"}})
     project.cli("up")
     project.cli("submit", *suite.branches(project, fine={}, ugly={}, neat={}))
