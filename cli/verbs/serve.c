@@ -68,11 +68,13 @@ check_same_repository(GError **error)
 {
     const char *now = g_getenv("NIGHTSHIFT_REPO");
     g_autofree char *path = site_path("served-for");
-    g_autofree char *before = NULL;
 
     if (text_is_empty(now))
         return TRUE;
-    if (!g_file_get_contents(path, &before, NULL, NULL))
+
+    g_autofree char *before = files_read(path);
+
+    if (before == NULL)
         return g_file_set_contents(path, now, -1, error);
     return g_str_equal(before, now) ||
            fail(error, ERROR_INVALID,

@@ -103,6 +103,20 @@ gitcmd_was_killed(const ProcessResult *result)
            strstr(result->err, "died of signal 9") != NULL;
 }
 
+gboolean
+gitcmd_lacked_room(const char *complaint)
+{
+    return error_tells_of_full_disk(complaint) && strstr(complaint, "remote: ") == NULL;
+}
+
+gboolean
+gitcmd_run_to_end(const ProcessSpec *spec, ProcessResult *out_result, GError **error)
+{
+    return gitcmd_run(spec, out_result, error) &&
+           (!gitcmd_was_killed(out_result) ||
+            fail(error, ERROR_FAILED, "git %s was killed", spec->argv[0]));
+}
+
 char *
 gitcmd_ask(const char *folder, const char *const *argv, GError **error)
 {
@@ -110,11 +124,7 @@ gitcmd_ask(const char *folder, const char *const *argv, GError **error)
 
     if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
         return g_strdup("");
-    if (!gitcmd_run(&(ProcessSpec){ .argv = argv, .cwd = folder }, &result, error))
+    if (!gitcmd_run_to_end(&(ProcessSpec){ .argv = argv, .cwd = folder }, &result, error))
         return NULL;
-    if (gitcmd_was_killed(&result)) {
-        fail(error, ERROR_FAILED, "git %s was killed", argv[0]);
-        return NULL;
-    }
     return result.status == 0 ? take_output(&result) : g_strdup("");
 }

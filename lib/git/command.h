@@ -24,6 +24,12 @@ gboolean gitcmd_do(const char *cwd, const char *const *argv, GError **error);
 /* Whether it failed since it, or a child, was killed from outside. It has then refused nothing. */
 gboolean gitcmd_was_killed(const ProcessResult *result);
 
+/* Whether the complaint of a transfer is of a full disk here, and not at the remote. */
+gboolean gitcmd_lacked_room(const char *complaint);
+
+/* As gitcmd_run(), but a git that was killed is an error. */
+gboolean gitcmd_run_to_end(const ProcessSpec *spec, ProcessResult *out_result, GError **error);
+
 /*
  * As gitcmd_read(), for a question that git says no to by failing. That gives an empty string, and
  * so does a folder that is not there. NULL means that git gave no answer.

@@ -25,8 +25,7 @@ run_in(const char *repository, const char *const *argv, GError **error)
     g_autofree char *complaint = text_one_line(text_or(result.err, "git did not finish"), 500);
 
     g_message("working copies may lack some tags: %s", complaint);
-    if (gitcmd_was_killed(&result) ||
-        (error_tells_of_full_disk(complaint) && strstr(complaint, "remote: ") == NULL))
+    if (gitcmd_was_killed(&result) || gitcmd_lacked_room(complaint))
         return fail(error, ERROR_FAILED, "cannot copy the tags: %s", complaint);
     return TRUE;
 }

@@ -24,11 +24,8 @@ merge_adopt_drivers(Mirror *mirror, const char *checkout, GError **error)
     g_autofree char *lock = g_strconcat(file, ".lock", NULL);
     g_auto(ProcessResult) result = { 0 };
 
-    if (!gitcmd_run(&spec, &result, error))
-        return FALSE;
-    if (gitcmd_was_killed(&result))
-        return fail(error, ERROR_FAILED, "git config was killed");
-    if (!files_remove(file, error) || !files_remove(lock, error))
+    if (!gitcmd_run_to_end(&spec, &result, error) || !files_remove(file, error) ||
+        !files_remove(lock, error))
         return FALSE;
     for (const char *at = result.out; at < result.out + result.out_size; at += strlen(at) + 1) {
         g_auto(GStrv) pair = g_strsplit(at, "\n", 2);

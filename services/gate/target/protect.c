@@ -33,11 +33,12 @@ static char *
 read_text(const Protection *protection, const char *commit, const char *path)
 {
     g_autoptr(GBytes) content = mirror_read(protection->mirror, commit, path);
-    const MirrorEntry entry = mirror_entry(protection->mirror, commit, path);
+    const MirrorEntry unread =
+        content == NULL ? mirror_entry(protection->mirror, commit, path) : MIRROR_NOTHING;
     gsize size = 0;
     const char *data = content != NULL ? g_bytes_get_data(content, &size) : NULL;
 
-    if (content == NULL && (entry == MIRROR_FILE || entry == MIRROR_LINK))
+    if (unread == MIRROR_FILE || unread == MIRROR_LINK)
         g_ptr_array_add(protection->unread, g_strdup(path));
     return size > 0 ? g_strndup(data, size) : g_strdup("");
 }

@@ -187,10 +187,8 @@ find_whether_ours(const Held *held, const Checkout *checkout, const char *tip,
                                .cwd = checkout->worktree };
     g_auto(ProcessResult) result = { 0 };
 
-    if (!gitcmd_run(&spec, &result, error))
+    if (!gitcmd_run_to_end(&spec, &result, error))
         return FALSE;
-    if (gitcmd_was_killed(&result))
-        return fail(error, ERROR_FAILED, "git cat-file was killed");
 
     g_autoptr(GBytes) filtered = g_bytes_new_static(result.out, result.out_size);
 

@@ -46,7 +46,7 @@ talk(const Upstream *upstream, const char *const *argv, gint64 timeout_ms, GErro
 
     g_autofree char *words = text_one_line(result.timed_out ? "timed out" : result.err, 1000);
 
-    if (error_tells_of_full_disk(words) && strstr(words, "remote: ") == NULL)
+    if (gitcmd_lacked_room(words))
         fail(error, ERROR_FAILED, "%s", words);
     else if (remote_is_down(words) || result.status > 128)
         fail(error, ERROR_UNAVAILABLE, "the remote is out of reach: %s", words);

@@ -1,5 +1,6 @@
 #include "scratch.h"
 
+#include "../shell.h"
 #include "base/pb.h"
 #include "base/site.h"
 #include "base/text.h"
@@ -208,11 +209,11 @@ test_a_killed_git_drops_no_check(void)
         scratch_new((const char *[]){ PACKAGE("ava"), "go.mod", "", NULL });
     g_autoptr(GError) error = NULL;
 
-    use_bare_path(scratch);
-    scratch_write("../bin/git", "#!/bin/sh\ncase $* in *cat-file*) kill -9 $$; esac\n"
-                                "PATH=/usr/local/bin:/usr/bin:/bin exec git \"$@\"\n");
+    g_setenv("PATH", "/usr/local/bin:/usr/bin:/bin", TRUE); /* The other cases leave only git. */
+    shell_kill_git(scratch->root, "*cat-file*", 1);
     g_assert_null(config_load(scratch->root, NULL, NULL, NULL, &error));
     g_assert_true(g_str_has_suffix(error->message, "git cat-file was killed"));
+    g_assert_true(shell_spare_git(scratch->root));
 }
 
 int

@@ -3,7 +3,6 @@
 
 #include "../shell.h"
 #include "base/error.h"
-#include "target/chain.h"
 #include "target/held.h"
 
 #include <sys/mount.h>
@@ -101,18 +100,6 @@ test_the_disk_may_fill_at_any_write(gconstpointer data)
     }
 }
 
-static Chain *
-try_chain(const Yard *yard, Task *task, GError **error)
-{
-    ChainRequest request = CHAIN_REQUEST__INIT;
-
-    request.repo = yard->repo;
-    request.onto = yard->synced->lines->target;
-    request.tasks = &task;
-    request.n_tasks = 1;
-    return chain_build(&request, error);
-}
-
 /* `unit` is the mount option that limits the disk: its pages, or its files. */
 static void
 test_full_mirror_makes_no_conflict(gconstpointer unit)
@@ -134,7 +121,7 @@ test_full_mirror_makes_no_conflict(gconstpointer unit)
                 "for n in $(seq %u); do rm $M/filler$n; done",
                 room);
 
-        pb_autofree Chain *chain = try_chain(yard, task, &error);
+        pb_autofree Chain *chain = yard_try_chain(yard, TASKS(task), &error);
 
         had_room = chain != NULL;
         if (had_room)
@@ -229,7 +216,7 @@ test_killed_merge_driver_makes_no_conflict(void)
 
     yard_sh(yard, "sed -i 1d a; save");
     yard_sync(yard);
-    g_assert_null(try_chain(yard, task, NULL));
+    g_assert_null(yard_try_chain(yard, TASKS(task), NULL));
 }
 
 static void
@@ -243,7 +230,7 @@ test_unreadable_script_lets_nothing_through(void)
     pb_append(yard->repo, checks, check);
     yard_sh(yard, "file=$M/objects/$(git rev-parse main:Makefile | sed 's,..,&/,')\n"
                   "rm $file; touch $file");
-    g_assert_null(try_chain(yard, task, NULL));
+    g_assert_null(yard_try_chain(yard, TASKS(task), NULL));
 }
 
 static void

@@ -143,9 +143,8 @@ yard_submit(const Yard *yard, const char *branch)
 }
 
 Chain *
-yard_chain(const Yard *yard, Task **tasks)
+yard_try_chain(const Yard *yard, Task **tasks, GError **error)
 {
-    g_autoptr(GError) error = NULL;
     ChainRequest request = CHAIN_REQUEST__INIT;
 
     request.repo = yard->repo;
@@ -153,8 +152,14 @@ yard_chain(const Yard *yard, Task **tasks)
     request.tasks = tasks;
     while (tasks[request.n_tasks] != NULL)
         request.n_tasks++;
+    return chain_build(&request, error);
+}
 
-    Chain *chain = chain_build(&request, &error);
+Chain *
+yard_chain(const Yard *yard, Task **tasks)
+{
+    g_autoptr(GError) error = NULL;
+    Chain *chain = yard_try_chain(yard, tasks, &error);
 
     g_assert_no_error(error);
     return chain;

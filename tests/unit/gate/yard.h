@@ -29,6 +29,9 @@ Task *yard_submit(const Yard *yard, const char *branch);
 #define TASKS(...) ((Task *[]){ __VA_ARGS__, NULL })
 
 /* On the line as last synced. */
+Chain *yard_try_chain(const Yard *yard, Task **tasks, GError **error);
+
+/* The same, with no fault of the machine's. */
 Chain *yard_chain(const Yard *yard, Task **tasks);
 
 /* The same, all of which must merge, with receipts. */
