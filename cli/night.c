@@ -37,7 +37,7 @@ read_unfinished(Cli *cli)
 
     if (store != NULL) {
         g_autoptr(Txn) txn = txn_begin(store);
-        g_autoptr(GPtrArray) tasks = tasks_unfinished(txn);
+        g_autoptr(GPtrArray) tasks = tasks_in_any(txn, STATES_UNFINISHED);
 
         FOR_EACH (Task, task, tasks)
             g_ptr_array_add(copies, pb_copy(task));
@@ -193,7 +193,7 @@ int
 night_report(Cli *cli, GError **error)
 {
     g_autoptr(Txn) txn = txn_begin(cli_store(cli, NULL));
-    g_autoptr(GPtrArray) unfinished = tasks_unfinished(txn);
+    g_autoptr(GPtrArray) unfinished = tasks_in_any(txn, STATES_UNFINISHED);
     const Alert *trouble = github_trouble(cli, txn);
 
     if (!cli->json)

@@ -46,7 +46,7 @@ print_event(const Event *event)
     g_autofree char *time = clock_format(event->at, "%T");
     g_autofree char *message = text_one_line(event->message, LONGEST_MESSAGE);
     g_autofree char *kind = g_strdelimit(g_strdup(event->kind), ".", '\0');
-    gboolean cleared = g_str_equal(event->kind, "alert.clear");
+    gboolean cleared = event_is(event, EVENT_ALERT_CLEAR);
 
     output(STYLE_DIM, "%s  ", time);
     if (step != NULL && step->to == TASK__STATE__BOARD)
@@ -109,11 +109,11 @@ compose_footer(Store *store)
 {
     g_autoptr(Txn) txn = txn_begin(store);
     const GPtrArray *runs = runs_claimed(txn);
-    const GPtrArray *lines = txn_all(txn, line);
+    const GPtrArray *lines = txn_all(txn, repo_state);
     GPtrArray *footer = g_ptr_array_new_with_free_func(g_free);
 
     g_ptr_array_add(footer, describe_counts(txn));
-    FOR_EACH (Line, line, lines)
+    FOR_EACH (RepoState, line, lines)
         if (!text_is_empty(line->doing))
             g_ptr_array_add(footer, g_strdup_printf("gate       %s: %s", line->repo, line->doing));
     FOR_EACH (Run, run, runs) {
@@ -170,7 +170,7 @@ progress_hear(Progress *progress, const Event *event)
     erase_footer(progress);
     if (!progress->cli->json)
         print_event(event);
-    else if (g_str_equal(event->kind, "alert.open"))
+    else if (event_is(event, EVENT_ALERT_OPEN))
         output_note("%s: %s", event->subject, event->message);
 }
 

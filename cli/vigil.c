@@ -68,7 +68,7 @@ on_event(gpointer data, const Event *event)
     Vigil *vigil = data;
 
     progress_hear(vigil->progress, event);
-    vigil->ended |= g_str_equal(event->kind, "night.end");
+    vigil->ended |= event_is(event, EVENT_NIGHT_END);
 }
 
 /* The board ends the night, which it cannot do if it or the store is beyond restarting. */

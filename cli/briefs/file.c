@@ -114,13 +114,6 @@ take_scope(Brief *brief, const FrontMatter *matter, const Node *node, GError **e
     return TRUE;
 }
 
-/* A brief cannot publish further than its repository does, and only one mode moves the target. */
-static gboolean
-is_mode_allowed(Mode wanted, Mode repos)
-{
-    return wanted == repos || wanted <= MODE__DIFF || (wanted == MODE__BRANCH && repos > wanted);
-}
-
 static gboolean
 take_settings(Reading *reading, Brief *brief, const FrontMatter *matter, const Node *node,
               GError **error)
@@ -136,7 +129,7 @@ take_settings(Reading *reading, Brief *brief, const FrontMatter *matter, const N
 
     Mode most = config_repo(reading->config, repo)->mode;
 
-    if (matter->has_mode && !is_mode_allowed(matter->mode, most))
+    if (matter->has_mode && !mode_is_allowed(matter->mode, most))
         return fail_at(error, node_near(node, "mode"),
                        "mode: %s is not open to a brief where the repository's mode is %s; set it "
                        "in " CONFIG_FILE_NAME,

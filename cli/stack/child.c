@@ -1,6 +1,6 @@
 #include "stack/child.h"
 
-#include "base/clock.h"
+#include "base/backoff.h"
 #include "base/files.h"
 #include "base/site.h"
 #include "logs/logs.h"
@@ -12,8 +12,8 @@
 #include <stdlib.h>
 
 #define HEALTHY_LIFE_MS (2 * SECOND_MS)
-#define FIRST_PAUSE_MS 25U
-#define MOST_DOUBLINGS 6U
+#define FIRST_PAUSE_MS 25
+#define LONGEST_PAUSE_MS 1600
 
 const char *const child_names[] = { "redis",     "bus", "board", "agent", "gate",
                                     "heartbeat", "web", "forge", NULL };
@@ -48,8 +48,9 @@ restart_soon(Child *child)
 {
     gboolean was_quick = clock_monotonic() - child->started_at < HEALTHY_LIFE_MS;
 
-    child->quick_deaths = was_quick ? MIN(child->quick_deaths + 1, MOST_DOUBLINGS) : 0;
-    child->restart = g_timeout_add(FIRST_PAUSE_MS << child->quick_deaths, restart, child);
+    child->quick_deaths = was_quick ? child->quick_deaths + 1 : 0;
+    child->restart = g_timeout_add(
+        backoff_delay(FIRST_PAUSE_MS, child->quick_deaths, LONGEST_PAUSE_MS), restart, child);
 }
 
 static gboolean

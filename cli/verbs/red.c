@@ -2,8 +2,8 @@
 #include "base/clock.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "line.pb-c.h"
 #include "output.h"
+#include "repo_state.pb-c.h"
 #include "verb.h"
 
 #define DIGEST_IN_ID 6

@@ -2,9 +2,9 @@
 #include "base/site.h"
 #include "base/text.h"
 #include "describe.h"
-#include "line.pb-c.h"
 #include "notify/outbox.h"
 #include "progress.h"
+#include "repo_state.pb-c.h"
 #include "stack/child.h"
 #include "stack/stack.h"
 #include "store/instances.h"
@@ -132,7 +132,7 @@ print_tasks(Txn *txn, const GPtrArray *tasks)
 static void
 print_board(Txn *txn)
 {
-    g_autoptr(GPtrArray) shown = tasks_unfinished(txn);
+    g_autoptr(GPtrArray) shown = tasks_in_any(txn, STATES_UNFINISHED);
     guint left_out = 0;
 
     for (Task__State state = TASK__STATE__LANDED; state <= TASK__STATE__CANCELLED; state++) {
@@ -151,9 +151,9 @@ print_board(Txn *txn)
 static void
 print_gates(Txn *txn)
 {
-    const GPtrArray *lines = txn_all(txn, line);
+    const GPtrArray *lines = txn_all(txn, repo_state);
 
-    FOR_EACH (Line, line, lines)
+    FOR_EACH (RepoState, line, lines)
         if (!text_is_empty(line->doing))
             output(STYLE_DIM, "%-11s%s: %s\n", "gate", line->repo, line->doing);
 }

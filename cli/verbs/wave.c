@@ -1,5 +1,5 @@
 /* A night in `push` mode whose target is a fresh branch; the forge brings the issues in. */
-#include "base/clock.h"
+#include "base/backoff.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "config/load.h"
@@ -62,7 +62,8 @@ open_pull_request(Github *github, const WaveBranch *wave, const Report *report, 
     for (guint tries = 1;; tries++) {
         g_autoptr(GError) failure = NULL;
         char *address = github_pull_request(github, &pull, &failure);
-        gint64 pause = MAX(github_limited_ms(github), SECOND_MS << (tries - 1));
+        gint64 pause =
+            MAX(github_limited_ms(github), backoff_delay(SECOND_MS, tries - 1, LONGEST_PAUSE_MS));
 
         if (address != NULL)
             return address;

@@ -1,6 +1,6 @@
 #include "check/run.h"
 
-#include "base/clock.h"
+#include "base/backoff.h"
 #include "base/error.h"
 #include "base/site.h"
 #include "base/text.h"
@@ -82,13 +82,13 @@ execute_patiently(Slot *slot, const CheckRequest *request, gboolean partial, San
     const SandboxPulse waiting = { .waiting_for = "its turn (status 75)" };
     const gint64 deadline = clock_monotonic() + LONGEST_WAIT_MS;
 
-    for (gint64 pause_ms = SECOND_MS / 2;; pause_ms = MIN(2 * pause_ms, LONGEST_PAUSE_MS)) {
+    for (guint tries = 0;; tries++) {
         if (!execute(slot, request, partial, watch, out_result, error))
             return FALSE;
         if (out_result->status != EX_TEMPFAIL || clock_monotonic() >= deadline ||
             (watch.tick != NULL && !watch.tick(watch.data, &waiting)))
             return TRUE;
-        g_usleep((gulong)pause_ms * 1000);
+        g_usleep(backoff_delay(SECOND_MS / 2, tries, LONGEST_PAUSE_MS) * 1000);
     }
 }
 

@@ -1,6 +1,6 @@
 #include "client/commands.h"
 
-#include "base/clock.h"
+#include "base/backoff.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -19,7 +19,7 @@ typedef struct {
     Command *command;
     CommandDone done;
     gpointer data;
-    guint timer, interval_ms;
+    guint timer, repeats;
     gint64 waited_ms;
 } Pending;
 
@@ -61,9 +61,11 @@ publish(gpointer data)
         return G_SOURCE_REMOVE;
     }
     bus_publish(pending->commands->bus, pending->command);
-    pending->timer = g_timeout_add(pending->interval_ms, publish, pending);
-    pending->waited_ms += pending->interval_ms;
-    pending->interval_ms = MIN(pending->interval_ms * 2, SLOWEST_REPEAT_MS);
+
+    const gint64 pause_ms = backoff_delay(FIRST_REPEAT_MS, pending->repeats++, SLOWEST_REPEAT_MS);
+
+    pending->timer = g_timeout_add(pause_ms, publish, pending);
+    pending->waited_ms += pause_ms;
     return G_SOURCE_REMOVE;
 }
 
@@ -105,7 +107,7 @@ commands_send(Commands *commands, const Command *command, CommandDone done, gpoi
 {
     Pending *pending = g_new(Pending, 1);
 
-    *pending = (Pending){ commands, pb_copy(command), done, data, .interval_ms = FIRST_REPEAT_MS };
+    *pending = (Pending){ commands, pb_copy(command), done, data };
     if (text_is_empty(command->id)) {
         g_autofree char *id = g_uuid_string_random();
 

@@ -1,6 +1,6 @@
 #include "github/pace.h"
 
-#include "base/clock.h"
+#include "base/backoff.h"
 #include "base/files.h"
 #include "base/text.h"
 
@@ -47,7 +47,7 @@ pace_wait_ms(const HttpReply *reply, gint64 now, guint strikes)
     else if (g_strcmp0(http_header(reply, "x-ratelimit-remaining"), "0") == 0)
         wait = header_ms(reply, "x-ratelimit-reset") - now;
     else if (reply->status == 429 || (refused && strcasestr(reply->body, "rate limit") != NULL))
-        wait = MINUTE_MS << MIN(strikes, 6);
+        wait = backoff_delay(MINUTE_MS, strikes, LONGEST_WAIT_MS);
     else
         return 0;
     return CLAMP(wait, SECOND_MS, LONGEST_WAIT_MS);

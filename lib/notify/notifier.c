@@ -1,5 +1,6 @@
 #include "notify/notifier.h"
 
+#include "base/backoff.h"
 #include "base/list.h"
 #include "notify/channel.h"
 #include "notify/outbox.h"
@@ -104,7 +105,7 @@ postpone(Notifier *notifier, const Notification *notification)
 {
     guint pause = notification->tries >= SLOW_AFTER_TRIES
                       ? SLOW_PAUSE_S
-                      : MIN(1U << notification->tries, LONGEST_PAUSE_S);
+                      : backoff_delay(1, notification->tries, LONGEST_PAUSE_S);
 
     g_hash_table_insert(notifier->due, g_strdup(notification->id),
                         GSIZE_TO_POINTER(service_ticks(notifier->service) + pause));

@@ -27,10 +27,10 @@ outbox_rule_for(const Event *event)
 
     if (step != NULL && step->to == TASK__STATE__NEEDS_YOU && step->from != step->to)
         return "needs_you";
-    if (g_str_equal(event->kind, "night.end"))
+    if (event_is(event, EVENT_NIGHT_END))
         return "night-end";
-    if (g_str_equal(event->kind, "alert.escalate") ||
-        (g_str_equal(event->kind, "alert.open") && is_for_the_user(event->alert)))
+    if (event_is(event, EVENT_ALERT_ESCALATE) ||
+        (event_is(event, EVENT_ALERT_OPEN) && is_for_the_user(event->alert)))
         return event->alert->rule;
     return NULL;
 }
@@ -57,7 +57,7 @@ word(Txn *txn, const Event *event)
 {
     g_autofree char *message = text_one_line(event->message, LONGEST_MESSAGE);
 
-    if (g_str_equal(event->kind, "night.end"))
+    if (event_is(event, EVENT_NIGHT_END))
         return g_strdup_printf("%s; tasks that need you: %u\nNext: nightshift report", message,
                                tasks_count(txn, TASK__STATE__NEEDS_YOU));
     if (event->transition == NULL)

@@ -176,15 +176,15 @@ count_event(Count *count, const Event *event)
                   failure_is_charged(failure));
     if (event->run != NULL)
         count_run(count, event->run, event->at);
-    if (event->gate_run != NULL && g_str_equal(event->kind, "gate.run"))
+    if (event->gate_run != NULL && event_is(event, EVENT_GATE_RUN))
         count_gate_run(count->report, event->gate_run, event->at);
-    if (event->gate_run != NULL && g_str_equal(event->kind, "gate.red"))
+    if (event->gate_run != NULL && event_is(event, EVENT_GATE_RED))
         count_gate_red(count->report, event->gate_run->cause);
     if (event->decision != NULL)
         count_decision(count, event->decision);
     if (event->alert != NULL)
-        count_alert(count, event->alert, g_str_equal(event->kind, "alert.clear") ? event->at : 0);
-    count->report->turns->count += g_str_equal(event->kind, "turn.end");
+        count_alert(count, event->alert, event_is(event, EVENT_ALERT_CLEAR) ? event->at : 0);
+    count->report->turns->count += event_is(event, EVENT_TURN_END);
 }
 
 static void
@@ -226,7 +226,7 @@ add_open_spans(Report *report, const Facts *facts)
 }
 
 static gboolean
-is_still_a_check(const Config *config, const CheckProof *proof)
+is_still_a_check(const Config *config, const CheckRecord *proof)
 {
     const RepoConfig *repo = config_repo(config, proof->repo);
 
@@ -252,7 +252,7 @@ count_records(Count *count, const Facts *facts)
     FOR_EACH (Notification, notification, facts->notifications)
         if (!text_is_empty(notification->last_error))
             add_undelivered(report, notification);
-    FOR_EACH (CheckProof, proof, facts->proofs)
+    FOR_EACH (CheckRecord, proof, facts->proofs)
         if (!proof->proved && is_still_a_check(facts->config, proof))
             pb_append(report, unproved, pb_copy(proof));
     FOR_EACH (KnownRed, known, facts->known_red)

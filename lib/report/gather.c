@@ -71,7 +71,7 @@ gather_with_store(Store *store, Facts facts, gboolean wants_night, GError **erro
     facts.alerts = txn_all(txn, alert);
     facts.turns = txn_all(txn, turn);
     facts.known_red = txn_all(txn, known_red);
-    facts.proofs = txn_all(txn, check_proof);
+    facts.proofs = txn_all(txn, check_record);
     facts.notifications = txn_all(txn, notification);
     facts.from_git_alone = facts.night == NULL && facts.tasks->len == 0;
     return txn_check(txn, error) ? report_build(&facts) : NULL;

@@ -215,7 +215,7 @@ static void
 on_event(gpointer data, const Event *event)
 {
     Service *service = data;
-    gboolean new_config = g_str_equal(event->kind, "config");
+    gboolean new_config = event_is(event, EVENT_CONFIG);
 
     if (new_config)
         read_config(service);
@@ -288,7 +288,7 @@ record_departure(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
     const Service *service = data;
 
     instances_remove(txn, service->id);
-    txn_emit(txn, "service.stop", service->class->name, "stopped");
+    txn_emit(txn, EVENT_SERVICE_STOP, service->class->name, "stopped");
     return TRUE;
 }
 

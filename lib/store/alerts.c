@@ -7,7 +7,7 @@ alerts_id(const char *rule, const char *subject)
 }
 
 static void
-announce(Txn *txn, const char *kind, const Alert *alert)
+announce(Txn *txn, EventKind kind, const Alert *alert)
 {
     Event *event = txn_emit(txn, kind, alert->subject, "%s", alert->message);
 
@@ -35,7 +35,7 @@ alerts_open(Txn *txn, Alert__Kind kind, const char *rule, const char *subject, c
     pb_set(&alert->rule, rule);
     pb_set(&alert->subject, subject);
     pb_set(&alert->message, message);
-    announce(txn, "alert.open", alert);
+    announce(txn, EVENT_ALERT_OPEN, alert);
     return alert;
 }
 
@@ -48,5 +48,5 @@ alerts_clear(Txn *txn, const char *rule, const char *subject)
     if (alert == NULL)
         return;
     txn_delete(txn, alert, id);
-    announce(txn, "alert.clear", alert);
+    announce(txn, EVENT_ALERT_CLEAR, alert);
 }

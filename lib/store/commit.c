@@ -13,7 +13,7 @@ static const char commit_script[] = {
 static void
 add_address(GPtrArray *words, PbType type, const char *id)
 {
-    redis_add(words, RECORDS_KEY, type->name);
+    redis_add(words, RECORDS_KEY, stored_name(type));
     redis_add(words, "%s", id);
 }
 

@@ -12,7 +12,7 @@ instances_join(Txn *txn, const Instance *instance)
     txn_set_author(txn, instance->id);
     txn_put(txn, instance->id, instance);
     instances_beat(txn);
-    txn_emit(txn, "service.start", instance->name, "started with pid %d", instance->pid);
+    txn_emit(txn, EVENT_SERVICE_START, instance->name, "started with pid %d", instance->pid);
 }
 
 void
@@ -42,7 +42,7 @@ instances_give_up(Txn *txn, Instance *instance, const char *why)
     instance->lost = TRUE;
     pb_set(&instance->lost_because, why);
     txn_put(txn, instance->id, instance);
-    txn_emit(txn, "service.lost", instance->id, "%s (pid %d) %s", instance->name, instance->pid,
+    txn_emit(txn, EVENT_SERVICE_LOST, instance->id, "%s (pid %d) %s", instance->name, instance->pid,
              why);
 }
 

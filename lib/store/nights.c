@@ -10,7 +10,7 @@ nights_drain(Txn *txn, const char *reason)
     night->draining = TRUE;
     pb_set(&night->drain_reason, reason);
     txn_put(txn, STORE_CURRENT, night);
-    txn_emit(txn, "night.drain", night->id, "%s: finishing what is under way, starting nothing new",
-             reason)
+    txn_emit(txn, EVENT_NIGHT_DRAIN, night->id,
+             "%s: finishing what is under way, starting nothing new", reason)
         ->notable = TRUE;
 }

@@ -47,3 +47,6 @@ void txn_do(Txn *txn, GPtrArray *words);
 
 /* The Instance that this transaction puts is the author of all later ones. */
 void txn_set_author(Txn *txn, const char *instance);
+
+/* Lends the name that format 1 stores a type under. For most it is the message's own. */
+const char *stored_name(PbType type);

@@ -1,7 +1,7 @@
 /* The record of everything, in Redis. Records are read and written through txn.h. */
 #pragma once
 
-#include "event.pb-c.h"
+#include "store/events.h"
 
 #include <glib.h>
 

@@ -48,17 +48,17 @@ static gboolean
 is_notable(const Task *task, const Input *input)
 {
     if (input->kind == INPUT__KIND__HOLD)
-        return task->wait > WAIT__DEPENDENCY;
+        return task->wait != WAIT__NOTHING && task->wait != WAIT__DEPENDENCY;
     return input->kind == INPUT__KIND__START || input->kind == INPUT__KIND__INTERRUPT ||
            input->kind == INPUT__KIND__FAIL || input->kind == INPUT__KIND__REFILL ||
-           (task->state >= TASK__STATE__GATING && !task->landing &&
-            input->kind != INPUT__KIND__PREPARED);
+           (state_is_in(task->state, STATE(GATING) | STATE(BOARD) | STATES_AT_REST) &&
+            !task->landing && input->kind != INPUT__KIND__PREPARED);
 }
 
 static void
 announce(Txn *txn, const Task *task, const Input *input, Task__State from)
 {
-    Event *event = txn_emit(txn, "task", task->id, "%s", task->reason);
+    Event *event = txn_emit(txn, EVENT_TASK, task->id, "%s", task->reason);
     Transition *step = event->transition = pb_new(transition);
     gboolean failed_review =
         input->kind == INPUT__KIND__REVIEWED && input->review->verdict != REVIEW__VERDICT__PASS;
@@ -118,24 +118,12 @@ step_and_store(Txn *txn, const Config *config, Task *task, const Input *input, G
     return task;
 }
 
-/* A part goes on from the count of the one before it, less the attempt that got that one done. */
-static void
-take_over_attempts(Txn *txn, Task *part)
-{
-    const Task *earlier =
-        part->brief->n_after > 0 ? txn_get(txn, task, part->brief->after[0]) : NULL;
-
-    if (earlier == NULL || !task_is_done(earlier) || earlier->attempts == 0)
-        return;
-    part->attempts = earlier->attempts - 1;
-    part->forgiven = MIN(earlier->forgiven, part->attempts);
-}
-
 Task *
 tasks_apply(Txn *txn, const Config *config, const char *id, const Input *input, GError **error)
 {
     pb_autofree Task *fresh = NULL;
     Task *task = txn_get(txn, task, id);
+    Input complete = *input;
 
     if (task == NULL && input->kind != INPUT__KIND__ADD) {
         fail(error, ERROR_INVALID, "there is no task '%s'", id);
@@ -143,10 +131,10 @@ tasks_apply(Txn *txn, const Config *config, const char *id, const Input *input, 
     }
     if (task == NULL)
         task = fresh = pb_new(task);
-    if (input->kind == INPUT__KIND__READY && task->state == TASK__STATE__WAITING &&
-        !text_is_empty(task->parent))
-        take_over_attempts(txn, task);
-    return step_and_store(txn, config, task, input, error);
+    else if (input->kind == INPUT__KIND__READY && !text_is_empty(task->parent) &&
+             task->brief->n_after > 0)
+        complete.earlier = txn_get(txn, task, task->brief->after[0]);
+    return step_and_store(txn, config, task, &complete, error);
 }
 
 Task *
@@ -160,9 +148,7 @@ tasks_add_part(Txn *txn, const Config *config, const Task *parent, const Brief *
         fail(error, ERROR_INVALID, "there is already a task '%s'", brief->id);
         return NULL;
     }
-    pb_set(&part->parent, parent->id);
-    part->attempts = parent->attempts;
-    part->forgiven = parent->forgiven;
+    input.earlier = (Task *)parent;
     input.kind = INPUT__KIND__ADD;
     input.brief = (Brief *)brief;
     return step_and_store(txn, config, part, &input, error);
@@ -215,11 +201,11 @@ tasks_latest_in(Txn *txn, Task__State state, guint limit)
 }
 
 GPtrArray *
-tasks_unfinished(Txn *txn)
+tasks_in_any(Txn *txn, guint states)
 {
     GPtrArray *tasks = g_ptr_array_new();
 
-    for (Task__State state = TASK__STATE__NEEDS_YOU; state >= TASK__STATE__RESERVE; state--)
+    for (int state = g_bit_nth_msf(states, -1); state >= 0; state = g_bit_nth_msf(states, state))
         g_ptr_array_extend(tasks, tasks_in(txn, state, 0), NULL, NULL);
     return tasks;
 }

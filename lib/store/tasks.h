@@ -33,8 +33,8 @@ GPtrArray *tasks_latest_in(Txn *txn, Task__State state, guint limit);
 GPtrArray *tasks_all(Txn *txn);
 guint tasks_count(Txn *txn, Task__State state);
 
-/* By state, the user's first. The caller frees the array; the tasks are lent. */
-GPtrArray *tasks_unfinished(Txn *txn);
+/* In a set of states, later states first. The caller frees the array; the tasks are lent. */
+GPtrArray *tasks_in_any(Txn *txn, guint states);
 
 /* The id of the run that the task's state calls for, or NULL. */
 char *tasks_run_id(const Task *task);

@@ -31,6 +31,21 @@ record_free(gpointer record)
     g_free(record);
 }
 
+const char *
+stored_name(PbType type)
+{
+    static const char *const renamed[][2] = {
+        { "RepoState", "Line" },
+        { "BranchTips", "Lines" },
+        { "CheckRecord", "CheckProof" },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(renamed); i++)
+        if (g_str_equal(type->name, renamed[i][0]))
+            return renamed[i][1];
+    return type->name;
+}
+
 Txn *
 txn_begin(Store *store)
 {
@@ -121,7 +136,7 @@ txn_get_of(Txn *txn, PbType type, const char *id)
     if (!is_known(record)) {
         g_autoptr(GPtrArray) words = redis_words("HGET", NULL);
 
-        redis_add(words, RECORDS_KEY, type->name);
+        redis_add(words, RECORDS_KEY, stored_name(type));
         redis_add(words, "%s", id);
 
         g_autoptr(redisReply) reply = txn_ask(txn, words);
@@ -157,7 +172,7 @@ txn_all_of(Txn *txn, PbType type)
 {
     g_autoptr(GPtrArray) words = redis_words("HGETALL", NULL);
 
-    redis_add(words, RECORDS_KEY, type->name);
+    redis_add(words, RECORDS_KEY, stored_name(type));
     return read_list(txn, type, words);
 }
 
@@ -167,7 +182,7 @@ txn_list_of(Txn *txn, PbType type, const char *index, guint offset, guint limit)
     g_autoptr(GPtrArray) words = redis_words("EVAL", list_script, "2", NULL);
 
     redis_add(words, INDEX_KEY, index);
-    redis_add(words, RECORDS_KEY, type->name);
+    redis_add(words, RECORDS_KEY, stored_name(type));
     redis_add(words, "%u", offset);
     redis_add(words, "%d", limit == 0 ? -1 : (int)(offset + limit - 1));
     return read_list(txn, type, words);
@@ -201,7 +216,7 @@ txn_count_all(Txn *txn, PbType type)
 {
     g_autoptr(GPtrArray) words = redis_words("HLEN", NULL);
 
-    redis_add(words, RECORDS_KEY, type->name);
+    redis_add(words, RECORDS_KEY, stored_name(type));
     return read_count(txn, words) + count_created(txn, type);
 }
 
@@ -268,7 +283,7 @@ txn_do(Txn *txn, GPtrArray *words)
 }
 
 Event *
-txn_emit(Txn *txn, const char *kind, const char *subject, const char *format, ...)
+txn_emit(Txn *txn, EventKind kind, const char *subject, const char *format, ...)
 {
     Event *event = pb_new(event);
     va_list arguments;
@@ -279,7 +294,7 @@ txn_emit(Txn *txn, const char *kind, const char *subject, const char *format, ..
 
     event->at = txn->now;
     pb_set(&event->by, txn_author(txn));
-    pb_set(&event->kind, kind);
+    pb_set(&event->kind, event_kind_name(kind));
     pb_set(&event->subject, subject);
     pb_set(&event->message, message);
     g_ptr_array_add(txn->events, event);

@@ -55,7 +55,7 @@ void txn_index(Txn *txn, const char *index, const char *id, gint64 score);
 void txn_unindex(Txn *txn, const char *index, const char *id);
 
 /* Adds an event, and lends it so that the caller can fill in more. */
-Event *txn_emit(Txn *txn, const char *kind, const char *subject, const char *format, ...)
+Event *txn_emit(Txn *txn, EventKind kind, const char *subject, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
 /* The time at which the transaction began, for everything that it stamps. */

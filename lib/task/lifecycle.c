@@ -172,6 +172,7 @@ on_add(const Step *step)
 {
     Task *task = step->task;
     const Brief *brief = step->input->brief;
+    const Task *parent = step->input->earlier;
 
     pb_set(&task->id, brief->id);
     pb_set_message(&task->brief, brief);
@@ -179,6 +180,11 @@ on_add(const Step *step)
     pb_clear(&task->failure);
     pb_set(&task->commit, "");
     task->repeats = 0;
+    if (parent != NULL) {
+        pb_set(&task->parent, parent->id);
+        task->attempts = parent->attempts;
+        task->forgiven = parent->forgiven;
+    }
     if (!text_is_empty(brief->doubt))
         hand_to_user(task, WAIT__DOUBTED_BRIEF, TASK__STATE__WAITING, brief->doubt);
     else
@@ -192,9 +198,19 @@ on_refill(const Step *step)
     move(step->task, TASK__STATE__WAITING, step->input->reason);
 }
 
+/*
+ * The parts of a split task share its attempts. Each goes on from the count of the part before it,
+ * less the attempt that got that one done.
+ */
 static void
 on_ready(const Step *step)
 {
+    const Task *earlier = step->input->earlier;
+
+    if (earlier != NULL && task_is_done(earlier) && earlier->attempts > 0) {
+        step->task->attempts = earlier->attempts - 1;
+        step->task->forgiven = MIN(earlier->forgiven, step->task->attempts);
+    }
     resume_at(step, task_needs_no_agent(step->task) ? TASK__STATE__GATING : TASK__STATE__QUEUED,
               step->input->reason);
 }
@@ -384,37 +400,33 @@ on_cancel(const Step *step)
     move(step->task, TASK__STATE__CANCELLED, step->input->reason);
 }
 
-#define IN(state) (1U << TASK__STATE__##state)
-#define IN_A_LANE (IN(WORKING) | IN(REVIEWING))
-#define WITH_A_SERVICE (IN(RESERVE) | IN(WAITING) | IN(QUEUED) | IN_A_LANE | IN(GATING) | IN(BOARD))
-
 static const struct {
     guint states; /* in which the input is allowed */
     void (*apply)(const Step *step);
 } steps[] = {
     [INPUT__KIND__ADD] = { ~0U, on_add },
-    [INPUT__KIND__REFILL] = { IN(RESERVE), on_refill },
-    [INPUT__KIND__READY] = { IN(WAITING), on_ready },
-    [INPUT__KIND__REWORK] = { IN(BOARD) | IN(NEEDS_YOU), on_rework },
-    [INPUT__KIND__SPLIT] = { IN(BOARD) | IN(NEEDS_YOU), on_split },
-    [INPUT__KIND__MERGE] = { IN(BOARD) | IN(NEEDS_YOU), on_merge },
-    [INPUT__KIND__START] = { IN(QUEUED) | IN(REVIEWING), on_start },
-    [INPUT__KIND__RESEARCHED] = { IN(WORKING), on_researched },
-    [INPUT__KIND__WORKED] = { IN(WORKING), on_worked },
-    [INPUT__KIND__REVIEWED] = { IN(REVIEWING), on_reviewed },
-    [INPUT__KIND__INTERRUPT] = { IN_A_LANE, on_interrupt },
-    [INPUT__KIND__PREPARED] = { IN(GATING), keep_attempt },
-    [INPUT__KIND__COMMIT] = { IN(GATING), on_commit },
-    [INPUT__KIND__ABORT] = { IN(GATING), on_commit },
-    [INPUT__KIND__LAND] = { IN(GATING), on_land },
-    [INPUT__KIND__DELIVER] = { IN(GATING), on_land },
-    [INPUT__KIND__FAIL] = { IN_A_LANE | IN(GATING), on_fail },
-    [INPUT__KIND__HOLD] = { WITH_A_SERVICE, on_hold },
-    [INPUT__KIND__ASK] = { WITH_A_SERVICE, on_ask },
-    [INPUT__KIND__APPROVE] = { IN(NEEDS_YOU) | IN(REVIEWING) | IN(BOARD), on_approve },
-    [INPUT__KIND__RETRY] = { IN(NEEDS_YOU), on_retry },
-    [INPUT__KIND__ANSWER] = { IN(NEEDS_YOU), on_answer },
-    [INPUT__KIND__CANCEL] = { WITH_A_SERVICE | IN(NEEDS_YOU), on_cancel },
+    [INPUT__KIND__REFILL] = { STATE(RESERVE), on_refill },
+    [INPUT__KIND__READY] = { STATE(WAITING), on_ready },
+    [INPUT__KIND__REWORK] = { STATE(BOARD) | STATE(NEEDS_YOU), on_rework },
+    [INPUT__KIND__SPLIT] = { STATE(BOARD) | STATE(NEEDS_YOU), on_split },
+    [INPUT__KIND__MERGE] = { STATE(BOARD) | STATE(NEEDS_YOU), on_merge },
+    [INPUT__KIND__START] = { STATE(QUEUED) | STATE(REVIEWING), on_start },
+    [INPUT__KIND__RESEARCHED] = { STATE(WORKING), on_researched },
+    [INPUT__KIND__WORKED] = { STATE(WORKING), on_worked },
+    [INPUT__KIND__REVIEWED] = { STATE(REVIEWING), on_reviewed },
+    [INPUT__KIND__INTERRUPT] = { STATES_IN_A_LANE, on_interrupt },
+    [INPUT__KIND__PREPARED] = { STATE(GATING), keep_attempt },
+    [INPUT__KIND__COMMIT] = { STATE(GATING), on_commit },
+    [INPUT__KIND__ABORT] = { STATE(GATING), on_commit },
+    [INPUT__KIND__LAND] = { STATE(GATING), on_land },
+    [INPUT__KIND__DELIVER] = { STATE(GATING), on_land },
+    [INPUT__KIND__FAIL] = { STATES_IN_A_LANE | STATE(GATING), on_fail },
+    [INPUT__KIND__HOLD] = { STATES_WITH_A_SERVICE, on_hold },
+    [INPUT__KIND__ASK] = { STATES_WITH_A_SERVICE, on_ask },
+    [INPUT__KIND__APPROVE] = { STATE(NEEDS_YOU) | STATE(REVIEWING) | STATE(BOARD), on_approve },
+    [INPUT__KIND__RETRY] = { STATE(NEEDS_YOU), on_retry },
+    [INPUT__KIND__ANSWER] = { STATE(NEEDS_YOU), on_answer },
+    [INPUT__KIND__CANCEL] = { STATES_UNFINISHED, on_cancel },
 };
 
 gboolean
@@ -492,7 +504,7 @@ lifecycle_step(Task *task, const Input *input, const TaskRules *rules, gint64 no
     const char *verb = pb_enum_name(input__kind, input->kind);
     Task__State before = task->state;
 
-    if (input->kind >= G_N_ELEMENTS(steps) || !(steps[input->kind].states & 1U << before))
+    if (input->kind >= G_N_ELEMENTS(steps) || !state_is_in(before, steps[input->kind].states))
         return fail(error, ERROR_INVALID, "cannot %s %s: its state is %s", verb, task->id,
                     task_state_name(before));
 

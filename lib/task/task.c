@@ -23,7 +23,7 @@ task_state_name(Task__State state)
 gboolean
 task_is_final(const Task *task)
 {
-    return task_is_done(task) || task->state == TASK__STATE__CANCELLED;
+    return state_is_in(task->state, STATES_FINAL);
 }
 
 gboolean
@@ -100,19 +100,64 @@ failure_is_red(const Failure *failure)
 gboolean
 failure_is_charged(const Failure *failure)
 {
-    return failure->cause >= FAILURE__CAUSE__EMPTY;
+    switch (failure->cause) {
+    case FAILURE__CAUSE__HARNESS:
+    case FAILURE__CAUSE__CONFLICT:
+    case FAILURE__CAUSE__NO_VERDICT:
+    case FAILURE__CAUSE__FLAKY:
+        return FALSE;
+    default:
+        return TRUE;
+    }
+}
+
+typedef enum { ENDS_BY_ITSELF, ENDS_WHEN_MENDED, ENDS_WITH_AN_ANSWER } WaitEnd;
+
+static WaitEnd
+wait_end(Wait wait)
+{
+    switch (wait) {
+    case WAIT__LOGIN:
+    case WAIT__BUDGET_STOP:
+    case WAIT__RED_TARGET:
+    case WAIT__BROKEN_CHECK:
+    case WAIT__TARGET_REFUSES:
+        return ENDS_WHEN_MENDED;
+    case WAIT__QUESTION:
+    case WAIT__APPROVAL:
+    case WAIT__OUT_OF_ATTEMPTS:
+    case WAIT__OUT_OF_REPEATS:
+    case WAIT__DEPENDENCY_GONE:
+    case WAIT__COLLISION:
+    case WAIT__REFUSED:
+    case WAIT__ESCALATED:
+    case WAIT__DECISION:
+    case WAIT__DOUBTED_BRIEF:
+        return ENDS_WITH_AN_ANSWER;
+    default:
+        return ENDS_BY_ITSELF;
+    }
 }
 
 gboolean
 wait_needs_person(Wait wait)
 {
-    return wait >= WAIT__LOGIN;
+    return wait_end(wait) != ENDS_BY_ITSELF;
 }
 
 gboolean
 wait_is_users(Wait wait)
 {
-    return wait >= WAIT__QUESTION;
+    return wait_end(wait) == ENDS_WITH_AN_ANSWER;
+}
+
+/* A brief cannot publish further than its repository does, and only one mode moves the target. */
+gboolean
+mode_is_allowed(Mode wanted, Mode repos)
+{
+    if (wanted == MODE__BRANCH)
+        return repos != MODE__RESEARCH && repos != MODE__DIFF;
+    return wanted == repos || (wanted != MODE__MERGE && wanted != MODE__PUSH);
 }
 
 const RepoConfig *

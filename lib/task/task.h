@@ -17,6 +17,21 @@ typedef struct {
 
 TaskRules task_rules(const Config *config);
 
+/* Sets of states, with a bit for each. */
+#define STATE(name) (1U << TASK__STATE__##name)
+#define STATES_IN_A_LANE (STATE(WORKING) | STATE(REVIEWING))
+#define STATES_UNDER_WAY (STATE(QUEUED) | STATES_IN_A_LANE | STATE(GATING) | STATE(BOARD))
+#define STATES_WITH_A_SERVICE (STATE(RESERVE) | STATE(WAITING) | STATES_UNDER_WAY)
+#define STATES_UNFINISHED (STATES_WITH_A_SERVICE | STATE(NEEDS_YOU))
+#define STATES_FINAL (STATE(LANDED) | STATE(DELIVERED) | STATE(CANCELLED))
+#define STATES_AT_REST (STATE(NEEDS_YOU) | STATES_FINAL)
+
+static inline gboolean
+state_is_in(Task__State state, guint states)
+{
+    return (states >> state & 1) != 0;
+}
+
 const char *task_state_name(Task__State state);
 gboolean task_is_final(const Task *task);
 
@@ -43,9 +58,17 @@ gboolean task_has_attempts_left(const Task *task, const TaskRules *rules);
 /* A check failed with it, alone or beside other work. It accepts NULL. */
 gboolean failure_is_red(const Failure *failure);
 
+/* It was the task's own fault, and so costs it the attempt. */
 gboolean failure_is_charged(const Failure *failure);
+
+/* It will not end by itself: a person must answer, or remove its cause. */
 gboolean wait_needs_person(Wait wait);
+
+/* It is a question for the user, and so puts the task in needs_you. */
 gboolean wait_is_users(Wait wait);
+
+/* Whether a brief may ask for `wanted` in a repository whose mode is `repos`. */
+gboolean mode_is_allowed(Mode wanted, Mode repos);
 
 /* These lend, and return NULL for an unknown name. */
 const RepoConfig *config_repo(const Config *config, const char *name);

@@ -64,7 +64,7 @@ has_a_free_lane(const Round *round, GHashTable *but_for)
 static void
 lend_first_repo(const Round *round, LaneOrder *order)
 {
-    const Line *line = txn_get(round->txn, line, round->facts.config->repos[0]->name);
+    const RepoState *line = txn_get(round->txn, repo_state, round->facts.config->repos[0]->name);
 
     if (line != NULL && !text_is_empty(line->tip)) {
         order->line = pb_copy(line);
@@ -95,8 +95,8 @@ claim(Round *round, Run *run, const Outlook *outlook)
     pb_autofree LaneOrder *order = pb_new(lane_order);
 
     if (text_is_empty(run->task))
-        txn_emit(round->txn, "run.start", run->id, "%s by %s", pb_enum_name(run__role, run->role),
-                 agent);
+        txn_emit(round->txn, EVENT_RUN_START, run->id, "%s by %s",
+                 pb_enum_name(run__role, run->role), agent);
     else if (!order_start_task(round->txn, round->facts.config, run, agent, order))
         return;
     if (order->task == NULL && outlook->agent->command != NULL)
@@ -120,7 +120,7 @@ claim(Round *round, Run *run, const Outlook *outlook)
 static gboolean
 line_is_ready(const Round *round, const Run *run)
 {
-    const Line *line = txn_get(round->txn, line, run->repo);
+    const RepoState *line = txn_get(round->txn, repo_state, run->repo);
 
     return line != NULL && g_str_equal(line->night, round->facts.night->id) &&
            (!line->stale || run->role == RUN__ROLE__REVIEW);
@@ -129,9 +129,9 @@ line_is_ready(const Round *round, const Run *run)
 static gboolean
 waits_for_repair(const Round *round, const Run *run)
 {
-    const Line *line = txn_get(round->txn, line, run->repo);
+    const RepoState *line = txn_get(round->txn, repo_state, run->repo);
     const Task *task =
-        line->health == LINE__HEALTH__BROKEN ? txn_get(round->txn, task, run->task) : NULL;
+        line->health == REPO_STATE__HEALTH__BROKEN ? txn_get(round->txn, task, run->task) : NULL;
 
     return task != NULL && task->wait == WAIT__BROKEN_CHECK;
 }
@@ -154,13 +154,12 @@ waits_its_turn(const Round *round, const Run *run)
     FOR_EACH (LaneOrder, order, round->orders)
         if (keeps_conflicting(order->task, run->repo))
             return TRUE;
-    for (Task__State state = TASK__STATE__WORKING; state <= TASK__STATE__GATING; state++) {
-        const GPtrArray *tasks = tasks_in(round->txn, state, 0);
 
-        FOR_EACH (Task, task, tasks)
-            if (keeps_conflicting(task, run->repo) && !wait_needs_person(task->wait))
-                return TRUE;
-    }
+    g_autoptr(GPtrArray) tasks = tasks_in_any(round->txn, STATES_IN_A_LANE | STATE(GATING));
+
+    FOR_EACH (Task, task, tasks)
+        if (keeps_conflicting(task, run->repo) && !wait_needs_person(task->wait))
+            return TRUE;
     return FALSE;
 }
 

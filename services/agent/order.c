@@ -22,17 +22,17 @@ add_dependency(Txn *txn, LaneOrder *order, const char *id)
         LaneOrder__Dependency *dependency = pb_new(lane_order__dependency);
 
         dependency->task = pb_copy(done);
-        dependency->line = pb_copy(txn_get(txn, line, done->brief->repo));
+        dependency->line = pb_copy(txn_get(txn, repo_state, done->brief->repo));
         pb_set(&dependency->notes, text_is_empty(done->commit) ? tasks_baton(txn, done->id) : "");
         pb_append(order, dependencies, dependency);
     }
 }
 
 static const char *
-tip_for(Txn *txn, const Line *line, Mode mode)
+tip_for(Txn *txn, const RepoState *line, Mode mode)
 {
     const gboolean delivers = mode == MODE__DIFF || mode == MODE__BRANCH;
-    const Lines *lines = delivers ? txn_get(txn, lines, line->repo) : NULL;
+    const BranchTips *lines = delivers ? txn_get(txn, branch_tips, line->repo) : NULL;
 
     if (lines == NULL)
         return line->tip;
@@ -55,7 +55,7 @@ order_start_task(Txn *txn, const Config *config, const Run *run, const char *age
         return FALSE;
 
     pb_set(&order->baton, tasks_baton(txn, run->task));
-    order->line = pb_copy(txn_get(txn, line, run->repo));
+    order->line = pb_copy(txn_get(txn, repo_state, run->repo));
     pb_set(&order->start, tip_for(txn, order->line, order->task->brief->mode));
     for (gsize i = 0; run->role != RUN__ROLE__REVIEW && i < order->task->brief->n_after; i++)
         add_dependency(txn, order, order->task->brief->after[i]);

@@ -1,5 +1,7 @@
 #include "runner.h"
 
+#include "task/task.h"
+
 #include "job/lane.h"
 
 static gpointer
@@ -17,11 +19,10 @@ create(Service *service)
 static gboolean
 concerns_a_lane(const Transition *step)
 {
-    const guint ours =
-        1U << TASK__STATE__QUEUED | 1U << TASK__STATE__WORKING | 1U << TASK__STATE__REVIEWING;
+    const guint ours = STATE(QUEUED) | STATES_IN_A_LANE;
 
     return step->input != INPUT__KIND__HOLD && step->input != INPUT__KIND__START &&
-           ((1U << step->from | 1U << step->to) & ours) != 0;
+           (state_is_in(step->from, ours) || state_is_in(step->to, ours));
 }
 
 static gboolean
@@ -33,12 +34,12 @@ hear(gpointer state, const Event *event)
         g_hash_table_remove_all(runner->unwanted);
     if (event->transition != NULL)
         return concerns_a_lane(event->transition);
-    if (g_str_equal(event->kind, "config") || g_str_equal(event->kind, "night.begin")) {
+    if (event_is(event, EVENT_CONFIG | EVENT_NIGHT_BEGIN)) {
         g_hash_table_remove_all(runner->unwanted);
         runner->served_is_current = FALSE;
         runner->waits_are_due = TRUE;
     }
-    runner->waits_are_due |= g_str_equal(event->kind, "agent");
+    runner->waits_are_due |= event_is(event, EVENT_AGENT);
     return event->gate_run == NULL && event->alert == NULL && event->decision == NULL;
 }
 

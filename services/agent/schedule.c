@@ -1,6 +1,6 @@
 #include "schedule.h"
 
-#include "base/clock.h"
+#include "base/backoff.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "budget/budget.h"
@@ -33,11 +33,10 @@ schedule_setback(const Facts *facts, const char *agent)
 gint64
 schedule_patience_ms(Wait wait, guint setbacks)
 {
-    const gint64 doubled = 1 << MIN(setbacks - 1, 10);
-
     if (wait == WAIT__AGENT_DOWN)
-        return MIN(5 * SECOND_MS * doubled, 5 * MINUTE_MS);
-    return wait == WAIT__AGENT_LIMIT ? MIN(MINUTE_MS * doubled, 15 * MINUTE_MS) : 10 * MINUTE_MS;
+        return backoff_delay(5 * SECOND_MS, setbacks - 1, 5 * MINUTE_MS);
+    return wait == WAIT__AGENT_LIMIT ? backoff_delay(MINUTE_MS, setbacks - 1, 15 * MINUTE_MS)
+                                     : 10 * MINUTE_MS;
 }
 
 typedef struct {

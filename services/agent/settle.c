@@ -68,8 +68,8 @@ charge(Txn *txn, const Config *config, const Roster__Claim *claim, const Call *c
 
         budget_record(ledger, config->budget, summary->cost_usd, txn_now(txn));
     }
-    txn_emit(txn, "run.end", claim->run, "%s by %s, $%.2f", pb_enum_name(run__role, claim->role),
-             claim->agent, summary->cost_usd)
+    txn_emit(txn, EVENT_RUN_END, claim->run, "%s by %s, $%.2f",
+             pb_enum_name(run__role, claim->role), claim->agent, summary->cost_usd)
         ->run = summary;
 }
 
@@ -94,7 +94,7 @@ settle_got_through(Txn *txn, const char *agent, gint64 started_at)
     state->setbacks = 0;
     pb_set(&state->reason, "");
     alerts_clear(txn, ALERT_AGENT_DOWN, agent);
-    txn_emit(txn, "agent", agent, "it answers again");
+    txn_emit(txn, EVENT_AGENT, agent, "it answers again");
 }
 
 static void
@@ -117,7 +117,7 @@ set_back(Txn *txn, const Roster__Claim *claim, const Call *call)
         is_stated ? call->until_at : now + schedule_patience_ms(call->wait, state->setbacks);
     pb_set(&state->night, night != NULL ? night->id : "");
     pb_set(&state->reason, call->reason);
-    txn_emit(txn, "agent", claim->agent, "%s", call->reason);
+    txn_emit(txn, EVENT_AGENT, claim->agent, "%s", call->reason);
 }
 
 static void
@@ -147,7 +147,7 @@ settle_answer(Txn *txn, Run *run, const char *failure)
 {
     pb_set(&run->failure, failure);
     runs_finish(txn, run);
-    txn_emit(txn, "run.done", run->id, "%s", text_or(failure, "answered"));
+    txn_emit(txn, EVENT_RUN_DONE, run->id, "%s", text_or(failure, "answered"));
 }
 
 static void

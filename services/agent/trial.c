@@ -80,7 +80,7 @@ lend_copy(LaneOrder *order, const char *repo)
 
     if (tip == NULL)
         return;
-    order->line = pb_new(line);
+    order->line = pb_new(repo_state);
     pb_set(&order->line->repo, repo);
     pb_set(&order->line->url, mirror);
     pb_set(&order->start, tip);

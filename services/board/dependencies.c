@@ -73,7 +73,7 @@ dependencies_hear(Dependencies *dependencies, const Event *event)
     if (waits_anew)
         make_due(event->subject, NULL, dependencies);
     if (watchers != NULL &&
-        (waits_anew || step->to >= TASK__STATE__NEEDS_YOU || step->wait == WAIT__RED_TARGET)) {
+        (waits_anew || state_is_in(step->to, STATES_AT_REST) || step->wait == WAIT__RED_TARGET)) {
         g_hash_table_foreach(watchers, make_due, dependencies);
         g_hash_table_remove(dependencies->watchers, event->subject);
     }
@@ -107,7 +107,7 @@ judge_dependency(const Task *earlier)
 static Outlook
 judge_predecessor(const Task *earlier)
 {
-    gboolean at_rest = earlier == NULL || earlier->state >= TASK__STATE__NEEDS_YOU ||
+    gboolean at_rest = earlier == NULL || state_is_in(earlier->state, STATES_AT_REST) ||
                        earlier->wait == WAIT__RED_TARGET;
 
     return at_rest ? OUTLOOK_READY : OUTLOOK_WAIT;

@@ -117,7 +117,7 @@ dispatch(Txn *txn, const Request *request, const Config *config, GError **error)
     case COMMAND__VERB__RESUME:
         return night_pause(txn, command->verb == COMMAND__VERB__PAUSE, request->reply, error);
     case COMMAND__VERB__REVIVED:
-        txn_emit(txn, "service.lost", command->text, "died");
+        txn_emit(txn, EVENT_SERVICE_LOST, command->text, "died");
         return TRUE;
     case COMMAND__VERB__REFILL:
         return refill(txn, config, request->reply, error);

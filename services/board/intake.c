@@ -14,13 +14,13 @@
 void
 intake_mark_stale(Txn *txn, const char *repo)
 {
-    Line *line = txn_get(txn, line, repo);
+    RepoState *line = txn_get(txn, repo_state, repo);
 
     if (line == NULL || line->stale)
         return;
     line->stale = TRUE;
     txn_put(txn, repo, line);
-    txn_emit(txn, "line", repo, "new work is coming");
+    txn_emit(txn, EVENT_REPO_STATE, repo, "new work is coming");
 }
 
 /* What a brief asks for, without where it was read or what was filled in. */
@@ -110,7 +110,7 @@ cancel_reworded(Txn *txn, const Config *config, const Command *command, Reply *r
     if (!any_known_item)
         return;
 
-    g_autoptr(GPtrArray) unfinished = tasks_unfinished(txn);
+    g_autoptr(GPtrArray) unfinished = tasks_in_any(txn, STATES_UNFINISHED);
     g_autoptr(GHashTable) matches =
         reword_match(command->briefs, command->n_briefs, unfinished, find_earlier, txn);
 
@@ -209,9 +209,9 @@ intake_configure(Txn *txn, const Config *offered, GError **error)
     if (pb_equal(txn_get(txn, config, STORE_CURRENT), config))
         return TRUE;
     txn_put(txn, STORE_CURRENT, config);
-    txn_emit(txn, "config", "", "a new config is in force");
+    txn_emit(txn, EVENT_CONFIG, "", "a new config is in force");
 
-    g_autoptr(GPtrArray) unfinished = tasks_unfinished(txn);
+    g_autoptr(GPtrArray) unfinished = tasks_in_any(txn, STATES_UNFINISHED);
 
     FOR_EACH (Task, task, unfinished)
         if (!carry_over(txn, config, task, error))

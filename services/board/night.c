@@ -16,12 +16,10 @@ typedef struct {
 static void
 lift_holds(Txn *txn, const Config *config)
 {
-    for (Task__State state = TASK__STATE__QUEUED; state <= TASK__STATE__BOARD; state++) {
-        const GPtrArray *tasks = tasks_in(txn, state, 0);
+    g_autoptr(GPtrArray) tasks = tasks_in_any(txn, STATES_UNDER_WAY);
 
-        FOR_EACH (Task, task, tasks)
-            tasks_hold(txn, config, task, WAIT__NOTHING, "");
-    }
+    FOR_EACH (Task, task, tasks)
+        tasks_hold(txn, config, task, WAIT__NOTHING, "");
 }
 
 gboolean
@@ -37,7 +35,7 @@ night_begin(Txn *txn, Store *store, const Config *config, const Night *wanted, G
         return FALSE;
     pb_setf(&night->id, "%s-%06x", date, g_random_int() >> 8);
     night->started_at = txn_now(txn);
-    txn_emit(txn, "night.begin", night->id,
+    txn_emit(txn, EVENT_NIGHT_BEGIN, night->id,
              "the night begins with a check of the target, before any agent starts")
         ->notable = TRUE;
     lift_holds(txn, config);
@@ -58,7 +56,7 @@ night_pause(Txn *txn, gboolean paused, Reply *reply, GError **error)
     night->paused = paused;
     night->draining &= paused;
     txn_put(txn, STORE_CURRENT, night);
-    txn_emit(txn, paused ? "night.pause" : "night.resume", night->id, "%s", reply->message)
+    txn_emit(txn, paused ? EVENT_NIGHT_PAUSE : EVENT_NIGHT_RESUME, night->id, "%s", reply->message)
         ->notable = TRUE;
     return TRUE;
 }
@@ -74,7 +72,7 @@ night_end(Txn *txn, const char *reason)
     night->draining |= !night->stays_up; /* Nothing should start while the stack goes down. */
     pb_set(&night->ended_because, reason);
     txn_put(txn, STORE_CURRENT, night);
-    txn_emit(txn, "night.end", night->id, "the night is over: %s", reason)->notable = TRUE;
+    txn_emit(txn, EVENT_NIGHT_END, night->id, "the night is over: %s", reason)->notable = TRUE;
 }
 
 static gboolean
@@ -147,7 +145,7 @@ tasks_can_move(Txn *txn, const Night *night)
 static gboolean
 gate_has_chores(Txn *txn, const Night *night, const RepoConfig *repo)
 {
-    const Line *line = txn_get(txn, line, repo->name);
+    const RepoState *line = txn_get(txn, repo_state, repo->name);
     const GPtrArray *alerts = txn_all(txn, alert);
 
     FOR_EACH (Alert, alert, alerts)
@@ -178,7 +176,7 @@ chores_are_left(Txn *txn, const Night *night, const Watch *watch)
 static const char *
 reason_to_end(Txn *txn, const Night *night)
 {
-    g_autoptr(GPtrArray) unfinished = tasks_unfinished(txn);
+    g_autoptr(GPtrArray) unfinished = tasks_in_any(txn, STATES_UNFINISHED);
 
     if (night->draining)
         return night->drain_reason;

@@ -7,6 +7,7 @@
 #include "round.h"
 #include "schedule.h"
 #include "store/alerts.h"
+#include "task/task.h"
 #include "tickets.h"
 
 #define NAME GITHUB_ALERT_SUBJECT
@@ -36,7 +37,7 @@ report_health(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
         alerts_open(txn, round->refused ? ALERT__KIND__PERSON : ALERT__KIND__FAULT,
                     GITHUB_ALERT_RULE, NAME, "%s", round->error);
     else if (round->limited_ms > 0)
-        txn_emit(txn, "github.limit", NAME, "%s", round->error)->notable = TRUE;
+        txn_emit(txn, EVENT_GITHUB_LIMIT, NAME, "%s", round->error)->notable = TRUE;
     return TRUE;
 }
 
@@ -143,15 +144,15 @@ step(gpointer state)
 static gboolean
 comes_to_rest(const Transition *transition)
 {
-    return transition != NULL && transition->to >= TASK__STATE__NEEDS_YOU;
+    return transition != NULL && state_is_in(transition->to, STATES_AT_REST);
 }
 
 static gboolean
 hear(gpointer state, const Event *event)
 {
     Forge *forge = state;
-    gboolean news = comes_to_rest(event->transition) || g_str_equal(event->kind, "config") ||
-                    g_str_equal(event->kind, "night.begin");
+    gboolean news =
+        comes_to_rest(event->transition) || event_is(event, EVENT_CONFIG | EVENT_NIGHT_BEGIN);
 
     forge->heard = event->sequence;
     forge->schedule.owed |= news;

@@ -77,7 +77,7 @@ record(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 
     tickets_put(txn, move->ticket);
     if (!text_is_empty(move->news))
-        txn_emit(txn, "issue", move->ticket->task, "%s", move->news)->notable = TRUE;
+        txn_emit(txn, EVENT_ISSUE, move->ticket->task, "%s", move->news)->notable = TRUE;
     return TRUE;
 }
 

@@ -1,6 +1,6 @@
 #include "schedule.h"
 
-#include "base/clock.h"
+#include "base/backoff.h"
 #include "base/text.h"
 
 #define FAILURES_BEFORE_ALERT 7 /* about a minute */
@@ -19,7 +19,7 @@ schedule_after(Schedule *schedule, const Round *round, gint64 poll_ms, gint64 no
 {
     gboolean failed = !text_is_empty(round->error);
     gboolean outage = failed && !round->refused && round->limited_ms == 0;
-    gint64 back_off = MIN(SECOND_MS << MIN(schedule->failures, 20), LONGEST_BACK_OFF_MS);
+    gint64 back_off = backoff_delay(SECOND_MS, schedule->failures, LONGEST_BACK_OFF_MS);
 
     schedule->failures = outage ? schedule->failures + 1 : 0;
     if (!failed || round->refused || round->n_moves > 0)

@@ -40,7 +40,7 @@ has_link(const Chain *chain, const char *id)
     return FALSE;
 }
 
-static const Refusal *
+static const TaskUpdate *
 refusal_of(const Chain *chain, const char *id)
 {
     for (gsize i = 0; i < chain->n_refusals; i++)
@@ -55,7 +55,7 @@ deal_with_missing_links(Keeper *keeper, const Chain *chain, const GPtrArray *ids
     gboolean any_refused = FALSE;
 
     FOR_EACH (char, id, ids) {
-        const Refusal *refusal = refusal_of(chain, id);
+        const TaskUpdate *refusal = refusal_of(chain, id);
 
         if (has_link(chain, id) ||
             (refusal != NULL && search_stack(keeper->search, id, refusal->stacked_on)))

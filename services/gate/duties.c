@@ -21,7 +21,7 @@ struct Duty {
     Keeper *keeper;
     DutyKind kind;
     const CheckConfig *check;
-    CheckProof *proof;
+    CheckRecord *proof;
     CheckResult *intact;
     char *commit;
     gint64 started_at;
@@ -68,7 +68,7 @@ on_wait(gpointer data, gconstpointer progress)
 static void
 judge_canary(const Duty *duty, const CheckResult *result)
 {
-    CheckProof *proof = duty->proof;
+    CheckRecord *proof = duty->proof;
     const gboolean was_run = result->broken != CHECK_RESULT__BROKEN__CANARY;
 
     proof->proved = check_noticed(duty->intact, result);
@@ -160,17 +160,17 @@ on_done(gpointer data, gconstpointer result, const GError *error)
 }
 
 /* A record made under another config of the check counts for nothing. */
-static CheckProof *
+static CheckRecord *
 read_proof(const Keeper *keeper, Txn *txn, const CheckConfig *check)
 {
     g_autofree char *id = g_strconcat(keeper->name, "/", check->name, NULL);
     g_autofree char *digest = pb_digest(check);
-    const CheckProof *stored = txn_get(txn, check_proof, id);
+    const CheckRecord *stored = txn_get(txn, check_record, id);
 
     if (stored != NULL && g_str_equal(stored->digest, digest))
         return pb_copy(stored);
 
-    CheckProof *proof = pb_new(check_proof);
+    CheckRecord *proof = pb_new(check_record);
 
     pb_set(&proof->repo, keeper->name);
     pb_set(&proof->check, check->name);
@@ -179,7 +179,7 @@ read_proof(const Keeper *keeper, Txn *txn, const CheckConfig *check)
 }
 
 static gboolean
-is_due(const Keeper *keeper, DutyKind kind, guint index, const CheckProof *proof)
+is_due(const Keeper *keeper, DutyKind kind, guint index, const CheckRecord *proof)
 {
     const CheckConfig *check = keeper->repo->checks[index];
     const gboolean lists_debt =
@@ -203,7 +203,7 @@ is_due(const Keeper *keeper, DutyKind kind, guint index, const CheckProof *proof
 }
 
 static void
-start(Keeper *keeper, DutyKind kind, guint index, CheckProof *proof)
+start(Keeper *keeper, DutyKind kind, guint index, CheckRecord *proof)
 {
     const SearchRun *intact = search_target_run(keeper->search, index);
     const gboolean reads_changed = search_reads_changed(keeper->search, index);
@@ -243,7 +243,7 @@ static gboolean
 attend_to(Keeper *keeper, Txn *txn, DutyKind kind, gboolean may_start)
 {
     for (guint i = 0; i < keeper->repo->n_checks; i++) {
-        pb_autofree CheckProof *proof = read_proof(keeper, txn, keeper->repo->checks[i]);
+        pb_autofree CheckRecord *proof = read_proof(keeper, txn, keeper->repo->checks[i]);
 
         if (run_is_blocking(search_target_run(keeper->search, i)) ||
             !is_due(keeper, kind, i, proof))

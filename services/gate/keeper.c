@@ -122,7 +122,7 @@ round_of(const Night *night, gint64 now)
 }
 
 static void
-begin_search_if_due(Keeper *keeper, Txn *txn, const Night *night, const Line *line)
+begin_search_if_due(Keeper *keeper, Txn *txn, const Night *night, const RepoState *line)
 {
     const Config *config = service_config(keeper->service);
     g_autofree char *round = round_of(night, txn_now(txn));
@@ -138,12 +138,12 @@ begin_search_if_due(Keeper *keeper, Txn *txn, const Night *night, const Line *li
         pb_free(keeper->repo->checks[--keeper->repo->n_checks]);
     keeper->search = search_for(config, keeper->repo);
     keeper->listed = g_new0(guint, keeper->repo->n_checks + 1);
-    keeper->opened =
-        !reconfigured && g_str_equal(line->round, round) && line->health == LINE__HEALTH__GREEN;
+    keeper->opened = !reconfigured && g_str_equal(line->round, round) &&
+                     line->health == REPO_STATE__HEALTH__GREEN;
     keeper->round = g_steal_pointer(&round);
     keeper->night = g_strdup(night->id);
     keeper->url = mirror_path(line->repo);
-    keeper->health = keeper->opened ? LINE__HEALTH__GREEN : LINE__HEALTH__UNCHECKED;
+    keeper->health = keeper->opened ? REPO_STATE__HEALTH__GREEN : REPO_STATE__HEALTH__UNCHECKED;
     keeper->duties_due = keeper->fix_tasks_due = TRUE;
     known_red_recall_flakes(keeper, txn);
     if (!keeper->opened)
@@ -173,7 +173,7 @@ carry_out(Keeper *keeper, const Plan *plan)
     if (!plan->target_checked)
         return;
     keeper->health = plan->health;
-    if (plan->health == LINE__HEALTH__GREEN && search_target_run(keeper->search, 0) != NULL)
+    if (plan->health == REPO_STATE__HEALTH__GREEN && search_target_run(keeper->search, 0) != NULL)
         g_hash_table_add(keeper->sound_tips, g_strdup(keeper->base));
 }
 
@@ -200,7 +200,7 @@ work_on_queue(Keeper *keeper, guint slots)
 
     carry_out(keeper, plan);
     /* Holds are lifted before a landing, lest the night end for want of a task that can move. */
-    if (idle || plan->land->len > 0 || keeper->health == LINE__HEALTH__GREEN)
+    if (idle || plan->land->len > 0 || keeper->health == REPO_STATE__HEALTH__GREEN)
         hold(keeper, tree_ids((Tree){ (Change **)plan->held->pdata, plan->held->len }));
     if (!idle)
         g_clear_pointer(&keeper->duty, duties_free_one);
@@ -241,7 +241,7 @@ look(Keeper *keeper)
 {
     g_autoptr(Txn) txn = txn_begin(service_store(keeper->service));
     const Night *night = txn_get(txn, night, STORE_CURRENT);
-    const Line *line = txn_get(txn, line, keeper->name);
+    const RepoState *line = txn_get(txn, repo_state, keeper->name);
     const char *base = NULL;
     g_autoptr(GPtrArray) queue = target_queue(keeper->target, txn, &base);
 

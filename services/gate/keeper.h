@@ -5,10 +5,10 @@
  */
 #pragma once
 
-#include "backoff.h"
+#include "base/backoff.h"
 #include "base/list.h"
 #include "search/search.h"
-#include "target/target.h"
+#include "target.h"
 #include "task/task.h"
 
 typedef struct Duty Duty;
@@ -24,7 +24,7 @@ typedef struct {
     Search *search; /* NULL while the repository is not ours */
     char *night, *round, *url;
     char *base;             /* the commit that the search calls the target */
-    gboolean on_main_line;  /* which is Line.tip */
+    gboolean on_main_line;  /* which is RepoState.tip */
     gboolean opened;        /* this round's opening check is done */
     GHashTable *tasks;      /* id → Task, for each change in the search */
     GHashTable *sound_tips; /* commits that were seen to pass in this round */
@@ -36,7 +36,7 @@ typedef struct {
     Duty *duty;
     Lander *lander;
 
-    Line__Health health;
+    RepoState__Health health;
     char *distrust;      /* why a check is not believed, or NULL */
     gboolean canary_due; /* something has changed that may have repaired it */
     gboolean duties_due;

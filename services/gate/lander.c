@@ -125,7 +125,7 @@ lander_ask_ci(Keeper *keeper, guint run)
 }
 
 static void
-add_excused(Proof *proof, GString *notes, const SearchRun *run, const SearchRun *excuse)
+add_excused(GreenRun *proof, GString *notes, const SearchRun *run, const SearchRun *excuse)
 {
     const CheckResult *result = run->result;
     guint count = 0;
@@ -152,10 +152,10 @@ add_excused(Proof *proof, GString *notes, const SearchRun *run, const SearchRun 
 }
 
 /* NULL unless every check ran on the very tree that is about to land, as git names it. */
-static Proof *
+static GreenRun *
 prove(Keeper *keeper, Lander *lander)
 {
-    pb_autofree Proof *proof = pb_new(proof);
+    pb_autofree GreenRun *proof = pb_new(green_run);
 
     for (guint i = 0; i < keeper->repo->n_checks; i++) {
         const SearchRun *excuse = NULL;
@@ -187,7 +187,7 @@ lander_step(Keeper *keeper)
         return;
     lander->object = g_strdup(chain->links[lander->ids->len - 1]->tree);
 
-    pb_autofree Proof *proof = prove(keeper, lander);
+    pb_autofree GreenRun *proof = prove(keeper, lander);
 
     if (proof == NULL) {
         search_target_moved(keeper->search);

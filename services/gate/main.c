@@ -29,7 +29,7 @@ hear(gpointer state, const Event *event)
     const Transition *step = event->transition;
 
     if (step == NULL)
-        return !g_str_has_prefix(event->kind, "run.") && !g_str_has_prefix(event->kind, "gate.");
+        return !event_is(event, EVENT_ANY_RUN | EVENT_ANY_GATE);
     if (step->input == INPUT__KIND__ADD || step->input == INPUT__KIND__CANCEL) {
         g_hash_table_foreach(((Gate *)state)->keepers, note_new_task, NULL);
         return TRUE;

@@ -18,7 +18,7 @@ typedef struct {
     Task *task; /* as it was tested, and what now happens to it */
     Input *input;
     Chain *refusals;
-    CheckProof *proof;
+    CheckRecord *proof;
     CheckResult *reds;
     KnownRed__Kind kind;
 } News;
@@ -49,7 +49,7 @@ add(Keeper *keeper)
 }
 
 static News *
-add_event(Keeper *keeper, const char *kind, GateRun run)
+add_event(Keeper *keeper, EventKind kind, GateRun run)
 {
     News *news = add(keeper);
 
@@ -57,7 +57,7 @@ add_event(Keeper *keeper, const char *kind, GateRun run)
     run.n_tasks = MIN(run.n_tasks, NAMES_IN_EVENTS);
     news->event = pb_new(event);
     news->event->gate_run = pb_copy(&run);
-    pb_set(&news->event->kind, kind);
+    pb_set(&news->event->kind, event_kind_name(kind));
     return news;
 }
 
@@ -68,7 +68,7 @@ news_of_run(Keeper *keeper, GateRun run, const CheckResult *result)
     run.full = !result->partial;
     run.green = result->green;
     run.took_ms = result->took_ms;
-    pb_setf(&add_event(keeper, "gate.run", run)->event->message, "%s (%s): %s", result->check,
+    pb_setf(&add_event(keeper, EVENT_GATE_RUN, run)->event->message, "%s (%s): %s", result->check,
             run.purpose, result->summary);
 }
 
@@ -142,7 +142,7 @@ add_red(Keeper *keeper, const Finding *finding)
     run.tasks = (char **)finding->tasks->pdata;
     run.n_tasks = finding->tasks->len;
 
-    News *news = add_event(keeper, "gate.red", run);
+    News *news = add_event(keeper, EVENT_GATE_RED, run);
 
     pb_set(&news->event->message, finding->summary);
     news->event->notable = finding->kind == FINDING_NOTE;
@@ -202,14 +202,14 @@ news_of_trouble(Keeper *keeper, const char *check, const char *what, const char 
     run.cause = GATE_RUN__CAUSE__BROKEN_CHECK;
     run.check = (char *)check;
 
-    Event *event = add_event(keeper, "gate.red", run)->event;
+    Event *event = add_event(keeper, EVENT_GATE_RED, run)->event;
 
     event->notable = TRUE;
     pb_setf(&event->message, "check %s %s: %s", check, what, why);
 }
 
 void
-news_of_duty(Keeper *keeper, CheckProof *proof)
+news_of_duty(Keeper *keeper, CheckRecord *proof)
 {
     add(keeper)->proof = proof;
 }
@@ -243,9 +243,10 @@ is_still_as_tested(Txn *txn, const Task *tested)
 }
 
 static void
-write_event(const Keeper *keeper, Txn *txn, const Event *told, Line *line)
+write_event(const Keeper *keeper, Txn *txn, const Event *told, RepoState *line)
 {
-    Event *event = txn_emit(txn, told->kind, keeper->name, "%s", told->message);
+    Event *event = txn_emit(txn, event_is(told, EVENT_GATE_RUN) ? EVENT_GATE_RUN : EVENT_GATE_RED,
+                            keeper->name, "%s", told->message);
 
     event->notable = told->notable;
     event->gate_run = pb_copy(told->gate_run);
@@ -253,7 +254,7 @@ write_event(const Keeper *keeper, Txn *txn, const Event *told, Line *line)
 }
 
 static void
-write_one(Keeper *keeper, Txn *txn, const News *news, Line *line)
+write_one(Keeper *keeper, Txn *txn, const News *news, RepoState *line)
 {
     if (news->input != NULL && !is_still_as_tested(txn, news->task))
         return;
@@ -278,7 +279,7 @@ write_one(Keeper *keeper, Txn *txn, const News *news, Line *line)
 }
 
 void
-news_write(Keeper *keeper, Txn *txn, Line *line)
+news_write(Keeper *keeper, Txn *txn, RepoState *line)
 {
     FOR_EACH (News, news, keeper->news)
         write_one(keeper, txn, news, line);

@@ -17,7 +17,7 @@ void news_of_setback(Keeper *keeper, const char *id);
 void news_of_trouble(Keeper *keeper, const char *check, const char *what, const char *why);
 
 /* Takes `proof`. */
-void news_of_duty(Keeper *keeper, CheckProof *proof);
+void news_of_duty(Keeper *keeper, CheckRecord *proof);
 
 /* `result`, which is copied, is now all that is known of that kind for its check. */
 void news_of_reds(Keeper *keeper, KnownRed__Kind kind, const CheckResult *result);
@@ -26,6 +26,6 @@ void news_of_reds(Keeper *keeper, KnownRed__Kind kind, const CheckResult *result
 gboolean news_has_verdict(const Keeper *keeper);
 
 /* Also keeps the counts in `line`. */
-void news_write(Keeper *keeper, Txn *txn, Line *line);
+void news_write(Keeper *keeper, Txn *txn, RepoState *line);
 
 void news_free(gpointer data);

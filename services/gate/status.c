@@ -15,17 +15,17 @@
 #define BROKEN_CHECK_RULE "broken-check"
 #define FAULT_RULE "gate-fault"
 
-static Line__Health
+static RepoState__Health
 health_of(const Keeper *keeper)
 {
-    return keeper->distrust != NULL ? LINE__HEALTH__BROKEN : keeper->health;
+    return keeper->distrust != NULL ? REPO_STATE__HEALTH__BROKEN : keeper->health;
 }
 
 /* What is wrong with the target or its checks; NULL if no run that is at hand says. */
 static char *
 describe_trouble(const Keeper *keeper)
 {
-    const gboolean broken = keeper->health == LINE__HEALTH__BROKEN;
+    const gboolean broken = keeper->health == REPO_STATE__HEALTH__BROKEN;
 
     if (keeper->distrust != NULL)
         return g_strdup(keeper->distrust);
@@ -42,7 +42,7 @@ describe_trouble(const Keeper *keeper)
 
 /* Trouble that an earlier night told of is told `anew`, since money is about to be spent again. */
 static void
-write_health_alert(const Keeper *keeper, Txn *txn, Line__Health health, const char *rule,
+write_health_alert(const Keeper *keeper, Txn *txn, RepoState__Health health, const char *rule,
                    gboolean anew)
 {
     g_autofree char *trouble = health_of(keeper) == health ? describe_trouble(keeper) : NULL;
@@ -63,8 +63,8 @@ static void
 write_alerts(const Keeper *keeper, Txn *txn, gboolean opens)
 {
     if (keeper->opened && keeper->on_main_line) {
-        write_health_alert(keeper, txn, LINE__HEALTH__RED, RED_TARGET_RULE, opens);
-        write_health_alert(keeper, txn, LINE__HEALTH__BROKEN, BROKEN_CHECK_RULE, opens);
+        write_health_alert(keeper, txn, REPO_STATE__HEALTH__RED, RED_TARGET_RULE, opens);
+        write_health_alert(keeper, txn, REPO_STATE__HEALTH__BROKEN, BROKEN_CHECK_RULE, opens);
     }
     if (keeper->fault == NULL)
         alerts_clear(txn, FAULT_RULE, keeper->name);
@@ -77,7 +77,8 @@ static Wait
 wait_for(const Keeper *keeper, const Task *task)
 {
     if (names_have(keeper->held, task->id))
-        return health_of(keeper) == LINE__HEALTH__BROKEN ? WAIT__BROKEN_CHECK : WAIT__RED_TARGET;
+        return health_of(keeper) == REPO_STATE__HEALTH__BROKEN ? WAIT__BROKEN_CHECK
+                                                               : WAIT__RED_TARGET;
     return keeper->disk_full ? WAIT__DISK : WAIT__NOTHING;
 }
 
@@ -112,7 +113,7 @@ write_holds(const Keeper *keeper, Txn *txn)
 static gint64
 longest_step(const Keeper *keeper)
 {
-    /* In whole minutes, so that the Line is not written every second. */
+    /* In whole minutes, so that the RepoState is not written every second. */
     const gint64 waited = MAX(executions_time_waited(keeper), duties_time_waited(keeper->duty)) /
                           MINUTE_MS * MINUTE_MS;
     gint64 longest = 0;
@@ -124,7 +125,7 @@ longest_step(const Keeper *keeper)
 }
 
 static void
-describe_work(const Keeper *keeper, Line *line)
+describe_work(const Keeper *keeper, RepoState *line)
 {
     g_autoptr(GPtrArray) doing = names_new();
     g_autoptr(GPtrArray) tasks = g_ptr_array_new();
@@ -146,9 +147,9 @@ describe_work(const Keeper *keeper, Line *line)
 
 /* Lanes start on `night`, so the alerts must be open by the time that it is set. */
 static void
-write_standing(const Keeper *keeper, Txn *txn, Line *line)
+write_standing(const Keeper *keeper, Txn *txn, RepoState *line)
 {
-    const Line before = *line;
+    const RepoState before = *line;
     const gboolean opens = keeper->opened && !g_str_equal(line->round, keeper->round);
 
     write_alerts(keeper, txn, opens);
@@ -160,16 +161,16 @@ write_standing(const Keeper *keeper, Txn *txn, Line *line)
         line->health = health_of(keeper);
     line->chores_due = keeper->duties_due;
     if (opens || line->health != before.health || (before.chores_due && !line->chores_due))
-        txn_emit(txn, "line", keeper->name, "the target is %s",
-                 pb_enum_name(line__health, line->health));
+        txn_emit(txn, EVENT_REPO_STATE, keeper->name, "the target is %s",
+                 pb_enum_name(repo_state__health, line->health));
 }
 
 static gboolean
 write_all(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {
     Keeper *keeper = data;
-    const Line *stored = txn_get(txn, line, keeper->name);
-    pb_autofree Line *line = pb_copy(stored);
+    const RepoState *stored = txn_get(txn, repo_state, keeper->name);
+    pb_autofree RepoState *line = pb_copy(stored);
 
     if (stored == NULL || !lease_is_mine(txn, stored->lease))
         return TRUE;

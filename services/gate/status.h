@@ -1,4 +1,4 @@
-/* Brings the store up to date with a keeper: its news, its Line, its holds and its alerts. */
+/* Brings the store up to date with a keeper: its news, its RepoState, its holds and its alerts. */
 #pragma once
 
 #include "keeper.h"

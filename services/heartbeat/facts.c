@@ -47,7 +47,7 @@ facts_read(Facts *facts, Txn *txn)
     facts->board = tasks_in(txn, TASK__STATE__BOARD, FRONT_OF_QUEUE);
     facts->runs = runs_claimed(txn);
     facts->activities = txn_all(txn, activity);
-    facts->lines = txn_all(txn, line);
+    facts->lines = txn_all(txn, repo_state);
 }
 
 static void

@@ -46,7 +46,7 @@ mishaps_recall(Store *store, gint64 now)
     if (events == NULL)
         return mishaps;
     FOR_EACH (Event, event, events) {
-        if (g_str_equal(event->kind, "night.begin"))
+        if (event_is(event, EVENT_NIGHT_BEGIN))
             g_ptr_array_set_size(mishaps, 0);
         mishaps_hear(mishaps, event, now - MAX(clock_now() - event->at, 0));
     }

@@ -54,10 +54,10 @@ outages_hear(Outages *outages, const Event *event)
                  : g_str_equal(event->subject, BUS)      ? &outages->bus
                                                          : NULL;
 
-    if (!g_str_has_prefix(event->kind, "service.") && !g_str_equal(event->kind, "night.begin"))
+    if (!event_is(event, EVENT_ANY_SERVICE | EVENT_NIGHT_BEGIN))
         return FALSE;
     outages->has_news = TRUE;
-    if (part != NULL && g_str_equal(event->kind, "service.lost") && !part->is_down &&
+    if (part != NULL && event_is(event, EVENT_SERVICE_LOST) && !part->is_down &&
         service_leads(outages->service) && service_ticks(outages->service) >= part->quiet_until)
         part->was_restarted = TRUE;
     return TRUE;

@@ -61,7 +61,7 @@ gboolean
 passes_hear(Passes *passes, const Event *event)
 {
     mishaps_hear(passes->mishaps, event, time_awake(passes->service));
-    if (!g_str_equal(event->kind, "night.end") && !g_str_equal(event->kind, "config"))
+    if (!event_is(event, EVENT_NIGHT_END | EVENT_CONFIG))
         return FALSE;
     passes->due = 0; /* At a night's end, so that the report shows no alert that is over. */
     return TRUE;

@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/list.h"
-#include "line.pb-c.h"
+#include "repo_state.pb-c.h"
 #include "task/night.h"
 #include "task/task.h"
 
@@ -25,12 +25,12 @@ first_ready(const GPtrArray *tasks, const char *repo)
     return NULL;
 }
 
-static const Line *
+static const RepoState *
 line_of(const Facts *facts, const char *repo)
 {
-    static const Line unopened = LINE__INIT;
+    static const RepoState unopened = REPO_STATE__INIT;
 
-    FOR_EACH (Line, line, facts->lines)
+    FOR_EACH (RepoState, line, facts->lines)
         if (g_str_equal(line->repo, repo))
             return line;
     return &unopened;
@@ -38,7 +38,7 @@ line_of(const Facts *facts, const char *repo)
 
 /* Lanes wait for the gate too, until it has looked at the target. */
 static const Task *
-waiting_for_gate(const Facts *facts, const char *repo, const Line *line)
+waiting_for_gate(const Facts *facts, const char *repo, const RepoState *line)
 {
     const Task *gating = first_ready(facts->gating, repo);
     gboolean is_open = g_str_equal(line->night, facts->night->id) && !line->stale;
@@ -50,7 +50,7 @@ static void
 examine_gate(const Facts *facts, const RepoConfig *repo, GPtrArray *symptoms)
 {
     const gint64 patience = facts->config->heartbeat->gate_stall_ms;
-    const Line *line = line_of(facts, repo->name);
+    const RepoState *line = line_of(facts, repo->name);
     const Task *task = waiting_for_gate(facts, repo->name, line);
 
     if (task == NULL)
@@ -164,7 +164,7 @@ rule_gate_idle(const Facts *facts, GPtrArray *symptoms)
 {
     guint64 verdicts = 0;
 
-    FOR_EACH (Line, line, facts->lines)
+    FOR_EACH (RepoState, line, facts->lines)
         verdicts += line->verdicts;
     if (facts->gating->len == 0 && night_takes_new_work(facts->night))
         symptoms_add(symptoms, "gate", facts->config->heartbeat->idle_ms,

@@ -41,7 +41,7 @@ triager_free(Triager *triager)
 static gboolean
 raises_question(const Event *event)
 {
-    if (g_str_equal(event->kind, "alert.open"))
+    if (event_is(event, EVENT_ALERT_OPEN))
         return event->alert->kind != ALERT__KIND__NOTICE;
     return event->transition != NULL && failure_is_red(event->transition->failure);
 }
@@ -54,7 +54,7 @@ triager_hear(Triager *triager, const Event *event)
     if (config != NULL && config->roles->triage != NULL && service_leads(triager->service) &&
         raises_question(event) && triager->unasked->len < MOST_QUESTIONS)
         g_ptr_array_add(triager->unasked, pb_copy(event));
-    else if (!g_str_equal(event->kind, "run.done") && !g_str_has_prefix(event->kind, "night."))
+    else if (!event_is(event, EVENT_RUN_DONE | EVENT_ANY_NIGHT))
         return FALSE;
     return triager->has_news = TRUE;
 }
@@ -85,7 +85,7 @@ ask(Txn *txn, const Config *config, const Event *event)
     pb_set(&triage->subject, event->subject);
     txn_put(txn, run->id, triage);
     runs_queue(txn, run);
-    txn_emit(txn, "run.queued", run->id, "triage of %s", event->subject);
+    txn_emit(txn, EVENT_RUN_QUEUED, run->id, "triage of %s", event->subject);
 }
 
 static void
@@ -97,11 +97,11 @@ pass_on(Txn *txn, const Triage *triage, const Run *run)
     Alert *alert = on_task ? NULL : txn_get(txn, alert, triage->alert);
 
     if (advice == NULL) {
-        txn_emit(txn, "triage", triage->subject, "no advice: %s",
+        txn_emit(txn, EVENT_TRIAGE, triage->subject, "no advice: %s",
                  text_or(run->failure, "the answer picked nothing from the lists"));
         return;
     }
-    txn_emit(txn, "triage", triage->subject, "%s", advice)->notable = TRUE;
+    txn_emit(txn, EVENT_TRIAGE, triage->subject, "%s", advice)->notable = TRUE;
     if (on_task) {
         g_autofree char *note = g_strconcat("## Triage (a guess)\n\n", advice, NULL);
 

@@ -139,7 +139,7 @@ gboolean
 news_hear(News *news, const Event *event)
 {
     news->night_changed |=
-        event->transition != NULL || event->run != NULL || g_str_has_prefix(event->kind, "night.");
+        event->transition != NULL || event->run != NULL || event_is(event, EVENT_ANY_NIGHT);
     return http_has_subscribers(news->http);
 }
 

@@ -132,8 +132,8 @@ lines(Txn *txn, const Config *config)
 
     for (gsize i = 0; i < config->n_repos; i++) {
         const RepoConfig *repo = config->repos[i];
-        const Line *line = txn_get(txn, line, repo->name);
-        json_t *view = json_from_message(line != NULL ? line : &(Line)LINE__INIT);
+        const RepoState *line = txn_get(txn, repo_state, repo->name);
+        json_t *view = json_from_message(line != NULL ? line : &(RepoState)REPO_STATE__INIT);
 
         json_object_del(view, "lease");
         json_object_del(view, "url");

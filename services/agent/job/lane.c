@@ -19,7 +19,7 @@
 #define LONGEST_PATH_LIST 2000
 
 static Slot *
-acquire(const Config *config, const Line *line, GError **error)
+acquire(const Config *config, const RepoState *line, GError **error)
 {
     if (line == NULL)
         return slot_acquire(config, NULL, SLOT_LANE, NULL, error);
@@ -34,7 +34,7 @@ static gboolean
 find_standing(const Bench *bench, const LaneOrder__Dependency *dependency, Standing *out_standing,
               GError **error)
 {
-    const Line *line = dependency->line;
+    const RepoState *line = dependency->line;
     const gboolean is_here = g_str_equal(line->repo, bench->order->line->repo);
     g_autoptr(Slot) other = is_here ? NULL : acquire(bench->order->config, line, error);
     Slot *slot = is_here ? bench->slot : other;
@@ -100,7 +100,7 @@ outcome_of_failed_setup(const LaneOrder *order, const SandboxResult *setup)
     g_autofree char *quote = text_one_line(last_words, SHOWN_SETUP_OUTPUT);
     g_autofree char *reason = g_strconcat(summary, *quote != '\0' ? ": " : "", quote, NULL);
 
-    if (order->line->health == LINE__HEALTH__BROKEN)
+    if (order->line->health == REPO_STATE__HEALTH__BROKEN)
         return outcome_wait(INPUT__KIND__INTERRUPT, WAIT__BROKEN_CHECK, reason);
     return outcome_failure(FAILURE__CAUSE__HARNESS, summary, evidence);
 }

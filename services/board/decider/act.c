@@ -96,8 +96,8 @@ act_on_alert(const Sitting *sitting, const Decision *decision, const Alert *aler
     if (decision->action != DECISION__ACTION__ESCALATE || mark->escalated)
         return;
     mark->escalated = TRUE;
-    txn_emit(sitting->txn, "alert.escalate", alert->subject, "%s (escalated: %s)", alert->message,
-             decision->reason)
+    txn_emit(sitting->txn, EVENT_ALERT_ESCALATE, alert->subject, "%s (escalated: %s)",
+             alert->message, decision->reason)
         ->alert = pb_copy(alert);
 }
 
@@ -105,7 +105,7 @@ void
 act_log(const Sitting *sitting, const Decision *decision)
 {
     g_autofree char *words = decision_describe(decision);
-    Event *event = txn_emit(sitting->txn, "decision", decision->item, "%s", words);
+    Event *event = txn_emit(sitting->txn, EVENT_DECISION, decision->item, "%s", words);
     Decision logged = *decision;
 
     logged.n_briefs = 0; /* They are in the turn's answer. */

@@ -56,8 +56,7 @@ concerns_the_board(const Event *event)
     if (step != NULL)
         return step->to == TASK__STATE__BOARD || step->from == TASK__STATE__BOARD ||
                step->from == TASK__STATE__NEEDS_YOU;
-    return event->alert != NULL || g_str_has_prefix(event->kind, "night.") ||
-           g_str_equal(event->kind, "run.done") || g_str_equal(event->kind, "config");
+    return event->alert != NULL || event_is(event, EVENT_ANY_NIGHT | EVENT_RUN_DONE | EVENT_CONFIG);
 }
 
 void

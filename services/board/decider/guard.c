@@ -34,7 +34,7 @@ void
 guard_hear(Guard *guard, const Event *event)
 {
     notifier_hear(guard->notifier, event);
-    guard->has_news |= g_str_has_prefix(event->kind, "service.");
+    guard->has_news |= event_is(event, EVENT_ANY_SERVICE);
 }
 
 static gboolean

@@ -49,7 +49,7 @@ turn_begin(const Sitting *sitting, const GPtrArray *tasks, const GPtrArray *aler
     pb_set(&run->id, turn->id);
     pb_set(&run->prompt, text_or(prompts != NULL ? prompts->board : NULL, instructions));
     runs_queue(sitting->txn, run);
-    txn_emit(sitting->txn, "run.queued", run->id, "a board turn with %zu item%s", turn->n_items,
+    txn_emit(sitting->txn, EVENT_RUN_QUEUED, run->id, "a board turn with %zu item%s", turn->n_items,
              text_plural(turn->n_items));
 }
 
@@ -100,7 +100,7 @@ turn_is_wanted(const Sitting *sitting, const Turn *turn)
 static void
 close_turn(const Sitting *sitting, Turn *turn)
 {
-    Event *event = txn_emit(sitting->txn, "turn.end", turn->id, "%s", turn->failure);
+    Event *event = txn_emit(sitting->txn, EVENT_TURN_END, turn->id, "%s", turn->failure);
 
     event->notable = !text_is_empty(turn->failure);
     if (!event->notable)

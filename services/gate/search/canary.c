@@ -18,7 +18,7 @@ static void
 refuse(Planner *planner, Tree tree, guint check)
 {
     Search *search = planner->search;
-    const gboolean guilty = search->health == LINE__HEALTH__GREEN;
+    const gboolean guilty = search->health == REPO_STATE__HEALTH__GREEN;
     g_autoptr(Charge) charge = charge_new(CHARGE_WHOLE, check, 0);
 
     if (!guilty && tree.changes[0]->silenced_canary)

@@ -113,11 +113,11 @@ has_lost_tests(const Search *search, SearchRun *latest)
     return seen != NULL && seen->n_lost > 0 && !seen->renamed;
 }
 
-static Line__Health
+static RepoState__Health
 review(Planner *planner)
 {
     Search *search = planner->search;
-    Line__Health health = LINE__HEALTH__GREEN;
+    RepoState__Health health = REPO_STATE__HEALTH__GREEN;
 
     for (guint i = 0; i < search->n_checks; i++) {
         SearchRun *latest = ledger_base(search, i, TARGET_TREE);
@@ -133,7 +133,8 @@ review(Planner *planner)
         }
         search->checks[i].reported = latest->id;
         if (run_is_blocking(latest))
-            health = MAX(health, is_broken(latest) ? LINE__HEALTH__BROKEN : LINE__HEALTH__RED);
+            health = MAX(health,
+                         is_broken(latest) ? REPO_STATE__HEALTH__BROKEN : REPO_STATE__HEALTH__RED);
     }
     return health;
 }
@@ -157,10 +158,10 @@ health_plan(Planner *planner)
     if (planner->waits)
         return;
 
-    Line__Health health = review(planner);
+    RepoState__Health health = review(planner);
 
     /* What was red on a red target says nothing about the changes. */
-    if (health == LINE__HEALTH__GREEN && search->health > LINE__HEALTH__GREEN) {
+    if (health == REPO_STATE__HEALTH__GREEN && search->health > REPO_STATE__HEALTH__GREEN) {
         ledger_start_over(search);
         FOR_EACH (Change, change, search->queue)
             change->sound_origin = FALSE;

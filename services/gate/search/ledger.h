@@ -29,7 +29,7 @@ struct Search {
     guint last_run, last_arrival;
     gboolean target_due;
     guint doubted_until; /* the target's runs up to this one are out of date */
-    Line__Health health;
+    RepoState__Health health;
     Charge *hunted; /* what the latest hunt was for, until its survivors are seen to be rid of it */
     guint hunted_until; /* the last arrival that it covered */
     double recent_good, recent_bad;

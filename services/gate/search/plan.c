@@ -95,7 +95,7 @@ make_pass(Planner *planner)
     health_plan(planner);
     if (planner->waits)
         return;
-    if (planner->search->health != LINE__HEALTH__GREEN) {
+    if (planner->search->health != REPO_STATE__HEALTH__GREEN) {
         plan_for_red_target(planner);
         return;
     }

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "check.pb-c.h"
-#include "line.pb-c.h"
+#include "repo_state.pb-c.h"
 
 #include <glib.h>
 
@@ -98,7 +98,7 @@ typedef struct {
     GPtrArray *start; /* of SearchRun: each is awaited from now on */
     GPtrArray *land;  /* of Change; empty unless that tree has passed every local check */
     GPtrArray *held;  /* of Change: tried, and red only as the target is */
-    Line__Health health;
+    RepoState__Health health;
     gboolean target_checked; /* no run of the target alone is due */
 } Plan;
 

@@ -19,7 +19,7 @@ typedef struct {
 /* One of the two is set. */
 typedef struct {
     Link *link;
-    Refusal *refusal;
+    TaskUpdate *refusal;
 } Trial;
 
 static void
@@ -36,7 +36,7 @@ is_submitted(const Task *task)
     return !text_is_empty(task->brief->commit);
 }
 
-static Refusal *
+static TaskUpdate *
 refuse_stacked(const Task *task, const char *ref, const char *commit)
 {
     g_autofree char *under = mirror_ref_task(MIRROR_SUBMITTED, ref);
@@ -44,7 +44,7 @@ refuse_stacked(const Task *task, const char *ref, const char *commit)
         "it contains %s (%.10s), which has not landed: rebase it, or approve it to test the two as "
         "one",
         under, commit);
-    Refusal *refusal = refusal_fail(task, FAILURE__CAUSE__CONFLICT, summary, "");
+    TaskUpdate *refusal = refusal_fail(task, FAILURE__CAUSE__CONFLICT, summary, "");
 
     pb_set(&refusal->stacked_on, under);
     pb_set(&refusal->stacked_commit, commit);
@@ -85,7 +85,7 @@ needs_replay(Mirror *mirror, const Task *task, const char *tip)
            (!receipt_is_harmless(message) || !mirror_contains(mirror, tip, task->attempt->onto));
 }
 
-static Refusal *
+static TaskUpdate *
 refuse_conflict(const Task *task, const char *conflicts)
 {
     g_autofree char *first = g_strndup(conflicts, strcspn(conflicts, "\n"));
@@ -95,7 +95,7 @@ refuse_conflict(const Task *task, const char *conflicts)
     return refusal_fail(task, FAILURE__CAUSE__CONFLICT, summary, conflicts);
 }
 
-static Refusal *
+static TaskUpdate *
 judge(const Builder *builder, const Task *task, const GPtrArray *changes, const char *tip,
       const char *tree)
 {

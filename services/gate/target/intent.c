@@ -37,7 +37,7 @@ apply(Txn *txn, const Target *target, const Intent *intent, const Link *link, In
 static void
 store(Txn *txn, const Target *target, const Intent *intent)
 {
-    Lines *lines = txn_put(txn, target->name, txn_get(txn, lines, target->name));
+    BranchTips *lines = txn_put(txn, target->name, txn_get(txn, branch_tips, target->name));
 
     pb_set_message(&lines->intent, intent);
 }
@@ -53,7 +53,7 @@ intent_commit(Txn *txn, const Target *target, const Intent *intent)
 const Intent *
 intent_open(Txn *txn, const Target *target)
 {
-    const Lines *lines = txn_get(txn, lines, target->name);
+    const BranchTips *lines = txn_get(txn, branch_tips, target->name);
 
     return lines != NULL ? lines->intent : NULL;
 }

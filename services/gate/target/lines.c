@@ -12,7 +12,7 @@
 #define UPKEEP_AFTER_MS MINUTE_MS
 
 static const char *
-tip_among(const Lines *lines, Mode mode)
+tip_among(const BranchTips *lines, Mode mode)
 {
     if (mode_lands(mode))
         return lines->target;
@@ -22,7 +22,7 @@ tip_among(const Lines *lines, Mode mode)
 const char *
 lines_tip(Txn *txn, const Target *target, Mode mode)
 {
-    const Lines *lines = txn_get(txn, lines, target->name);
+    const BranchTips *lines = txn_get(txn, branch_tips, target->name);
 
     return lines != NULL ? tip_among(lines, mode) : "";
 }
@@ -61,18 +61,18 @@ lines_store(Txn *txn, const Target *target, const Synced *synced)
     if (synced == NULL)
         return;
 
-    Line *line = txn_get(txn, line, target->name);
-    Lines *lines = txn_get(txn, lines, target->name);
-    pb_autofree Lines *fresh = pb_copy(synced->lines);
+    RepoState *line = txn_get(txn, repo_state, target->name);
+    BranchTips *lines = txn_get(txn, branch_tips, target->name);
+    pb_autofree BranchTips *fresh = pb_copy(synced->lines);
     const Mode mode = target->repo->mode;
     const char *tip = tip_among(fresh, mode);
 
     for (gsize i = 0; i < synced->n_notices; i++)
-        txn_emit(txn, "line", target->name, "%s", synced->notices[i])->notable = TRUE;
+        txn_emit(txn, EVENT_REPO_STATE, target->name, "%s", synced->notices[i])->notable = TRUE;
     pb_set_message(&fresh->intent, lines != NULL ? lines->intent : NULL);
     if (line == NULL || (pb_equal(lines, fresh) && !line->stale && g_str_equal(line->tip, tip)))
         return;
-    if (line->health == LINE__HEALTH__BROKEN && !g_str_equal(line->tip, tip))
+    if (line->health == REPO_STATE__HEALTH__BROKEN && !g_str_equal(line->tip, tip))
         release_for_new_tip(txn, target);
     txn_put(txn, target->name, fresh);
     line = txn_put(txn, target->name, line);
@@ -80,7 +80,8 @@ lines_store(Txn *txn, const Target *target, const Synced *synced)
     pb_set(&line->ref, mirror_line(g_str_equal(tip, fresh->target) ? MODE__MERGE : mode));
     /* The board may have asked for a look while this one was under way. */
     line->stale = line->stale && has_moved(synced);
-    txn_emit(txn, "line", target->name, "%s is at %.10s", target->repo->target, fresh->target);
+    txn_emit(txn, EVENT_REPO_STATE, target->name, "%s is at %.10s", target->repo->target,
+             fresh->target);
 }
 
 void
@@ -154,7 +155,7 @@ look(Target *target, Txn *txn, gboolean opening)
 {
     const RetentionConfig *retention = service_config(target->service)->retention;
     g_autoptr(GPtrArray) unfinished = opening ? unfinished_tasks(target, txn) : g_ptr_array_new();
-    const Lines *lines = txn_get(txn, lines, target->name);
+    const BranchTips *lines = txn_get(txn, branch_tips, target->name);
     TargetRequest request = TARGET_REQUEST__INIT;
 
     request.opening = opening;
@@ -190,7 +191,7 @@ keep_up(Target *target)
 }
 
 gboolean
-lines_step(Target *target, Txn *txn, const Line *line)
+lines_step(Target *target, Txn *txn, const RepoState *line)
 {
     const gint64 now = clock_monotonic();
     gboolean opening = target->opened_at == 0 || now - target->opened_at > DAY_MS;

@@ -31,8 +31,8 @@ begin(Target *target, Passage passage)
 }
 
 void
-target_land(Target *target, const Chain *chain, guint count, const Proof *proof, LandingDone done,
-            gpointer data)
+target_land(Target *target, const Chain *chain, guint count, const GreenRun *proof,
+            LandingDone done, gpointer data)
 {
     Intent *intent = pb_new(intent);
 

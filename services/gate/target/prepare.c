@@ -6,13 +6,13 @@
 #include "target/held.h"
 #include "target/refusal.h"
 
-static Refusal *
+static TaskUpdate *
 refuse(const Task *task, const char *summary)
 {
     return refusal_fail(task, FAILURE__CAUSE__CONFLICT, summary, "");
 }
 
-static Refusal *
+static TaskUpdate *
 accept(const Held *held, const Task *task, const char *kind, const char *onto, const char *commit,
        GError **error)
 {
@@ -22,7 +22,7 @@ accept(const Held *held, const Task *task, const char *kind, const char *onto, c
     if (!mirror_set_ref(held->mirror, ref, commit, error))
         return NULL;
 
-    Refusal *prepared = refusal_new(task->id, NULL, INPUT__KIND__PREPARED);
+    TaskUpdate *prepared = refusal_new(task->id, NULL, INPUT__KIND__PREPARED);
     Attempt *attempt = prepared->input->attempt = pb_new(attempt);
 
     pb_set(&attempt->onto, onto);
@@ -31,7 +31,7 @@ accept(const Held *held, const Task *task, const char *kind, const char *onto, c
     return prepared;
 }
 
-static Refusal *
+static TaskUpdate *
 prepare_branch(const Held *held, const Task *task, GError **error)
 {
     const char *commit = task->brief->commit;
@@ -68,7 +68,7 @@ history_with(const Held *held, const char *task, GError **error)
 }
 
 /* A commit on the merge, with the tree from before it: merging that takes the change out. */
-static Refusal *
+static TaskUpdate *
 prepare_revert(const Held *held, const Task *task, GError **error)
 {
     g_autoptr(History) history = history_with(held, task->brief->reverts, error);
@@ -104,8 +104,8 @@ run(gconstpointer data, GError **error)
         return NULL;
     for (gsize i = 0; i < request->n_tasks; i++) {
         const Task *task = request->tasks[i];
-        Refusal *input = text_is_empty(task->brief->commit) ? prepare_revert(held, task, error)
-                                                            : prepare_branch(held, task, error);
+        TaskUpdate *input = text_is_empty(task->brief->commit) ? prepare_revert(held, task, error)
+                                                               : prepare_branch(held, task, error);
 
         if (input == NULL)
             return NULL;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "git/source.h"
-#include "line.pb-c.h"
 #include "night.pb-c.h"
-#include "target/target.h"
+#include "repo_state.pb-c.h"
+#include "target.h"
 
 /* Why an activity is not going on, and when it is tried again. */
 typedef struct {
@@ -24,7 +24,7 @@ typedef enum { PASSAGE_NONE, PASSAGE_SEAL, PASSAGE_SIGNAL, PASSAGE_COMMIT, PASSA
 typedef struct {
     Phase phase;
     Intent *intent; /* NULL when CI is only asked about `commit` */
-    Proof *proof;
+    GreenRun *proof;
     char *commit;
     gint64 staged_at, ran_at; /* the latter: when CI was last seen at work, or else the former */
     LandingDone done;
@@ -72,7 +72,7 @@ GPtrArray *target_tasks(const Target *target, Txn *txn, Task__State state);
 const char *lines_tip(Txn *txn, const Target *target, Mode mode);
 
 /* Starts a look at the target if one is called for. Returns whether the lines are up to date. */
-gboolean lines_step(Target *target, Txn *txn, const Line *line);
+gboolean lines_step(Target *target, Txn *txn, const RepoState *line);
 
 void lines_store(Txn *txn, const Target *target, const Synced *synced);
 

@@ -78,7 +78,7 @@ target_queue(Target *target, Txn *txn, const char **out_base)
 }
 
 static const Task *
-gating_task_under(const Target *target, Txn *txn, const Refusal *refusal)
+gating_task_under(const Target *target, Txn *txn, const TaskUpdate *refusal)
 {
     g_autoptr(GPtrArray) gating = target_tasks(target, txn, TASK__STATE__GATING);
 
@@ -91,7 +91,7 @@ gating_task_under(const Target *target, Txn *txn, const Refusal *refusal)
 
 /* A branch waits for the one under it while that may still land, and shares its hold. */
 static gboolean
-waits_its_turn(Target *target, Txn *txn, const Task *task, const Refusal *refusal)
+waits_its_turn(Target *target, Txn *txn, const Task *task, const TaskUpdate *refusal)
 {
     const Task *under = *refusal->stacked_on ? gating_task_under(target, txn, refusal) : NULL;
 
@@ -112,7 +112,7 @@ target_refuse(Target *target, Txn *txn, const Chain *chain)
     guint gone = 0;
 
     for (gsize i = 0; i < chain->n_refusals; i++) {
-        const Refusal *refusal = chain->refusals[i];
+        const TaskUpdate *refusal = chain->refusals[i];
         const Task *task = txn_get(txn, task, refusal->task);
 
         if (task == NULL || task->state != TASK__STATE__GATING || task->attempt == NULL ||

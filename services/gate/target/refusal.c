@@ -6,10 +6,10 @@
 #define MOST_PATHS 8
 #define MOST_EVIDENCE 3000
 
-Refusal *
+TaskUpdate *
 refusal_new(const char *task, const char *attempt, Input__Kind kind)
 {
-    Refusal *refusal = pb_new(refusal);
+    TaskUpdate *refusal = pb_new(task_update);
 
     pb_set(&refusal->task, task);
     pb_set(&refusal->attempt, attempt);
@@ -18,10 +18,10 @@ refusal_new(const char *task, const char *attempt, Input__Kind kind)
     return refusal;
 }
 
-Refusal *
+TaskUpdate *
 refusal_fail(const Task *task, Failure__Cause cause, const char *summary, const char *evidence)
 {
-    Refusal *refusal =
+    TaskUpdate *refusal =
         refusal_new(task->id, task->attempt ? task->attempt->commit : NULL, INPUT__KIND__FAIL);
     Failure *failure = refusal->input->failure = pb_new(failure);
     g_autofree char *excerpt = text_tail(evidence, MOST_EVIDENCE);
@@ -33,10 +33,10 @@ refusal_fail(const Task *task, Failure__Cause cause, const char *summary, const 
     return refusal;
 }
 
-Refusal *
+TaskUpdate *
 refusal_ask(const char *task, const char *attempt, Wait wait, const char *reason)
 {
-    Refusal *refusal = refusal_new(task, attempt, INPUT__KIND__ASK);
+    TaskUpdate *refusal = refusal_new(task, attempt, INPUT__KIND__ASK);
 
     refusal->input->wait = wait;
     pb_set(&refusal->input->reason, reason);

@@ -6,11 +6,11 @@
 #include <glib.h>
 
 /* `attempt` may be NULL. */
-Refusal *refusal_new(const char *task, const char *attempt, Input__Kind kind);
+TaskUpdate *refusal_new(const char *task, const char *attempt, Input__Kind kind);
 
-Refusal *refusal_fail(const Task *task, Failure__Cause cause, const char *summary,
-                      const char *evidence);
-Refusal *refusal_ask(const char *task, const char *attempt, Wait wait, const char *reason);
+TaskUpdate *refusal_fail(const Task *task, Failure__Cause cause, const char *summary,
+                         const char *evidence);
+TaskUpdate *refusal_ask(const char *task, const char *attempt, Wait wait, const char *reason);
 
 /* `before`, then "a, b, c and 4 more", then `after`. */
 char *refusal_words(const char *before, const GPtrArray *paths, const char *after);

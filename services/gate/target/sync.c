@@ -118,7 +118,7 @@ sync_lines(const Held *held, gboolean opening, GError **error)
         return NULL;
     if (!follow_branch(held, synced, error))
         return NULL;
-    synced->lines = pb_new(lines);
+    synced->lines = pb_new(branch_tips);
     read_tip(held, MODE__MERGE, &synced->lines->target);
     read_tip(held, MODE__DIFF, &synced->lines->diff);
     read_tip(held, MODE__BRANCH, &synced->lines->branch);

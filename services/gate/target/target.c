@@ -109,12 +109,12 @@ static gboolean
 take_line(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {
     const Target *target = data;
-    Line *line = txn_get(txn, line, target->name);
+    RepoState *line = txn_get(txn, repo_state, target->name);
     g_autofree char *url = mirror_url(target->name);
 
     if (line != NULL && !lease_is_free(txn, line->lease))
         return TRUE;
-    line = txn_edit(txn, line, target->name);
+    line = txn_edit(txn, repo_state, target->name);
     lease_take(txn, &line->lease);
     pb_set(&line->repo, target->name);
     pb_set(&line->url, url);
@@ -138,7 +138,7 @@ static TargetState
 advance(Target *target)
 {
     g_autoptr(Txn) txn = txn_begin(service_store(target->service));
-    const Line *line = txn_get(txn, line, target->name);
+    const RepoState *line = txn_get(txn, repo_state, target->name);
 
     if (line == NULL)
         return TARGET_WAITING;
@@ -158,7 +158,7 @@ target_step(Target *target)
     const RepoConfig *repo = config_repo(service_config(target->service), target->name);
     g_autoptr(Txn) txn = txn_begin(service_store(target->service));
     const Night *night = txn_get(txn, night, STORE_CURRENT);
-    const Line *line = txn_get(txn, line, target->name);
+    const RepoState *line = txn_get(txn, repo_state, target->name);
     gboolean is_mine = line != NULL && lease_is_mine(txn, line->lease);
     gboolean is_free = !is_mine && (line == NULL || lease_is_free(txn, line->lease));
 

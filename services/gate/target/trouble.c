@@ -96,7 +96,7 @@ show(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {
     static const Trouble none;
     const Target *target = data;
-    const Line *line = txn_get(txn, line, target->name);
+    const RepoState *line = txn_get(txn, repo_state, target->name);
     gboolean lanes_wait = target->opened_at == 0 || (line != NULL && line->stale);
     gboolean reviews_wait = line == NULL || !g_str_equal(line->night, target->night);
 

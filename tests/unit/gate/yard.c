@@ -76,7 +76,7 @@ run(const Yard *yard, const JobKind *kind, TargetRequest *request)
 static char *
 line_tip(const Yard *yard)
 {
-    const Lines *lines = yard->synced->lines;
+    const BranchTips *lines = yard->synced->lines;
 
     if (yard->repo->mode >= MODE__MERGE)
         return lines->target;
@@ -171,7 +171,7 @@ yard_seal(const Yard *yard, Task **tasks)
     pb_autofree Chain *chain = yard_chain(yard, tasks);
     TargetRequest request = TARGET_REQUEST__INIT;
     Intent intent = INTENT__INIT;
-    Proof proof = PROOF__INIT;
+    GreenRun proof = GREEN_RUN__INIT;
 
     g_assert_null(tasks[chain->n_links]);
     intent.mode = yard->repo->mode;

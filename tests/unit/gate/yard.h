@@ -1,7 +1,7 @@
 /* A real repository and its mirror, on which the target's jobs are run without a service. */
 #pragma once
 
-#include "target/target.h"
+#include "target.h"
 
 typedef struct {
     char *folder;

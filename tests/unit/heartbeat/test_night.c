@@ -98,7 +98,7 @@ step_lane(Sim *sim, SimLane *lane)
 static void
 step_gate(Sim *sim)
 {
-    Line *line = sim->world->line;
+    RepoState *line = sim->world->line;
 
     if (sim->gate_is_jammed || first_in(sim, TASK__STATE__GATING) == NULL)
         return;

@@ -28,7 +28,7 @@ world_new(void)
 
     world->config = default_config();
     world->night = pb_new(night);
-    world->line = pb_new(line);
+    world->line = pb_new(repo_state);
     pb_set(&world->night->id, "tonight");
     pb_set(&world->line->repo, "app");
     pb_set(&world->line->night, "tonight");

@@ -7,7 +7,7 @@ typedef struct {
     gint64 now;
     Config *config;
     Night *night;
-    Line *line;
+    RepoState *line;
     guint reserve;
     GPtrArray *tasks, *runs, *activities, *lines, *agents, *alerts, *disks, *mishaps, *probes;
     Courses *courses;

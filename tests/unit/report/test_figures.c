@@ -295,7 +295,7 @@ test_unproved(void)
     const char *const names[] = { "sharp", "blind", "removed" };
 
     for (guint i = 0; i < G_N_ELEMENTS(names); i++) {
-        CheckProof *proof = pb_new(check_proof);
+        CheckRecord *proof = pb_new(check_record);
 
         pb_set(&proof->repo, repo->name);
         pb_set(&proof->check, names[i]);

@@ -1,9 +1,10 @@
 /*
  * One repository's lines, in the service: the lease, the mirror, and the way from a green chain to
- * the user's target. It writes Line's repo, lease, url, ref, tip and stale, and no other field.
+ * the user's target. It writes RepoState's repo, lease, url, ref, tip and stale, and no other
+ * field.
  *
  * It puts on and lifts the holds for which target_owns_hold() is true, opens and clears its own
- * alerts, and runs its own jobs, so it keeps Line.tip fresh while checks run.
+ * alerts, and runs its own jobs, so it keeps RepoState.tip fresh while checks run.
  */
 #pragma once
 
@@ -35,8 +36,8 @@ TargetState target_step(Target *target);
 /*
  * The gating tasks that may go into the next chain, lent by `txn`: oldest first, but a stacked
  * branch after the one under it. They are all for one line, whose tip is lent as `*out_base`. That
- * is Line.tip unless their briefs ask for a lesser mode than the repository's. Tasks with a hold
- * that target_owns_hold() denies are included. Free the array.
+ * is RepoState.tip unless their briefs ask for a lesser mode than the repository's. Tasks with a
+ * hold that target_owns_hold() denies are included. Free the array.
  */
 GPtrArray *target_queue(Target *target, Txn *txn, const char **out_base);
 
@@ -69,7 +70,7 @@ typedef void (*LandingDone)(gpointer data, const Landing *landing);
  * the store has the outcome; that can take long, while CI runs or the user is in a rebase.
  * Receipts change the commits' ids but not their trees: build later links again on the new tip.
  */
-void target_land(Target *target, const Chain *chain, guint count, const Proof *proof,
+void target_land(Target *target, const Chain *chain, guint count, const GreenRun *proof,
                  LandingDone done, gpointer data);
 
 /*
