@@ -196,12 +196,12 @@ lines_step(Target *target, Txn *txn, const RepoState *line)
     const gint64 now = clock_monotonic();
     gboolean opening = target->opened_at == 0 || now - target->opened_at > DAY_MS;
     gboolean is_due =
-        opening || target->seen == NULL || target->looking.tries > 0 ||
+        opening || target->seen == NULL || target->looking.retry.count > 0 ||
         (source_is_remote(target->repo) ? line->stale || now - target->seen_at > REMOTE_LOOK_MS
                                         : has_moved(target->seen));
 
     if (is_due) {
-        if (trouble_is_due(&target->looking))
+        if (backoff_is_over(&target->looking.retry))
             look(target, txn, opening);
         return FALSE;
     }

@@ -177,7 +177,7 @@ ask_ci(Target *target)
     request.staged = target->passage.staged_at != 0;
     if (request.github == NULL)
         finish(target, (Landing){ LANDING_AGAIN, .summary = "CI is no longer required" });
-    else if (trouble_is_due(&target->landing))
+    else if (backoff_is_over(&target->landing.retry))
         target_start_job(target, &signal_job, request, settle_signal);
 }
 
@@ -231,7 +231,7 @@ publish(Target *target, const Intent *intent)
     if (pb_equal(intent, target->passage.intent))
         target->passage.phase = PASSAGE_PUBLISH;
     request.intent = (Intent *)intent;
-    if (trouble_is_due(&target->landing))
+    if (backoff_is_over(&target->landing.retry))
         target_start_job(target, &publish_job, request, settle_publish);
 }
 

@@ -5,15 +5,7 @@
 #include "night.pb-c.h"
 #include "repo_state.pb-c.h"
 #include "target.h"
-
-/* Why an activity is not going on, and when it is tried again. */
-typedef struct {
-    Wait wait; /* for the tasks; WAIT__NOTHING if they need not know */
-    char *reason;
-    gboolean alarming;
-    guint tries;
-    gint64 due_at;
-} Trouble;
+#include "trouble.h"
 
 /* Takes a job's result or its error. Returns FALSE if the store is away, to be called again. */
 typedef gboolean (*Settle)(Target *target, gconstpointer result, const GError *error);
@@ -96,7 +88,6 @@ void trouble_wait(Target *target, Trouble *trouble, Wait wait, const char *reaso
                   gint64 longest_ms);
 void trouble_from_error(Target *target, Trouble *trouble, const GError *error);
 void trouble_end(Target *target, Trouble *trouble);
-gboolean trouble_is_due(const Trouble *trouble);
 
 /* Makes holds and alerts agree with the troubles. */
 void troubles_show(Target *target);

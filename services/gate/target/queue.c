@@ -71,7 +71,7 @@ target_queue(Target *target, Txn *txn, const char **out_base)
     }
     if (target->has_unprepared) {
         g_ptr_array_set_size(queue, 0);
-        if (target->settle == NULL && trouble_is_due(&target->looking))
+        if (target->settle == NULL && backoff_is_over(&target->looking.retry))
             service_wake(target->service);
     }
     return queue;

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "store/alerts.h"
 #include "store/tasks.h"
 
 /* One failure may be a job that was killed. */
@@ -21,17 +20,14 @@ target_owns_hold(Wait wait)
 void
 trouble_wait(Target *target, Trouble *trouble, Wait wait, const char *reason, gint64 longest_ms)
 {
-    gint64 pause_ms = SECOND_MS << MIN(trouble->tries, 20);
+    /* Keep the first reason. A server may word it differently each time, and each change would
+     * be an event. */
+    gboolean is_same = trouble->reason != NULL && trouble->wait == wait && wait != WAIT__NOTHING;
 
-    /* The first words stay: a server's can differ each time, and each change is an event. */
-    if (trouble->reason == NULL || trouble->wait != wait || wait == WAIT__NOTHING) {
-        text_set(&trouble->reason, reason);
-    }
-    trouble->wait = wait;
+    trouble_set(trouble, wait, is_same ? NULL : reason, SECOND_MS, longest_ms);
     trouble->alarming = wait == WAIT__TARGET_REFUSES;
-    trouble->tries++;
-    /* Steps come once a second, and one that is a moment early should not cost another. */
-    trouble->due_at = clock_monotonic() + MIN(pause_ms, longest_ms) - SECOND_MS / 10;
+    /* Steps come once a second. Without this slack, a slightly early one would add a second. */
+    trouble->retry.until -= SECOND_MS / 10;
     target->troubles_changed = TRUE;
 }
 
@@ -40,9 +36,9 @@ trouble_from_error(Target *target, Trouble *trouble, const GError *error)
 {
     /* Looks at a CI that was merely busy were no failures. */
     if (trouble->wait == WAIT__CI)
-        trouble->tries = 0;
+        trouble->retry.count = 0;
 
-    gboolean persists = trouble->tries + 1 >= TRIES_BEFORE_ALARM;
+    gboolean persists = trouble->retry.count + 1 >= TRIES_BEFORE_ALARM;
     gboolean disk_is_full = error_tells_of_full_disk(error->message);
     Wait wait = WAIT__NOTHING;
 
@@ -59,14 +55,7 @@ void
 trouble_end(Target *target, Trouble *trouble)
 {
     target->troubles_changed |= trouble->wait != WAIT__NOTHING || trouble->alarming;
-    g_free(trouble->reason);
-    *trouble = (Trouble){ 0 };
-}
-
-gboolean
-trouble_is_due(const Trouble *trouble)
-{
-    return clock_monotonic() >= trouble->due_at;
+    trouble_clear(trouble);
 }
 
 static void
@@ -78,17 +67,6 @@ hold_all(Txn *txn, const Target *target, Task__State state, const Trouble *troub
         if (task->wait == WAIT__NOTHING || target_owns_hold(task->wait))
             tasks_hold(txn, service_config(target->service), task, trouble->wait,
                        trouble->wait != WAIT__NOTHING ? trouble->reason : "");
-}
-
-static void
-show_alert(Txn *txn, const Target *target, const char *rule, const Trouble *trouble)
-{
-    if (!trouble->alarming) {
-        alerts_clear(txn, rule, target->name);
-        return;
-    }
-    alerts_open(txn, wait_needs_person(trouble->wait) ? ALERT__KIND__PERSON : ALERT__KIND__FAULT,
-                rule, target->name, "%s", trouble->reason);
 }
 
 static gboolean
@@ -104,8 +82,8 @@ show(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
              target->looking.wait != WAIT__NOTHING ? &target->looking : &target->landing);
     hold_all(txn, target, TASK__STATE__QUEUED, lanes_wait ? &target->looking : &none);
     hold_all(txn, target, TASK__STATE__REVIEWING, reviews_wait ? &target->looking : &none);
-    show_alert(txn, target, "target-unreadable", &target->looking);
-    show_alert(txn, target, "cannot-land", &target->landing);
+    trouble_write_alert(&target->looking, txn, "target-unreadable", target->name, "");
+    trouble_write_alert(&target->landing, txn, "cannot-land", target->name, "");
     return TRUE;
 }
 
