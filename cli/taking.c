@@ -85,7 +85,7 @@ find_task(Cli *cli, const Config *config, const char *id, Taking *taking, GError
 static char *
 line_tip(const char *mirror, Mode mode)
 {
-    return gitcmd_read(mirror, ARGV("rev-parse", "--verify", mirror_line(mode)), NULL);
+    return gitcmd_read(mirror, ARGV("rev-parse", "--verify", mirror_branch_ref(mode)), NULL);
 }
 
 static gboolean
@@ -97,7 +97,7 @@ find_delivered(const RepoConfig *repo, Taking *taking)
 
     if (tip == NULL)
         tip = line_tip(mirror, wants_branch ? MODE__DIFF : MODE__BRANCH);
-    return found(taking, repo, tip != NULL ? mirror_line(MODE__MERGE) : NULL, tip);
+    return found(taking, repo, tip != NULL ? mirror_branch_ref(MODE__MERGE) : NULL, tip);
 }
 
 gboolean

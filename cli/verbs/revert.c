@@ -53,7 +53,7 @@ look_in(Cli *cli, const History *history, const RepoConfig *repo, const char *ta
     if (history == NULL)
         return FALSE;
 
-    Standing standing = history_standing(history, task, "", &merge);
+    HistoryStanding standing = history_standing(history, task, "", &merge);
 
     if (standing == STANDING_REVERTED)
         return fail(error, ERROR_INVALID, "%s was already reverted, by %.10s", task,

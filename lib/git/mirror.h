@@ -26,7 +26,7 @@ char *mirror_path(const char *repo);
 char *mirror_url(const char *repo);
 
 /* The ref of the line on which work in `mode` is put. */
-const char *mirror_line(Mode mode);
+const char *mirror_branch_ref(Mode mode);
 
 typedef struct Mirror Mirror;
 

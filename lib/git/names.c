@@ -45,7 +45,7 @@ mirror_url(const char *repo)
 }
 
 const char *
-mirror_line(Mode mode)
+mirror_branch_ref(Mode mode)
 {
     if (mode == MODE__DIFF || mode == MODE__RESEARCH)
         return "refs/lines/diff";

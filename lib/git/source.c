@@ -69,7 +69,7 @@ source_upstream(const RepoConfig *repo, GError **error)
         upstream->folder = site_state() != NULL ? mirror_path(repo->name) : g_strdup("");
         upstream->remote = g_strdup(repo->url);
         upstream->ref = g_strconcat("refs/heads/", repo->target, NULL);
-        upstream->tracking = g_strdup(mirror_line(MODE__PUSH));
+        upstream->tracking = g_strdup(mirror_branch_ref(MODE__PUSH));
         return g_steal_pointer(&upstream);
     }
 

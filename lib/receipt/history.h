@@ -57,18 +57,18 @@ typedef enum {
     STANDING_UNPROVED, /* the commit is there, but is not the gate's merge of this task */
     STANDING_REVERTED,
     STANDING_LANDED,
-} Standing;
+} HistoryStanding;
 
 /*
  * The one answer to "has it landed?". `commit` is the merge that the store recorded; empty, any
  * merge of the task counts. `out_entry` may be NULL, and gets NULL for STANDING_ABSENT.
  */
-Standing history_standing(const History *history, const char *task, const char *commit,
-                          const HistoryEntry **out_entry);
+HistoryStanding history_standing(const History *history, const char *task, const char *commit,
+                                 const HistoryEntry **out_entry);
 
 /* The same for one commit, reading only what came after it on the way to `tip`. */
 gboolean history_standing_at(const char *folder, const char *tip, const char *task,
-                             const char *commit, Standing *out_standing, GError **error);
+                             const char *commit, HistoryStanding *out_standing, GError **error);
 
 /* "landed", "reverted", "no longer on the target" and so on. */
-const char *history_standing_words(Standing standing);
+const char *history_standing_words(HistoryStanding standing);

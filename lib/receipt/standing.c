@@ -3,7 +3,7 @@
 #include "process/process.h"
 #include "receipt/history.h"
 
-Standing
+HistoryStanding
 history_standing(const History *history, const char *task, const char *commit,
                  const HistoryEntry **out_entry)
 {
@@ -21,7 +21,7 @@ history_standing(const History *history, const char *task, const char *commit,
 
 gboolean
 history_standing_at(const char *folder, const char *tip, const char *task, const char *commit,
-                    Standing *out_standing, GError **error)
+                    HistoryStanding *out_standing, GError **error)
 {
     g_autofree char *before = g_strdup_printf("^%s^1", commit);
     g_autoptr(History) history = history_read(folder, ARGV("--ignore-missing", tip, before), error);
@@ -33,7 +33,7 @@ history_standing_at(const char *folder, const char *tip, const char *task, const
 }
 
 const char *
-history_standing_words(Standing standing)
+history_standing_words(HistoryStanding standing)
 {
     static const char *const words[] = {
         [STANDING_ABSENT] = "no longer on the target",

@@ -128,7 +128,7 @@ list_if_proved(Sorting *sorting, Source *source, const History *history, Report_
                const char *commit)
 {
     const HistoryEntry *entry;
-    Standing standing = history_standing(history, row->task, commit, &entry);
+    HistoryStanding standing = history_standing(history, row->task, commit, &entry);
 
     if (standing != STANDING_LANDED && standing != STANDING_REVERTED)
         return FALSE;

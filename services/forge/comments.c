@@ -58,7 +58,7 @@ describe_receipt(const Receipt *receipt, const char *target)
 }
 
 char *
-comment_on_landed(const char *commit, Standing standing, const HistoryEntry *entry,
+comment_on_landed(const char *commit, HistoryStanding standing, const HistoryEntry *entry,
                   const char *target)
 {
     if (standing != STANDING_LANDED)

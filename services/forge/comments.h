@@ -9,5 +9,5 @@ char *comment_on_parked(const Task *task);
 char *comment_on_delivered(const Task *task);
 
 /* `entry` may be NULL unless the standing is STANDING_LANDED. */
-char *comment_on_landed(const char *commit, Standing standing, const HistoryEntry *entry,
+char *comment_on_landed(const char *commit, HistoryStanding standing, const HistoryEntry *entry,
                         const char *target);

@@ -96,8 +96,8 @@ history_of(Visit *visit, GError **error)
 
 /* The store's "landed" is only a reason to look: git decides. */
 static gboolean
-verify(Visit *visit, Ticket *ticket, const char *task, const char *commit, Standing *out_standing,
-       GError **error)
+verify(Visit *visit, Ticket *ticket, const char *task, const char *commit,
+       HistoryStanding *out_standing, GError **error)
 {
     g_autofree char *absent = g_strdup_printf("%s %d", commit, STANDING_ABSENT);
     const HistoryEntry *entry = NULL;
@@ -145,7 +145,7 @@ take_in(Visit *visit, const Issue *issue, Move *move, GError **error)
         return FALSE;
 
     const HistoryEntry *entry = find_landing(visit->history, move->brief);
-    Standing standing;
+    HistoryStanding standing;
 
     if (entry == NULL)
         return TRUE;
@@ -173,7 +173,7 @@ answer(Visit *visit, const Matter *matter, const Issue *issue, Move *move, GErro
 
     for (gsize i = 0; issue->open && i < matter->n_tasks; i++) {
         const Task *task = matter->tasks[i];
-        Standing standing = STANDING_UNPROVED;
+        HistoryStanding standing = STANDING_UNPROVED;
 
         if (task->state == TASK__STATE__DELIVERED
                 ? !tell_of_delivery(visit, move->ticket, task, error)

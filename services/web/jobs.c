@@ -127,7 +127,7 @@ run_standing(gconstpointer data, GError **error)
     if (history == NULL)
         return NULL;
 
-    Standing standing = history_standing(history, task->id, task->commit, NULL);
+    HistoryStanding standing = history_standing(history, task->id, task->commit, NULL);
 
     return answer_with(standing == STANDING_LANDED ? "" : history_standing_words(standing));
 }

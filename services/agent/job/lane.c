@@ -31,8 +31,8 @@ acquire(const Config *config, const RepoState *line, GError **error)
 }
 
 static gboolean
-find_standing(const Bench *bench, const LaneOrder__Dependency *dependency, Standing *out_standing,
-              GError **error)
+find_standing(const Bench *bench, const LaneOrder__Dependency *dependency,
+              HistoryStanding *out_standing, GError **error)
 {
     const RepoState *line = dependency->line;
     const gboolean is_here = g_str_equal(line->repo, bench->order->line->repo);
@@ -52,7 +52,7 @@ confirm_dependencies(const Bench *bench, LaneReport *report, GError **error)
 {
     for (gsize i = 0; i < bench->order->n_dependencies && report->input == NULL; i++) {
         const LaneOrder__Dependency *dependency = bench->order->dependencies[i];
-        Standing standing = STANDING_LANDED;
+        HistoryStanding standing = STANDING_LANDED;
 
         if (dependency->task->state == TASK__STATE__LANDED && dependency->line != NULL &&
             config_repo(bench->order->config, dependency->line->repo) != NULL &&

@@ -78,7 +78,7 @@ static gboolean
 follow_line(const Held *held, Mode mode, const char *from, const char *to, Synced *synced,
             GError **error)
 {
-    g_autofree char *line = mirror_resolve(held->mirror, mirror_line(mode));
+    g_autofree char *line = mirror_resolve(held->mirror, mirror_branch_ref(mode));
 
     if (line == NULL)
         return TRUE;
@@ -88,9 +88,9 @@ follow_line(const Held *held, Mode mode, const char *from, const char *to, Synce
     if (tip == NULL)
         return FALSE;
     if (g_str_equal(tip, to)) /* The user has taken all of it. */
-        return mirror_set_ref(held->mirror, mirror_line(mode), NULL, error);
+        return mirror_set_ref(held->mirror, mirror_branch_ref(mode), NULL, error);
     return held_keep(held, line, tip, error) &&
-           mirror_set_ref(held->mirror, mirror_line(mode), tip, error);
+           mirror_set_ref(held->mirror, mirror_branch_ref(mode), tip, error);
 }
 
 gboolean
@@ -134,7 +134,7 @@ follow_noted_branch(const Held *held)
 gboolean
 follow_branch(const Held *held, Synced *synced, GError **error)
 {
-    g_autofree char *line = mirror_resolve(held->mirror, mirror_line(MODE__BRANCH));
+    g_autofree char *line = mirror_resolve(held->mirror, mirror_branch_ref(MODE__BRANCH));
     g_autofree char *branch = line != NULL ? follow_noted_branch(held) : NULL;
 
     if (branch == NULL || held->repo->path == NULL)
@@ -147,6 +147,6 @@ follow_branch(const Held *held, Synced *synced, GError **error)
         return found != NULL;
     pb_append(synced, notices,
               g_strdup_printf("%s was deleted, so later tasks build on the target alone", branch));
-    return mirror_set_ref(held->mirror, mirror_line(MODE__BRANCH), NULL, error) &&
+    return mirror_set_ref(held->mirror, mirror_branch_ref(MODE__BRANCH), NULL, error) &&
            forget_branches(held, "", error);
 }

@@ -72,9 +72,9 @@ held_close(Held *held)
 char *
 held_tip(const Held *held, Mode mode)
 {
-    char *tip = mirror_resolve(held->mirror, mirror_line(mode));
+    char *tip = mirror_resolve(held->mirror, mirror_branch_ref(mode));
 
-    return tip != NULL ? tip : mirror_resolve(held->mirror, mirror_line(MODE__MERGE));
+    return tip != NULL ? tip : mirror_resolve(held->mirror, mirror_branch_ref(MODE__MERGE));
 }
 
 gboolean

@@ -77,7 +77,7 @@ lines_store(Txn *txn, const Target *target, const Synced *synced)
     txn_put(txn, target->name, fresh);
     line = txn_put(txn, target->name, line);
     pb_set(&line->tip, tip);
-    pb_set(&line->ref, mirror_line(g_str_equal(tip, fresh->target) ? MODE__MERGE : mode));
+    pb_set(&line->ref, mirror_branch_ref(g_str_equal(tip, fresh->target) ? MODE__MERGE : mode));
     /* The board may have asked for a look while this one was under way. */
     line->stale = line->stale && has_moved(synced);
     txn_emit(txn, EVENT_REPO_STATE, target->name, "%s is at %.10s", target->repo->target,

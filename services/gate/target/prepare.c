@@ -60,7 +60,7 @@ static History *
 history_with(const Held *held, const char *task, GError **error)
 {
     g_autoptr(History) target =
-        history_read(mirror_folder(held->mirror), ARGV(mirror_line(MODE__MERGE)), error);
+        history_read(mirror_folder(held->mirror), ARGV(mirror_branch_ref(MODE__MERGE)), error);
 
     if (target == NULL || history_find(target, task) != NULL)
         return g_steal_pointer(&target);
@@ -77,7 +77,7 @@ prepare_revert(const Held *held, const Task *task, GError **error)
     if (history == NULL)
         return NULL;
 
-    Standing standing = history_standing(history, task->brief->reverts, "", &merge);
+    HistoryStanding standing = history_standing(history, task->brief->reverts, "", &merge);
     g_autofree char *why_not =
         g_strdup_printf("there is nothing to revert: %s is %s", task->brief->reverts,
                         history_standing_words(standing));

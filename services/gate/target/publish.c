@@ -56,7 +56,7 @@ deliver(const Held *held, const Intent *intent, Published *published, GError **e
             return FALSE;
     }
     return keep_deliveries(held, intent, error) &&
-           mirror_set_ref(held->mirror, mirror_line(intent->mode), tip, error) &&
+           mirror_set_ref(held->mirror, mirror_branch_ref(intent->mode), tip, error) &&
            mirror_set_ref(held->mirror, PUBLISHED, tip, error);
 }
 

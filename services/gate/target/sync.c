@@ -114,7 +114,7 @@ sync_lines(const Held *held, gboolean opening, GError **error)
     /* The target's ref moves last, so that the next sync finishes one that was killed. */
     if (g_strcmp0(known, tip) != 0 &&
         !((known == NULL || follow_target(held, known, tip, synced, error)) &&
-          mirror_set_ref(held->mirror, mirror_line(MODE__MERGE), tip, error)))
+          mirror_set_ref(held->mirror, mirror_branch_ref(MODE__MERGE), tip, error)))
         return NULL;
     if (!follow_branch(held, synced, error))
         return NULL;

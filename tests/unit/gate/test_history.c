@@ -9,7 +9,7 @@
 /* What becomes of the first of two tasks that landed as one batch. */
 static const struct Case {
     const char *name, *user;
-    Standing standing;
+    HistoryStanding standing;
     gboolean is_flawed;
 } cases[] = {
     { "untouched", "", STANDING_LANDED },
@@ -37,7 +37,7 @@ test_case(gconstpointer data)
     pb_autofree Published *published = yard_publish(yard, intent, NULL);
     const char *merge = intent->links[0]->commit;
     gboolean is_flawed = FALSE;
-    Standing bounded;
+    HistoryStanding bounded;
 
     yard_sh(yard, "%s", c->user);
 
