@@ -1,11 +1,13 @@
 #include "git/command.h"
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/site.h"
 #include "base/text.h"
 
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 static GStrv
 environment(const char *const *extra)
@@ -127,4 +129,14 @@ gitcmd_ask(const char *folder, const char *const *argv, GError **error)
     if (!gitcmd_run_to_end(&(ProcessSpec){ .argv = argv, .cwd = folder }, &result, error))
         return NULL;
     return result.status == 0 ? take_output(&result) : g_strdup("");
+}
+
+gboolean
+gitcmd_remove_ref_lock(const char *complaint, const char *commit)
+{
+    g_auto(GStrv) parts = g_regex_split_simple("Unable to create '(.*\\.lock)': File exists",
+                                               complaint, G_REGEX_RAW, 0);
+    g_autofree char *expected = g_strv_length(parts) > 1 ? files_read(parts[1]) : NULL;
+
+    return expected != NULL && g_str_has_prefix(expected, commit) && unlink(parts[1]) == 0;
 }

@@ -35,3 +35,9 @@ gboolean gitcmd_run_to_end(const ProcessSpec *spec, ProcessResult *out_result, G
  * so does a folder that is not there. NULL means that git gave no answer.
  */
 char *gitcmd_ask(const char *folder, const char *const *argv, GError **error);
+
+/*
+ * Removes the ref lock that git's `complaint` says is in the way, but only if the lock contains
+ * `commit`: a git of ours was then killed while writing it. Returns whether it removed one.
+ */
+gboolean gitcmd_remove_ref_lock(const char *complaint, const char *commit);

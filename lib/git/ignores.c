@@ -8,7 +8,7 @@
 #define LIST_NAME "ignore-files"
 
 gboolean
-ignores_adopt(const char *repository, const char *checkout, GError **error)
+ignores_record(const char *repository, const char *checkout, GError **error)
 {
     g_autofree char *usual = g_build_filename(g_get_user_config_dir(), "git", "ignore", NULL);
     g_autofree char *global = gitcmd_read(

@@ -4,7 +4,7 @@
 #include <glib.h>
 
 /* Notes in our bare `repository` which files hold those patterns for `checkout`. */
-gboolean ignores_adopt(const char *repository, const char *checkout, GError **error);
+gboolean ignores_record(const char *repository, const char *checkout, GError **error);
 
 /* Appends what those files say now, the strongest last. It starts no process. */
 void ignores_append(GString *patterns, const char *repository);

@@ -14,8 +14,8 @@ typedef struct {
     HistoryEntry entry;
     const char *body;
     gboolean is_octopus;
-    gboolean run_is_here; /* the commit that had its batch's run follows it */
-} Commit;
+    gboolean batch_is_complete; /* the commit that had its batch's run follows it */
+} HistoryCommit;
 
 struct History {
     char *folder;
@@ -61,7 +61,7 @@ history_free(History *history)
     g_free(history);
 }
 
-static Commit *
+static HistoryCommit *
 find(const History *history, const char *commit)
 {
     return commit != NULL ? g_hash_table_lookup(history->by_commit, commit) : NULL;
@@ -86,7 +86,7 @@ valid_text(History *history, const char *text)
 
 /* Why the receipt is not this commit's own, or NULL. */
 static const char *
-mismatch(const Commit *commit, const Receipt *receipt)
+mismatch(const HistoryCommit *commit, const Receipt *receipt)
 {
     const HistoryEntry *entry = &commit->entry;
 
@@ -100,7 +100,7 @@ mismatch(const Commit *commit, const Receipt *receipt)
 }
 
 static void
-read_claim(Commit *commit, const char *message)
+read_claim(HistoryCommit *commit, const char *message)
 {
     HistoryEntry *entry = &commit->entry;
     g_autoptr(GError) error = NULL;
@@ -117,7 +117,7 @@ read_claim(Commit *commit, const char *message)
 static void
 read_commit(History *history, char *record)
 {
-    Commit *commit = g_new0(Commit, 1);
+    HistoryCommit *commit = g_new0(HistoryCommit, 1);
     HistoryEntry *entry = &commit->entry;
 
     entry->commit = next_line(&record);
@@ -141,7 +141,7 @@ static void
 mark_reverted(const History *history, const char *id, const HistoryEntry *by)
 {
     g_autofree char *whole = g_strndup(id, GITCMD_ID_LENGTH);
-    Commit *reverted = find(history, whole);
+    HistoryCommit *reverted = find(history, whole);
 
     if (reverted != NULL)
         reverted->entry.reverted_by = by->commit;
@@ -151,7 +151,7 @@ mark_reverted(const History *history, const char *id, const HistoryEntry *by)
 static void
 follow_reverts(const History *history)
 {
-    FOR_EACH (Commit, commit, history->entries) {
+    FOR_EACH (HistoryCommit, commit, history->entries) {
         HistoryEntry *entry = &commit->entry;
 
         if (entry->reverted_by != NULL)
@@ -170,7 +170,8 @@ static void
 follow_reverted_attempts(const History *history)
 {
     FOR_EACH (HistoryEntry, entry, history->entries) {
-        const Commit *attempt = entry->receipt != NULL ? find(history, entry->parents[1]) : NULL;
+        const HistoryCommit *attempt =
+            entry->receipt != NULL ? find(history, entry->parents[1]) : NULL;
 
         if (attempt != NULL && entry->reverted_by == NULL)
             entry->reverted_by = attempt->entry.reverted_by;
@@ -178,17 +179,17 @@ follow_reverted_attempts(const History *history)
 }
 
 static void
-vouch_for_batch(const History *history, Commit *last)
+mark_batch_complete(const History *history, HistoryCommit *last)
 {
     const Receipt *run = last->entry.receipt;
-    Commit *commit = last;
+    HistoryCommit *commit = last;
 
     for (guint place = run->batch; place > 0 && commit != NULL; place--) {
         const Receipt *receipt = commit->entry.receipt;
 
         if (receipt == NULL || receipt->place != place || !g_str_equal(receipt->tested, run->tree))
             return;
-        commit->run_is_here = TRUE;
+        commit->batch_is_complete = TRUE;
         commit = find(history, commit->entry.parents[0]);
     }
 }
@@ -196,15 +197,15 @@ vouch_for_batch(const History *history, Commit *last)
 static void
 check_receipts(const History *history)
 {
-    FOR_EACH (Commit, commit, history->entries) {
+    FOR_EACH (HistoryCommit, commit, history->entries) {
         HistoryEntry *entry = &commit->entry;
 
         if (entry->receipt != NULL && entry->receipt->place == entry->receipt->batch)
-            vouch_for_batch(history, commit);
+            mark_batch_complete(history, commit);
     }
-    FOR_EACH (Commit, commit, history->entries) {
+    FOR_EACH (HistoryCommit, commit, history->entries) {
         HistoryEntry *entry = &commit->entry;
-        const Commit *before = find(history, entry->parents[0]);
+        const HistoryCommit *before = find(history, entry->parents[0]);
 
         if (entry->receipt == NULL)
             continue;
@@ -213,7 +214,7 @@ check_receipts(const History *history)
             pb_clear(&entry->receipt);
             continue;
         }
-        if (!commit->run_is_here)
+        if (!commit->batch_is_complete)
             entry->flaw = g_strdup("the tree that was tested for its batch is not in this history");
         if (!g_hash_table_contains(history->by_task, entry->task))
             g_hash_table_insert(history->by_task, entry->task, entry);
@@ -256,7 +257,7 @@ history_read(const char *folder, const char *const *revisions, GError **error)
         next = record + strlen(record) + 1;
         read_commit(history, record);
     }
-    for (Commit *commit = history->entries->len > 0 ? history->entries->pdata[0] : NULL;
+    for (HistoryCommit *commit = history->entries->len > 0 ? history->entries->pdata[0] : NULL;
          commit != NULL; commit = find(history, commit->entry.parents[0]))
         commit->entry.first_parent = TRUE;
     check_receipts(history);
@@ -340,7 +341,7 @@ history_measure(History *history, gint64 since_at, GError **error)
 {
     g_autoptr(GString) pairs = g_string_new(NULL);
     g_auto(ProcessResult) result = { 0 };
-    Commit *commit = NULL;
+    HistoryCommit *commit = NULL;
 
     FOR_EACH (HistoryEntry, entry, history->entries)
         if (entry->at + SECOND_MS > since_at && (entry->first_parent || entry->receipt != NULL))

@@ -43,7 +43,7 @@ closing_words(void)
 }
 
 static const GRegex *
-skipping_words(void)
+skip_ci_words(void)
 {
     static GRegex *regex;
 
@@ -59,7 +59,7 @@ receipt_safe_line(const char *text)
     g_autofree char *line = text_one_line(text, 200);
     g_autofree char *open = g_regex_replace(closing_words(), line, -1, 0, "\\1 issue \\2", 0, NULL);
 
-    return g_regex_replace(skipping_words(), open, -1, 0, "(\\1)", 0, NULL);
+    return g_regex_replace(skip_ci_words(), open, -1, 0, "(\\1)", 0, NULL);
 }
 
 gboolean

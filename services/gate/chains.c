@@ -1,8 +1,8 @@
 #include "chains.h"
 
 #include "faults.h"
+#include "merge/chain.h"
 #include "news.h"
-#include "target/chain.h"
 
 #define MOST_CHAINS 32
 

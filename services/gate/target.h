@@ -12,10 +12,10 @@
 #include "service/service.h"
 
 /* For ServiceClass.jobs. */
-extern const JobKind chain_job, sync_job, prepare_job, seal_job, signal_job, publish_job,
+extern const JobKind chain_job, sync_job, prepare_job, receipts_job, ci_job, publish_job,
     upkeep_job;
 #define TARGET_JOBS                                                                                \
-    &chain_job, &sync_job, &prepare_job, &seal_job, &signal_job, &publish_job, &upkeep_job
+    &chain_job, &sync_job, &prepare_job, &receipts_job, &ci_job, &publish_job, &upkeep_job
 
 typedef struct Target Target;
 
@@ -70,7 +70,7 @@ typedef void (*LandingDone)(gpointer data, const Landing *landing);
  * the store has the outcome; that can take long, while CI runs or the user is in a rebase.
  * Receipts change the commits' ids but not their trees: build later links again on the new tip.
  */
-void target_land(Target *target, const Chain *chain, guint count, const GreenRun *proof,
+void target_land(Target *target, const Chain *chain, guint count, const GreenRun *green_run,
                  LandingDone done, gpointer data);
 
 /*

@@ -1,4 +1,4 @@
-#include "yard.h"
+#include "repo_fixture.h"
 
 #include "base/list.h"
 
@@ -14,16 +14,16 @@ assert_refused(const Chain *chain, const char *task, Failure__Cause cause, const
 static void
 test_conflict_counts_only_against_the_target(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
-    pb_autofree Task *first = yard_task(yard, "first", NULL, "echo 1 > a");
-    pb_autofree Task *rival = yard_task(yard, "rival", NULL, "echo 2 > a");
-    pb_autofree Task *twin = yard_task(yard, "twin", NULL, "echo 1 > a");
-    pb_autofree Task *late = yard_task(yard, "late", NULL, "echo 2 > b");
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "");
+    pb_autofree Task *first = fixture_task(fixture, "first", NULL, "echo 1 > a");
+    pb_autofree Task *rival = fixture_task(fixture, "rival", NULL, "echo 2 > a");
+    pb_autofree Task *twin = fixture_task(fixture, "twin", NULL, "echo 1 > a");
+    pb_autofree Task *late = fixture_task(fixture, "late", NULL, "echo 2 > b");
 
-    yard_sh(yard, "echo 3 > b; save");
-    yard_sync(yard);
+    fixture_sh(fixture, "echo 3 > b; save");
+    fixture_sync(fixture);
 
-    pb_autofree Chain *chain = yard_chain(yard, TASKS(first, rival, twin, late));
+    pb_autofree Chain *chain = fixture_chain(fixture, TASKS(first, rival, twin, late));
 
     g_assert_cmpuint(chain->n_links, ==, 1);
     assert_refused(chain, "late", FAILURE__CAUSE__CONFLICT, "target: b");
@@ -32,13 +32,13 @@ test_conflict_counts_only_against_the_target(void)
 static void
 test_empty_merge_never_lands(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
-    pb_autofree Task *task = yard_task(yard, "same", NULL, "echo 1 > a");
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "");
+    pb_autofree Task *task = fixture_task(fixture, "same", NULL, "echo 1 > a");
 
-    yard_sh(yard, "echo 1 > a; save");
-    yard_sync(yard);
+    fixture_sh(fixture, "echo 1 > a; save");
+    fixture_sync(fixture);
 
-    pb_autofree Chain *chain = yard_chain(yard, TASKS(task));
+    pb_autofree Chain *chain = fixture_chain(fixture, TASKS(task));
 
     assert_refused(chain, "same", FAILURE__CAUSE__EMPTY, "changes nothing");
 }
@@ -47,23 +47,23 @@ test_empty_merge_never_lands(void)
 static void
 test_rules_apply_to_the_real_merge(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "seq 50 90 > b");
-    pb_autofree Task *scoped = yard_task(yard, "scoped", NULL, "echo 1 >> a");
-    pb_autofree Task *bold = yard_task(yard, "bold", NULL, "echo 1 >> b");
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "seq 50 90 > b");
+    pb_autofree Task *scoped = fixture_task(fixture, "scoped", NULL, "echo 1 >> a");
+    pb_autofree Task *bold = fixture_task(fixture, "bold", NULL, "echo 1 >> b");
 
     pb_append(scoped->brief, scope, g_strdup("a"));
-    pb_append(yard->repo, protect, g_strdup("ci/**"));
-    yard_sh(yard, "mkdir ci; mv a moved; mv b ci/b; save");
-    yard_sync(yard);
+    pb_append(fixture->repo, protect, g_strdup("ci/**"));
+    fixture_sh(fixture, "mkdir ci; mv a moved; mv b ci/b; save");
+    fixture_sync(fixture);
 
-    pb_autofree Chain *outside = yard_chain(yard, TASKS(scoped));
-    pb_autofree Chain *unapproved = yard_chain(yard, TASKS(bold));
+    pb_autofree Chain *outside = fixture_chain(fixture, TASKS(scoped));
+    pb_autofree Chain *unapproved = fixture_chain(fixture, TASKS(bold));
 
     assert_refused(outside, "scoped", FAILURE__CAUSE__OUT_OF_SCOPE, "scope: moved");
     g_assert_cmpint(unapproved->refusals[0]->input->wait, ==, WAIT__APPROVAL);
     pb_set(&bold->approved, bold->attempt->commit);
 
-    pb_autofree Chain *approved = yard_chain(yard, TASKS(bold));
+    pb_autofree Chain *approved = fixture_chain(fixture, TASKS(bold));
 
     g_assert_cmpuint(approved->n_links, ==, 1);
 }
@@ -92,7 +92,7 @@ static const struct {
 static void
 test_what_is_protected(void)
 {
-    g_autoptr(Yard) yard = yard_new(
+    g_autoptr(RepoFixture) fixture = fixture_new(
         MODE__MERGE,
         "mkdir real; ln -s real link; touch check.sh real/t js.sh test.js\n"
         "echo '{\"version\": \"1\", \"scripts\": {\"test\": \"sh js.sh && node test.js\"}}' > "
@@ -101,10 +101,10 @@ test_what_is_protected(void)
 
     check->run = g_strdup("sh check.sh a && link/t && npm test && make test");
     check->canary = g_strdup("echo broken > a");
-    pb_append(yard->repo, checks, check);
+    pb_append(fixture->repo, checks, check);
     for (gsize i = 0; i < G_N_ELEMENTS(protections); i++) {
-        pb_autofree Task *task = yard_task(yard, "task", NULL, protections[i].work);
-        pb_autofree Chain *chain = yard_chain(yard, TASKS(task));
+        pb_autofree Task *task = fixture_task(fixture, "task", NULL, protections[i].work);
+        pb_autofree Chain *chain = fixture_chain(fixture, TASKS(task));
 
         if (chain->n_refusals != (gsize)protections[i].protected)
             g_test_fail_printf("%s", protections[i].work);
@@ -114,74 +114,76 @@ test_what_is_protected(void)
 static void
 test_attributes_are_honoured(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "echo 'b -merge' > .gitattributes; mkdir -p d/e\n"
-                                                 "echo 'log merge=union' > d/.gitattributes\n"
-                                                 "echo start > d/e/log");
-    pb_autofree Task *logs = yard_task(yard, "logs", NULL, "echo task >> d/e/log");
-    pb_autofree Task *edits = yard_task(yard, "edits", NULL, "sed -i 1d b");
+    g_autoptr(RepoFixture) fixture =
+        fixture_new(MODE__MERGE, "echo 'b -merge' > .gitattributes; mkdir -p d/e\n"
+                                 "echo 'log merge=union' > d/.gitattributes\n"
+                                 "echo start > d/e/log");
+    pb_autofree Task *logs = fixture_task(fixture, "logs", NULL, "echo task >> d/e/log");
+    pb_autofree Task *edits = fixture_task(fixture, "edits", NULL, "sed -i 1d b");
 
-    yard_sh(yard, "echo user >> d/e/log; echo end >> b; save");
-    yard_sync(yard);
+    fixture_sh(fixture, "echo user >> d/e/log; echo end >> b; save");
+    fixture_sync(fixture);
 
-    pb_autofree Chain *chain = yard_chain(yard, TASKS(logs, edits));
+    pb_autofree Chain *chain = fixture_chain(fixture, TASKS(logs, edits));
 
     assert_refused(chain, "edits", FAILURE__CAUSE__CONFLICT, "target: b");
-    yard_sh(yard, "test \"$(git -C $M show %s:d/e/log | xargs)\" = 'start user task'",
-            chain->links[0]->tree);
+    fixture_sh(fixture, "test \"$(git -C $M show %s:d/e/log | xargs)\" = 'start user task'",
+               chain->links[0]->tree);
 }
 
 static void
 test_users_merge_driver_is_used(void)
 {
-    g_autoptr(Yard) yard = yard_new(
+    g_autoptr(RepoFixture) fixture = fixture_new(
         MODE__MERGE, "echo 'a merge=ours' > .gitattributes; git config merge.ours.driver true");
-    pb_autofree Task *task = yard_task(yard, "task", NULL, "echo task > a; echo task > b");
+    pb_autofree Task *task = fixture_task(fixture, "task", NULL, "echo task > a; echo task > b");
 
-    yard_sh(yard, "echo user > a; save");
-    g_assert_nonnull(yard_sync(yard));
+    fixture_sh(fixture, "echo user > a; save");
+    g_assert_nonnull(fixture_sync(fixture));
 
-    pb_autofree Intent *intent = yard_seal(yard, TASKS(task));
+    pb_autofree Intent *intent = fixture_intent(fixture, TASKS(task));
 
-    yard_sh(yard, "test $(git -C $M show %s:a) = user", intent->links[0]->tree);
+    fixture_sh(fixture, "test $(git -C $M show %s:a) = user", intent->links[0]->tree);
 }
 
 static void
 test_dropped_history_and_closing_words_stay_out(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
-    pb_autofree Task *closer = yard_task(yard, "Fixes #12", NULL, "echo 1 > c");
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "");
+    pb_autofree Task *closer = fixture_task(fixture, "Fixes #12", NULL, "echo 1 > c");
 
     pb_set(&closer->id, "closer");
-    yard_sh(yard, "echo key > secret; save dropped");
+    fixture_sh(fixture, "echo key > secret; save dropped");
 
-    pb_autofree Task *heir = yard_task(yard, "heir", yard_sync(yard), "echo 1 > d");
+    pb_autofree Task *heir = fixture_task(fixture, "heir", fixture_sync(fixture), "echo 1 > d");
 
-    yard_sh(yard, "git reset -q --hard HEAD^");
-    yard_sync(yard);
+    fixture_sh(fixture, "git reset -q --hard HEAD^");
+    fixture_sync(fixture);
 
-    pb_autofree Intent *intent = yard_seal(yard, TASKS(closer, heir));
+    pb_autofree Intent *intent = fixture_intent(fixture, TASKS(closer, heir));
 
-    yard_sh(yard,
-            "cd $M; tip=%s; test \"$(git ls-tree --name-only $tip | xargs)\" = 'a b c d'\n"
-            "test $(git rev-list --count $tip) = 5; test -z \"$(git log $tip | grep -e dropped -e "
-            "'#12')\"",
-            intent->links[1]->commit);
+    fixture_sh(
+        fixture,
+        "cd $M; tip=%s; test \"$(git ls-tree --name-only $tip | xargs)\" = 'a b c d'\n"
+        "test $(git rev-list --count $tip) = 5; test -z \"$(git log $tip | grep -e dropped -e "
+        "'#12')\"",
+        intent->links[1]->commit);
 }
 
 static void
 test_stacked_branch_needs_the_one_under_it(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "");
 
-    yard_sh(yard,
-            "git checkout -qb x/under; echo > c; save; git checkout -qb over; echo > d; save\n"
-            "git checkout -q --orphan alien; save; git checkout -q main");
+    fixture_sh(fixture,
+               "git checkout -qb x/under; echo > c; save; git checkout -qb over; echo > d; save\n"
+               "git checkout -q --orphan alien; save; git checkout -q main");
 
-    pb_autofree Task *over = yard_submit(yard, "over");
-    pb_autofree Task *under = yard_submit(yard, "x/under");
-    pb_autofree Task *alien = yard_submit(yard, "alien");
-    pb_autofree Chain *alone = yard_chain(yard, TASKS(over));
-    pb_autofree Chain *both = yard_chain(yard, TASKS(under, over));
+    pb_autofree Task *over = fixture_submit(fixture, "over");
+    pb_autofree Task *under = fixture_submit(fixture, "x/under");
+    pb_autofree Task *alien = fixture_submit(fixture, "alien");
+    pb_autofree Chain *alone = fixture_chain(fixture, TASKS(over));
+    pb_autofree Chain *both = fixture_chain(fixture, TASKS(under, over));
 
     g_assert_null(alien->attempt);
     g_assert_cmpuint(alone->n_links, ==, 0);
@@ -208,31 +210,31 @@ static void
 test_stale_bases_merge_as_git_does(gconstpointer seed)
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(GPOINTER_TO_UINT(seed));
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "seq 100 120 > b");
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "seq 100 120 > b");
     g_autoptr(GPtrArray) tasks = g_ptr_array_new_null_terminated(8, pb_free, TRUE);
     g_autoptr(GString) commits = g_string_new(NULL);
 
     for (int i = 0; i < 8; i++) {
         g_autofree char *work = random_edit(dice, i);
         g_autofree char *users = random_edit(dice, i + 11);
-        Task *task = yard_task(yard, "task", NULL, work);
+        Task *task = fixture_task(fixture, "task", NULL, work);
 
         g_ptr_array_add(tasks, task);
         g_string_append_printf(commits, " %s", task->attempt->commit);
         if (i % 2 == 1) {
-            yard_sh(yard, "%s; save", users);
-            yard_sync(yard);
+            fixture_sh(fixture, "%s; save", users);
+            fixture_sync(fixture);
         }
     }
 
-    pb_autofree Chain *chain = yard_chain(yard, (Task **)tasks->pdata);
+    pb_autofree Chain *chain = fixture_chain(fixture, (Task **)tasks->pdata);
 
     g_assert_cmpuint(chain->n_links, >, 2);
-    yard_sh(yard,
-            "cd ../lane; git checkout -q %s\n"
-            "for each in %s; do git merge -q --no-edit $each || git merge --abort; done\n"
-            "test $(git rev-parse HEAD^{tree}) = %s",
-            chain->onto, commits->str, chain->links[chain->n_links - 1]->tree);
+    fixture_sh(fixture,
+               "cd ../lane; git checkout -q %s\n"
+               "for each in %s; do git merge -q --no-edit $each || git merge --abort; done\n"
+               "test $(git rev-parse HEAD^{tree}) = %s",
+               chain->onto, commits->str, chain->links[chain->n_links - 1]->tree);
 }
 
 int

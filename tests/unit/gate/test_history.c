@@ -1,5 +1,5 @@
 /* lib/receipt's reading of git, on merges that the gate really made. */
-#include "yard.h"
+#include "repo_fixture.h"
 
 #include "process/process.h"
 #include "receipt/history.h"
@@ -30,18 +30,18 @@ static void
 test_case(gconstpointer data)
 {
     const struct Case *c = data;
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
-    pb_autofree Task *first = yard_task(yard, "first", NULL, "echo 1 > a");
-    pb_autofree Task *second = yard_task(yard, "second", NULL, "echo 2 > c");
-    pb_autofree Intent *intent = yard_seal(yard, TASKS(first, second));
-    pb_autofree Published *published = yard_publish(yard, intent, NULL);
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "");
+    pb_autofree Task *first = fixture_task(fixture, "first", NULL, "echo 1 > a");
+    pb_autofree Task *second = fixture_task(fixture, "second", NULL, "echo 2 > c");
+    pb_autofree Intent *intent = fixture_intent(fixture, TASKS(first, second));
+    pb_autofree Published *published = fixture_publish(fixture, intent, NULL);
     const char *merge = intent->links[0]->commit;
     gboolean is_flawed = FALSE;
     HistoryStanding bounded;
 
-    yard_sh(yard, "%s", c->user);
+    fixture_sh(fixture, "%s", c->user);
 
-    g_autoptr(History) history = history_read(yard->repo->path, ARGV("HEAD"), NULL);
+    g_autoptr(History) history = history_read(fixture->repo->path, ARGV("HEAD"), NULL);
     const GPtrArray *entries = history_entries(history);
     const HistoryEntry *entry;
 
@@ -50,7 +50,7 @@ test_case(gconstpointer data)
     g_assert_cmpint(is_flawed, ==, c->is_flawed);
     g_assert_cmpint(history_standing(history, "first", "", NULL), ==, c->standing);
     g_assert_cmpint(history_standing(history, "first", merge, &entry), ==, c->standing);
-    g_assert_true(history_standing_at(yard->repo->path, "HEAD", "first", merge, &bounded, NULL));
+    g_assert_true(history_standing_at(fixture->repo->path, "HEAD", "first", merge, &bounded, NULL));
     g_assert_cmpint(bounded, ==, c->standing);
     g_assert_cmpint(history_standing(history, "first", intent->old_tip, NULL), ==,
                     STANDING_UNPROVED);

@@ -1,9 +1,9 @@
 /* A git that is killed or has no room has refused nothing: the same intent is tried again. */
-#include "yard.h"
+#include "repo_fixture.h"
 
 #include "../shell.h"
 #include "base/error.h"
-#include "target/held.h"
+#include "sync/locked_mirror.h"
 
 #include <sys/mount.h>
 
@@ -17,11 +17,11 @@
     "git clone -q --bare . ../up; git -C ../up branch trunk; git remote add up ../up\n"            \
     "git fetch -q up; git branch -qu up/trunk"
 
-static const struct Way {
+static const struct Publishing {
     const char *name;
     Mode mode;
     const char *before, *then;
-} ways[] = {
+} publishings[] = {
     { "merge", MODE__MERGE, "", HAS_TASK("main") },
     { "merge-elsewhere", MODE__MERGE, "git checkout -qb mine", HAS_TASK("main") },
     { "branch", MODE__BRANCH, "", HAS_TASK("nightshift/2030-01-01") ONE_BRANCH },
@@ -32,71 +32,71 @@ static const struct Way {
 };
 
 static Intent *
-green_task(Yard *yard, const char *before)
+green_task(RepoFixture *fixture, const char *before)
 {
-    yard_sh(yard, "%s", before);
+    fixture_sh(fixture, "%s", before);
 
-    pb_autofree Task *task = yard_task(yard, "task", yard_sync(yard), WORK);
+    pb_autofree Task *task = fixture_task(fixture, "task", fixture_sync(fixture), WORK);
 
-    return yard_seal(yard, TASKS(task));
+    return fixture_intent(fixture, TASKS(task));
 }
 
 static void
-assert_done(const Yard *yard, const Intent *intent, const char *then)
+assert_done(const RepoFixture *fixture, const Intent *intent, const char *then)
 {
     g_autoptr(GError) error = NULL;
-    pb_autofree Published *published = yard_publish(yard, intent, &error);
+    pb_autofree Published *published = fixture_publish(fixture, intent, &error);
 
     g_assert_no_error(error);
     g_assert_cmpint(published->outcome, ==, PUBLISHED__OUTCOME__DONE);
-    yard_sh(yard, "%s\n" CLEAN, then);
+    fixture_sh(fixture, "%s\n" CLEAN, then);
 }
 
 static void
 test_any_git_may_be_killed(gconstpointer data)
 {
-    const struct Way *way = data;
+    const struct Publishing *publishing = data;
 
     for (guint nth = 1, was_killed = TRUE; was_killed; nth++) {
-        g_autoptr(Yard) yard = yard_new(way->mode, "");
-        pb_autofree Intent *intent = green_task(yard, way->before);
+        g_autoptr(RepoFixture) fixture = fixture_new(publishing->mode, "");
+        pb_autofree Intent *intent = green_task(fixture, publishing->before);
 
-        shell_kill_git(yard->folder, "*", nth);
+        shell_kill_git(fixture->folder, "*", nth);
 
-        pb_autofree Published *first = yard_publish(yard, intent, NULL);
+        pb_autofree Published *first = fixture_publish(fixture, intent, NULL);
 
-        was_killed = shell_spare_git(yard->folder);
+        was_killed = shell_spare_git(fixture->folder);
         g_assert_true(was_killed || nth > 1);
         if (first != NULL)
-            yard_sh(yard, "%s", way->then);
-        assert_done(yard, intent, way->then);
+            fixture_sh(fixture, "%s", publishing->then);
+        assert_done(fixture, intent, publishing->then);
     }
 }
 
 static void
 test_the_disk_may_fill_at_any_write(gconstpointer data)
 {
-    const struct Way *way = data;
+    const struct Publishing *publishing = data;
 
     for (guint pages = 0, had_room = FALSE; !had_room; pages++) {
-        g_autoptr(Yard) yard = yard_new(way->mode, "");
-        pb_autofree Intent *intent = green_task(yard, way->before);
+        g_autoptr(RepoFixture) fixture = fixture_new(publishing->mode, "");
+        pb_autofree Intent *intent = green_task(fixture, publishing->before);
         g_autoptr(GError) error = NULL;
 
-        yard_sh(yard, "cp -a . ../copy");
-        g_assert_no_errno(mount("disk", yard->repo->path, "tmpfs", 0, "size=4m"));
-        yard_sh(yard,
-                "cp -a ../copy/. .; cat /dev/zero > .git/filler || true\n"
-                "truncate -s -$((%u * $(getconf PAGESIZE))) .git/filler",
-                pages);
+        fixture_sh(fixture, "cp -a . ../copy");
+        g_assert_no_errno(mount("disk", fixture->repo->path, "tmpfs", 0, "size=4m"));
+        fixture_sh(fixture,
+                   "cp -a ../copy/. .; cat /dev/zero > .git/filler || true\n"
+                   "truncate -s -$((%u * $(getconf PAGESIZE))) .git/filler",
+                   pages);
 
-        pb_autofree Published *first = yard_publish(yard, intent, &error);
+        pb_autofree Published *first = fixture_publish(fixture, intent, &error);
 
         had_room = first != NULL;
         g_assert_true(had_room ? pages > 0 : error_tells_of_full_disk(error->message));
-        yard_sh(yard, "rm .git/filler");
-        assert_done(yard, intent, way->then);
-        g_assert_no_errno(umount2(yard->repo->path, MNT_DETACH));
+        fixture_sh(fixture, "rm .git/filler");
+        assert_done(fixture, intent, publishing->then);
+        g_assert_no_errno(umount2(fixture->repo->path, MNT_DETACH));
     }
 }
 
@@ -104,24 +104,24 @@ test_the_disk_may_fill_at_any_write(gconstpointer data)
 static void
 test_full_mirror_makes_no_conflict(gconstpointer unit)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
-    pb_autofree Task *task = yard_task(yard, "task", NULL, "echo task >> a");
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "");
+    pb_autofree Task *task = fixture_task(fixture, "task", NULL, "echo task >> a");
     g_autofree char *mirror = mirror_path("app");
     g_autofree char *limit = g_strconcat(unit, "=200", NULL);
 
-    yard_sh(yard, "sed -i 1d a; save");
-    yard_sync(yard);
-    yard_sh(yard, "cp -a $M ../copy");
+    fixture_sh(fixture, "sed -i 1d a; save");
+    fixture_sync(fixture);
+    fixture_sh(fixture, "cp -a $M ../copy");
     for (guint room = 0, had_room = FALSE; !had_room; room++) {
         g_autoptr(GError) error = NULL;
 
         g_assert_no_errno(mount("disk", mirror, "tmpfs", 0, limit));
-        yard_sh(yard,
-                "cp -a ../copy/. $M; n=0; while echo > $M/filler$n; do n=$((n + 1)); done\n"
-                "for n in $(seq %u); do rm $M/filler$n; done",
-                room);
+        fixture_sh(fixture,
+                   "cp -a ../copy/. $M; n=0; while echo > $M/filler$n; do n=$((n + 1)); done\n"
+                   "for n in $(seq %u); do rm $M/filler$n; done",
+                   room);
 
-        pb_autofree Chain *chain = yard_try_chain(yard, TASKS(task), &error);
+        pb_autofree Chain *chain = fixture_try_chain(fixture, TASKS(task), &error);
 
         had_room = chain != NULL;
         if (had_room)
@@ -137,108 +137,109 @@ test_full_mirror_makes_no_conflict(gconstpointer unit)
 static void
 test_lock_of_a_killed_git_is_removed(gconstpointer data)
 {
-    const struct Way *way = data;
-    g_autoptr(Yard) yard = yard_new(way->mode, "");
-    pb_autofree Intent *intent = green_task(yard, way->before);
+    const struct Publishing *publishing = data;
+    g_autoptr(RepoFixture) fixture = fixture_new(publishing->mode, "");
+    pb_autofree Intent *intent = green_task(fixture, publishing->before);
 
-    yard_sh(yard, "mkdir .git/refs/heads/nightshift; echo %s > .git/refs/%s.lock",
-            intent_tip(intent),
-            way->mode == MODE__PUSH ? "remotes/up/trunk" : "heads/nightshift/2030-01-01");
-    pb_free(yard_publish(yard, intent, NULL));
-    assert_done(yard, intent, way->then);
+    fixture_sh(fixture, "mkdir .git/refs/heads/nightshift; echo %s > .git/refs/%s.lock",
+               intent_tip(intent),
+               publishing->mode == MODE__PUSH ? "remotes/up/trunk" : "heads/nightshift/2030-01-01");
+    pb_free(fixture_publish(fixture, intent, NULL));
+    assert_done(fixture, intent, publishing->then);
 }
 
 static void
 test_killed_transport_is_no_refusal(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__PUSH, "");
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__PUSH, "");
     pb_autofree Intent *intent =
-        green_task(yard, "git config remote.origin.receivepack 'kill -9 $$'");
+        green_task(fixture, "git config remote.origin.receivepack 'kill -9 $$'");
 
-    g_assert_null(yard_publish(yard, intent, NULL));
-    yard_sh(yard, "git config --unset remote.origin.receivepack");
-    assert_done(yard, intent, HAS_TASK("origin/main"));
+    g_assert_null(fixture_publish(fixture, intent, NULL));
+    fixture_sh(fixture, "git config --unset remote.origin.receivepack");
+    assert_done(fixture, intent, HAS_TASK("origin/main"));
 }
 
 /* A filter kills the fast-forward once it has written `a`, which only git can tell is ours. */
 static void
 test_killed_recovery_blames_no_file_on_the_user(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "");
     pb_autofree Intent *intent =
-        green_task(yard, "printf 'new filter=kill\\na eol=crlf\\n' > .git/info/attributes\n"
-                         "git config filter.kill.smudge 'kill -9 $PPID'");
+        green_task(fixture, "printf 'new filter=kill\\na eol=crlf\\n' > .git/info/attributes\n"
+                            "git config filter.kill.smudge 'kill -9 $PPID'");
 
-    g_assert_null(yard_publish(yard, intent, NULL));
-    yard_sh(yard, "git config --unset filter.kill.smudge");
-    shell_kill_git(yard->folder, "*cat-file*", 1);
-    g_assert_null(yard_publish(yard, intent, NULL));
-    g_assert_true(shell_spare_git(yard->folder));
-    assert_done(yard, intent, HAS_TASK("main"));
+    g_assert_null(fixture_publish(fixture, intent, NULL));
+    fixture_sh(fixture, "git config --unset filter.kill.smudge");
+    shell_kill_git(fixture->folder, "*cat-file*", 1);
+    g_assert_null(fixture_publish(fixture, intent, NULL));
+    g_assert_true(shell_spare_git(fixture->folder));
+    assert_done(fixture, intent, HAS_TASK("main"));
 }
 
 static void
 test_killed_git_drops_no_merge_driver(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "git config merge.ours.driver true");
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "git config merge.ours.driver true");
     TargetRequest request = TARGET_REQUEST__INIT;
 
-    request.repo = yard->repo;
-    request.opening = TRUE;
-    shell_kill_git(yard->folder, "*--get-regexp*", 1);
+    request.repo = fixture->repo;
+    request.full_sync = TRUE;
+    shell_kill_git(fixture->folder, "*--get-regexp*", 1);
     g_assert_null(sync_job.run(&request, NULL));
-    g_assert_true(shell_spare_git(yard->folder));
-    yard_sh(yard, "git -C $M config merge.ours.driver");
+    g_assert_true(shell_spare_git(fixture->folder));
+    fixture_sh(fixture, "git -C $M config merge.ours.driver");
 }
 
 static void
 test_killed_git_drops_no_tag(gconstpointer pattern)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "");
     TargetRequest request = TARGET_REQUEST__INIT;
 
-    request.repo = yard->repo;
-    request.opening = TRUE;
-    yard_sh(yard, "git tag v1");
-    shell_kill_git(yard->folder, pattern, 1);
+    request.repo = fixture->repo;
+    request.full_sync = TRUE;
+    fixture_sh(fixture, "git tag v1");
+    shell_kill_git(fixture->folder, pattern, 1);
     g_assert_null(sync_job.run(&request, NULL));
-    g_assert_true(shell_spare_git(yard->folder));
+    g_assert_true(shell_spare_git(fixture->folder));
     pb_free(sync_job.run(&request, NULL));
-    yard_sh(yard, "grep refs/tags/v1 $M/packed-refs");
+    fixture_sh(fixture, "grep refs/tags/v1 $M/packed-refs");
 }
 
 static void
 test_killed_merge_driver_makes_no_conflict(void)
 {
-    g_autoptr(Yard) yard = yard_new(
+    g_autoptr(RepoFixture) fixture = fixture_new(
         MODE__MERGE, "echo 'a merge=x' > .gitattributes; git config merge.x.driver 'kill -9 $$'");
-    pb_autofree Task *task = yard_task(yard, "task", NULL, "echo task >> a");
+    pb_autofree Task *task = fixture_task(fixture, "task", NULL, "echo task >> a");
 
-    yard_sh(yard, "sed -i 1d a; save");
-    yard_sync(yard);
-    g_assert_null(yard_try_chain(yard, TASKS(task), NULL));
+    fixture_sh(fixture, "sed -i 1d a; save");
+    fixture_sync(fixture);
+    g_assert_null(fixture_try_chain(fixture, TASKS(task), NULL));
 }
 
 static void
 test_unreadable_script_lets_nothing_through(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "printf 'test:\\n\\t./t\\n' > Makefile");
-    pb_autofree Task *task = yard_task(yard, "task", NULL, "echo 'test:' > Makefile");
+    g_autoptr(RepoFixture) fixture =
+        fixture_new(MODE__MERGE, "printf 'test:\\n\\t./t\\n' > Makefile");
+    pb_autofree Task *task = fixture_task(fixture, "task", NULL, "echo 'test:' > Makefile");
     CheckConfig *check = pb_new(check_config);
 
     pb_set(&check->run, "make test");
-    pb_append(yard->repo, checks, check);
-    yard_sh(yard, "file=$M/objects/$(git rev-parse main:Makefile | sed 's,..,&/,')\n"
-                  "rm $file; touch $file");
-    g_assert_null(yard_try_chain(yard, TASKS(task), NULL));
+    pb_append(fixture->repo, checks, check);
+    fixture_sh(fixture, "file=$M/objects/$(git rev-parse main:Makefile | sed 's,..,&/,')\n"
+                        "rm $file; touch $file");
+    g_assert_null(fixture_try_chain(fixture, TASKS(task), NULL));
 }
 
 static void
-add_way(const char *group, const struct Way *way, GTestDataFunc test)
+add_test(const char *group, const struct Publishing *publishing, GTestDataFunc test)
 {
-    g_autofree char *name = g_strconcat("/machine/", group, "/", way->name, NULL);
+    g_autofree char *name = g_strconcat("/machine/", group, "/", publishing->name, NULL);
 
-    g_test_add_data_func(name, way, test);
+    g_test_add_data_func(name, publishing, test);
 }
 
 int
@@ -246,12 +247,15 @@ main(int argc, char **argv)
 {
     shell_enter_own_namespace();
     g_test_init(&argc, &argv, NULL);
-    for (const struct Way *way = ways; way < ways + G_N_ELEMENTS(ways); way++) {
-        add_way("any-git-may-be-killed", way, test_any_git_may_be_killed);
-        if (way->mode != MODE__DIFF)
-            add_way("the-disk-may-fill-at-any-write", way, test_the_disk_may_fill_at_any_write);
-        if (way->mode == MODE__BRANCH || way->mode == MODE__PUSH)
-            add_way("lock-of-a-killed-git-is-removed", way, test_lock_of_a_killed_git_is_removed);
+    for (const struct Publishing *publishing = publishings;
+         publishing < publishings + G_N_ELEMENTS(publishings); publishing++) {
+        add_test("any-git-may-be-killed", publishing, test_any_git_may_be_killed);
+        if (publishing->mode != MODE__DIFF)
+            add_test("the-disk-may-fill-at-any-write", publishing,
+                     test_the_disk_may_fill_at_any_write);
+        if (publishing->mode == MODE__BRANCH || publishing->mode == MODE__PUSH)
+            add_test("lock-of-a-killed-git-is-removed", publishing,
+                     test_lock_of_a_killed_git_is_removed);
     }
     g_test_add_data_func("/machine/full-mirror-makes-no-conflict/pages", "nr_blocks",
                          test_full_mirror_makes_no_conflict);

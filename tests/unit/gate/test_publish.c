@@ -1,7 +1,7 @@
-#include "yard.h"
+#include "repo_fixture.h"
 
 #include "base/error.h"
-#include "target/held.h"
+#include "sync/locked_mirror.h"
 
 #define MOVED PUBLISHED__OUTCOME__MOVED
 #define DONE PUBLISHED__OUTCOME__DONE
@@ -65,217 +65,221 @@ static const struct Case {
 };
 
 static void
-assert_outcome(const Yard *yard, const Intent *intent, Published__Outcome outcome)
+assert_outcome(const RepoFixture *fixture, const Intent *intent, Published__Outcome outcome)
 {
     g_autoptr(GError) error = NULL;
-    pb_autofree Published *published = yard_publish(yard, intent, &error);
+    pb_autofree Published *published = fixture_publish(fixture, intent, &error);
 
     g_assert_no_error(error);
     g_assert_cmpint(published->outcome, ==, outcome);
 }
 
 static Intent *
-green_task(Yard *yard)
+green_task(RepoFixture *fixture)
 {
-    pb_autofree Task *task = yard_task(yard, "task", yard_sync(yard), WORK);
+    pb_autofree Task *task = fixture_task(fixture, "task", fixture_sync(fixture), WORK);
 
-    return yard_seal(yard, TASKS(task));
+    return fixture_intent(fixture, TASKS(task));
 }
 
 static void
 test_case(gconstpointer data)
 {
     const struct Case *c = data;
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "save; echo c > c");
-    pb_autofree Intent *intent = green_task(yard);
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "save; echo c > c");
+    pb_autofree Intent *intent = green_task(fixture);
 
-    yard_sh(yard, "%s\n" SNAPSHOT " > ../before", c->user);
-    assert_outcome(yard, intent, c->outcome);
+    fixture_sh(fixture, "%s\n" SNAPSHOT " > ../before", c->user);
+    assert_outcome(fixture, intent, c->outcome);
     if (c->outcome != DONE)
-        yard_sh(yard, SNAPSHOT " | diff ../before -");
+        fixture_sh(fixture, SNAPSHOT " | diff ../before -");
     if (c->then != NULL)
-        yard_sh(yard, "%s", c->then);
+        fixture_sh(fixture, "%s", c->then);
 }
 
 static void
 test_late_gate_publishes_nothing(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
-    pb_autofree Intent *abandoned = green_task(yard);
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "");
+    pb_autofree Intent *abandoned = green_task(fixture);
 
-    yard_sh(yard, "echo mine > a");
-    assert_outcome(yard, abandoned, COLLIDED);
-    yard_sh(yard, "git checkout -q a");
-    assert_outcome(yard, abandoned, MOVED);
+    fixture_sh(fixture, "echo mine > a");
+    assert_outcome(fixture, abandoned, COLLIDED);
+    fixture_sh(fixture, "git checkout -q a");
+    assert_outcome(fixture, abandoned, MOVED);
 
-    pb_autofree Intent *finished = green_task(yard);
+    pb_autofree Intent *finished = green_task(fixture);
 
-    assert_outcome(yard, finished, DONE);
-    yard_sh(yard, "git reset -q --hard %s", finished->old_tip);
-    assert_outcome(yard, finished, DONE);
-    yard_sh(yard, "test $(git rev-parse main) = %s", finished->old_tip);
+    assert_outcome(fixture, finished, DONE);
+    fixture_sh(fixture, "git reset -q --hard %s", finished->old_tip);
+    assert_outcome(fixture, finished, DONE);
+    fixture_sh(fixture, "test $(git rev-parse main) = %s", finished->old_tip);
 }
 
 static void
 test_submodule_is_not_written_over(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "git init -q sub; (cd sub; save; echo > mine)");
+    g_autoptr(RepoFixture) fixture =
+        fixture_new(MODE__MERGE, "git init -q sub; (cd sub; save; echo > mine)");
 
-    g_assert_cmpint(yard_land(yard, "task", "git rm -q sub; echo > sub"), ==, COLLIDED);
-    yard_sh(yard, "test -e sub/mine");
+    g_assert_cmpint(fixture_land(fixture, "task", "git rm -q sub; echo > sub"), ==, COLLIDED);
+    fixture_sh(fixture, "test -e sub/mine");
 }
 
 static void
 test_intent_outlives_a_rename(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
-    pb_autofree Intent *for_main = green_task(yard);
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "");
+    pb_autofree Intent *for_main = green_task(fixture);
 
-    yard_sh(yard, "git branch -m trunk");
-    pb_set(&yard->repo->target, "trunk");
-    assert_outcome(yard, for_main, MOVED);
+    fixture_sh(fixture, "git branch -m trunk");
+    pb_set(&fixture->repo->target, "trunk");
+    assert_outcome(fixture, for_main, MOVED);
 
-    pb_autofree Intent *for_trunk = green_task(yard);
+    pb_autofree Intent *for_trunk = green_task(fixture);
 
-    yard_sh(yard, "mv ../app ../moved");
-    pb_setf(&yard->repo->path, "%s/moved", yard->folder);
-    assert_outcome(yard, for_trunk, DONE);
+    fixture_sh(fixture, "mv ../app ../moved");
+    pb_setf(&fixture->repo->path, "%s/moved", fixture->folder);
+    assert_outcome(fixture, for_trunk, DONE);
 }
 
 static void
 test_large_files_come_with_their_pointers(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "");
 
     g_assert_cmpint(
-        yard_land(yard, "task",
-                  "id=$(echo big | sha256sum | cut -c-64); echo \"oid sha256:$id\" > big\n"
-                  "to=$M/lfs/objects/$(echo $id | sed -E 's,(..)(..).*,\\1/\\2,')\n"
-                  "mkdir -p $to; echo big > $to/$id"),
+        fixture_land(fixture, "task",
+                     "id=$(echo big | sha256sum | cut -c-64); echo \"oid sha256:$id\" > big\n"
+                     "to=$M/lfs/objects/$(echo $id | sed -E 's,(..)(..).*,\\1/\\2,')\n"
+                     "mkdir -p $to; echo big > $to/$id"),
         ==, DONE);
-    yard_sh(yard, "diff -r $M/lfs .git/lfs");
+    fixture_sh(fixture, "diff -r $M/lfs .git/lfs");
 }
 
 /* A filter kills git as it comes to write d/new, after it has removed b and written a. */
 static Intent *
-killed_half_way(Yard *yard)
+killed_half_way(RepoFixture *fixture)
 {
-    Intent *intent = green_task(yard);
+    Intent *intent = green_task(fixture);
 
-    yard_sh(yard, "printf 'new filter=kill\\na eol=crlf\\n' > .git/info/attributes\n"
-                  "git config filter.kill.smudge 'kill -9 $PPID'; echo mine > c");
-    g_assert_null(yard_publish(yard, intent, NULL));
-    yard_sh(yard, "test -e .git/index.lock; test ! -e b; grep -q task a\n"
-                  "git config --unset filter.kill.smudge");
+    fixture_sh(fixture, "printf 'new filter=kill\\na eol=crlf\\n' > .git/info/attributes\n"
+                        "git config filter.kill.smudge 'kill -9 $PPID'; echo mine > c");
+    g_assert_null(fixture_publish(fixture, intent, NULL));
+    fixture_sh(fixture, "test -e .git/index.lock; test ! -e b; grep -q task a\n"
+                        "git config --unset filter.kill.smudge");
     return intent;
 }
 
 static void
-test_killed_forward_is_finished(void)
+test_killed_fast_forward_is_finished(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "echo c > c");
-    pb_autofree Intent *intent = killed_half_way(yard);
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "echo c > c");
+    pb_autofree Intent *intent = killed_half_way(fixture);
 
-    yard_sh(yard, "mkdir -p d; touch d/new");
-    assert_outcome(yard, intent, DONE);
-    yard_sh(yard, LANDED "; test \"$(git status --porcelain)\" = ' M c'; grep -q task d/new");
+    fixture_sh(fixture, "mkdir -p d; touch d/new");
+    assert_outcome(fixture, intent, DONE);
+    fixture_sh(fixture, LANDED "; test \"$(git status --porcelain)\" = ' M c'; grep -q task d/new");
 }
 
 static void
-test_killed_forward_spares_later_edits(void)
+test_killed_fast_forward_spares_later_edits(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "echo c > c");
-    pb_autofree Intent *intent = killed_half_way(yard);
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "echo c > c");
+    pb_autofree Intent *intent = killed_half_way(fixture);
 
-    yard_sh(yard, "mkdir -p d; echo mine > d/new");
-    assert_outcome(yard, intent, COLLIDED);
-    yard_sh(yard, "test \"$(git status --porcelain | xargs)\" = 'M c ?? d/'; grep -q mine d/new");
+    fixture_sh(fixture, "mkdir -p d; echo mine > d/new");
+    assert_outcome(fixture, intent, COLLIDED);
+    fixture_sh(fixture,
+               "test \"$(git status --porcelain | xargs)\" = 'M c ?? d/'; grep -q mine d/new");
 }
 
 static void
 test_push_never_forces(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__PUSH, "save");
-    pb_autofree Intent *stale = green_task(yard);
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__PUSH, "save");
+    pb_autofree Intent *stale = green_task(fixture);
 
-    yard_sh(yard, "git -C ../remote update-ref refs/heads/main main^");
-    assert_outcome(yard, stale, MOVED);
-    yard_sh(yard, "test $(git -C ../remote rev-parse main) = $(git rev-parse main^)");
+    fixture_sh(fixture, "git -C ../remote update-ref refs/heads/main main^");
+    assert_outcome(fixture, stale, MOVED);
+    fixture_sh(fixture, "test $(git -C ../remote rev-parse main) = $(git rev-parse main^)");
 
-    pb_autofree Intent *shut_out = green_task(yard);
+    pb_autofree Intent *shut_out = green_task(fixture);
 
-    yard_sh(yard, "mv ../remote ../away");
-    assert_outcome(yard, shut_out, REFUSED);
-    yard_sh(yard, "mv ../away ../remote");
+    fixture_sh(fixture, "mv ../remote ../away");
+    assert_outcome(fixture, shut_out, REFUSED);
+    fixture_sh(fixture, "mv ../away ../remote");
 
-    pb_autofree Intent *intent = green_task(yard);
+    pb_autofree Intent *intent = green_task(fixture);
 
-    yard_sh(yard, "git config remote.origin.uploadpack 'echo Connection refused >&2; false'");
-    g_assert_null(yard_publish(yard, intent, NULL));
-    yard_sh(yard, "git config --unset remote.origin.uploadpack");
-    assert_outcome(yard, intent, DONE);
-    yard_sh(yard, "test $(git rev-parse origin/main) = %s; test -e b; cd ../remote; " LANDED,
-            intent_tip(intent));
+    fixture_sh(fixture, "git config remote.origin.uploadpack 'echo Connection refused >&2; false'");
+    g_assert_null(fixture_publish(fixture, intent, NULL));
+    fixture_sh(fixture, "git config --unset remote.origin.uploadpack");
+    assert_outcome(fixture, intent, DONE);
+    fixture_sh(fixture, "test $(git rev-parse origin/main) = %s; test -e b; cd ../remote; " LANDED,
+               intent_tip(intent));
 }
 
 static void
-assert_line(Yard *yard, const char *files)
+assert_files(RepoFixture *fixture, const char *files)
 {
-    yard_sh(yard, "test \"$(git -C $M ls-tree --name-only %s | xargs)\" = '%s'", yard_sync(yard),
-            files);
+    fixture_sh(fixture, "test \"$(git -C $M ls-tree --name-only %s | xargs)\" = '%s'",
+               fixture_sync(fixture), files);
 }
 
 static void
 test_delivered_work_follows_the_target(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__DIFF, "");
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__DIFF, "");
 
-    yard_sh(yard, "echo > secret; save dropped");
-    g_assert_cmpint(yard_land(yard, "one", "echo 1 > one; echo 1 > a"), ==, DONE);
-    g_assert_cmpint(yard_land(yard, "two", "echo 2 > two"), ==, DONE);
-    yard_sh(yard, "echo > mine; save");
-    assert_line(yard, "a b mine one secret two");
-    yard_sh(yard, "git reset -q --hard HEAD~2");
-    assert_line(yard, "a b one two");
-    yard_sh(yard, "test -z \"$(git -C $M log refs/lines/diff | grep dropped)\"; echo 3 > a; save");
-    assert_line(yard, "a b two");
-    g_assert_cmpuint(yard->synced->n_notices, ==, 1);
-    yard_sh(yard, "echo 2 > two; save");
-    yard_sync(yard);
-    g_assert_cmpstr(yard->synced->lines->diff, ==, yard->synced->lines->target);
+    fixture_sh(fixture, "echo > secret; save dropped");
+    g_assert_cmpint(fixture_land(fixture, "one", "echo 1 > one; echo 1 > a"), ==, DONE);
+    g_assert_cmpint(fixture_land(fixture, "two", "echo 2 > two"), ==, DONE);
+    fixture_sh(fixture, "echo > mine; save");
+    assert_files(fixture, "a b mine one secret two");
+    fixture_sh(fixture, "git reset -q --hard HEAD~2");
+    assert_files(fixture, "a b one two");
+    fixture_sh(fixture,
+               "test -z \"$(git -C $M log refs/lines/diff | grep dropped)\"; echo 3 > a; save");
+    assert_files(fixture, "a b two");
+    g_assert_cmpuint(fixture->synced->n_notices, ==, 1);
+    fixture_sh(fixture, "echo 2 > two; save");
+    fixture_sync(fixture);
+    g_assert_cmpstr(fixture->synced->tips->diff, ==, fixture->synced->tips->target);
 }
 
 static void
 test_branch_that_the_user_took_over_is_left_alone(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__BRANCH, "");
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__BRANCH, "");
 
-    g_assert_cmpint(yard_land(yard, "one", "echo > one"), ==, DONE);
-    g_assert_cmpint(yard_land(yard, "two", "echo > two"), ==, DONE);
-    yard_sh(yard,
-            "git checkout -q nightshift/2030-01-01; test -e two; save mine; git checkout -q -");
-    g_assert_cmpint(yard_land(yard, "three", "echo > three"), ==, DONE);
-    yard_sh(yard, "git log -1 nightshift/2030-01-01 | grep -q mine\n"
-                  "git cat-file -e nightshift/2030-01-01-2:three");
-    assert_line(yard, "a b one three two");
-    yard_sh(yard, "git branch -qD nightshift/2030-01-01-2");
-    assert_line(yard, "a b");
+    g_assert_cmpint(fixture_land(fixture, "one", "echo > one"), ==, DONE);
+    g_assert_cmpint(fixture_land(fixture, "two", "echo > two"), ==, DONE);
+    fixture_sh(fixture,
+               "git checkout -q nightshift/2030-01-01; test -e two; save mine; git checkout -q -");
+    g_assert_cmpint(fixture_land(fixture, "three", "echo > three"), ==, DONE);
+    fixture_sh(fixture, "git log -1 nightshift/2030-01-01 | grep -q mine\n"
+                        "git cat-file -e nightshift/2030-01-01-2:three");
+    assert_files(fixture, "a b one three two");
+    fixture_sh(fixture, "git branch -qD nightshift/2030-01-01-2");
+    assert_files(fixture, "a b");
 }
 
 static void
 test_old_refs_expire_unless_their_task_is_open(void)
 {
-    g_autoptr(Yard) yard = yard_new(MODE__MERGE, "");
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "");
     TargetRequest request = TARGET_REQUEST__INIT;
     Task open = TASK__INIT;
 
-    yard_sh(yard,
-            "cd $M; git update-ref refs/attempts/young/1 HEAD\n"
-            "old=$(GIT_COMMITTER_DATE=2001-01-01T00:00:00Z git commit-tree -m old HEAD^{tree})\n"
-            "git update-ref refs/attempts/open/1 $old; git update-ref refs/attempts/over/1 $old");
+    fixture_sh(
+        fixture,
+        "cd $M; git update-ref refs/attempts/young/1 HEAD\n"
+        "old=$(GIT_COMMITTER_DATE=2001-01-01T00:00:00Z git commit-tree -m old HEAD^{tree})\n"
+        "git update-ref refs/attempts/open/1 $old; git update-ref refs/attempts/over/1 $old");
     open.id = "open";
-    request.repo = yard->repo;
-    request.opening = TRUE;
+    request.repo = fixture->repo;
+    request.full_sync = TRUE;
     request.keep_ms = 60000;
     request.tasks = TASKS(&open);
     request.n_tasks = 1;
@@ -284,8 +288,9 @@ test_old_refs_expire_unless_their_task_is_open(void)
     pb_autofree Synced *synced = sync_job.run(&request, NULL);
 
     g_assert_true(packed != NULL && synced != NULL);
-    yard_sh(yard, "test \"$(git -C $M for-each-ref --format='%%(refname:lstrip=2)' refs/attempts | "
-                  "xargs)\" = 'open/1 young/1'");
+    fixture_sh(fixture,
+               "test \"$(git -C $M for-each-ref --format='%%(refname:lstrip=2)' refs/attempts | "
+               "xargs)\" = 'open/1 young/1'");
 }
 
 int
@@ -302,9 +307,10 @@ main(int argc, char **argv)
     g_test_add_func("/publish/intent-outlives-a-rename", test_intent_outlives_a_rename);
     g_test_add_func("/publish/large-files-come-with-their-pointers",
                     test_large_files_come_with_their_pointers);
-    g_test_add_func("/publish/killed-forward-is-finished", test_killed_forward_is_finished);
-    g_test_add_func("/publish/killed-forward-spares-later-edits",
-                    test_killed_forward_spares_later_edits);
+    g_test_add_func("/publish/killed-fast-forward-is-finished",
+                    test_killed_fast_forward_is_finished);
+    g_test_add_func("/publish/killed-fast-forward-spares-later-edits",
+                    test_killed_fast_forward_spares_later_edits);
     g_test_add_func("/publish/push-never-forces", test_push_never_forces);
     g_test_add_func("/publish/delivered-work-follows-the-target",
                     test_delivered_work_follows_the_target);

@@ -1,4 +1,4 @@
-#include "target/scripts.h"
+#include "merge/scripts.h"
 
 #include "base/list.h"
 

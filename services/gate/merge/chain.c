@@ -1,0 +1,255 @@
+#include "merge/chain.h"
+
+#include "base/list.h"
+#include "base/text.h"
+#include "git/glob.h"
+#include "git/merge.h"
+#include "merge/protect.h"
+#include "merge/task_update.h"
+#include "process/process.h"
+#include "receipt/receipt.h"
+#include "task/task.h"
+
+typedef struct {
+    Mirror *mirror;
+    const Protection *protection;
+    GHashTable *submitted; /* commit → the ref that it was submitted at */
+} ChainBuilder;
+
+/* One of the two is set. */
+typedef struct {
+    Link *link;
+    TaskUpdate *refusal;
+} Trial;
+
+static void
+trial_clear(Trial *trial)
+{
+    pb_clear(&trial->link);
+    pb_clear(&trial->refusal);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trial, trial_clear)
+
+static gboolean
+is_submitted(const Task *task)
+{
+    return !text_is_empty(task->brief->commit);
+}
+
+static TaskUpdate *
+refuse_stacked(const Task *task, const char *ref, const char *commit)
+{
+    g_autofree char *under = mirror_ref_task(MIRROR_SUBMITTED, ref);
+    g_autofree char *summary = g_strdup_printf(
+        "it contains %s (%.10s), which has not landed: rebase it, or approve it to test the two as "
+        "one",
+        under, commit);
+    TaskUpdate *refusal = task_update_fail(task, FAILURE__CAUSE__CONFLICT, summary, "");
+
+    pb_set(&refusal->stacked_on, under);
+    pb_set(&refusal->stacked_commit, commit);
+    return refusal;
+}
+
+/* Looks for another submitted branch among the commits that this one would bring in. */
+static gboolean
+check_stack(const ChainBuilder *builder, const Task *task, const char *tip, Trial *trial,
+            GError **error)
+{
+    if (!is_submitted(task) || task_is_approved(task))
+        return TRUE;
+
+    const char *own_commit = task->attempt->commit;
+    g_autofree char *own = mirror_task_refs(MIRROR_SUBMITTED, task->id);
+    g_autoptr(GPtrArray) commits = mirror_range(builder->mirror, tip, own_commit, FALSE, error);
+
+    if (commits == NULL)
+        return FALSE;
+    FOR_EACH (char, commit, commits) {
+        const char *ref = g_hash_table_lookup(builder->submitted, commit);
+
+        if (ref != NULL && !g_str_has_prefix(ref, own) && !g_str_equal(commit, own_commit)) {
+            trial->refusal = refuse_stacked(task, ref, commit);
+            break;
+        }
+    }
+    return TRUE;
+}
+
+/* Whether our own attempt must be made anew, and not become a parent of the merge as it is. */
+static gboolean
+needs_replay(Mirror *mirror, const Task *task, const char *tip)
+{
+    g_autofree char *message = mirror_message(mirror, task->attempt->commit);
+
+    return !is_submitted(task) &&
+           (!receipt_is_harmless(message) || !mirror_contains(mirror, tip, task->attempt->onto));
+}
+
+static TaskUpdate *
+refuse_conflict(const Task *task, const char *conflicts)
+{
+    g_autofree char *first = g_strndup(conflicts, strcspn(conflicts, "\n"));
+    g_autofree char *where = text_one_line(first, 200);
+    g_autofree char *summary = g_strconcat("it conflicts with the target: ", where, NULL);
+
+    return task_update_fail(task, FAILURE__CAUSE__CONFLICT, summary, conflicts);
+}
+
+static TaskUpdate *
+check_changes(const ChainBuilder *builder, const Task *task, const GPtrArray *changes,
+              const char *tip, const char *tree)
+{
+    const Brief *brief = task->brief;
+    g_autoptr(GPtrArray) outside = g_ptr_array_new();
+    g_autoptr(GPtrArray) protected = g_ptr_array_new();
+    g_autofree char *summary = NULL;
+
+    if (changes->len == 0)
+        return task_update_fail(task, FAILURE__CAUSE__EMPTY,
+                                "merging it changes nothing: the target has all of it already", "");
+    FOR_EACH (MirrorChange, change, changes) {
+        if (brief->n_scope > 0 && !glob_any_matches(brief->scope, brief->n_scope, change->path))
+            g_ptr_array_add(outside, change->path);
+        if (protection_covers(builder->protection, change->path, tip, tree))
+            g_ptr_array_add(protected, change->path);
+    }
+    if (outside->len > 0) {
+        summary = task_update_paths("it changes paths outside its scope: ", outside, "");
+        return task_update_fail(task, FAILURE__CAUSE__OUT_OF_SCOPE, summary, summary);
+    }
+    if (protected->len == 0 || task_is_approved(task))
+        return NULL;
+    summary =
+        task_update_paths("it changes what is protected, and needs your approval: ", protected, "");
+    return task_update_ask(task->id, task->attempt->commit, WAIT__APPROVAL, summary);
+}
+
+static Link *
+make_link(Mirror *mirror, const Task *task, const char *tip, const char *tree, gboolean replayed,
+          GError **error)
+{
+    g_autofree char *title = receipt_safe_line(text_or(task->brief->title, task->id));
+    g_autofree char *message = g_strconcat(title, "\n", NULL);
+    g_autofree char *work = replayed ? mirror_commit(mirror, tree, ARGV(tip), message, error)
+                                     : g_strdup(task->attempt->commit);
+    g_autofree char *commit =
+        work != NULL ? mirror_commit(mirror, tree, ARGV(tip, work), message, error) : NULL;
+
+    if (commit == NULL)
+        return NULL;
+
+    Link *link = pb_new(link);
+
+    pb_set(&link->task, task->id);
+    pb_set(&link->commit, commit);
+    pb_set(&link->tree, tree);
+    pb_set(&link->attempt, task->attempt->commit);
+    return link;
+}
+
+static gboolean
+try_merge(const ChainBuilder *builder, const Task *task, const char *tip, Trial *trial,
+          GError **error)
+{
+    Mirror *mirror = builder->mirror;
+    const Attempt *attempt = task->attempt;
+    g_autofree char *present = mirror_tree(mirror, attempt->commit);
+    g_auto(MergeResult) merge = { 0 };
+
+    if (present == NULL) {
+        trial->refusal = task_update_fail(task, FAILURE__CAUSE__CONFLICT,
+                                          "its commit is no longer in the mirror", "");
+        return TRUE;
+    }
+    if (!check_stack(builder, task, tip, trial, error))
+        return FALSE;
+    if (trial->refusal != NULL)
+        return TRUE;
+
+    gboolean replayed = needs_replay(mirror, task, tip);
+
+    if (replayed ? !merge_change(mirror, tip, attempt->onto, attempt->commit, &merge, error)
+                 : !merge_commits(mirror, tip, attempt->commit, &merge, error))
+        return FALSE;
+    if (merge.tree == NULL) {
+        trial->refusal = refuse_conflict(task, merge.conflicts);
+        return TRUE;
+    }
+
+    g_autoptr(GPtrArray) changes = mirror_changes(mirror, tip, merge.tree, error);
+
+    if (changes == NULL)
+        return FALSE;
+    if ((trial->refusal = check_changes(builder, task, changes, tip, merge.tree)) != NULL)
+        return TRUE;
+    if ((trial->link = make_link(mirror, task, tip, merge.tree, replayed, error)) == NULL)
+        return FALSE;
+    FOR_EACH (MirrorChange, change, changes)
+        if (change->after != NULL)
+            pb_append(trial->link, changed, g_strdup(change->path));
+    return TRUE;
+}
+
+static gboolean
+extend(const ChainBuilder *builder, Chain *chain, const Task *task, GError **error)
+{
+    const char *tip = chain->n_links > 0 ? chain->links[chain->n_links - 1]->commit : chain->onto;
+    g_auto(Trial) trial = { 0 };
+
+    if (!try_merge(builder, task, tip, &trial, error))
+        return FALSE;
+    if (trial.link != NULL) {
+        pb_append(chain, links, g_steal_pointer(&trial.link));
+        return TRUE;
+    }
+    /* The earlier links may never land, so nothing is held against a task on their account. */
+    if (chain->n_links > 0) {
+        trial_clear(&trial);
+        if (!try_merge(builder, task, chain->onto, &trial, error))
+            return FALSE;
+    }
+    if (trial.refusal != NULL)
+        pb_append(chain, refusals, g_steal_pointer(&trial.refusal));
+    return TRUE;
+}
+
+static GPtrArray *
+submitted_refs(Mirror *mirror, const ChainRequest *request, GError **error)
+{
+    for (gsize i = 0; i < request->n_tasks; i++)
+        if (is_submitted(request->tasks[i]))
+            return mirror_refs(mirror, MIRROR_SUBMITTED, error);
+    return g_ptr_array_new();
+}
+
+Chain *
+chain_build(const ChainRequest *request, GError **error)
+{
+    g_autoptr(Mirror) mirror = mirror_open(request->repo->name, error);
+    g_autoptr(GPtrArray) refs = mirror != NULL ? submitted_refs(mirror, request, error) : NULL;
+
+    if (refs == NULL)
+        return NULL;
+
+    g_autoptr(Protection) protection = protection_new(mirror, request);
+    g_autoptr(GHashTable) submitted = g_hash_table_new(g_str_hash, g_str_equal);
+    const ChainBuilder builder = { mirror, protection, submitted };
+    pb_autofree Chain *chain = pb_new(chain);
+
+    FOR_EACH (MirrorRef, ref, refs)
+        g_hash_table_insert(submitted, ref->commit, ref->name);
+    pb_set(&chain->onto, request->onto);
+    for (gsize i = 0; i < request->n_tasks; i++)
+        if (!extend(&builder, chain, request->tasks[i], error))
+            return NULL;
+    return protection_check(protection, error) ? g_steal_pointer(&chain) : NULL;
+}
+
+static gpointer
+run(gconstpointer request, GError **error)
+{
+    return chain_build(request, error);
+}
+
+const JobKind chain_job = { "chain", PB_TYPE(chain_request), PB_TYPE(chain), .run = run };

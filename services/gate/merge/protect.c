@@ -1,0 +1,198 @@
+/*
+ * A script that is a file is protected whole. A package.json or a makefile changes with much honest
+ * work, so there it is only the script that a command names: it may grow, but lose no line.
+ */
+#include "merge/protect.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "git/glob.h"
+#include "merge/scripts.h"
+
+#define DEEPEST_SCRIPT 4
+
+static char *const always_protected[] = {
+    "nightshift.yml", ".github/workflows",   ".github/actions",
+    ".gitlab-ci.yml", ".gitlab/ci",          ".circleci",
+    ".buildkite",     ".travis.yml",         ".woodpecker*",
+    ".drone.yml",     ".forgejo/workflows",  ".gitea/workflows",
+    "Jenkinsfile",    "azure-pipelines.yml", "bitbucket-pipelines.yml",
+};
+
+struct Protection {
+    Mirror *mirror;
+    const RepoConfig *repo;
+    const char *onto;
+    GHashTable *files;
+    GPtrArray *entries;    /* Script, each within a file */
+    GPtrArray *found;      /* the arrays that own those */
+    GPtrArray *unreadable; /* paths */
+};
+
+static char *
+read_text(const Protection *protection, const char *commit, const char *path)
+{
+    g_autoptr(GBytes) content = mirror_read(protection->mirror, commit, path);
+    const MirrorEntry unreadable =
+        content == NULL ? mirror_entry(protection->mirror, commit, path) : MIRROR_NOTHING;
+    gsize size = 0;
+    const char *data = content != NULL ? g_bytes_get_data(content, &size) : NULL;
+
+    if (unreadable == MIRROR_FILE || unreadable == MIRROR_LINK)
+        g_ptr_array_add(protection->unreadable, g_strdup(path));
+    return size > 0 ? g_strndup(data, size) : g_strdup("");
+}
+
+static GStrv
+lines_at(const Protection *protection, const Script *script, const char *commit)
+{
+    g_autofree char *text = read_text(protection, commit, script->path);
+
+    return script_lines(script, text);
+}
+
+/* Follows each link on the way to it, since the file behind one is what runs. */
+static void
+add_file(Protection *protection, const char *path)
+{
+    if (!g_hash_table_add(protection->files, g_strdup(path)) || strlen(path) > 1024)
+        return;
+    for (const char *end = path; *end != '\0';) {
+        end += 1 + strcspn(end + 1, "/");
+
+        g_autofree char *prefix = g_strndup(path, end - path);
+
+        if (mirror_entry(protection->mirror, protection->onto, prefix) != MIRROR_LINK)
+            continue;
+
+        g_autofree char *target = read_text(protection, protection->onto, prefix);
+        g_autofree char *publishing = g_strdup_printf("/%s/../%s%s", prefix, target, end);
+        g_autofree char *resolved = g_canonicalize_filename(publishing, NULL);
+
+        g_hash_table_add(protection->files, g_steal_pointer(&prefix));
+        add_file(protection, resolved + 1);
+        return;
+    }
+}
+
+static void add_command(Protection *protection, const char *command, const char *folder,
+                        guint depth);
+
+static void
+add_entry(Protection *protection, Script *script, guint depth)
+{
+    g_auto(GStrv) lines = lines_at(protection, script, protection->onto);
+    g_autofree char *folder = g_path_get_dirname(script->path);
+
+    g_ptr_array_add(protection->entries, script);
+    /* A prerequisite is mostly something to build, whose rule is anyone's to change. */
+    for (char **line = lines; *line != NULL && depth < DEEPEST_SCRIPT; line++)
+        if (script->kind != SCRIPT_MAKE || !g_str_has_prefix(*line, "make "))
+            add_command(protection, *line, folder, depth + 1);
+}
+
+static void
+add_command(Protection *protection, const char *command, const char *folder, guint depth)
+{
+    GPtrArray *scripts = scripts_named(command, folder, protection->repo->path);
+
+    g_ptr_array_add(protection->found, scripts);
+    /* What a package's script gives to node or python is the tests, which tasks are to add to. */
+    FOR_EACH (Script, script, scripts) {
+        if (script->kind == SCRIPT_PACKAGE || script->kind == SCRIPT_MAKE)
+            add_entry(protection, script, depth);
+        else if (script->kind == SCRIPT_SHELL || depth == 0)
+            add_file(protection, script->path);
+    }
+}
+
+/* Those that run outside any sandbox, or as an agent. */
+static void
+add_config(Protection *protection, const Config *config)
+{
+    for (gsize i = 0; i < config->n_notify; i++)
+        add_command(protection, config->notify[i]->command, config->notify[i]->cwd, 0);
+    for (gsize i = 0; config->heartbeat != NULL && i < config->heartbeat->n_probes; i++)
+        add_command(protection, config->heartbeat->probes[i]->run,
+                    config->heartbeat->probes[i]->cwd, 0);
+    for (gsize i = 0; i < config->n_resources; i++)
+        add_command(protection, config->resources[i]->busy_when, "", 0);
+    for (gsize i = 0; i < config->n_agents; i++)
+        add_command(protection, config->agents[i]->command, "", 0);
+    if (config->budget != NULL)
+        add_command(protection, config->budget->ccusage, "", 0);
+}
+
+Protection *
+protection_new(Mirror *mirror, const ChainRequest *request)
+{
+    Protection *protection = g_new0(Protection, 1);
+
+    protection->mirror = mirror;
+    protection->repo = request->repo;
+    protection->onto = request->onto;
+    protection->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    protection->entries = g_ptr_array_new();
+    protection->found = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    protection->unreadable = g_ptr_array_new_with_free_func(g_free);
+    add_file(protection, always_protected[0]);
+    for (gsize i = 0; i < request->repo->n_checks; i++) {
+        const CheckConfig *check = request->repo->checks[i];
+
+        add_command(protection, check->run, "", 0);
+        add_command(protection, check->rerun, "", 0);
+        add_command(protection, check->canary, "", 0);
+    }
+    if (request->config != NULL)
+        add_config(protection, request->config);
+    return protection;
+}
+
+void
+protection_free(Protection *protection)
+{
+    g_hash_table_unref(protection->files);
+    g_ptr_array_unref(protection->entries);
+    g_ptr_array_unref(protection->found);
+    g_ptr_array_unref(protection->unreadable);
+    g_free(protection);
+}
+
+static gboolean
+is_weakened(const Protection *protection, const Script *script, const char *before,
+            const char *after)
+{
+    g_auto(GStrv) was = lines_at(protection, script, before);
+    g_auto(GStrv) now = lines_at(protection, script, after);
+
+    /* A new makefile can take the place of one that make looks for later. */
+    if (script->kind == SCRIPT_MAKE &&
+        mirror_entry(protection->mirror, before, script->path) != MIRROR_FILE)
+        return TRUE;
+    for (char **line = was; *line != NULL; line++)
+        if (!g_strv_contains((const char *const *)now, *line))
+            return TRUE;
+    return FALSE;
+}
+
+gboolean
+protection_covers(const Protection *protection, const char *path, const char *before,
+                  const char *after)
+{
+    if (g_hash_table_contains(protection->files, path) ||
+        glob_any_matches(always_protected, G_N_ELEMENTS(always_protected), path) ||
+        glob_any_matches(protection->repo->protect, protection->repo->n_protect, path))
+        return TRUE;
+    FOR_EACH (Script, script, protection->entries)
+        if (g_str_equal(script->path, path) && is_weakened(protection, script, before, after))
+            return TRUE;
+    return FALSE;
+}
+
+gboolean
+protection_check(const Protection *protection, GError **error)
+{
+    return protection->unreadable->len == 0 ||
+           fail(error, ERROR_FAILED, "cannot read %s in the mirror",
+                (char *)protection->unreadable->pdata[0]);
+}

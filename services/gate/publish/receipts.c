@@ -1,0 +1,101 @@
+/* Writes a green chain again, with the same trees and a receipt in each commit. */
+#include "base/error.h"
+#include "base/text.h"
+#include "process/process.h"
+#include "receipt/receipt.h"
+#include "sync/locked_mirror.h"
+#include "task/task.h"
+
+static char *
+describe_review(const Task *task)
+{
+    const Review *review = task->review;
+
+    if (task_is_approved(task))
+        return g_strdup("approved by the user");
+    if (review == NULL)
+        return g_strdup("none");
+
+    g_autofree char *words =
+        g_strdup_printf("%s by %s%s", pb_enum_name(review__verdict, review->verdict),
+                        text_or(review->agent, "an agent"), review->test_only ? ", test-only" : "");
+
+    return receipt_safe_line(words);
+}
+
+static gboolean
+seal_link(Mirror *mirror, const TargetRequest *request, Intent *intent, gsize index, GError **error)
+{
+    const Task *task = request->tasks[index];
+    Link *link = intent->links[index];
+    g_autofree char *work = mirror_parent(mirror, link->commit, 1);
+    g_autofree char *digest = receipt_brief_digest(task->brief);
+    g_autofree char *review = describe_review(task);
+    Receipt receipt = RECEIPT__INIT;
+
+    if (work == NULL)
+        return fail(error, ERROR_FAILED, "the candidate of %s is gone from the mirror", task->id);
+    receipt.task = task->id;
+    receipt.brief = digest;
+    receipt.onto = intent_before(intent, index);
+    receipt.attempt = work;
+    receipt.tree = link->tree;
+    receipt.tested = intent->links[intent->n_links - 1]->tree;
+    receipt.place = index + 1;
+    receipt.batch = intent->n_links;
+    receipt.checks = request->green_run->checks;
+    receipt.n_checks = request->green_run->n_checks;
+    receipt.excused = request->green_run->excused;
+    receipt.n_excused = request->green_run->n_excused;
+    receipt.review = review;
+    receipt.reverts = text_is_empty(task->brief->reverts) ? "" : task->attempt->onto;
+
+    g_autofree char *message = receipt_message(&receipt, task->brief->title);
+    g_autofree char *commit =
+        mirror_commit(mirror, link->tree, ARGV(receipt.onto, work), message, error);
+
+    pb_set(&link->commit, commit);
+    return commit != NULL;
+}
+
+/* A replayed attempt stands on the candidate before it, which must not come along. */
+static gboolean
+rest_on_sealed(Mirror *mirror, const Intent *intent, gsize index, GError **error)
+{
+    Link *link = intent->links[index];
+    const char *onto = intent_before(intent, index);
+    g_autofree char *work = mirror_parent(mirror, link->commit, 1);
+
+    if (work == NULL || g_str_equal(work, link->attempt))
+        return TRUE;
+
+    g_autofree char *message = mirror_message(mirror, work);
+    g_autofree char *again = mirror_commit(mirror, link->tree, ARGV(onto), message, error);
+    g_autofree char *commit =
+        again != NULL ? mirror_commit(mirror, link->tree, ARGV(onto, again), message, error) : NULL;
+
+    pb_set(&link->commit, commit);
+    return commit != NULL;
+}
+
+static gpointer
+run(gconstpointer data, GError **error)
+{
+    const TargetRequest *request = data;
+    g_autoptr(LockedMirror) locked = locked_mirror_open(request->repo, error);
+    pb_autofree Intent *intent = pb_copy(request->intent);
+
+    if (locked == NULL)
+        return NULL;
+    for (gsize i = 0; i < intent->n_links; i++)
+        if (!rest_on_sealed(locked->mirror, intent, i, error) ||
+            !seal_link(locked->mirror, request, intent, i, error))
+            return NULL;
+
+    g_autofree char *ref = g_strconcat(INTENT_REFS, intent_tip(intent), NULL);
+
+    return mirror_set_ref(locked->mirror, ref, intent_tip(intent), error) ? g_steal_pointer(&intent)
+                                                                          : NULL;
+}
+
+const JobKind receipts_job = { "receipts", PB_TYPE(target_request), PB_TYPE(intent), .run = run };

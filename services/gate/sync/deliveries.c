@@ -1,0 +1,155 @@
+#include "sync/deliveries.h"
+
+#include "base/list.h"
+#include "git/command.h"
+#include "git/merge.h"
+#include "receipt/receipt.h"
+
+#define USER_BRANCH_REFS "refs/handed/"
+
+static gboolean
+same_tree(Mirror *mirror, const char *commit, const char *tree)
+{
+    g_autofree char *own = mirror_tree(mirror, commit);
+
+    return g_strcmp0(own, tree) == 0;
+}
+
+/* Makes one delivery again on `*tip`, as a plain commit: its receipt was for another tree. */
+static gboolean
+reapply(Mirror *mirror, const char *commit, char **tip, Synced *synced, GError **error)
+{
+    g_autofree char *message = mirror_message(mirror, commit);
+    g_autofree char *task = receipt_delivery(message);
+    g_autofree char *parent = mirror_parent(mirror, commit, 0);
+    g_auto(MergeResult) merge = { 0 };
+
+    if (task == NULL || parent == NULL)
+        return TRUE;
+    if (!merge_change(mirror, *tip, parent, commit, &merge, error))
+        return FALSE;
+    if (merge.tree == NULL)
+        pb_append(synced, notices,
+                  g_strdup_printf("the target has changed the same lines as the delivered task %s, "
+                                  "so later tasks build on the target's",
+                                  task));
+    if (merge.tree == NULL || same_tree(mirror, *tip, merge.tree))
+        return TRUE;
+
+    g_autofree char *new_message = receipt_carried(message, task);
+    g_autofree char *before = *tip;
+
+    *tip = mirror_commit(mirror, merge.tree, ARGV(before), new_message, error);
+    return *tip != NULL;
+}
+
+static char *
+rebuild(Mirror *mirror, const char *old_tip, const char *from, const char *to, Synced *synced,
+        GError **error)
+{
+    g_autoptr(GPtrArray) commits = mirror_range(mirror, from, old_tip, TRUE, error);
+    g_autofree char *tip = g_strdup(to);
+
+    if (commits == NULL)
+        return NULL;
+    FOR_EACH (char, commit, commits)
+        if (!mirror_contains(mirror, to, commit) && !reapply(mirror, commit, &tip, synced, error))
+            return NULL;
+    return g_steal_pointer(&tip);
+}
+
+/* A merge keeps the receipts, but would bring back history that the target has dropped. */
+static char *
+updated_tip(Mirror *mirror, const char *old_tip, const char *from, const char *to, Synced *synced,
+            GError **error)
+{
+    g_auto(MergeResult) merge = { 0 };
+
+    if (mirror_contains(mirror, to, from) && !merge_commits(mirror, old_tip, to, &merge, error))
+        return NULL;
+    if (merge.tree == NULL)
+        return rebuild(mirror, old_tip, from, to, synced, error);
+    if (same_tree(mirror, to, merge.tree))
+        return g_strdup(to);
+    return mirror_commit(mirror, merge.tree, ARGV(old_tip, to), "Follow the target\n", error);
+}
+
+static gboolean
+follow_target(const LockedMirror *locked, Mode mode, const char *from, const char *to,
+              Synced *synced, GError **error)
+{
+    g_autofree char *old_tip = mirror_resolve(locked->mirror, mirror_branch_ref(mode));
+
+    if (old_tip == NULL)
+        return TRUE;
+
+    g_autofree char *tip = updated_tip(locked->mirror, old_tip, from, to, synced, error);
+
+    if (tip == NULL)
+        return FALSE;
+    if (g_str_equal(tip, to)) /* The user has taken all of it. */
+        return mirror_set_ref(locked->mirror, mirror_branch_ref(mode), NULL, error);
+    return locked_mirror_pack(locked, old_tip, tip, error) &&
+           mirror_set_ref(locked->mirror, mirror_branch_ref(mode), tip, error);
+}
+
+gboolean
+deliveries_follow_target(const LockedMirror *locked, const char *from, const char *to,
+                         Synced *synced, GError **error)
+{
+    return follow_target(locked, MODE__DIFF, from, to, synced, error) &&
+           follow_target(locked, MODE__BRANCH, from, to, synced, error);
+}
+
+static gboolean
+forget_branches(const LockedMirror *locked, const char *except, GError **error)
+{
+    g_autoptr(GPtrArray) refs = mirror_refs(locked->mirror, USER_BRANCH_REFS, error);
+
+    if (refs == NULL)
+        return FALSE;
+    FOR_EACH (MirrorRef, ref, refs)
+        if (!g_str_equal(ref->name, except) &&
+            !mirror_set_ref(locked->mirror, ref->name, NULL, error))
+            return FALSE;
+    return TRUE;
+}
+
+gboolean
+deliveries_set_branch(const LockedMirror *locked, const char *branch, const char *tip,
+                      GError **error)
+{
+    g_autofree char *ref = g_strconcat(USER_BRANCH_REFS, branch, NULL);
+
+    return mirror_set_ref(locked->mirror, ref, tip, error) && forget_branches(locked, ref, error);
+}
+
+char *
+deliveries_branch(const LockedMirror *locked)
+{
+    g_autoptr(GPtrArray) refs = mirror_refs(locked->mirror, USER_BRANCH_REFS, NULL);
+
+    if (refs == NULL || refs->len == 0)
+        return NULL;
+    return g_strdup(((MirrorRef *)refs->pdata[refs->len - 1])->name + strlen(USER_BRANCH_REFS));
+}
+
+gboolean
+deliveries_drop_if_deleted(const LockedMirror *locked, Synced *synced, GError **error)
+{
+    g_autofree char *old_tip = mirror_resolve(locked->mirror, mirror_branch_ref(MODE__BRANCH));
+    g_autofree char *branch = old_tip != NULL ? deliveries_branch(locked) : NULL;
+
+    if (branch == NULL || locked->repo->path == NULL)
+        return TRUE;
+
+    g_autofree char *name = g_strconcat("refs/heads/", branch, NULL);
+    g_autofree char *found = gitcmd_read(locked->repo->path, ARGV("for-each-ref", name), error);
+
+    if (found == NULL || *found != '\0')
+        return found != NULL;
+    pb_append(synced, notices,
+              g_strdup_printf("%s was deleted, so later tasks build on the target alone", branch));
+    return mirror_set_ref(locked->mirror, mirror_branch_ref(MODE__BRANCH), NULL, error) &&
+           forget_branches(locked, "", error);
+}

@@ -1,0 +1,139 @@
+#include "sync/locked_mirror.h"
+
+#include "base/error.h"
+#include "git/command.h"
+#include "git/lfs.h"
+#include "git/merge.h"
+
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static gboolean
+write_in(const char *folder, const char *name, const char *text, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+
+    return g_file_set_contents(path, text, -1, error);
+}
+
+/*
+ * By hand, since git init would follow the user's templates and default formats. HEAD comes last.
+ */
+static gboolean
+create(const char *path, GError **error)
+{
+    static const char *const folders[] = { "objects/info", "objects/pack", "refs/heads" };
+    g_autofree char *head = g_build_filename(path, "HEAD", NULL);
+
+    if (g_file_test(head, G_FILE_TEST_EXISTS))
+        return TRUE;
+    for (gsize i = 0; i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *folder = g_build_filename(path, folders[i], NULL);
+
+        if (!files_make_folder(folder, error))
+            return FALSE;
+    }
+    return write_in(path, "config",
+                    "[core]\n\trepositoryformatversion = 0\n\tbare = true\n"
+                    "[uploadpack]\n\tallowAnySHA1InWant = true\n"
+                    "[receive]\n\tautogc = false\n"
+                    "[include]\n\tpath = " MERGE_DRIVERS "\n",
+                    error) &&
+           write_in(path, "HEAD", "ref: refs/lines/target\n", error);
+}
+
+LockedMirror *
+locked_mirror_open(const RepoConfig *repo, GError **error)
+{
+    g_autofree char *path = mirror_path(repo->name);
+    g_autofree char *lock_path = g_build_filename(path, "held", NULL);
+    g_autofree char *left_over = g_build_filename(path, "packed-refs.lock", NULL);
+    g_auto(Fd) lock = files_make_folder(path, error) ? files_lock(lock_path, LOCK_EX, error) : -1;
+    Mirror *mirror = lock >= 0 && create(path, error) ? mirror_open(repo->name, error) : NULL;
+
+    if (mirror == NULL)
+        return NULL;
+    unlink(left_over); /* Only a holder packs or removes refs. */
+
+    LockedMirror locked = { mirror, repo, g_steal_fd(&lock) };
+
+    return g_memdup2(&locked, sizeof locked);
+}
+
+void
+locked_mirror_close(LockedMirror *locked)
+{
+    mirror_free(locked->mirror);
+    files_close(locked->lock);
+    g_free(locked);
+}
+
+char *
+locked_mirror_tip(const LockedMirror *locked, Mode mode)
+{
+    char *tip = mirror_resolve(locked->mirror, mirror_branch_ref(mode));
+
+    return tip != NULL ? tip : mirror_resolve(locked->mirror, mirror_branch_ref(MODE__MERGE));
+}
+
+gboolean
+locked_mirror_fetch(const LockedMirror *locked, const char *commit, GError **error)
+{
+    /* Version 2 lets us ask for a commit by its id, which cannot move under us. */
+    return gitcmd_do(mirror_folder(locked->mirror),
+                     ARGV("-c", "protocol.version=2", "-c", "protocol.file.allow=always", "fetch",
+                          "--quiet", "--no-tags", "--no-write-fetch-head",
+                          "--no-recurse-submodules", locked->repo->path, commit),
+                     error);
+}
+
+static gboolean
+run(const ProcessSpec *spec, GError **error)
+{
+    g_auto(ProcessResult) result = { 0 };
+
+    return gitcmd_require(spec, "cannot copy objects", &result, error);
+}
+
+static gboolean
+pack(const LockedMirror *locked, const char *known, const char *tip, const char *to, Fd out,
+     GError **error)
+{
+    g_autofree char *range = g_strdup_printf("%s\n^%s\n", tip, known);
+
+    return run(&(ProcessSpec){ .argv = ARGV("pack-objects", "--revs", "--quiet", "--window=0", to),
+                               .cwd = mirror_folder(locked->mirror),
+                               .input = range,
+                               .out = out },
+               error);
+}
+
+/* Two processes, where a fetch takes five. */
+gboolean
+locked_mirror_send(const LockedMirror *locked, const char *known, const char *tip, GError **error)
+{
+    g_auto(Fd) objects = memfd_create("pack", MFD_CLOEXEC);
+
+    if (objects < 0)
+        return fail_errno(error, "cannot copy objects");
+
+    g_auto(GStrv) large =
+        lfs_share(mirror_folder(locked->mirror), known, tip, locked->repo->path, error);
+
+    if (large == NULL || !pack(locked, known, tip, "--stdout", objects, error))
+        return FALSE;
+    lseek(objects, 0, SEEK_SET);
+    return run(&(ProcessSpec){ .argv = ARGV("-c", "core.fsync=committed", "-c",
+                                            "core.fsyncMethod=batch", "unpack-objects", "-q"),
+                               .cwd = locked->repo->path,
+                               .in = objects },
+               error);
+}
+
+/* git syncs a pack, but not the loose objects that these were. */
+gboolean
+locked_mirror_pack(const LockedMirror *locked, const char *known, const char *tip, GError **error)
+{
+    return pack(locked, known, tip, "objects/pack/pack", 0, error);
+}

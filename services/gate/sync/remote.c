@@ -1,0 +1,191 @@
+#include "sync/remote.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "git/command.h"
+#include "git/lfs.h"
+#include "git/source.h"
+#include "github/github.h"
+
+#define LIST_TIMEOUT_MS (2 * MINUTE_MS)
+#define TRANSFER_TIMEOUT_MS HOUR_MS
+
+/* Whether git's complaint is of something that may pass by itself. Pure. */
+static gboolean
+remote_is_down(const char *complaint)
+{
+    return strstr(complaint, "[remote rejected]") == NULL &&
+           g_regex_match_simple("could not resolve|couldn't connect|failed to connect|timed out|"
+                                "connection (refused|reset|closed)|unreachable|no route to host|"
+                                "temporary failure|returned error: (429|5\\d\\d)|early EOF|"
+                                "empty reply|hung up unexpectedly|unexpected disconnect",
+                                complaint, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+/* A remote that refuses says why. Without a word of its own, the program that led to it died. */
+static gboolean
+transport_died(const char *complaint)
+{
+    return g_regex_match_simple("^(Killed )?fatal: Could not read from remote", complaint,
+                                G_REGEX_RAW, 0);
+}
+
+/* Its output, or NULL. */
+static char *
+run_git(const Upstream *upstream, const char *const *argv, gint64 timeout_ms, GError **error)
+{
+    const ProcessSpec spec = { .argv = argv, .cwd = upstream->folder, .timeout_ms = timeout_ms };
+    g_auto(ProcessResult) result = { 0 };
+
+    if (!gitcmd_run(&spec, &result, error))
+        return NULL;
+    if (result.status == 0)
+        return g_steal_pointer(&result.out);
+
+    g_autofree char *message = text_one_line(result.timed_out ? "timed out" : result.err, 1000);
+
+    if (gitcmd_lacked_room(message))
+        fail(error, ERROR_FAILED, "%s", message);
+    else if (remote_is_down(message) || result.status > 128)
+        fail(error, ERROR_UNAVAILABLE, "the remote is out of reach: %s", message);
+    else if (gitcmd_was_killed(&result) || transport_died(message))
+        fail(error, ERROR_FAILED, "git was cut off: %s", message);
+    else
+        fail(error, ERROR_INVALID, "the remote refuses: %s", message);
+    return NULL;
+}
+
+static char *
+list_tip(const Upstream *upstream, GError **error)
+{
+    g_autofree char *listing = run_git(
+        upstream, ARGV("ls-remote", "--", upstream->remote, upstream->ref), LIST_TIMEOUT_MS, error);
+    g_auto(GStrv) lines = g_strsplit(text_or(listing, ""), "\n", -1);
+
+    for (char **line = lines; *line != NULL; line++) {
+        const char *tab = strchr(*line, '\t');
+
+        if (tab != NULL && g_str_equal(tab + 1, upstream->ref))
+            return g_strndup(*line, tab - *line);
+    }
+    if (listing != NULL)
+        fail(error, ERROR_INVALID, "the remote has no %s: push the target there first",
+             upstream->ref);
+    return NULL;
+}
+
+char *
+remote_tip(const LockedMirror *locked, GError **error)
+{
+    g_autoptr(Upstream) upstream = source_upstream(locked->repo, error);
+
+    return upstream != NULL ? list_tip(upstream, error) : NULL;
+}
+
+static gboolean
+transfer(const Upstream *upstream, const char *const *argv, GError **error)
+{
+    g_autofree char *output = run_git(upstream, argv, TRANSFER_TIMEOUT_MS, error);
+
+    return output != NULL;
+}
+
+/* The report reads it. A lock for another commit is the user's own fetch, with later news. */
+static gboolean
+update_tracking_ref(const Upstream *upstream, const char *tip, GError **error)
+{
+    const ProcessSpec spec = { .argv =
+                                   ARGV("update-ref", "-m", "nightshift", upstream->tracking, tip),
+                               .cwd = upstream->folder };
+    g_auto(ProcessResult) result = { 0 };
+    g_autoptr(GError) cause = NULL;
+
+    if (gitcmd_require(&spec, "git update-ref", &result, &cause))
+        return TRUE;
+    if (result.err != NULL && !gitcmd_was_killed(&result) &&
+        !error_tells_of_full_disk(result.err) && !gitcmd_remove_ref_lock(result.err, tip))
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return FALSE;
+}
+
+char *
+remote_fetch(const LockedMirror *locked, GError **error)
+{
+    g_autoptr(Upstream) upstream = source_upstream(locked->repo, error);
+    g_autofree char *tip = upstream != NULL ? list_tip(upstream, error) : NULL;
+    gboolean has_checkout = !text_is_empty(locked->repo->path);
+
+    /* git goes to the remote only if it lacks the commit. */
+    if (tip == NULL || !transfer(upstream,
+                                 ARGV("-c", "protocol.version=2", "fetch", "--quiet", "--no-tags",
+                                      "--no-prune", "--no-write-fetch-head",
+                                      "--no-recurse-submodules", "--", upstream->remote, tip),
+                                 error))
+        return NULL;
+    if (has_checkout &&
+        !(locked_mirror_fetch(locked, tip, error) && update_tracking_ref(upstream, tip, error)))
+        return NULL;
+    return g_steal_pointer(&tip);
+}
+
+/* What the user's pre-push hook would do, if we ran hooks. */
+static gboolean
+push_large_files(const LockedMirror *locked, const Upstream *upstream, const char *known,
+                 const char *commit, GError **error)
+{
+    g_auto(GStrv) ids = lfs_share(mirror_folder(locked->mirror), known, commit, NULL, error);
+
+    for (char **id = ids; id != NULL && *id != NULL; id++)
+        if (!transfer(upstream, ARGV("lfs", "push", "--object-id", "--", upstream->remote, *id),
+                      error))
+            return FALSE;
+    return ids != NULL;
+}
+
+static gboolean
+push(const LockedMirror *locked, const Upstream *upstream, const char *force, const char *commit,
+     const char *ref, GError **error)
+{
+    g_autofree char *known = locked_mirror_tip(locked, MODE__PUSH);
+    g_autofree char *refspec = g_strconcat(commit, ":", ref, NULL);
+
+    return (text_is_empty(locked->repo->path) ||
+            locked_mirror_send(locked, known, commit, error)) &&
+           push_large_files(locked, upstream, known, commit, error) &&
+           transfer(upstream,
+                    ARGV("push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", force,
+                         "--", upstream->remote, refspec),
+                    error);
+}
+
+/* The lease is a comparison only: the new tip descends from the old, so nothing is forced. */
+gboolean
+remote_push(const LockedMirror *locked, const char *old_tip, const char *tip, GError **error)
+{
+    g_autoptr(Upstream) upstream = source_upstream(locked->repo, error);
+
+    if (upstream == NULL)
+        return FALSE;
+
+    g_autofree char *lease = g_strdup_printf("--force-with-lease=%s:%s", upstream->ref, old_tip);
+
+    if (!mirror_contains(locked->mirror, tip, old_tip))
+        return fail(error, ERROR_FAILED, "%s does not descend from %s", tip, old_tip);
+    return push(locked, upstream, lease, tip, upstream->ref, error);
+}
+
+gboolean
+remote_stage(const LockedMirror *locked, const char *commit, GError **error)
+{
+    g_autoptr(Upstream) upstream = source_upstream(locked->repo, error);
+
+    if (upstream == NULL)
+        return FALSE;
+
+    g_autofree char *staging = g_strconcat("refs/heads/" GITHUB_STAGING_PREFIX,
+                                           upstream->ref + strlen("refs/heads/"), NULL);
+
+    return push(locked, upstream, "--force", commit, staging, error);
+}

@@ -1,0 +1,138 @@
+#include "target_state.h"
+
+#include "base/list.h"
+#include "base/text.h"
+#include "git/mirror.h"
+#include "store/instances.h"
+#include "store/tasks.h"
+#include "task/night.h"
+
+Target *
+target_new(Service *service, const char *repo)
+{
+    Target *target = g_new0(Target, 1);
+
+    target->service = service;
+    target->name = g_strdup(repo);
+    target->stacked_on = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    return target;
+}
+
+static void
+forget_job(Target *target)
+{
+    g_clear_pointer(&target->job, job_cancel);
+    target->handler = NULL;
+    pb_clear(&target->request);
+    pb_clear(&target->result);
+    g_clear_error(&target->error);
+}
+
+/* A new night or a new config is a reason to try everything again at once. */
+static void
+reset_retries(Target *target)
+{
+    pb_clear(&target->last_sync);
+    target_trouble_clear(target, &target->sync_trouble);
+    target_trouble_clear(target, &target->landing_trouble);
+    target->full_sync_at = target->refused_until = 0;
+    target->troubles_changed = TRUE;
+}
+
+static TargetState
+release(Target *target)
+{
+    forget_job(target);
+    g_clear_pointer(&target->upkeep, job_cancel);
+    landing_clear(&target->landing);
+    reset_retries(target);
+    target->has_lease = FALSE;
+    return TARGET_AWAY;
+}
+
+void
+target_free(Target *target)
+{
+    release(target);
+    g_hash_table_unref(target->stacked_on);
+    pb_free(target->repo);
+    g_free(target->night);
+    g_free(target->name);
+    g_free(target);
+}
+
+static gboolean
+take_lease(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
+{
+    const Target *target = data;
+    RepoState *repo_state = txn_get(txn, repo_state, target->name);
+    g_autofree char *url = mirror_url(target->name);
+
+    if (repo_state != NULL && !lease_is_free(txn, repo_state->lease))
+        return TRUE;
+    repo_state = txn_edit(txn, repo_state, target->name);
+    lease_take(txn, &repo_state->lease);
+    pb_set(&repo_state->repo, target->name);
+    pb_set(&repo_state->url, url);
+    repo_state->stale = TRUE;
+    return TRUE;
+}
+
+static void
+follow_config(Target *target, const RepoConfig *repo, const Night *night)
+{
+    if (target->has_lease && pb_equal(repo, target->repo) && g_str_equal(night->id, target->night))
+        return;
+    reset_retries(target);
+    pb_set_message(&target->repo, repo);
+    text_set(&target->night, night->id);
+    target->has_lease = TRUE;
+}
+
+/* Reads the store anew, since settling a job may have written to it. */
+static TargetState
+advance(Target *target)
+{
+    g_autoptr(Txn) txn = txn_begin(service_store(target->service));
+    const RepoState *repo_state = txn_get(txn, repo_state, target->name);
+
+    if (repo_state == NULL)
+        return TARGET_WAITING;
+
+    gboolean is_landing = landing_step(target, txn);
+
+    if (target->handler != NULL || !tips_step(target, txn, repo_state) || is_landing)
+        return TARGET_WAITING;
+    if (target->has_unprepared)
+        queue_prepare(target, txn);
+    return target->handler == NULL && txn_check(txn, NULL) ? TARGET_READY : TARGET_WAITING;
+}
+
+TargetState
+target_step(Target *target)
+{
+    const RepoConfig *repo = config_repo(service_config(target->service), target->name);
+    g_autoptr(Txn) txn = txn_begin(service_store(target->service));
+    const Night *night = txn_get(txn, night, STORE_CURRENT);
+    const RepoState *repo_state = txn_get(txn, repo_state, target->name);
+    gboolean is_mine = repo_state != NULL && lease_is_mine(txn, repo_state->lease);
+    gboolean is_free = !is_mine && (repo_state == NULL || lease_is_free(txn, repo_state->lease));
+
+    if (!txn_check(txn, NULL))
+        return target->has_lease ? TARGET_WAITING : TARGET_AWAY;
+    if (repo == NULL || !night_is_under_way(night))
+        return release(target);
+    if (is_free && service_transact(target->service, take_lease, target))
+        service_wake(target->service);
+    if (!is_mine)
+        return release(target);
+    follow_config(target, repo, night);
+    if (target->handler != NULL && target->job == NULL &&
+        target->handler(target, target->result, target->error))
+        forget_job(target);
+
+    TargetState state = target->handler == NULL ? advance(target) : TARGET_WAITING;
+
+    target_write_troubles(target);
+    return state;
+}
