@@ -45,19 +45,20 @@ curve_enrol(const char *runner, GError **error)
 }
 
 gboolean
-curve_serve(zsock_t *socket, GError **error)
+curve_set_server(zsock_t *socket, GError **error)
 {
-    static zactor_t *doorman; /* Without one, ZeroMQ admits any key. It stays until we exit. */
+    static zactor_t
+        *authenticator; /* Without one, ZeroMQ admits any key. It stays until we exit. */
     g_autofree char *folder = site_path(NETWORK_RUNNERS_FOLDER);
     g_autofree char *path = site_path(NETWORK_BUS_KEY_FILE);
     g_autoptr(zcert_t) hub = zcert_load(path);
 
     if (hub == NULL)
         return fail(error, ERROR_INVALID, "cannot read the bus's key in %s", path);
-    if (doorman == NULL) {
-        doorman = zactor_new(zauth, NULL);
-        zstr_sendx(doorman, "CURVE", folder, NULL);
-        zsock_wait(doorman);
+    if (authenticator == NULL) {
+        authenticator = zactor_new(zauth, NULL);
+        zstr_sendx(authenticator, "CURVE", folder, NULL);
+        zsock_wait(authenticator);
     }
     zcert_apply(hub, socket);
     zsock_set_zap_domain(socket, "nightshift");
@@ -66,7 +67,7 @@ curve_serve(zsock_t *socket, GError **error)
 }
 
 gboolean
-curve_visit(zsock_t *socket, GError **error)
+curve_set_client(zsock_t *socket, GError **error)
 {
     gsize size = 0;
     g_autofree RunnerKeys *keys =

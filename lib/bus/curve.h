@@ -8,5 +8,5 @@
 char *curve_enrol(const char *runner, GError **error);
 
 /* Both apply to the endpoints that the socket is given afterwards. */
-gboolean curve_serve(zsock_t *socket, GError **error);
-gboolean curve_visit(zsock_t *socket, GError **error);
+gboolean curve_set_server(zsock_t *socket, GError **error);
+gboolean curve_set_client(zsock_t *socket, GError **error);

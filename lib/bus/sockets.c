@@ -57,11 +57,11 @@ join_site(zsock_t *socket, GError **error)
     if (is_proxy(socket))
         return network_listen_address(&address, error) && attach_locally(socket, error) &&
                (address.host == NULL ||
-                (curve_serve(socket, error) &&
+                (curve_set_server(socket, error) &&
                  attach_over_tcp(socket, address.host, address.port + 1, error)));
     if (site_is_runner())
         return network_parse_variable(SITE_BUS_VARIABLE, &address, error) &&
-               curve_visit(socket, error) &&
+               curve_set_client(socket, error) &&
                attach_over_tcp(socket, address.host, address.port, error);
     return attach_locally(socket, error);
 }

@@ -15,7 +15,7 @@
 #define LIST_TOUCHED "git diff --name-only -z HEAD && git ls-files -z --others --exclude-standard"
 
 /* No language takes this line. */
-#define SPOIL                                                                                      \
+#define CORRUPT_FILES                                                                              \
     "while IFS= read -r path; do "                                                                 \
     "[ -L \"$path\" ] || echo ')]} broken by nightshift {[(' >\"$path\" || exit; done <\"$1\""
 
@@ -61,11 +61,11 @@ one_a_line(Slot *slot, char *const *paths, gsize count)
 char *
 changed_list(Slot *slot, const CheckRequest *request, GError **error)
 {
-    if (!request->sabotage && !request->all_changed)
+    if (!request->canary && !request->all_changed)
         return one_a_line(slot, request->changed, request->n_changed);
 
     g_autoptr(GPtrArray) paths =
-        ask_git(slot, request->sabotage ? LIST_TOUCHED : LIST_TRACKED, error);
+        ask_git(slot, request->canary ? LIST_TOUCHED : LIST_TRACKED, error);
 
     return paths != NULL ? one_a_line(slot, (char **)paths->pdata, paths->len) : NULL;
 }
@@ -78,7 +78,7 @@ is_part_of_check(const CheckConfig *check, const char *path)
 }
 
 static GPtrArray *
-choose_victims(const CheckConfig *check, const GPtrArray *tracked)
+choose_files_to_corrupt(const CheckConfig *check, const GPtrArray *tracked)
 {
     g_autoptr(GRegex) source = g_regex_new(
         "\\.(c|cc|cpp|cxx|h|hpp|cs|go|rs|py|rb|php|pl|lua|sh|[cm]?[jt]sx?|vue|java|kt|scala|swift|"
@@ -94,22 +94,22 @@ choose_victims(const CheckConfig *check, const GPtrArray *tracked)
 }
 
 static gboolean
-list_victims(Slot *slot, const CheckConfig *check, GError **error)
+list_files_to_corrupt(Slot *slot, const CheckConfig *check, GError **error)
 {
     g_autoptr(GPtrArray) tracked = ask_git(slot, LIST_TRACKED, error);
 
     if (tracked == NULL)
         return FALSE;
 
-    g_autoptr(GPtrArray) victims = choose_victims(check, tracked);
-    g_autofree char *list = one_a_line(slot, (char **)victims->pdata, victims->len);
+    g_autoptr(GPtrArray) chosen = choose_files_to_corrupt(check, tracked);
+    g_autofree char *list = one_a_line(slot, (char **)chosen->pdata, chosen->len);
 
     return slot_put(slot, LIST_FILE, list, error);
 }
 
 gboolean
-changed_sabotage(Slot *slot, const CheckConfig *check, SandboxWatch watch,
-                 SandboxResult *out_result, GError **error)
+changed_apply_canary(Slot *slot, const CheckConfig *check, SandboxWatch watch,
+                     SandboxResult *out_result, GError **error)
 {
     const char *argv[] = { slot_file_at(slot, LIST_FILE), NULL };
     SandboxSpec spec = { .command = check->canary,
@@ -117,9 +117,9 @@ changed_sabotage(Slot *slot, const CheckConfig *check, SandboxWatch watch,
                          .watch = watch };
 
     if (text_is_empty(check->canary)) {
-        spec.command = SPOIL;
+        spec.command = CORRUPT_FILES;
         spec.argv = argv;
-        if (!list_victims(slot, check, error))
+        if (!list_files_to_corrupt(slot, check, error))
             return FALSE;
     }
     return slot_run(slot, &spec, out_result, error);

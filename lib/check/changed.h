@@ -8,5 +8,5 @@
 char *changed_list(Slot *slot, const CheckRequest *request, GError **error);
 
 /* Applies the canary, or spoils the source files. A sabotage that fails is no error. */
-gboolean changed_sabotage(Slot *slot, const CheckConfig *check, SandboxWatch watch,
-                          SandboxResult *out_result, GError **error);
+gboolean changed_apply_canary(Slot *slot, const CheckConfig *check, SandboxWatch watch,
+                              SandboxResult *out_result, GError **error);

@@ -80,10 +80,10 @@ static gboolean
 is_inner_folder(const char *path)
 {
     g_auto(GStrv) parts = g_strsplit(path, "/", -1);
-    const char *const *lent = (const char *const *)parts;
+    const char *const *names = (const char *const *)parts;
 
-    return *path != '\0' && *path != '/' && !g_strv_contains(lent, "..") &&
-           !g_strv_contains(lent, ".") && !g_strv_contains(lent, ".git");
+    return *path != '\0' && *path != '/' && !g_strv_contains(names, "..") &&
+           !g_strv_contains(names, ".") && !g_strv_contains(names, ".git");
 }
 
 gboolean

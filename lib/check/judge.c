@@ -12,7 +12,7 @@
 #define LONGEST_FAILURES 6000
 #define LONGEST_OUTPUT 4000
 
-static Reader
+static ReportReader
 reader_for(const CheckConfig *check)
 {
     const CheckPreset *preset = check_preset_find(check->preset);
@@ -26,7 +26,7 @@ reader_for(const CheckConfig *check)
 
 /* When pytest stops early (-x, an import error, pytest.exit), only its output says so. */
 static void
-note_early_stop(const char *output, Tally *tally)
+note_early_stop(const char *output, CaseList *cases)
 {
     static GRegex *banner;
     g_autofree char *plain = text_printable(output);
@@ -36,23 +36,23 @@ note_early_stop(const char *output, Tally *tally)
         plain);
 
     if (stop != NULL)
-        tally_cut_short(tally, "pytest stopped early: %s", stop[1]);
+        cases_cut_short(cases, "pytest stopped early: %s", stop[1]);
 }
 
 static gboolean
-read_report(const CheckConfig *check, const CheckFacts *facts, Tally *tally, GError **error)
+read_report(const CheckConfig *check, const CheckOutput *run, CaseList *cases, GError **error)
 {
-    if (facts->report_fault != NULL)
-        return fail(error, ERROR_INVALID, "%s", facts->report_fault);
+    if (run->report_fault != NULL)
+        return fail(error, ERROR_INVALID, "%s", run->report_fault);
 
-    g_autofree char *text = g_utf8_make_valid(facts->report, (gssize)facts->report_size);
+    g_autofree char *text = g_utf8_make_valid(run->report, (gssize)run->report_size);
     char *start = text + text_mark_length(text);
 
     if (*start == '\0' && check->format != CHECK_CONFIG__FORMAT__LINT)
         return fail(error, ERROR_INVALID, "nothing was written to $NIGHTSHIFT_REPORT");
-    if (check->format == CHECK_CONFIG__FORMAT__JUNIT && facts->status != 0)
-        note_early_stop(facts->output, tally);
-    return reader_for(check)(start, tally, error);
+    if (check->format == CHECK_CONFIG__FORMAT__JUNIT && run->status != 0)
+        note_early_stop(run->output, cases);
+    return reader_for(check)(start, cases, error);
 }
 
 static guint
@@ -89,7 +89,7 @@ describe_cases(const CheckResult *result, guint total)
 
 /* Sets `broken` for a run in a named format that ended in time, and returns the summary. */
 static char *
-judge_report(CheckResult *result, const Tally *tally, const GError *unreadable)
+judge_report(CheckResult *result, const CaseList *cases, const GError *unreadable)
 {
     int status = result->status;
     gboolean any_failed = count_failed(result) > 0;
@@ -102,12 +102,12 @@ judge_report(CheckResult *result, const Tally *tally, const GError *unreadable)
         result->broken = CHECK_RESULT__BROKEN__UNREADABLE;
         return g_strdup_printf("exit %d, and no readable report: %s", status, unreadable->message);
     }
-    if (tally->cut_short != NULL) {
+    if (cases->cut_short != NULL) {
         result->broken = CHECK_RESULT__BROKEN__CUT_SHORT;
-        return g_strdup(tally->cut_short);
+        return g_strdup(cases->cut_short);
     }
     /* A rerun may rightly be of nothing but a file that does not load. */
-    if (tally->ran == 0 && !result->findings && !(result->partial && any_failed)) {
+    if (cases->ran == 0 && !result->findings && !(result->partial && any_failed)) {
         result->broken = CHECK_RESULT__BROKEN__NO_TESTS;
         return g_strdup_printf("no test ran (exit %d)", status);
     }
@@ -115,31 +115,31 @@ judge_report(CheckResult *result, const Tally *tally, const GError *unreadable)
         result->broken = CHECK_RESULT__BROKEN__UNEXPLAINED;
         return g_strdup_printf("exit %d, though its report names no failure", status);
     }
-    return describe_cases(result, tally->count);
+    return describe_cases(result, cases->count);
 }
 
 static char *
-judge_run(const CheckConfig *check, const CheckFacts *facts, CheckResult *result)
+judge_run(const CheckConfig *check, const CheckOutput *run, CheckResult *result)
 {
-    g_autoptr(Tally) tally = tally_new(facts->root);
+    g_autoptr(CaseList) cases = cases_new(run->root);
     g_autoptr(GError) unreadable = NULL;
     gboolean named = check->format != CHECK_CONFIG__FORMAT__EXIT;
 
-    if (named && read_report(check, facts, tally, &unreadable))
-        tally_move_cases(tally, result);
-    if (facts->timed_out) {
+    if (named && read_report(check, run, cases, &unreadable))
+        cases_move_to_result(cases, result);
+    if (run->timed_out) {
         g_autofree char *limit = clock_format_duration(check->timeout_ms);
 
         return g_strdup_printf("timed out after %s", limit);
     }
-    if (facts->status == 126 || facts->status == 127) {
+    if (run->status == 126 || run->status == 127) {
         result->broken = CHECK_RESULT__BROKEN__CANNOT_RUN;
         return g_strdup_printf("a command was not %s (exit %d)",
-                               facts->status == 127 ? "found" : "executable", facts->status);
+                               run->status == 127 ? "found" : "executable", run->status);
     }
     if (named)
-        return judge_report(result, tally, unreadable);
-    return facts->status == 0 ? g_strdup("passed") : g_strdup_printf("exit %d", facts->status);
+        return judge_report(result, cases, unreadable);
+    return run->status == 0 ? g_strdup("passed") : g_strdup_printf("exit %d", run->status);
 }
 
 static void
@@ -158,13 +158,12 @@ append_failures(GString *excerpt, const CheckResult *result)
 
 /* A command that prints nothing has sent its words to the report, a compiler's included. */
 static char *
-make_excerpt(const CheckResult *result, const CheckFacts *facts)
+make_excerpt(const CheckResult *result, const CheckOutput *run)
 {
     GString *excerpt = g_string_new(NULL);
-    gsize size = MIN(facts->report_size, 2 * LONGEST_OUTPUT);
+    gsize size = MIN(run->report_size, 2 * LONGEST_OUTPUT);
     g_autofree char *report_end =
-        size > 0 ? g_utf8_make_valid(facts->report + facts->report_size - size, (gssize)size)
-                 : NULL;
+        size > 0 ? g_utf8_make_valid(run->report + run->report_size - size, (gssize)size) : NULL;
 
     append_failures(excerpt, result);
 
@@ -174,30 +173,28 @@ make_excerpt(const CheckResult *result, const CheckFacts *facts)
         explained |= *result->cases[i]->message != '\0';
 
     g_autofree char *tail =
-        text_tail(text_or(facts->output, explained ? "" : text_or(report_end, "")), LONGEST_OUTPUT);
+        text_tail(text_or(run->output, explained ? "" : text_or(report_end, "")), LONGEST_OUTPUT);
 
     return g_string_free(g_string_append(excerpt, tail), FALSE);
 }
 
 CheckResult *
-check_judge(const CheckConfig *check, const CheckFacts *facts)
+check_judge(const CheckConfig *check, const CheckOutput *run)
 {
-    CheckResult *result = pb_new(check_result);
+    CheckResult *result = check_result_new(check);
 
-    pb_set(&result->check, check->name);
-    result->findings = check->format == CHECK_CONFIG__FORMAT__LINT;
-    result->status = facts->status;
-    result->timed_out = facts->timed_out;
-    result->partial = facts->partial;
+    result->status = run->status;
+    result->timed_out = run->timed_out;
+    result->partial = run->partial;
 
-    g_autofree char *summary = judge_run(check, facts, result);
+    g_autofree char *summary = judge_run(check, run, result);
     gboolean sound = !result->timed_out && result->broken == CHECK_RESULT__BROKEN__NOT;
 
     result->summary = text_one_line(summary, LONGEST_SUMMARY);
     result->green = sound && result->status == 0 && count_failed(result) == 0;
     result->complete = sound && !result->partial && check->format != CHECK_CONFIG__FORMAT__EXIT;
     if (!result->green)
-        result->excerpt = make_excerpt(result, facts);
+        result->excerpt = make_excerpt(result, run);
     return result;
 }
 

@@ -14,9 +14,9 @@ typedef struct {
     const char *report;
     gsize report_size;
     const char *report_fault; /* why there is no `report`, or NULL */
-} CheckFacts;
+} CheckOutput;
 
-CheckResult *check_judge(const CheckConfig *check, const CheckFacts *facts);
+CheckResult *check_judge(const CheckConfig *check, const CheckOutput *run);
 
 /* What `rerun` gets as "$@": the names, or a preset's filters for them. */
 GStrv check_rerun_arguments(const CheckConfig *check, char *const *names, gsize count);

@@ -3,6 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+CheckResult *
+check_result_new(const CheckConfig *check)
+{
+    CheckResult *result = pb_new(check_result);
+
+    pb_set(&result->check, check->name);
+    result->findings = check->format == CHECK_CONFIG__FORMAT__LINT;
+    return result;
+}
+
 static int
 compare_to_name(const void *name, const void *item)
 {
@@ -50,7 +60,7 @@ ran(const TestCase *test)
 
 /* While the namesakes are as many as before, mending one does not pay for breaking another. */
 static gboolean
-fails_anew(const TestCase *before, const TestCase *after)
+has_new_failure(const TestCase *before, const TestCase *after)
 {
     gboolean same_tests = ran(before) == ran(after) && before->skipped == after->skipped;
 
@@ -64,7 +74,7 @@ sort_failures(const CheckResult *base, const CheckResult *candidate, CheckCompar
     for (gsize i = 0; i < candidate->n_cases; i++) {
         const TestCase *after = candidate->cases[i];
 
-        if (fails_anew(find_or_nothing(base, after->name), after))
+        if (has_new_failure(find_or_nothing(base, after->name), after))
             pb_append(comparison, new_failures, g_strdup(after->name));
         else if (after->failed > 0)
             pb_append(comparison, shared_failures, g_strdup(after->name));
@@ -133,14 +143,14 @@ check_compare(const CheckResult *base, const CheckResult *candidate)
 }
 
 gboolean
-check_noticed(const CheckResult *intact, const CheckResult *sabotaged)
+check_noticed(const CheckResult *intact, const CheckResult *broken)
 {
-    if (sabotaged->green || sabotaged->broken == CHECK_RESULT__BROKEN__CANARY)
+    if (broken->green || broken->broken == CHECK_RESULT__BROKEN__CANARY)
         return FALSE;
-    if (intact->green || (intact->complete && !sabotaged->complete))
+    if (intact->green || (intact->complete && !broken->complete))
         return TRUE;
 
-    pb_autofree CheckComparison *comparison = check_compare(intact, sabotaged);
+    pb_autofree CheckComparison *comparison = check_compare(intact, broken);
 
     return intact->complete && !comparison->excused;
 }

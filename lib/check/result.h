@@ -6,6 +6,9 @@
 
 typedef enum { TEST_ABSENT, TEST_PASSED, TEST_FAILED, TEST_SKIPPED } TestOutcome;
 
+/* An empty result for `check`. */
+CheckResult *check_result_new(const CheckConfig *check);
+
 /* Lends the case with that name, or NULL. */
 const TestCase *check_find(const CheckResult *result, const char *name);
 
@@ -16,4 +19,4 @@ TestOutcome check_outcome(const CheckResult *result, const char *name);
 CheckComparison *check_compare(const CheckResult *base, const CheckResult *candidate);
 
 /* Whether the check noticed the sabotage: it shows a failure that the intact tree does not. */
-gboolean check_noticed(const CheckResult *intact, const CheckResult *sabotaged);
+gboolean check_noticed(const CheckResult *intact, const CheckResult *broken);

@@ -59,14 +59,14 @@ execute(Slot *slot, const CheckRequest *request, gboolean partial, SandboxWatch 
     const SandboxMount mounts[] = { { .from = shim }, { 0 } };
     g_auto(GStrv) names =
         partial ? check_rerun_arguments(check, request->only, request->n_only) : NULL;
-    g_autofree const char **holds = text_vector(check->holds, check->n_holds);
+    g_autofree const char **resources = text_vector(check->holds, check->n_holds);
     const char *env[] = { report, changed, NULL };
     SandboxSpec spec = {
         .command = partial ? check->rerun : text_or(shifted, check->run),
         .argv = (const char *const *)names,
         .env = env,
         .mounts = mounts,
-        .holds = holds,
+        .resources = resources,
         .timeout_ms = check->timeout_ms,
         .watch = watch,
     };
@@ -76,10 +76,10 @@ execute(Slot *slot, const CheckRequest *request, gboolean partial, SandboxWatch 
 
 /* Status 75 says "not yet", as a wrapper around a queue does: it is declared and asked again. */
 static gboolean
-execute_patiently(Slot *slot, const CheckRequest *request, gboolean partial, SandboxWatch watch,
-                  SandboxResult *out_result, GError **error)
+execute_with_retries(Slot *slot, const CheckRequest *request, gboolean partial, SandboxWatch watch,
+                     SandboxResult *out_result, GError **error)
 {
-    const SandboxPulse waiting = { .waiting_for = "its turn (status 75)" };
+    const SandboxProgress waiting = { .waiting_for = "its turn (status 75)" };
     const gint64 deadline = clock_monotonic() + LONGEST_WAIT_MS;
 
     for (guint tries = 0;; tries++) {
@@ -98,7 +98,7 @@ judge(Slot *slot, const CheckConfig *check, gboolean partial, const SandboxResul
 {
     g_autoptr(GBytes) report = NULL;
     g_autoptr(GError) fault = NULL;
-    CheckFacts facts = {
+    CheckOutput run = {
         .root = slot_tree_at(slot),
         .partial = partial,
         .status = ended->status,
@@ -113,12 +113,12 @@ judge(Slot *slot, const CheckConfig *check, gboolean partial, const SandboxResul
             g_propagate_error(error, g_steal_pointer(&fault));
             return NULL;
         }
-        facts.report_fault = fault->message;
+        run.report_fault = fault->message;
     }
     if (report != NULL && g_bytes_get_size(report) > 0)
-        facts.report = g_bytes_get_data(report, &facts.report_size);
+        run.report = g_bytes_get_data(report, &run.report_size);
 
-    CheckResult *result = check_judge(check, &facts);
+    CheckResult *result = check_judge(check, &run);
 
     result->took_ms = ended->elapsed_ms;
     return result;
@@ -128,25 +128,15 @@ judge(Slot *slot, const CheckConfig *check, gboolean partial, const SandboxResul
 static gboolean
 is_worth_keeping(const CheckRequest *request, const CheckResult *result)
 {
-    return !request->sabotage && !request->future && (result->green || result->complete) &&
+    return !request->canary && !request->future && (result->green || result->complete) &&
            !result->partial;
-}
-
-static CheckResult *
-unrun(const CheckConfig *check)
-{
-    CheckResult *result = pb_new(check_result);
-
-    pb_set(&result->check, check->name);
-    result->findings = check->format == CHECK_CONFIG__FORMAT__LINT;
-    return result;
 }
 
 /* That a tree lacks the files is a complete account of a linter's findings in them. */
 static CheckResult *
 skip(const CheckConfig *check)
 {
-    CheckResult *result = unrun(check);
+    CheckResult *result = check_result_new(check);
 
     result->skipped = result->green = TRUE;
     result->complete = result->findings;
@@ -155,20 +145,20 @@ skip(const CheckConfig *check)
 }
 
 static CheckResult *
-refuse_sabotage(const CheckConfig *check, const SandboxResult *sabotage)
+canary_not_applied(const CheckConfig *check, const SandboxResult *canary)
 {
-    CheckResult *result = unrun(check);
+    CheckResult *result = check_result_new(check);
 
-    result->status = sabotage->status;
+    result->status = canary->status;
     result->broken = CHECK_RESULT__BROKEN__CANARY;
-    pb_setf(&result->summary, "its canary could not be applied (exit %d)", sabotage->status);
-    result->excerpt = text_tail(sabotage->tail, SANDBOX_TAIL_BYTES);
+    pb_setf(&result->summary, "its canary could not be applied (exit %d)", canary->status);
+    result->excerpt = text_tail(canary->tail, SANDBOX_TAIL_BYTES);
     return result;
 }
 
 /* A canary has a single run, so one that was killed would condemn its check, or vouch for it. */
 static gboolean
-survived(const CheckConfig *check, const SandboxResult *ended, GError **error)
+was_not_killed(const CheckConfig *check, const SandboxResult *ended, GError **error)
 {
     return ended->end != SANDBOX_EXITED || ended->status != 128 + SIGKILL ||
            fail(error, ERROR_FAILED, "the canary run of check %s was killed", check->name);
@@ -190,8 +180,8 @@ run_on_list(Slot *slot, const CheckRequest *request, SandboxWatch watch, GError 
 
     g_auto(Fd) list = request->watch_changed ? slot_watch_file(slot, CHANGED_FILE) : -1;
 
-    if (!execute_patiently(slot, request, partial, watch, &ended, error) ||
-        (request->sabotage && !survived(request->check, &ended, error)))
+    if (!execute_with_retries(slot, request, partial, watch, &ended, error) ||
+        (request->canary && !was_not_killed(request->check, &ended, error)))
         return NULL;
 
     CheckResult *result = judge(slot, request->check, partial, &ended, error);
@@ -207,16 +197,16 @@ check_run(Slot *slot, const CheckRequest *request, const SandboxWatch *watcher, 
     const SandboxWatch watch = watcher != NULL ? *watcher : (SandboxWatch){ NULL };
     const CheckConfig *check = request->check;
     g_autofree const char **paths = text_vector(check->cache, check->n_cache);
-    SandboxResult sabotage;
+    SandboxResult canary;
 
     if (!slot_load_cache(slot, check->name, paths, error))
         return NULL;
-    if (request->sabotage) {
-        if (!changed_sabotage(slot, check, watch, &sabotage, error) ||
-            !survived(check, &sabotage, error))
+    if (request->canary) {
+        if (!changed_apply_canary(slot, check, watch, &canary, error) ||
+            !was_not_killed(check, &canary, error))
             return NULL;
-        if (sabotage.status != 0)
-            return refuse_sabotage(check, &sabotage);
+        if (canary.status != 0)
+            return canary_not_applied(check, &canary);
     }
 
     pb_autofree CheckResult *result = run_on_list(slot, request, watch, error);

@@ -7,7 +7,7 @@
 #define FIRST_REPEAT_MS 10
 #define SLOWEST_REPEAT_MS 1000
 /* Long enough for a board that froze to be replaced. */
-#define PATIENCE_MS (30 * SECOND_MS)
+#define REPLY_TIMEOUT_MS (30 * SECOND_MS)
 
 struct Commands {
     Bus *bus;
@@ -21,18 +21,18 @@ typedef struct {
     gpointer data;
     guint timer, repeats;
     gint64 waited_ms;
-} Pending;
+} PendingCommand;
 
 typedef struct {
     gboolean ended;
     Reply *reply;
     GError **error;
-} Call;
+} BlockingCall;
 
 static void
 pending_free(gpointer data)
 {
-    Pending *pending = data;
+    PendingCommand *pending = data;
 
     g_clear_handle_id(&pending->timer, g_source_remove);
     pb_free(pending->command);
@@ -40,7 +40,7 @@ pending_free(gpointer data)
 }
 
 static void
-finish(Pending *pending, const Reply *reply, const GError *error)
+finish(PendingCommand *pending, const Reply *reply, const GError *error)
 {
     g_hash_table_steal(pending->commands->pending, pending->command->id);
     if (pending->done != NULL)
@@ -51,11 +51,11 @@ finish(Pending *pending, const Reply *reply, const GError *error)
 static gboolean
 publish(gpointer data)
 {
-    Pending *pending = data;
+    PendingCommand *pending = data;
     g_autoptr(GError) error = NULL;
 
     pending->timer = 0;
-    if (pending->waited_ms >= PATIENCE_MS) {
+    if (pending->waited_ms >= REPLY_TIMEOUT_MS) {
         fail(&error, ERROR_UNAVAILABLE, "the board does not answer; see `nightshift logs board`");
         finish(pending, NULL, error);
         return G_SOURCE_REMOVE;
@@ -73,7 +73,7 @@ static void
 on_reply(gpointer data, gconstpointer message)
 {
     const Reply *reply = message;
-    Pending *pending = g_hash_table_lookup(((Commands *)data)->pending, reply->id);
+    PendingCommand *pending = g_hash_table_lookup(((Commands *)data)->pending, reply->id);
     g_autoptr(GError) refusal = NULL;
 
     if (!text_is_empty(reply->error))
@@ -105,9 +105,9 @@ commands_free(Commands *commands)
 void
 commands_send(Commands *commands, const Command *command, CommandDone done, gpointer data)
 {
-    Pending *pending = g_new(Pending, 1);
+    PendingCommand *pending = g_new(PendingCommand, 1);
 
-    *pending = (Pending){ commands, pb_copy(command), done, data };
+    *pending = (PendingCommand){ commands, pb_copy(command), done, data };
     if (text_is_empty(command->id)) {
         g_autofree char *id = g_uuid_string_random();
 
@@ -120,7 +120,7 @@ commands_send(Commands *commands, const Command *command, CommandDone done, gpoi
 static void
 end_call(gpointer data, const Reply *reply, const GError *error)
 {
-    Call *call = data;
+    BlockingCall *call = data;
 
     call->ended = TRUE;
     call->reply = pb_copy(reply);
@@ -131,7 +131,7 @@ end_call(gpointer data, const Reply *reply, const GError *error)
 Reply *
 commands_call(Commands *commands, const Command *command, GError **error)
 {
-    Call call = { .error = error };
+    BlockingCall call = { .error = error };
 
     commands_send(commands, command, end_call, &call);
     while (!call.ended)

@@ -18,7 +18,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
 typedef struct {
     GString *text;
     gsize most;
-} Sink;
+} BodyBuffer;
 
 void
 http_reply_free(HttpReply *reply)
@@ -39,11 +39,11 @@ http_header(const HttpReply *reply, const char *name)
 static size_t
 on_body(char *data, size_t one G_GNUC_UNUSED, size_t size, void *context)
 {
-    Sink *sink = context;
+    BodyBuffer *buffer = context;
 
-    if (sink->text->len + size > sink->most)
+    if (buffer->text->len + size > buffer->most)
         return 0;
-    g_string_append_len(sink->text, data, (gssize)size);
+    g_string_append_len(buffer->text, data, (gssize)size);
     return size;
 }
 
@@ -91,7 +91,7 @@ exchange(const HttpRequest *request, char **out_redirect, GError **error)
     g_autoptr(HeaderList) headers = curl_slist_append(NULL, "Expect:");
     g_autoptr(GString) body = g_string_new(NULL);
     const char *redirect = NULL;
-    Sink sink = { body, request->most_bytes };
+    BodyBuffer buffer = { body, request->most_bytes };
 
     for (const char *const *header = request->headers; header != NULL && *header != NULL; header++)
         headers = curl_slist_append(headers, *header);
@@ -104,7 +104,7 @@ exchange(const HttpRequest *request, char **out_redirect, GError **error)
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)request->timeout_ms);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &sink);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &buffer);
     if (is_local(request->url))
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
     if (request->body != NULL)

@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "base/site.h"
 #include "base/text.h"
-#include "logs/shipment.h"
+#include "logs/sender.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -19,7 +19,7 @@
 
 struct LogWriter {
     Fd file;
-    Shipment *shipment; /* on a runner only */
+    LogSender *sender; /* on a runner only */
     guint64 given;
     GString *tail; /* what came after the head, cut to TAIL_SIZE now and then */
 };
@@ -68,7 +68,7 @@ logs_open_for_service(const char *name, GError **error)
 }
 
 static void
-write_down(Fd file, gconstpointer data, gsize size)
+write_or_drop(Fd file, gconstpointer data, gsize size)
 {
     if (size > 0 && write(file, data, size) < 0)
         g_debug("a log could not be written");
@@ -79,15 +79,15 @@ logs_receive(const LogChunk *chunk)
 {
     g_auto(Fd) file = open_to_append(chunk->of_task ? LOGS_TASK : LOGS_SERVICE, chunk->name, NULL);
 
-    write_down(file, chunk->data.data, chunk->data.len);
+    write_or_drop(file, chunk->data.data, chunk->data.len);
 }
 
 static void
 append(LogWriter *writer, const char *data, gsize size)
 {
-    write_down(writer->file, data, size);
-    if (writer->shipment != NULL)
-        shipment_add(writer->shipment, data, size);
+    write_or_drop(writer->file, data, size);
+    if (writer->sender != NULL)
+        log_sender_add(writer->sender, data, size);
 }
 
 LogWriter *
@@ -98,7 +98,7 @@ logs_open(LogKind kind, const char *name, const char *heading)
     g_autofree char *line = g_strdup_printf("\n── %s %s\n", time, heading);
 
     writer->file = open_to_append(kind, name, NULL);
-    writer->shipment = site_is_runner() ? shipment_open(kind == LOGS_TASK, name) : NULL;
+    writer->sender = site_is_runner() ? log_sender_open(kind == LOGS_TASK, name) : NULL;
     writer->tail = g_string_new(NULL);
     append(writer, line, strlen(line));
     return writer;
@@ -136,7 +136,7 @@ logs_close(LogWriter *writer)
         append(writer, note, strlen(note));
     }
     append(writer, writer->tail->str, writer->tail->len);
-    g_clear_pointer(&writer->shipment, shipment_close);
+    g_clear_pointer(&writer->sender, log_sender_close);
     if (writer->file >= 0)
         close(writer->file);
     g_string_free(writer->tail, TRUE);

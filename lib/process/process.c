@@ -42,7 +42,7 @@ take_descriptors(const ProcessSpec *spec)
 
 /* In the child, which runs in our memory until exec: system calls only. */
 G_GNUC_NO_INLINE static void
-become(const ProcessSpec *spec, pid_t parent, const sigset_t *mask, volatile int *out_errno)
+exec_child(const ProcessSpec *spec, pid_t parent, const sigset_t *mask, volatile int *out_errno)
 {
     for (int number = 1; number < NSIG; number++)
         sigaction(number, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
@@ -80,7 +80,7 @@ process_start(const ProcessSpec *spec, GError **error)
     const GPid pid = vfork();
 
     if (pid == 0) {
-        become(spec, parent, &mask, &failure);
+        exec_child(spec, parent, &mask, &failure);
         _exit(1);
     }
     /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */

@@ -99,18 +99,18 @@ job_receive_note(void)
 }
 
 static void
-serve(const JobKind *const *kinds, const JobFrame *order)
+serve(const JobKind *const *kinds, const JobFrame *frame)
 {
     g_autoptr(GError) error = NULL;
     JobFrame answer = JOB_FRAME__INIT;
 
-    while (*kinds != NULL && !g_str_equal((*kinds)->name, order->job))
+    while (*kinds != NULL && !g_str_equal((*kinds)->name, frame->job))
         kinds++;
     g_assert(*kinds != NULL);
     current = *kinds;
 
     pb_autofree ProtobufCMessage *request =
-        pb_unpack(current->request, order->body.data, order->body.len);
+        pb_unpack(current->request, frame->body.data, frame->body.len);
     pb_autofree ProtobufCMessage *result = current->run(request, &error);
 
     current = NULL;

@@ -1,5 +1,5 @@
 /* What the events tell: reds, decisions, alerts, spend and the timeline. */
-#include "report/facts.h"
+#include "report/input.h"
 
 #include "base/list.h"
 #include "base/pb.h"
@@ -13,15 +13,15 @@ typedef struct {
     GHashTable *rows;   /* by task */
     GHashTable *done;   /* the rows that landed or were delivered */
     GHashTable *alarms; /* the latest for each alert id */
-} Count;
+} EventCounter;
 
 static void
-index_rows(Count *count, Report__Row *const *rows, gsize size, gboolean done)
+index_rows(EventCounter *counter, Report__Row *const *rows, gsize size, gboolean done)
 {
     for (gsize i = 0; i < size; i++) {
-        g_hash_table_insert(count->rows, rows[i]->task, rows[i]);
+        g_hash_table_insert(counter->rows, rows[i]->task, rows[i]);
         if (done)
-            g_hash_table_add(count->done, rows[i]);
+            g_hash_table_add(counter->done, rows[i]);
     }
 }
 
@@ -41,9 +41,9 @@ count_red(Report *report, const char *cause, gboolean charged)
 }
 
 static void
-count_decision(Count *count, const Decision *decision)
+count_decision(EventCounter *counter, const Decision *decision)
 {
-    Report *report = count->report;
+    Report *report = counter->report;
     const char *action = pb_enum_name(decision__action, decision->action);
     gsize i = 0;
 
@@ -56,12 +56,12 @@ count_decision(Count *count, const Decision *decision)
     while (i < report->n_decisions && !g_str_equal(report->decisions[i]->name, action))
         i++;
     if (i == report->n_decisions) {
-        pb_append(report, decisions, pb_new(report__tally));
+        pb_append(report, decisions, pb_new(report__action_count));
         pb_set(&report->decisions[i]->name, action);
     }
     report->decisions[i]->count++;
     for (gsize t = 0; decision->action == DECISION__ACTION__REBRIEF && t < decision->n_tasks; t++) {
-        Report__Row *row = g_hash_table_lookup(count->rows, decision->tasks[t]);
+        Report__Row *row = g_hash_table_lookup(counter->rows, decision->tasks[t]);
 
         if (row != NULL)
             row->rebriefs++;
@@ -96,10 +96,10 @@ spend_of(Report *report, const char *agent)
 }
 
 static void
-count_run(Count *count, const RunSummary *run, gint64 ended_at)
+count_run(EventCounter *counter, const RunSummary *run, gint64 ended_at)
 {
-    Report *report = count->report;
-    Report__Row *row = g_hash_table_lookup(count->rows, run->task);
+    Report *report = counter->report;
+    Report__Row *row = g_hash_table_lookup(counter->rows, run->task);
     Report__Spend *spend = spend_of(report, run->agent);
     Report__Span *span =
         add_span(report, pb_enum_name(run__role, run->role), run->task, run->started_at, ended_at);
@@ -118,7 +118,7 @@ count_run(Count *count, const RunSummary *run, gint64 ended_at)
         row->cost_usd += run->cost_usd;
     if (text_is_empty(run->task))
         report->spend_on_board_usd += run->cost_usd;
-    else if (g_hash_table_contains(count->done, row))
+    else if (g_hash_table_contains(counter->done, row))
         report->spend_on_done_usd += run->cost_usd;
     else
         report->spend_on_others_usd += run->cost_usd;
@@ -152,39 +152,39 @@ count_gate_red(Report *report, GateRun__Cause cause)
 
 /* One opened before the night is first met as it clears, or among those that are still open. */
 static void
-count_alert(Count *count, const Alert *alert, gint64 cleared_at)
+count_alert(EventCounter *counter, const Alert *alert, gint64 cleared_at)
 {
     char *id = alerts_id(alert->rule, alert->subject);
-    Report__Alarm *alarm = g_hash_table_lookup(count->alarms, id);
+    Report__Alarm *alarm = g_hash_table_lookup(counter->alarms, id);
 
     if (alarm == NULL || alarm->alert->opened_at != alert->opened_at) {
         alarm = pb_new(report__alarm);
-        pb_append(count->report, alerts, alarm);
+        pb_append(counter->report, alerts, alarm);
     }
     pb_set_message(&alarm->alert, alert);
     alarm->cleared_at = cleared_at;
-    g_hash_table_replace(count->alarms, id, alarm);
+    g_hash_table_replace(counter->alarms, id, alarm);
 }
 
 static void
-count_event(Count *count, const Event *event)
+count_event(EventCounter *counter, const Event *event)
 {
     const Failure *failure = event->transition != NULL ? event->transition->failure : NULL;
 
     if (failure != NULL)
-        count_red(count->report, pb_enum_name(failure__cause, failure->cause),
+        count_red(counter->report, pb_enum_name(failure__cause, failure->cause),
                   failure_is_charged(failure));
     if (event->run != NULL)
-        count_run(count, event->run, event->at);
+        count_run(counter, event->run, event->at);
     if (event->gate_run != NULL && event_is(event, EVENT_GATE_RUN))
-        count_gate_run(count->report, event->gate_run, event->at);
+        count_gate_run(counter->report, event->gate_run, event->at);
     if (event->gate_run != NULL && event_is(event, EVENT_GATE_RED))
-        count_gate_red(count->report, event->gate_run->cause);
+        count_gate_red(counter->report, event->gate_run->cause);
     if (event->decision != NULL)
-        count_decision(count, event->decision);
+        count_decision(counter, event->decision);
     if (event->alert != NULL)
-        count_alert(count, event->alert, event_is(event, EVENT_ALERT_CLEAR) ? event->at : 0);
-    count->report->turns->count += event_is(event, EVENT_TURN_END);
+        count_alert(counter, event->alert, event_is(event, EVENT_ALERT_CLEAR) ? event->at : 0);
+    counter->report->turns->count += event_is(event, EVENT_TURN_END);
 }
 
 static void
@@ -210,14 +210,14 @@ compare_known_red(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSE
 
 /* Up to the latest event: a run that was cut off with its night did not go on until now. */
 static void
-add_open_spans(Report *report, const Facts *facts)
+add_open_spans(Report *report, const ReportInput *input)
 {
-    if (facts->events->len == 0)
+    if (input->events->len == 0)
         return;
 
-    const Event *latest = facts->events->pdata[facts->events->len - 1];
+    const Event *latest = input->events->pdata[input->events->len - 1];
 
-    FOR_EACH (Run, run, facts->running) {
+    FOR_EACH (Run, run, input->running) {
         Report__Span *span = add_span(report, pb_enum_name(run__role, run->role), run->task,
                                       run->started_at, latest->at);
 
@@ -226,36 +226,36 @@ add_open_spans(Report *report, const Facts *facts)
 }
 
 static gboolean
-is_still_a_check(const Config *config, const CheckRecord *proof)
+is_still_a_check(const Config *config, const CheckRecord *record)
 {
-    const RepoConfig *repo = config_repo(config, proof->repo);
+    const RepoConfig *repo = config_repo(config, record->repo);
 
     for (gsize i = 0; repo != NULL && i < repo->n_checks; i++)
-        if (g_str_equal(repo->checks[i]->name, proof->check))
+        if (g_str_equal(repo->checks[i]->name, record->check))
             return TRUE;
     return FALSE;
 }
 
 static void
-count_records(Count *count, const Facts *facts)
+count_records(EventCounter *counter, const ReportInput *input)
 {
-    Report *report = count->report;
+    Report *report = counter->report;
 
-    FOR_EACH (Alert, alert, facts->alerts)
-        count_alert(count, alert, 0);
-    FOR_EACH (Turn, turn, facts->turns) {
-        if (turn->started_at >= facts->since_at) {
+    FOR_EACH (Alert, alert, input->alerts)
+        count_alert(counter, alert, 0);
+    FOR_EACH (Turn, turn, input->turns) {
+        if (turn->started_at >= input->since_at) {
             report->turns->unanswered += !text_is_empty(turn->failure);
             report->turns->noise += turn->noise;
         }
     }
-    FOR_EACH (Notification, notification, facts->notifications)
+    FOR_EACH (Notification, notification, input->notifications)
         if (!text_is_empty(notification->last_error))
             add_undelivered(report, notification);
-    FOR_EACH (CheckRecord, proof, facts->proofs)
-        if (!proof->proved && is_still_a_check(facts->config, proof))
-            pb_append(report, unproved, pb_copy(proof));
-    FOR_EACH (KnownRed, known, facts->known_red)
+    FOR_EACH (CheckRecord, record, input->check_records)
+        if (!record->proved && is_still_a_check(input->config, record))
+            pb_append(report, unproved, pb_copy(record));
+    FOR_EACH (KnownRed, known, input->known_red)
         pb_append(report, known_red, pb_copy(known));
     if (report->n_known_red > 0)
         g_qsort_with_data(report->known_red, (int)report->n_known_red, sizeof(KnownRed *),
@@ -263,24 +263,24 @@ count_records(Count *count, const Facts *facts)
 }
 
 void
-figures_count(Report *report, const Facts *facts)
+figures_count(Report *report, const ReportInput *input)
 {
     g_autoptr(GHashTable) rows = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) alarms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Count *count = &(Count){ report, rows, done, alarms };
+    EventCounter *counter = &(EventCounter){ report, rows, done, alarms };
 
-    index_rows(count, report->cancelled, report->n_cancelled, FALSE);
-    index_rows(count, report->undone, report->n_undone, FALSE);
-    index_rows(count, report->unbacked, report->n_unbacked, FALSE);
-    index_rows(count, report->unfinished, report->n_unfinished, FALSE);
-    index_rows(count, report->held, report->n_held, FALSE);
-    index_rows(count, report->needs_you, report->n_needs_you, FALSE);
-    index_rows(count, report->delivered, report->n_delivered, TRUE);
-    index_rows(count, report->landed, report->n_landed, TRUE);
+    index_rows(counter, report->cancelled, report->n_cancelled, FALSE);
+    index_rows(counter, report->undone, report->n_undone, FALSE);
+    index_rows(counter, report->unbacked, report->n_unbacked, FALSE);
+    index_rows(counter, report->unfinished, report->n_unfinished, FALSE);
+    index_rows(counter, report->held, report->n_held, FALSE);
+    index_rows(counter, report->needs_you, report->n_needs_you, FALSE);
+    index_rows(counter, report->delivered, report->n_delivered, TRUE);
+    index_rows(counter, report->landed, report->n_landed, TRUE);
     report->turns = pb_new(report__turns);
-    FOR_EACH (Event, event, facts->events)
-        count_event(count, event);
-    add_open_spans(report, facts);
-    count_records(count, facts);
+    FOR_EACH (Event, event, input->events)
+        count_event(counter, event);
+    add_open_spans(report, input);
+    count_records(counter, input);
 }

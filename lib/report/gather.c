@@ -1,4 +1,4 @@
-#include "report/facts.h"
+#include "report/input.h"
 
 #include "base/clock.h"
 #include "notify.pb-c.h"
@@ -31,12 +31,12 @@ find_sequence(Store *store, gint64 at, guint64 *out_sequence, GError **error)
 }
 
 static GPtrArray *
-read_events(Store *store, const Facts *facts, GError **error)
+read_events(Store *store, const ReportInput *input, GError **error)
 {
     g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(pb_free);
-    guint64 after = facts->night != NULL ? facts->night->first_event : 0;
+    guint64 after = input->night != NULL ? input->night->first_event : 0;
 
-    if (facts->night == NULL && !find_sequence(store, facts->since_at, &after, error))
+    if (input->night == NULL && !find_sequence(store, input->since_at, &after, error))
         return NULL;
     for (guint got = EVENTS_PER_READ; got == EVENTS_PER_READ;) {
         GPtrArray *page = store_events(store, after, EVENTS_PER_READ, error);
@@ -52,29 +52,29 @@ read_events(Store *store, const Facts *facts, GError **error)
 }
 
 static Report *
-gather_with_store(Store *store, Facts facts, gboolean wants_night, GError **error)
+gather_with_store(Store *store, ReportInput input, gboolean wants_night, GError **error)
 {
     g_autoptr(Txn) txn = txn_begin(store);
 
-    facts.night = wants_night ? txn_get(txn, night, STORE_CURRENT) : NULL;
-    if (facts.night != NULL)
-        facts.since_at = facts.night->started_at;
+    input.night = wants_night ? txn_get(txn, night, STORE_CURRENT) : NULL;
+    if (input.night != NULL)
+        input.since_at = input.night->started_at;
 
     /* Before the tasks, so that every task that an event names is among them. */
-    g_autoptr(GPtrArray) events = read_events(store, &facts, error);
+    g_autoptr(GPtrArray) events = read_events(store, &input, error);
 
     if (events == NULL)
         return NULL;
-    facts.events = events;
-    facts.tasks = tasks_all(txn);
-    facts.running = runs_claimed(txn);
-    facts.alerts = txn_all(txn, alert);
-    facts.turns = txn_all(txn, turn);
-    facts.known_red = txn_all(txn, known_red);
-    facts.proofs = txn_all(txn, check_record);
-    facts.notifications = txn_all(txn, notification);
-    facts.from_git_alone = facts.night == NULL && facts.tasks->len == 0;
-    return txn_check(txn, error) ? report_build(&facts) : NULL;
+    input.events = events;
+    input.tasks = tasks_all(txn);
+    input.running = runs_claimed(txn);
+    input.alerts = txn_all(txn, alert);
+    input.turns = txn_all(txn, turn);
+    input.known_red = txn_all(txn, known_red);
+    input.check_records = txn_all(txn, check_record);
+    input.notifications = txn_all(txn, notification);
+    input.from_git_alone = input.night == NULL && input.tasks->len == 0;
+    return txn_check(txn, error) ? report_build(&input) : NULL;
 }
 
 Report *
@@ -83,7 +83,7 @@ report_gather(Store *store, const Config *config, gint64 since_at, GError **erro
     g_autoptr(GPtrArray) none = g_ptr_array_new();
     gboolean wants_night = since_at == REPORT_LAST_NIGHT;
     gint64 now = clock_now();
-    Facts facts = {
+    ReportInput input = {
         .config = config,
         .since_at = wants_night ? now - DAY_MS : since_at,
         .now = now,
@@ -91,26 +91,26 @@ report_gather(Store *store, const Config *config, gint64 since_at, GError **erro
     };
 
     if (store != NULL)
-        return gather_with_store(store, facts, wants_night, error);
-    facts.tasks = facts.events = facts.running = facts.alerts = none;
-    facts.turns = facts.known_red = facts.proofs = facts.notifications = none;
-    return report_build(&facts);
+        return gather_with_store(store, input, wants_night, error);
+    input.tasks = input.events = input.running = input.alerts = none;
+    input.turns = input.known_red = input.check_records = input.notifications = none;
+    return report_build(&input);
 }
 
 Report *
-report_build(const Facts *facts)
+report_build(const ReportInput *input)
 {
     Report *report = pb_new(report);
 
-    report->since_at = facts->since_at;
-    report->made_at = facts->now;
-    report->from_git_alone = facts->from_git_alone;
-    if (facts->night != NULL) {
-        pb_set(&report->night, facts->night->id);
-        pb_set(&report->ended_because, facts->night->ended_because);
-        report->ended_at = facts->night->ended_at;
+    report->since_at = input->since_at;
+    report->made_at = input->now;
+    report->from_git_alone = input->from_git_alone;
+    if (input->night != NULL) {
+        pb_set(&report->night, input->night->id);
+        pb_set(&report->ended_because, input->night->ended_because);
+        report->ended_at = input->night->ended_at;
     }
-    outcomes_sort(report, facts);
-    figures_count(report, facts);
+    outcomes_sort(report, input);
+    figures_count(report, input);
     return report;
 }

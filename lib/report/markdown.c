@@ -64,13 +64,13 @@ put_code(GString *page, const char *text)
 }
 
 static void
-put_entry(GString *page, const Entry *entry)
+put_entry(GString *page, const OutlineEntry *entry)
 {
     g_string_append(page, "-");
     put(page, " ", entry->commit, "");
     put(page, " **", entry->name, "**");
     put(page, " ", entry->title, "");
-    put(page, " (", entry->facts, ")");
+    put(page, " (", entry->details, ")");
     put(page, "<br>", entry->body, "");
     g_string_append_c(page, '\n');
     put_code(page, entry->quote);
@@ -89,7 +89,7 @@ put_cells(GString *page, const char *const *cells, const char *emphasis)
 }
 
 static void
-put_table(GString *page, const Section *section)
+put_table(GString *page, const OutlineSection *section)
 {
     put_cells(page, section->columns, "");
     for (gsize i = 0; i < TABLE_WIDEST && section->columns[i] != NULL; i++)
@@ -102,14 +102,14 @@ put_table(GString *page, const Section *section)
 }
 
 static char *
-render(const Outline *outline, guint most_entries)
+render(const ReportOutline *outline, guint most_entries)
 {
     GString *page = g_string_new(NULL);
 
     put(page, "# ", outline->title, "\n");
     put(page, "\n**", outline->summary, "**\n");
     put(page, "\n", outline->period, "\n");
-    FOR_EACH (Section, section, outline->sections) {
+    FOR_EACH (OutlineSection, section, outline->sections) {
         guint shown = MIN(section->entries->len, most_entries);
 
         put(page, "\n## ", section->title, "\n\n");
@@ -134,10 +134,10 @@ report_markdown(const Report *report)
 char *
 report_markdown_within(const Report *report, gsize most)
 {
-    g_autoptr(Outline) outline = outline_of(report);
+    g_autoptr(ReportOutline) outline = outline_of(report);
     guint entries = 0;
 
-    FOR_EACH (Section, section, outline->sections)
+    FOR_EACH (OutlineSection, section, outline->sections)
         entries = MAX(entries, section->entries->len);
     for (;; entries /= 2) {
         g_autofree char *page = render(outline, entries);

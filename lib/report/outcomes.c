@@ -1,5 +1,5 @@
 /* What became of each task. The store only makes claims: a row is done if git shows its merge. */
-#include "report/facts.h"
+#include "report/input.h"
 
 #include "base/clock.h"
 #include "base/list.h"
@@ -19,16 +19,16 @@ typedef struct {
     gint64 measured_from;
     Mirror *mirror;      /* opened when a claim is first in doubt */
     GHashTable *earlier; /* a branch that was once the target → its History, or NULL */
-} Source;
+} RepoHistories;
 
 typedef struct {
     Report *report;
-    const Facts *facts;
-    GHashTable *sources; /* by name */
-    GHashTable *tasks;   /* by id */
-    GHashTable *settled; /* the Tasks that git has spoken for */
-    GHashTable *listed;  /* commits */
-} Sorting;
+    const ReportInput *input;
+    GHashTable *repos;        /* by name */
+    GHashTable *tasks;        /* by id */
+    GHashTable *shown_by_git; /* the Tasks that git has spoken for */
+    GHashTable *listed;       /* commits */
+} TaskSorter;
 
 static void
 history_free_if_read(gpointer history)
@@ -38,51 +38,51 @@ history_free_if_read(gpointer history)
 }
 
 static void
-source_free(gpointer data)
+histories_free(gpointer data)
 {
-    Source *source = data;
+    RepoHistories *histories = data;
 
-    g_clear_pointer(&source->target, history_free);
-    g_clear_pointer(&source->deliveries, history_free);
-    g_clear_pointer(&source->mirror, mirror_free);
-    g_hash_table_unref(source->earlier);
-    g_free(source);
+    g_clear_pointer(&histories->target, history_free);
+    g_clear_pointer(&histories->deliveries, history_free);
+    g_clear_pointer(&histories->mirror, mirror_free);
+    g_hash_table_unref(histories->earlier);
+    g_free(histories);
 }
 
 static gboolean
-measure(Source *source, gint64 since_at, GError **error)
+measure(RepoHistories *histories, gint64 since_at, GError **error)
 {
-    source->measured_from = since_at;
-    return history_measure(source->target, since_at, error) &&
-           history_measure(source->deliveries, since_at, error);
+    histories->measured_from = since_at;
+    return history_measure(histories->target, since_at, error) &&
+           history_measure(histories->deliveries, since_at, error);
 }
 
 /* Git keeps whole seconds. */
 static gint64
-git_since(const Facts *facts)
+git_since(const ReportInput *input)
 {
-    return facts->since_at - facts->since_at % SECOND_MS;
+    return input->since_at - input->since_at % SECOND_MS;
 }
 
 static void
-read_source(Sorting *sorting, const RepoConfig *config)
+read_histories(TaskSorter *sorter, const RepoConfig *config)
 {
     g_autoptr(GError) error = NULL;
     Report__Repo *repo = pb_new(report__repo);
-    Source *source = g_new0(Source, 1);
+    RepoHistories *histories = g_new0(RepoHistories, 1);
 
     pb_set(&repo->name, config->name);
     pb_set(&repo->target, config->target);
-    pb_append(sorting->report, repos, repo);
-    source->config = config;
-    source->earlier = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, history_free_if_read);
-    if ((source->target = history_of_target(config, &error)) != NULL &&
-        (source->deliveries = history_of_deliveries(config, &error)) != NULL &&
-        measure(source, git_since(sorting->facts), &error)) {
-        g_hash_table_insert(sorting->sources, config->name, source);
+    pb_append(sorter->report, repos, repo);
+    histories->config = config;
+    histories->earlier = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, history_free_if_read);
+    if ((histories->target = history_of_target(config, &error)) != NULL &&
+        (histories->deliveries = history_of_deliveries(config, &error)) != NULL &&
+        measure(histories, git_since(sorter->input), &error)) {
+        g_hash_table_insert(sorter->repos, config->name, histories);
     } else {
         pb_set(&repo->problem, error->message);
-        source_free(source);
+        histories_free(histories);
     }
 }
 
@@ -106,10 +106,10 @@ row_of_task(const Task *task)
 }
 
 static void
-add_receipt(Report__Row *row, Source *source, const HistoryEntry *entry)
+add_receipt(Report__Row *row, RepoHistories *histories, const HistoryEntry *entry)
 {
-    if (entry->at < source->measured_from) /* Written in one night, published in the next. */
-        measure(source, entry->at, NULL);
+    if (entry->at < histories->measured_from) /* Written in one night, published in the next. */
+        measure(histories, entry->at, NULL);
     pb_set(&row->commit, entry->commit);
     row->at = entry->at;
     row->files = entry->files;
@@ -124,48 +124,49 @@ add_receipt(Report__Row *row, Source *source, const HistoryEntry *entry)
 
 /* Lists `row` and takes it, if `history` has `commit` as the gate's merge of its task. */
 static gboolean
-list_if_proved(Sorting *sorting, Source *source, const History *history, Report__Row *row,
-               const char *commit)
+list_if_merged(TaskSorter *sorter, RepoHistories *histories, const History *history,
+               Report__Row *row, const char *commit)
 {
     const HistoryEntry *entry;
     HistoryStanding standing = history_standing(history, row->task, commit, &entry);
 
     if (standing != STANDING_LANDED && standing != STANDING_REVERTED)
         return FALSE;
-    if (history == source->target && g_str_equal(row->state, "delivered"))
+    if (history == histories->target && g_str_equal(row->state, "delivered"))
         pb_set(&row->reason, "delivered, and since merged");
-    add_receipt(row, source, entry);
+    add_receipt(row, histories, entry);
     if (standing == STANDING_REVERTED) {
         pb_setf(&row->reason, "reverted by %.7s", entry->reverted_by);
-        pb_append(sorting->report, undone, row);
-    } else if (history != source->deliveries) {
-        pb_append(sorting->report, landed, row);
+        pb_append(sorter->report, undone, row);
+    } else if (history != histories->deliveries) {
+        pb_append(sorter->report, landed, row);
     } else {
-        pb_append(sorting->report, delivered, row);
+        pb_append(sorter->report, delivered, row);
     }
     return TRUE;
 }
 
 /* With no config the target is the current branch, so it changes as often as that does. */
 static gboolean
-list_on_earlier_target(Sorting *sorting, Source *source, const Task *task, Report__Row *row)
+list_on_earlier_target(TaskSorter *sorter, RepoHistories *histories, const Task *task,
+                       Report__Row *row)
 {
-    RepoConfig then = *source->config;
+    RepoConfig then = *histories->config;
 
     if (text_is_empty(task->target) || g_str_equal(task->target, then.target))
         return FALSE;
     then.target = task->target;
-    if (!g_hash_table_contains(source->earlier, then.target)) {
+    if (!g_hash_table_contains(histories->earlier, then.target)) {
         History *read = history_of_target(&then, NULL);
 
         if (read != NULL)
-            history_measure(read, git_since(sorting->facts), NULL);
-        g_hash_table_insert(source->earlier, then.target, read);
+            history_measure(read, git_since(sorter->input), NULL);
+        g_hash_table_insert(histories->earlier, then.target, read);
     }
 
-    const History *history = g_hash_table_lookup(source->earlier, then.target);
+    const History *history = g_hash_table_lookup(histories->earlier, then.target);
 
-    if (history == NULL || !list_if_proved(sorting, source, history, row, task->commit))
+    if (history == NULL || !list_if_merged(sorter, histories, history, row, task->commit))
         return FALSE;
     row->on_earlier_target = TRUE;
     pb_setf(&row->reason, "%s%son %s", row->reason, *row->reason != '\0' ? "; " : "", then.target);
@@ -174,44 +175,44 @@ list_on_earlier_target(Sorting *sorting, Source *source, const Task *task, Repor
 
 /* Tells work that the target has lost from work that it never had. */
 static gboolean
-gate_once_made(Source *source, const Task *task)
+gate_once_made(RepoHistories *histories, const Task *task)
 {
-    if (source->mirror == NULL)
-        source->mirror = mirror_open(source->config->name, NULL);
-    if (source->mirror == NULL || text_is_empty(task->commit))
+    if (histories->mirror == NULL)
+        histories->mirror = mirror_open(histories->config->name, NULL);
+    if (histories->mirror == NULL || text_is_empty(task->commit))
         return FALSE;
 
-    g_autofree char *message = mirror_message(source->mirror, task->commit);
+    g_autofree char *message = mirror_message(histories->mirror, task->commit);
     pb_autofree Receipt *receipt = message != NULL ? receipt_parse(message, NULL) : NULL;
 
     return receipt != NULL && g_str_equal(receipt->task, task->id);
 }
 
 static void
-list_missing(Sorting *sorting, Source *source, const Task *task, Report__Row *row)
+list_missing(TaskSorter *sorter, RepoHistories *histories, const Task *task, Report__Row *row)
 {
     gboolean landed = task->state == TASK__STATE__LANDED;
 
     pb_set(&row->commit, task->commit);
-    if (source != NULL && landed && gate_once_made(source, task)) {
+    if (histories != NULL && landed && gate_once_made(histories, task)) {
         pb_setf(&row->reason, "no longer on %s: its merge was rebased away or dropped",
-                text_or(task->target, source->config->target));
-        pb_append(sorting->report, undone, row);
+                text_or(task->target, histories->config->target));
+        pb_append(sorter->report, undone, row);
         return;
     }
-    if (source == NULL)
+    if (histories == NULL)
         pb_setf(&row->reason, "the store calls it %s, but the repository %s cannot be read",
                 row->state, row->repo);
     else
         pb_setf(&row->reason, "the store calls it %s, but %s has no such merge with a receipt",
-                row->state, landed ? source->config->target : "the mirror");
-    pb_append(sorting->report, unbacked, row);
+                row->state, landed ? histories->config->target : "the mirror");
+    pb_append(sorter->report, unbacked, row);
 }
 
 static void
-list_claim(Sorting *sorting, const Task *task)
+list_claim(TaskSorter *sorter, const Task *task)
 {
-    Source *source = g_hash_table_lookup(sorting->sources, task->brief->repo);
+    RepoHistories *histories = g_hash_table_lookup(sorter->repos, task->brief->repo);
     gboolean delivered = task->state == TASK__STATE__DELIVERED;
     Report__Row *row = row_of_task(task);
 
@@ -219,21 +220,22 @@ list_claim(Sorting *sorting, const Task *task)
         g_autofree char *id = advice_quote(task->id);
 
         pb_setf(&row->command, "nightshift show %s", id);
-        pb_append(sorting->report, delivered, row);
-    } else if (source == NULL || text_is_empty(task->commit) ||
-               !(list_if_proved(sorting, source, source->target, row, task->commit) ||
-                 list_on_earlier_target(sorting, source, task, row) ||
+        pb_append(sorter->report, delivered, row);
+    } else if (histories == NULL || text_is_empty(task->commit) ||
+               !(list_if_merged(sorter, histories, histories->target, row, task->commit) ||
+                 list_on_earlier_target(sorter, histories, task, row) ||
                  (delivered &&
-                  list_if_proved(sorting, source, source->deliveries, row, task->commit)))) {
-        list_missing(sorting, source, task, row);
+                  list_if_merged(sorter, histories, histories->deliveries, row, task->commit)))) {
+        list_missing(sorter, histories, task, row);
     }
 }
 
 /* A merge of the gate's that the store does not claim: it has lost it, or is a moment behind. */
 static void
-list_unclaimed(Sorting *sorting, Source *source, const History *history, const HistoryEntry *entry)
+list_unclaimed(TaskSorter *sorter, RepoHistories *histories, const History *history,
+               const HistoryEntry *entry)
 {
-    Task *task = g_hash_table_lookup(sorting->tasks, entry->task);
+    Task *task = g_hash_table_lookup(sorter->tasks, entry->task);
     gboolean same_work = task != NULL && !task_is_done(task) && task->attempt != NULL &&
                          task->state != TASK__STATE__NEEDS_YOU &&
                          g_str_equal(task->attempt->commit, entry->receipt->attempt);
@@ -241,47 +243,47 @@ list_unclaimed(Sorting *sorting, Source *source, const History *history, const H
 
     if (same_work) {
         pb_setf(&row->reason, "git has it, though the store still calls it %s", row->state);
-        g_hash_table_add(sorting->settled, task);
+        g_hash_table_add(sorter->shown_by_git, task);
     } else {
         pb_set(&row->task, entry->task);
         pb_set(&row->title, entry->subject);
-        pb_set(&row->repo, source->config->name);
+        pb_set(&row->repo, histories->config->name);
     }
-    if (!list_if_proved(sorting, source, history, row, entry->commit))
+    if (!list_if_merged(sorter, histories, history, row, entry->commit))
         pb_free(row);
 }
 
 static void
-list_other_merge(Sorting *sorting, const Source *source, const HistoryEntry *entry)
+list_other_merge(TaskSorter *sorter, const RepoHistories *histories, const HistoryEntry *entry)
 {
     Report__Merge *merge = pb_new(report__merge);
 
-    pb_set(&merge->repo, source->config->name);
+    pb_set(&merge->repo, histories->config->name);
     pb_set(&merge->commit, entry->commit);
     pb_set(&merge->subject, entry->subject);
     pb_set(&merge->author, entry->author);
     pb_set(&merge->claims, entry->task);
     pb_set(&merge->flaw, entry->flaw);
     merge->at = entry->at;
-    pb_append(sorting->report, other_merges, merge);
+    pb_append(sorter->report, other_merges, merge);
 }
 
 static void
-walk(Sorting *sorting, Source *source, const History *history)
+walk(TaskSorter *sorter, RepoHistories *histories, const History *history)
 {
     const GPtrArray *entries = history_entries(history);
 
     for (guint i = entries->len; i-- > 0;) {
         const HistoryEntry *entry = entries->pdata[i];
 
-        if (entry->at < git_since(sorting->facts))
+        if (entry->at < git_since(sorter->input))
             continue;
         if (entry->receipt != NULL) {
-            if (g_hash_table_add(sorting->listed, (char *)entry->commit))
-                list_unclaimed(sorting, source, history, entry);
-        } else if (history == source->target &&
+            if (g_hash_table_add(sorter->listed, (char *)entry->commit))
+                list_unclaimed(sorter, histories, history, entry);
+        } else if (history == histories->target &&
                    (entry->task != NULL || (entry->first_parent && entry->parents[1] != NULL))) {
-            list_other_merge(sorting, source, entry);
+            list_other_merge(sorter, histories, entry);
         }
     }
 }
@@ -310,12 +312,12 @@ report_row_of_open_task(const Task *task)
 }
 
 static void
-list_not_done(Sorting *sorting, const Task *task)
+list_not_done(TaskSorter *sorter, const Task *task)
 {
-    Report *report = sorting->report;
+    Report *report = sorter->report;
 
     if (task->state == TASK__STATE__CANCELLED) {
-        if (task->moved_at >= sorting->facts->since_at)
+        if (task->moved_at >= sorter->input->since_at)
             pb_append(report, cancelled, row_of_task(task));
     } else if (task->state == TASK__STATE__NEEDS_YOU) {
         pb_append(report, needs_you, report_row_of_open_task(task));
@@ -348,35 +350,35 @@ sort_rows(Report__Row **rows, gsize count, GCompareDataFunc compare)
 }
 
 void
-outcomes_sort(Report *report, const Facts *facts)
+outcomes_sort(Report *report, const ReportInput *input)
 {
-    g_autoptr(GHashTable) sources =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, source_free);
+    g_autoptr(GHashTable) repos =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, histories_free);
     g_autoptr(GHashTable) tasks = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) settled = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) shown_by_git = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
-    Sorting *sorting = &(Sorting){ report, facts, sources, tasks, settled, listed };
+    TaskSorter *sorter = &(TaskSorter){ report, input, repos, tasks, shown_by_git, listed };
 
-    for (gsize i = 0; i < facts->config->n_repos; i++)
-        read_source(sorting, facts->config->repos[i]);
-    FOR_EACH (Task, task, facts->tasks) {
+    for (gsize i = 0; i < input->config->n_repos; i++)
+        read_histories(sorter, input->config->repos[i]);
+    FOR_EACH (Task, task, input->tasks) {
         g_hash_table_insert(tasks, task->id, task);
         if (task_is_done(task))
             g_hash_table_add(listed, task->commit); /* Here, or in an earlier night's report. */
-        if (task_is_done(task) && task->moved_at >= facts->since_at)
-            list_claim(sorting, task);
+        if (task_is_done(task) && task->moved_at >= input->since_at)
+            list_claim(sorter, task);
     }
     for (gsize i = 0; i < report->n_repos; i++) {
-        Source *source = g_hash_table_lookup(sources, report->repos[i]->name);
+        RepoHistories *histories = g_hash_table_lookup(repos, report->repos[i]->name);
 
-        if (source != NULL) {
-            walk(sorting, source, source->target);
-            walk(sorting, source, source->deliveries);
+        if (histories != NULL) {
+            walk(sorter, histories, histories->target);
+            walk(sorter, histories, histories->deliveries);
         }
     }
-    FOR_EACH (Task, task, facts->tasks)
-        if (!task_is_done(task) && !g_hash_table_contains(settled, task))
-            list_not_done(sorting, task);
+    FOR_EACH (Task, task, input->tasks)
+        if (!task_is_done(task) && !g_hash_table_contains(shown_by_git, task))
+            list_not_done(sorter, task);
 
     sort_rows(report->landed, report->n_landed, compare_time);
     sort_rows(report->delivered, report->n_delivered, compare_time);

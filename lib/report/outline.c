@@ -8,26 +8,26 @@
 static void
 free_section(gpointer data)
 {
-    Section *section = data;
+    OutlineSection *section = data;
 
     g_ptr_array_unref(section->entries);
     g_ptr_array_unref(section->rows);
     g_free(section);
 }
 
-Outline *
+ReportOutline *
 outline_new(void)
 {
-    Outline *outline = g_new0(Outline, 1);
+    ReportOutline *outline = g_new0(ReportOutline, 1);
 
-    outline->shares = g_array_new(FALSE, FALSE, sizeof(Share));
+    outline->shares = g_array_new(FALSE, FALSE, sizeof(OutcomeShare));
     outline->sections = g_ptr_array_new_with_free_func(free_section);
     outline->strings = g_string_chunk_new(4096);
     return outline;
 }
 
 void
-outline_free(Outline *outline)
+outline_free(ReportOutline *outline)
 {
     if (outline == NULL)
         return;
@@ -38,28 +38,28 @@ outline_free(Outline *outline)
 }
 
 static const char *
-adopt(Outline *outline, char *text)
+adopt(ReportOutline *outline, char *text)
 {
-    const char *kept = g_string_chunk_insert(outline->strings, text);
+    const char *copy = g_string_chunk_insert(outline->strings, text);
 
     g_free(text);
-    return kept;
+    return copy;
 }
 
 static const char *
-keep_line(Outline *outline, const char *text)
+keep_line(ReportOutline *outline, const char *text)
 {
     return adopt(outline, text_one_line(text, LONGEST_LINE));
 }
 
 static const char *
-keep_lines(Outline *outline, const char *text)
+keep_lines(ReportOutline *outline, const char *text)
 {
     return adopt(outline, g_strchomp(text_printable(text)));
 }
 
 const char *
-outline_say(Outline *outline, const char *format, ...)
+outline_printf(ReportOutline *outline, const char *format, ...)
 {
     va_list arguments;
 
@@ -70,60 +70,60 @@ outline_say(Outline *outline, const char *format, ...)
 }
 
 const char *
-outline_count(Outline *outline, guint64 count, const char *noun)
+outline_count(ReportOutline *outline, guint64 count, const char *noun)
 {
-    return outline_say(outline, "%" G_GUINT64_FORMAT " %s%s", count, noun, text_plural(count));
+    return outline_printf(outline, "%" G_GUINT64_FORMAT " %s%s", count, noun, text_plural(count));
 }
 
 const char *
-outline_time(Outline *outline, gint64 at, const char *format)
+outline_time(ReportOutline *outline, gint64 at, const char *format)
 {
     return adopt(outline, clock_format(at, format));
 }
 
 const char *
-outline_duration(Outline *outline, gint64 ms)
+outline_duration(ReportOutline *outline, gint64 ms)
 {
     return adopt(outline, clock_format_duration(ms));
 }
 
 const char *
-outline_dollars(Outline *outline, double usd)
+outline_dollars(ReportOutline *outline, double usd)
 {
     gint64 cents = (gint64)(usd * 100 + 0.5);
 
-    return outline_say(outline, "$%" G_GINT64_FORMAT ".%02d", cents / 100, (int)(cents % 100));
+    return outline_printf(outline, "$%" G_GINT64_FORMAT ".%02d", cents / 100, (int)(cents % 100));
 }
 
 const char *
-outline_join(Outline *outline, const char *separator, const char *a, const char *b)
+outline_join(ReportOutline *outline, const char *separator, const char *a, const char *b)
 {
     if (text_is_empty(a) || text_is_empty(b))
         return text_or(a, text_or(b, ""));
     return adopt(outline, g_strconcat(a, separator, b, NULL));
 }
 
-Section *
-outline_section(Outline *outline, Part part, const char *title)
+OutlineSection *
+outline_section(ReportOutline *outline, PageArea area, const char *title)
 {
-    Section *section = g_new(Section, 1);
+    OutlineSection *section = g_new(OutlineSection, 1);
 
-    *section = (Section){ .part = part,
-                          .title = title,
-                          .lead = "",
-                          .entries = g_ptr_array_new_with_free_func(g_free),
-                          .rows = g_ptr_array_new_with_free_func(g_free) };
+    *section = (OutlineSection){ .area = area,
+                                 .title = title,
+                                 .lead = "",
+                                 .entries = g_ptr_array_new_with_free_func(g_free),
+                                 .rows = g_ptr_array_new_with_free_func(g_free) };
     g_ptr_array_add(outline->sections, section);
     return section;
 }
 
 void
-outline_entry(Outline *outline, Section *section, Entry entry)
+outline_entry(ReportOutline *outline, OutlineSection *section, OutlineEntry entry)
 {
-    entry.commit = outline_say(outline, "%.7s", text_or(entry.commit, ""));
+    entry.commit = outline_printf(outline, "%.7s", text_or(entry.commit, ""));
     entry.name = keep_line(outline, entry.name);
     entry.title = keep_line(outline, entry.title);
-    entry.facts = keep_line(outline, entry.facts);
+    entry.details = keep_line(outline, entry.details);
     entry.body = keep_lines(outline, entry.body);
     entry.quote = keep_lines(outline, entry.quote);
     entry.command = keep_line(outline, entry.command);
@@ -131,7 +131,7 @@ outline_entry(Outline *outline, Section *section, Entry entry)
 }
 
 void
-outline_row(Section *section, TableRow row)
+outline_row(OutlineSection *section, TableRow row)
 {
     g_ptr_array_add(section->rows, g_memdup2(&row, sizeof row));
 }

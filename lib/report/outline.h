@@ -12,11 +12,11 @@
 typedef struct {
     Tone tone;
     const char *commit, *name, *title;
-    const char *facts;   /* small print */
+    const char *details; /* small print */
     const char *body;    /* the question, the cause or the fate */
     const char *quote;   /* a tool's output */
     const char *command; /* to type */
-} Entry;
+} OutlineEntry;
 
 typedef struct {
     const char *cells[TABLE_WIDEST]; /* a label, then figures; NULL after the last */
@@ -25,23 +25,23 @@ typedef struct {
     gboolean is_total;
 } TableRow;
 
-typedef enum { PART_ACT, PART_OUTCOMES, PART_FIGURES } Part;
+typedef enum { AREA_ACTIONS, AREA_OUTCOMES, AREA_FIGURES } PageArea;
 
 typedef struct {
-    Part part;
+    PageArea area;
     const char *title;
     const char *lead; /* a sentence under the title, or empty */
     GPtrArray *entries;
     const char *listed_by; /* a command that lists them all, if a terminal need not; or NULL */
     const char *columns[TABLE_WIDEST];
     GPtrArray *rows;
-} Section;
+} OutlineSection;
 
 /* The tasks with one outcome. */
 typedef struct {
     const char *key, *words;
     gsize count;
-} Share;
+} OutcomeShare;
 
 typedef struct {
     const char *title, *period;
@@ -50,37 +50,38 @@ typedef struct {
     GArray *shares;
     GPtrArray *sections;
     GStringChunk *strings;
-} Outline;
+} ReportOutline;
 
-Outline *outline_new(void);
-void outline_free(Outline *outline);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outline, outline_free)
+ReportOutline *outline_new(void);
+void outline_free(ReportOutline *outline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportOutline, outline_free)
 
 /* All that these return belongs to the outline. */
 
 /* Formats one line. */
-const char *outline_say(Outline *outline, const char *format, ...) G_GNUC_PRINTF(2, 3);
+const char *outline_printf(ReportOutline *outline, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* "1 task", "2 tasks". */
-const char *outline_count(Outline *outline, guint64 count, const char *noun);
-const char *outline_time(Outline *outline, gint64 at, const char *format);
-const char *outline_duration(Outline *outline, gint64 ms);
-const char *outline_dollars(Outline *outline, double usd);
+const char *outline_count(ReportOutline *outline, guint64 count, const char *noun);
+const char *outline_time(ReportOutline *outline, gint64 at, const char *format);
+const char *outline_duration(ReportOutline *outline, gint64 ms);
+const char *outline_dollars(ReportOutline *outline, double usd);
 
 /* "a", "a · b": whichever of the two are not empty. */
-const char *outline_join(Outline *outline, const char *separator, const char *a, const char *b);
+const char *outline_join(ReportOutline *outline, const char *separator, const char *a,
+                         const char *b);
 
-Section *outline_section(Outline *outline, Part part, const char *title);
+OutlineSection *outline_section(ReportOutline *outline, PageArea area, const char *title);
 
 /* Copies `entry` and its strings, any of which may be NULL. */
-void outline_entry(Outline *outline, Section *section, Entry entry);
-void outline_row(Section *section, TableRow row);
+void outline_entry(ReportOutline *outline, OutlineSection *section, OutlineEntry entry);
+void outline_row(OutlineSection *section, TableRow row);
 
 /* The wording, in the order of the page. Sections with nothing to say are left out. */
-Outline *outline_of(const Report *report);
-void outline_add_tasks(Outline *outline, const Report *report);
-void outline_add_figures(Outline *outline, const Report *report);
+ReportOutline *outline_of(const Report *report);
+void outline_add_tasks(ReportOutline *outline, const Report *report);
+void outline_add_figures(ReportOutline *outline, const Report *report);
 
 /* Such an alert is listed with what needs the user, and not again. */
 gboolean outline_alarm_needs_person(const Report__Alarm *alarm);
-Entry outline_alarm(Outline *outline, const Report__Alarm *alarm);
+OutlineEntry outline_alarm(ReportOutline *outline, const Report__Alarm *alarm);

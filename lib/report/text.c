@@ -10,59 +10,59 @@
 typedef struct {
     ReportWrite write;
     gpointer data;
-} Pen;
+} TextWriter;
 
 /* Nothing at all for empty `text`. */
 static void
-put(const Pen *pen, const char *before, Tone tone, const char *text)
+put(const TextWriter *writer, const char *before, Tone tone, const char *text)
 {
     if (text_is_empty(text))
         return;
-    pen->write(pen->data, TONE_PLAIN, before);
-    pen->write(pen->data, tone, text);
+    writer->write(writer->data, TONE_PLAIN, before);
+    writer->write(writer->data, tone, text);
 }
 
 /* Every line is indented, so that no agent's words can pass for a part of the report. */
 static void
-put_lines(const Pen *pen, const char *before, Tone tone, const char *text)
+put_lines(const TextWriter *writer, const char *before, Tone tone, const char *text)
 {
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 
     for (char **line = lines; *line != NULL; line++)
-        put(pen, before, tone, *line);
+        put(writer, before, tone, *line);
 }
 
 static void
-put_entry(const Pen *pen, const Entry *entry)
+put_entry(const TextWriter *writer, const OutlineEntry *entry)
 {
     static const char *const marks[] = {
         [TONE_PLAIN] = "·", [TONE_STRONG] = "·", [TONE_QUIET] = "·",
         [TONE_GOOD] = "✓",  [TONE_WARN] = "!",   [TONE_BAD] = "✗",
     };
 
-    put(pen, "\n  ", entry->tone, marks[entry->tone]);
-    put(pen, " ", TONE_QUIET, entry->commit);
-    put(pen, " ", TONE_STRONG, entry->name);
-    put(pen, "  ", TONE_PLAIN, entry->title);
-    put(pen, text_is_empty(entry->commit) ? "  " : "\n" INDENT, TONE_QUIET, entry->facts);
-    put_lines(pen, "\n" INDENT, TONE_PLAIN, entry->body);
-    put_lines(pen, "\n" INDENT "│ ", TONE_QUIET, entry->quote);
-    put(pen, "\n" INDENT "$ ", TONE_STRONG, entry->command);
+    put(writer, "\n  ", entry->tone, marks[entry->tone]);
+    put(writer, " ", TONE_QUIET, entry->commit);
+    put(writer, " ", TONE_STRONG, entry->name);
+    put(writer, "  ", TONE_PLAIN, entry->title);
+    put(writer, text_is_empty(entry->commit) ? "  " : "\n" INDENT, TONE_QUIET, entry->details);
+    put_lines(writer, "\n" INDENT, TONE_PLAIN, entry->body);
+    put_lines(writer, "\n" INDENT "│ ", TONE_QUIET, entry->quote);
+    put(writer, "\n" INDENT "$ ", TONE_STRONG, entry->command);
 }
 
 static void
-put_entries(const Pen *pen, const Section *section)
+put_entries(const TextWriter *writer, const OutlineSection *section)
 {
     guint all = section->entries->len;
     guint shown = section->listed_by != NULL ? MIN(all, MOST_OF_A_LIST) : all;
 
     for (guint i = 0; i < shown; i++)
-        put_entry(pen, section->entries->pdata[i]);
+        put_entry(writer, section->entries->pdata[i]);
     if (shown < all) {
         g_autofree char *rest =
             g_strdup_printf("… and %u more: see `%s`", all - shown, section->listed_by);
 
-        put(pen, "\n  ", TONE_QUIET, rest);
+        put(writer, "\n  ", TONE_QUIET, rest);
     }
 }
 
@@ -74,7 +74,7 @@ measure(const char *const *cells, glong *widths)
 }
 
 static void
-put_cells(const Pen *pen, Tone tone, const char *const *cells, const glong *widths)
+put_cells(const TextWriter *writer, Tone tone, const char *const *cells, const glong *widths)
 {
     g_autoptr(GString) line = g_string_new(NULL);
 
@@ -86,36 +86,36 @@ put_cells(const Pen *pen, Tone tone, const char *const *cells, const glong *widt
         else
             g_string_append_printf(line, "  %*s%s", padding, "", cells[i]);
     }
-    put(pen, "\n  ", tone, g_strchomp(line->str));
+    put(writer, "\n  ", tone, g_strchomp(line->str));
 }
 
 static void
-put_table(const Pen *pen, const Section *section)
+put_table(const TextWriter *writer, const OutlineSection *section)
 {
     glong widths[TABLE_WIDEST] = { 0 };
 
     measure(section->columns, widths);
     FOR_EACH (TableRow, row, section->rows)
         measure(row->cells, widths);
-    put_cells(pen, TONE_QUIET, section->columns, widths);
+    put_cells(writer, TONE_QUIET, section->columns, widths);
     FOR_EACH (TableRow, row, section->rows)
-        put_cells(pen, row->is_total ? TONE_STRONG : TONE_PLAIN, row->cells, widths);
+        put_cells(writer, row->is_total ? TONE_STRONG : TONE_PLAIN, row->cells, widths);
 }
 
 void
 report_text(const Report *report, ReportWrite write, gpointer data)
 {
-    g_autoptr(Outline) outline = outline_of(report);
-    const Pen *pen = &(Pen){ write, data };
+    g_autoptr(ReportOutline) outline = outline_of(report);
+    const TextWriter *writer = &(TextWriter){ write, data };
 
-    put(pen, "", TONE_STRONG, outline->summary);
-    put(pen, "\n", TONE_QUIET, outline->period);
-    FOR_EACH (Section, section, outline->sections) {
-        put(pen, "\n\n", TONE_STRONG, section->title);
-        put(pen, "\n  ", TONE_PLAIN, section->lead);
+    put(writer, "", TONE_STRONG, outline->summary);
+    put(writer, "\n", TONE_QUIET, outline->period);
+    FOR_EACH (OutlineSection, section, outline->sections) {
+        put(writer, "\n\n", TONE_STRONG, section->title);
+        put(writer, "\n  ", TONE_PLAIN, section->lead);
         if (section->rows->len > 0)
-            put_table(pen, section);
-        put_entries(pen, section);
+            put_table(writer, section);
+        put_entries(writer, section);
     }
     write(data, TONE_PLAIN, "\n");
 }

@@ -9,7 +9,7 @@
 #define add(words, ...) g_strv_builder_add_many(words, __VA_ARGS__, NULL)
 
 static void
-add_bubblewrap_mount(GStrvBuilder *words, const Mount *mount)
+add_bubblewrap_mount(GStrvBuilder *words, const ViewMount *mount)
 {
     static const char *const options[] = {
         [MOUNT_READ] = "--ro-bind", [MOUNT_WRITE] = "--bind",   [MOUNT_DEVICE] = "--dev-bind",
@@ -27,7 +27,7 @@ add_bubblewrap_mount(GStrvBuilder *words, const Mount *mount)
  * on instead, and init finds the channel closed.
  */
 static void
-add_bubblewrap(GStrvBuilder *words, const Plan *plan)
+add_bubblewrap(GStrvBuilder *words, const SandboxPlan *plan)
 {
     add(words, "bwrap", "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts",
         "--new-session", "--cap-drop", "ALL", "--as-pid-1");
@@ -40,7 +40,7 @@ add_bubblewrap(GStrvBuilder *words, const Plan *plan)
     else
         add(words, "--dev-bind", "/dev/null", "/dev/null", "--dev-bind", "/dev/urandom",
             "/dev/urandom");
-    FOR_EACH (Mount, mount, plan->view->mounts)
+    FOR_EACH (ViewMount, mount, plan->view->mounts)
         add_bubblewrap_mount(words, mount);
     add(words, "--chdir", plan->view->tree, PLAN_INIT_AT);
 }
@@ -56,7 +56,7 @@ append_field(GString *line, const char *key, const char *value)
 }
 
 static void
-add_docker_mount(GStrvBuilder *words, const Mount *mount)
+add_docker_mount(GStrvBuilder *words, const ViewMount *mount)
 {
     if (mount->kind == MOUNT_DEVICE) {
         add(words, "--device", mount->from);
@@ -76,15 +76,15 @@ add_docker_mount(GStrvBuilder *words, const Mount *mount)
 }
 
 static void
-add_docker(GStrvBuilder *words, const Plan *plan, const char *socket)
+add_docker(GStrvBuilder *words, const SandboxPlan *plan, const char *socket)
 {
     g_autofree char *user = g_strdup_printf("%u:%u", getuid(), getgid());
-    Mount channel = { MOUNT_READ, (char *)socket, SANDBOX_ROOT "/channel" };
+    ViewMount channel = { MOUNT_READ, (char *)socket, SANDBOX_ROOT "/channel" };
 
     add(words, "docker", "run", "--rm", "--interactive", "--init=false", "--log-driver=none",
         "--label=nightshift", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--user", user,
         "--network", plan->network ? "host" : "none", "--workdir", plan->view->tree);
-    FOR_EACH (Mount, mount, plan->view->mounts)
+    FOR_EACH (ViewMount, mount, plan->view->mounts)
         add_docker_mount(words, mount);
     add_docker_mount(words, &channel);
     add(words, "--entrypoint", PLAN_INIT_AT, "--", plan->place->config->sandbox->image,
@@ -92,7 +92,7 @@ add_docker(GStrvBuilder *words, const Plan *plan, const char *socket)
 }
 
 GStrv
-plan_command_line(const Plan *plan, const char *socket)
+plan_command_line(const SandboxPlan *plan, const char *socket)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_autofree char *init = site_program("init");

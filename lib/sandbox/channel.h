@@ -5,7 +5,7 @@
  *     init: CHANNEL_STARTED, and when the command has ended, one byte with its status
  *
  * When the job closes its end, or dies, init kills all that the command started, and exits.
- * As SANDBOX_HOLD_PROGRAM it first sends a resource's name, and the job's answer is the grant.
+ * As SANDBOX_RESOURCE_PROGRAM it first sends a resource's name, and the job's answer is the grant.
  */
 #pragma once
 
@@ -19,5 +19,5 @@
 #define SANDBOX_ROOT "/run/nightshift"
 
 /* With `resources` configured, `nightshift-hold NAME COMMAND...` is on the PATH inside. */
-#define SANDBOX_HOLD_PROGRAM "nightshift-hold"
-#define CHANNEL_HOLD_VARIABLE "NIGHTSHIFT_HOLD_SOCKET"
+#define SANDBOX_RESOURCE_PROGRAM "nightshift-hold"
+#define CHANNEL_RESOURCE_VARIABLE "NIGHTSHIFT_HOLD_SOCKET"

@@ -16,7 +16,7 @@ enum { FIELD_PARENT = 1, FIELD_START = 19 };
 typedef struct {
     gint64 pid;
     gint64 started_ms; /* since boot */
-} Child;
+} Descendant;
 
 static gint64
 read_stat_field(gint64 pid, guint field)
@@ -64,11 +64,11 @@ children_newest(GPid ancestor, int depth, gint64 *out_age_ms)
 {
     g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
     gint64 ticks_a_second = sysconf(_SC_CLK_TCK);
-    Child newest = { 0, read_stat_field(ancestor, FIELD_START) * SECOND_MS / ticks_a_second };
+    Descendant newest = { 0, read_stat_field(ancestor, FIELD_START) * SECOND_MS / ticks_a_second };
     struct timespec now;
 
     for (const char *name; processes != NULL && (name = g_dir_read_name(processes)) != NULL;) {
-        Child child = { g_ascii_strtoll(name, NULL, 10) };
+        Descendant child = { g_ascii_strtoll(name, NULL, 10) };
 
         child.started_ms = read_stat_field(child.pid, FIELD_START) * SECOND_MS / ticks_a_second;
         if (child.started_ms >= newest.started_ms &&

@@ -2,7 +2,7 @@
 #include "sandbox/plan.h"
 
 #include "base/text.h"
-#include "sandbox/holds.h"
+#include "sandbox/resources.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -46,20 +46,20 @@ static const char *const address_variables[] = {
 };
 
 static void
-set(Plan *plan, const char *name, const char *value)
+set(SandboxPlan *plan, const char *name, const char *value)
 {
     if (value != NULL)
         plan->env = g_environ_setenv(plan->env, name, value, TRUE);
 }
 
 static void
-pass(Plan *plan, const char *name)
+pass(SandboxPlan *plan, const char *name)
 {
     set(plan, name, g_getenv(name));
 }
 
 static void
-pass_with_file(Plan *plan, const char *name)
+pass_with_file(SandboxPlan *plan, const char *name)
 {
     const char *path = g_getenv(name);
 
@@ -70,7 +70,7 @@ pass_with_file(Plan *plan, const char *name)
 
 /* An address with a password in it is a secret. */
 static void
-pass_addresses(Plan *plan)
+pass_addresses(SandboxPlan *plan)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(address_variables); i++)
         if (strchr(text_or(g_getenv(address_variables[i]), ""), '@') == NULL)
@@ -78,7 +78,7 @@ pass_addresses(Plan *plan)
 }
 
 static void
-pass_toolchains(Plan *plan)
+pass_toolchains(SandboxPlan *plan)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(toolchain_variables); i++)
         pass(plan, toolchain_variables[i]);
@@ -87,7 +87,7 @@ pass_toolchains(Plan *plan)
 }
 
 static void
-pass_display(Plan *plan)
+pass_display(SandboxPlan *plan)
 {
     const char *wayland = g_getenv("WAYLAND_DISPLAY");
     g_autofree char *cookies = g_build_filename(plan->view->home, ".Xauthority", NULL);
@@ -105,19 +105,19 @@ pass_display(Plan *plan)
 }
 
 static void
-offer_holds(Plan *plan)
+offer_resources(SandboxPlan *plan)
 {
     gboolean unconfined = plan->backend == SANDBOX_CONFIG__BACKEND__NONE;
     const char *path = g_environ_getenv(plan->env, "PATH");
     g_autofree char *folder =
-        g_build_filename(unconfined ? plan->place->control : SANDBOX_ROOT, HOLDS_FOLDER, NULL);
-    g_autofree char *socket = g_build_filename(folder, HOLDS_SOCKET, NULL);
+        g_build_filename(unconfined ? plan->place->control : SANDBOX_ROOT, RESOURCES_FOLDER, NULL);
+    g_autofree char *socket = g_build_filename(folder, RESOURCES_SOCKET, NULL);
     g_autofree char *longer = path != NULL ? g_strconcat(path, ":", folder, NULL) : NULL;
 
-    set(plan, CHANNEL_HOLD_VARIABLE, socket);
+    set(plan, CHANNEL_RESOURCE_VARIABLE, socket);
     set(plan, "PATH", longer);
-    for (const char *const *name = plan->spec->holds; name != NULL && *name != NULL; name++) {
-        const ResourceConfig *resource = holds_find_resource(plan->place->config, *name);
+    for (const char *const *name = plan->spec->resources; name != NULL && *name != NULL; name++) {
+        const ResourceConfig *resource = resources_find(plan->place->config, *name);
 
         if (resource != NULL && resource->display)
             pass_display(plan);
@@ -125,7 +125,7 @@ offer_holds(Plan *plan)
 }
 
 static void
-add_users_variables(Plan *plan)
+add_users_variables(SandboxPlan *plan)
 {
     const SandboxConfig *config = plan->place->config->sandbox;
     gboolean unconfined = plan->backend == SANDBOX_CONFIG__BACKEND__NONE;
@@ -151,13 +151,13 @@ add_users_variables(Plan *plan)
         set(plan, "TMPDIR", "/var/tmp");
     for (gsize i = 0; i < config->n_env; i++)
         pass(plan, config->env[i]);
-    if (plan_offers_holds(plan))
-        offer_holds(plan);
+    if (resources_are_offered(plan->place))
+        offer_resources(plan);
     set(plan, SANDBOX_PATH_VARIABLE, g_environ_getenv(plan->env, "PATH"));
 }
 
 void
-plan_add_environment(Plan *plan)
+plan_add_environment(SandboxPlan *plan)
 {
     plan->env = g_new0(char *, 1);
     if (plan->backend != SANDBOX_CONFIG__BACKEND__DOCKER)

@@ -4,8 +4,8 @@
 #include "base/site.h"
 #include "base/text.h"
 #include "process/process.h"
-#include "sandbox/beneath.h"
-#include "sandbox/holds.h"
+#include "sandbox/resources.h"
+#include "sandbox/safepath.h"
 #include "sandbox/toolchains.h"
 
 #include <ftw.h>
@@ -32,16 +32,10 @@ named_home(void)
 char *
 sandbox_user_home(void)
 {
-    g_autofree char *home = beneath_resolve(named_home());
+    g_autofree char *home = safepath_resolve(named_home());
 
     return home != NULL && !g_str_equal(home, "/") ? g_steal_pointer(&home)
                                                    : g_strdup("/home/nightshift");
-}
-
-gboolean
-plan_offers_holds(const Plan *plan)
-{
-    return plan->place->home != NULL && plan->place->config->n_resources > 0;
 }
 
 static GStrv
@@ -57,19 +51,19 @@ command_words(const SandboxSpec *spec)
 }
 
 static char *
-expand(const View *view, const char *path)
+expand(const SandboxView *view, const char *path)
 {
-    if (beneath_rest("~", path) != NULL)
-        return g_canonicalize_filename(beneath_rest("~", path), view->home);
+    if (safepath_within("~", path) != NULL)
+        return g_canonicalize_filename(safepath_within("~", path), view->home);
     return g_canonicalize_filename(path, view->tree);
 }
 
 /* The root and the home must stay ours, so they are shown entry by entry. */
 static void
-show_listed(View *view, MountKind kind, const char *listed)
+show_listed(SandboxView *view, MountKind kind, const char *listed)
 {
     g_autofree char *path = expand(view, listed);
-    g_autofree char *real = beneath_resolve(path);
+    g_autofree char *real = safepath_resolve(path);
     gboolean is_root = g_strcmp0(real, "/") == 0;
 
     if (!is_root && g_strcmp0(real, view->home) != 0) {
@@ -88,12 +82,12 @@ show_listed(View *view, MountKind kind, const char *listed)
 }
 
 static void
-show_mounts(View *view, const SandboxMount *mounts)
+show_mounts(SandboxView *view, const SandboxMount *mounts)
 {
     for (const SandboxMount *mount = mounts; mount != NULL && mount->from != NULL; mount++) {
         MountKind kind = mount->writable ? MOUNT_WRITE : MOUNT_READ;
         g_autofree char *from = expand(view, mount->from);
-        g_autofree char *real = beneath_resolve(from);
+        g_autofree char *real = safepath_resolve(from);
         g_autofree char *to = mount->to != NULL ? expand(view, mount->to) : NULL;
 
         if (to == NULL)
@@ -104,7 +98,7 @@ show_mounts(View *view, const SandboxMount *mounts)
 }
 
 static void
-show_programs(Plan *plan)
+show_programs(SandboxPlan *plan)
 {
     const SandboxSpec *spec = plan->spec;
     g_auto(GStrv) words = NULL;
@@ -117,16 +111,16 @@ show_programs(Plan *plan)
         strchr(named[0], '/') == NULL && plan->backend == SANDBOX_CONFIG__BACKEND__BUBBLEWRAP;
     g_autofree char *program = on_path ? g_find_program_in_path(named[0]) : NULL;
 
-    if (program != NULL && beneath_rest(plan->view->tree, program) == NULL)
+    if (program != NULL && safepath_within(plan->view->tree, program) == NULL)
         toolchains_show_program(plan->view, program);
     toolchains_show_named(plan->view, named, plan->place->tree);
 }
 
 static void
-show_devices(View *view, const char *const *holds, const Config *config)
+show_devices(SandboxView *view, const char *const *resources, const Config *config)
 {
-    for (; holds != NULL && *holds != NULL; holds++) {
-        const ResourceConfig *resource = holds_find_resource(config, *holds);
+    for (; resources != NULL && *resources != NULL; resources++) {
+        const ResourceConfig *resource = resources_find(config, *resources);
 
         for (gsize i = 0; resource != NULL && i < resource->n_devices; i++) {
             glob_t found = { 0 };
@@ -142,13 +136,13 @@ show_devices(View *view, const char *const *holds, const Config *config)
 
 /* An image brings its own system: of the machine's, it gets nothing. */
 static void
-drop_system(View *view)
+drop_system(SandboxView *view)
 {
     for (guint i = view->mounts->len; i-- > 0;) {
-        const Mount *mount = view->mounts->pdata[i];
+        const ViewMount *mount = view->mounts->pdata[i];
 
         for (gsize j = 0; j < G_N_ELEMENTS(system_folders); j++)
-            if (!mount->ours && beneath_rest(system_folders[j], mount->to) != NULL) {
+            if (!mount->ours && safepath_within(system_folders[j], mount->to) != NULL) {
                 g_ptr_array_remove_index(view->mounts, i);
                 break;
             }
@@ -156,10 +150,10 @@ drop_system(View *view)
 }
 
 static void
-show_users_files(Plan *plan)
+show_users_files(SandboxPlan *plan)
 {
     const SandboxConfig *config = plan->place->config->sandbox;
-    View *view = plan->view;
+    SandboxView *view = plan->view;
 
     show_programs(plan);
     if (plan->backend == SANDBOX_CONFIG__BACKEND__DOCKER) {
@@ -174,7 +168,7 @@ show_users_files(Plan *plan)
     for (gsize i = 0; i < config->n_write; i++)
         show_listed(view, MOUNT_WRITE, config->write[i]);
     show_mounts(view, plan->spec->mounts);
-    show_devices(view, plan->spec->holds, plan->place->config);
+    show_devices(view, plan->spec->resources, plan->place->config);
 
     g_autofree char *home = g_canonicalize_filename(named_home(), "/");
 
@@ -183,7 +177,7 @@ show_users_files(Plan *plan)
 }
 
 static void
-show_system(View *view)
+show_system(SandboxView *view)
 {
     g_autofree char *git = g_find_program_in_path("git");
 
@@ -196,11 +190,11 @@ show_system(View *view)
 }
 
 static void
-show_our_files(const Plan *plan)
+show_our_files(const SandboxPlan *plan)
 {
     const SandboxPlace *place = plan->place;
     g_autofree char *init = site_program("init");
-    View *view = plan->view;
+    SandboxView *view = plan->view;
 
     view_add_ours(view, MOUNT_READ, init, PLAN_INIT_AT);
     view_add_ours(view, plan->spec->read_only ? MOUNT_READ : MOUNT_WRITE, place->tree, view->tree);
@@ -209,12 +203,12 @@ show_our_files(const Plan *plan)
     for (const SandboxMount *mount = place->mounts; mount != NULL && mount->from != NULL; mount++)
         if (access(mount->from, F_OK) == 0)
             view_add_ours(view, mount->writable ? MOUNT_WRITE : MOUNT_READ, mount->from, mount->to);
-    if (plan_offers_holds(plan)) {
-        g_autofree char *folder = g_build_filename(place->control, HOLDS_FOLDER, NULL);
+    if (resources_are_offered(place)) {
+        g_autofree char *folder = g_build_filename(place->control, RESOURCES_FOLDER, NULL);
 
-        view_add_ours(view, MOUNT_READ, folder, SANDBOX_ROOT "/" HOLDS_FOLDER);
+        view_add_ours(view, MOUNT_READ, folder, SANDBOX_ROOT "/" RESOURCES_FOLDER);
         if (plan->backend == SANDBOX_CONFIG__BACKEND__DOCKER) /* The PATH is the image's. */
-            view_add_ours(view, MOUNT_READ, init, "/usr/local/bin/" SANDBOX_HOLD_PROGRAM);
+            view_add_ours(view, MOUNT_READ, init, "/usr/local/bin/" SANDBOX_RESOURCE_PROGRAM);
     }
 }
 
@@ -231,7 +225,7 @@ note_secret(const char *path, const struct stat *file, int type, struct FTW *at 
 
 /* Whatever it is called inside, root still owns /etc/shadow and the host's keys. */
 static void
-hide_roots_secrets(View *view)
+hide_roots_secrets(SandboxView *view)
 {
     if (secrets == NULL) {
         secrets = g_ptr_array_new();
@@ -243,7 +237,7 @@ hide_roots_secrets(View *view)
 }
 
 static gboolean
-add_account_for_root(const Plan *plan, GError **error)
+add_account_for_root(const SandboxPlan *plan, GError **error)
 {
     g_autofree char *path = g_build_filename(plan->place->control, "passwd", NULL);
     g_autofree char *accounts = g_strdup_printf("root:x:0:0::/root:/bin/sh\n"
@@ -252,18 +246,18 @@ add_account_for_root(const Plan *plan, GError **error)
                                                 PLAN_UID_FOR_ROOT, getgid(), plan->view->home);
 
     view_add_ours(plan->view, MOUNT_READ, path, "/etc/passwd");
-    return beneath_write(plan->place->control, "passwd", accounts, error);
+    return safepath_write(plan->place->control, "passwd", accounts, error);
 }
 
 /* These hold whatever the `sandbox` lists say. */
 static void
-enforce_limits(const Plan *plan)
+enforce_limits(const SandboxPlan *plan)
 {
     const Config *config = plan->place->config;
-    g_autofree char *state = beneath_resolve(site_state());
+    g_autofree char *state = safepath_resolve(site_state());
 
     for (gsize i = 0; i < config->n_repos; i++) {
-        g_autofree char *checkout = beneath_resolve(config->repos[i]->path);
+        g_autofree char *checkout = safepath_resolve(config->repos[i]->path);
 
         if (checkout != NULL)
             view_protect(plan->view, checkout);
@@ -281,12 +275,12 @@ enforce_limits(const Plan *plan)
 
 /* With nothing mounted, HOME is elsewhere, and reaches the toolchains through links. */
 static void
-keep_only_home_links(View *view, const char *home)
+keep_only_home_links(SandboxView *view, const char *home)
 {
     for (guint i = view->mounts->len; i-- > 0;) {
-        Mount *mount = view->mounts->pdata[i];
+        ViewMount *mount = view->mounts->pdata[i];
 
-        if (mount->ours || mount->from == NULL || beneath_rest(view->home, mount->to) == NULL)
+        if (mount->ours || mount->from == NULL || safepath_within(view->home, mount->to) == NULL)
             g_ptr_array_remove_index(view->mounts, i);
         else
             mount->kind = MOUNT_LINK;
@@ -296,36 +290,36 @@ keep_only_home_links(View *view, const char *home)
 }
 
 static gboolean
-add_mounts(Plan *plan, GError **error)
+add_mounts(SandboxPlan *plan, GError **error)
 {
     gboolean is_bubblewrap = plan->backend == SANDBOX_CONFIG__BACKEND__BUBBLEWRAP;
     gboolean is_users = plan->place->home != NULL;
-    gboolean disguises_root = is_bubblewrap && is_users && getuid() == 0;
+    gboolean maps_root = is_bubblewrap && is_users && getuid() == 0;
 
     if (is_users)
         show_users_files(plan);
     if (is_bubblewrap)
         show_system(plan->view);
     show_our_files(plan);
-    if (disguises_root && !add_account_for_root(plan, error))
+    if (maps_root && !add_account_for_root(plan, error))
         return FALSE;
     if (plan->backend == SANDBOX_CONFIG__BACKEND__NONE)
         keep_only_home_links(plan->view, plan->place->home);
-    view_settle(plan->view);
-    if (disguises_root)
+    view_normalize(plan->view);
+    if (maps_root)
         hide_roots_secrets(plan->view);
     enforce_limits(plan);
-    view_make_points(plan->view);
+    view_make_mount_points(plan->view);
     return TRUE;
 }
 
 gboolean
-plan_make(Plan *plan, const SandboxPlace *place, const SandboxSpec *spec, GError **error)
+plan_make(SandboxPlan *plan, const SandboxPlace *place, const SandboxSpec *spec, GError **error)
 {
     const SandboxConfig *config = place->config->sandbox;
     g_autofree char *home = sandbox_user_home();
 
-    *plan = (Plan){
+    *plan = (SandboxPlan){
         .place = place,
         .spec = spec,
         .backend = config->backend,
@@ -336,14 +330,14 @@ plan_make(Plan *plan, const SandboxPlace *place, const SandboxSpec *spec, GError
     if (place->home == NULL && plan->backend == SANDBOX_CONFIG__BACKEND__DOCKER)
         plan->backend = SANDBOX_CONFIG__BACKEND__BUBBLEWRAP; /* The image may have no git. */
     for (const SandboxFile *file = spec->home_files; file != NULL && file->name != NULL; file++)
-        if (!beneath_write(place->home, file->name, file->text, error))
+        if (!safepath_write(place->home, file->name, file->text, error))
             return FALSE;
     plan_add_environment(plan);
     return add_mounts(plan, error);
 }
 
 void
-plan_clear(Plan *plan)
+plan_clear(SandboxPlan *plan)
 {
     g_clear_pointer(&plan->view, view_free);
     g_clear_pointer(&plan->env, g_strfreev);

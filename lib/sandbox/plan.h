@@ -14,21 +14,19 @@ typedef struct {
     const SandboxSpec *spec;
     SandboxConfig__Backend backend;
     gboolean network;
-    View *view;
+    SandboxView *view;
     GStrv env;
     GStrv argv;
-} Plan;
+} SandboxPlan;
 
 /* Also writes the spec's home files, and the mount points. */
-gboolean plan_make(Plan *plan, const SandboxPlace *place, const SandboxSpec *spec, GError **error);
-void plan_clear(Plan *plan);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
-
-/* Whether the command can ask for resources, through the socket in the folder `control`/hold. */
-gboolean plan_offers_holds(const Plan *plan);
+gboolean plan_make(SandboxPlan *plan, const SandboxPlace *place, const SandboxSpec *spec,
+                   GError **error);
+void plan_clear(SandboxPlan *plan);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SandboxPlan, plan_clear)
 
 /* environment.c */
-void plan_add_environment(Plan *plan);
+void plan_add_environment(SandboxPlan *plan);
 
 /* backends.c: the command line that starts nightshift-init. `socket` is Docker's channel. */
-GStrv plan_command_line(const Plan *plan, const char *socket);
+GStrv plan_command_line(const SandboxPlan *plan, const char *socket);

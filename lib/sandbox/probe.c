@@ -54,10 +54,9 @@ try_in(const Config *config, const char *folder, gboolean as_git_step, GError **
         !sandbox_run(&place, &spec, &result, error))
         return FALSE;
 
-    g_autofree char *complaint = text_one_line(result.tail, 500);
+    g_autofree char *message = text_one_line(result.tail, 500);
 
-    return result.status == 0 ||
-           fail(error, ERROR_FAILED, "the sandbox has no shell: %s", complaint);
+    return result.status == 0 || fail(error, ERROR_FAILED, "the sandbox has no shell: %s", message);
 }
 
 static gboolean

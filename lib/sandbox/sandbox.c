@@ -7,9 +7,9 @@
 #include "base/text.h"
 #include "process/process.h"
 #include "sandbox/children.h"
-#include "sandbox/holds.h"
 #include "sandbox/plan.h"
-#include "sandbox/wire.h"
+#include "sandbox/resources.h"
+#include "sandbox/sockets.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,19 +29,19 @@ enum { OUT, ERR, CHANNEL, LISTENER, SOURCES };
 typedef struct {
     const SandboxSpec *spec;
     SandboxResult *result;
-    Holds *holds;
+    RunResources *resources;
     GPid pid;
     int command_depth; /* generations from `pid` down to the command */
     struct pollfd sources[SOURCES];
-    guint8 said[2]; /* by init: CHANNEL_STARTED, and the status */
-    gsize said_size, tail_size;
-    SandboxPulse pulse;
+    guint8 reply[2]; /* by init: CHANNEL_STARTED, and the status */
+    gsize reply_size, tail_size;
+    SandboxProgress progress;
     gint64 ticked_at, child_seen_at;
     char *child;
-} Run;
+} SandboxRun;
 
 static void
-close_source(Run *run, int source)
+close_source(SandboxRun *run, int source)
 {
     if (run->sources[source].fd >= 0)
         close(run->sources[source].fd);
@@ -49,34 +49,34 @@ close_source(Run *run, int source)
 }
 
 static void
-run_clear(Run *run)
+run_clear(SandboxRun *run)
 {
     for (int source = 0; source < SOURCES; source++)
         close_source(run, source);
     g_free(run->child);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SandboxRun, run_clear)
 
 static void
-keep_tail(Run *run, const char *bytes, gsize size)
+keep_tail(SandboxRun *run, const char *bytes, gsize size)
 {
     char *tail = run->result->tail;
     gsize added = MIN(size, SANDBOX_TAIL_BYTES);
-    gsize kept = MIN(run->tail_size, SANDBOX_TAIL_BYTES - added);
+    gsize retained = MIN(run->tail_size, SANDBOX_TAIL_BYTES - added);
 
-    memmove(tail, tail + run->tail_size - kept, kept);
+    memmove(tail, tail + run->tail_size - retained, retained);
     for (gsize i = 0; i < added; i++) {
         char byte = bytes[size - added + i];
 
-        tail[kept + i] = byte != '\0' ? byte : ' ';
+        tail[retained + i] = byte != '\0' ? byte : ' ';
     }
-    run->tail_size = kept + added;
+    run->tail_size = retained + added;
     tail[run->tail_size] = '\0';
 }
 
 /* Whether there may be more. */
 static gboolean
-read_output(Run *run, int source)
+read_output(SandboxRun *run, int source)
 {
     const SandboxWatch *watch = &run->spec->watch;
     SandboxOutput deliver = source == OUT ? watch->out : watch->err;
@@ -95,71 +95,71 @@ read_output(Run *run, int source)
 }
 
 static void
-read_channel(Run *run)
+read_channel(SandboxRun *run)
 {
-    gssize size = read(run->sources[CHANNEL].fd, run->said + run->said_size, 1);
+    gssize size = read(run->sources[CHANNEL].fd, run->reply + run->reply_size, 1);
 
     if (size > 0)
-        run->said_size++;
-    if (size <= 0 || run->said_size == sizeof run->said)
+        run->reply_size++;
+    if (size <= 0 || run->reply_size == sizeof run->reply)
         close_source(run, CHANNEL);
 }
 
 static void
-count_time(Run *run)
+count_time(SandboxRun *run)
 {
     gint64 now = clock_monotonic();
 
-    if (text_is_empty(run->pulse.waiting_for))
+    if (text_is_empty(run->progress.waiting_for))
         run->result->elapsed_ms += now - run->ticked_at;
     else
         run->result->waited_ms += now - run->ticked_at;
-    run->pulse.elapsed_ms = run->result->elapsed_ms;
-    run->pulse.child_ms += run->child != NULL ? now - run->ticked_at : 0;
+    run->progress.elapsed_ms = run->result->elapsed_ms;
+    run->progress.child_ms += run->child != NULL ? now - run->ticked_at : 0;
     run->ticked_at = now;
 }
 
 static void
-look_at_children(Run *run)
+look_at_children(SandboxRun *run)
 {
     if (run->pid == 0 || run->ticked_at - run->child_seen_at < CHILD_INTERVAL_MS)
         return;
     g_free(run->child);
-    run->child = children_newest(run->pid, run->command_depth + 1, &run->pulse.child_ms);
+    run->child = children_newest(run->pid, run->command_depth + 1, &run->progress.child_ms);
     run->child_seen_at = run->ticked_at;
-    run->pulse.child = text_or(run->child, "");
+    run->progress.child = text_or(run->child, "");
     if (run->child == NULL)
-        run->pulse.child_ms = 0;
+        run->progress.child_ms = 0;
 }
 
 /* Sets the result's `end` if the run has to stop. */
 static gboolean
-tick(Run *run, GError **error)
+tick(SandboxRun *run, GError **error)
 {
     const SandboxSpec *spec = run->spec;
 
-    if (!holds_step(run->holds, error))
+    if (!resources_step(run->resources, error))
         return FALSE;
     count_time(run);
-    holds_describe(run->holds, &run->pulse);
+    resources_describe(run->resources, &run->progress);
     if (spec->watch.tick != NULL) {
         look_at_children(run);
-        if (!spec->watch.tick(spec->watch.data, &run->pulse))
+        if (!spec->watch.tick(spec->watch.data, &run->progress))
             run->result->end = SANDBOX_STOPPED;
     }
-    if (holds_ran_out(run->holds) ||
-        (spec->timeout_ms > 0 && run->pulse.elapsed_ms >= spec->timeout_ms))
+    if (resources_expired(run->resources) ||
+        (spec->timeout_ms > 0 && run->progress.elapsed_ms >= spec->timeout_ms))
         run->result->end = SANDBOX_TIMED_OUT;
     return TRUE;
 }
 
 static gboolean
-wait_for_holds(Run *run, GError **error)
+wait_for_resources(SandboxRun *run, GError **error)
 {
-    if (!holds_step(run->holds, error))
+    if (!resources_step(run->resources, error))
         return FALSE;
-    holds_describe(run->holds, &run->pulse);
-    while (!text_is_empty(run->pulse.waiting_for) && run->result->end == SANDBOX_EXITED) {
+    resources_describe(run->resources, &run->progress);
+    while (!text_is_empty(run->progress.waiting_for) && run->result->end == SANDBOX_EXITED) {
         g_usleep(TICK_MS * 1000);
         if (!tick(run, error))
             return FALSE;
@@ -169,7 +169,7 @@ wait_for_holds(Run *run, GError **error)
 
 /* Returns the command's end of the pipe. */
 static Fd
-open_output(Run *run, int source)
+open_output(SandboxRun *run, int source)
 {
     int ends[2];
 
@@ -181,7 +181,7 @@ open_output(Run *run, int source)
 }
 
 static Fd
-open_channel(Run *run)
+open_channel(SandboxRun *run)
 {
     int ends[2];
 
@@ -192,7 +192,7 @@ open_channel(Run *run)
 }
 
 static gboolean
-start(Run *run, const Plan *plan, GError **error)
+start(SandboxRun *run, const SandboxPlan *plan, GError **error)
 {
     gboolean is_docker = plan->backend == SANDBOX_CONFIG__BACKEND__DOCKER;
     gboolean unconfined = plan->backend == SANDBOX_CONFIG__BACKEND__NONE;
@@ -208,7 +208,7 @@ start(Run *run, const Plan *plan, GError **error)
     if (in < 0 || out < 0 || (!is_docker && channel < 0))
         return fail_errno(error, "cannot start a sandbox");
     if (is_docker &&
-        (run->sources[LISTENER].fd = wire_listen(plan->place->control, "channel", error)) < 0)
+        (run->sources[LISTENER].fd = sockets_listen(plan->place->control, "channel", error)) < 0)
         return FALSE;
 
     /* The channel is what ends them. Killed along with us, they could not clean up. */
@@ -230,26 +230,26 @@ start(Run *run, const Plan *plan, GError **error)
 }
 
 static void
-accept_container(Run *run, const Plan *plan)
+accept_container(SandboxRun *run, const SandboxPlan *plan)
 {
     run->sources[CHANNEL].fd = accept4(run->sources[LISTENER].fd, NULL, NULL, SOCK_CLOEXEC);
     close_source(run, LISTENER);
-    wire_send_start(run->sources[CHANNEL].fd, plan->env);
+    sockets_send_start(run->sources[CHANNEL].fd, plan->env);
 }
 
 /* A container that fails to start never connects: its client just ends. */
 static gboolean
-is_alive(const Run *run)
+is_alive(const SandboxRun *run)
 {
     return run->sources[CHANNEL].fd >= 0 ||
            (run->sources[LISTENER].fd >= 0 && run->sources[OUT].fd >= 0);
 }
 
 static gboolean
-follow(Run *run, const Plan *plan, GError **error)
+follow(SandboxRun *run, const SandboxPlan *plan, GError **error)
 {
     if (run->sources[CHANNEL].fd >= 0)
-        wire_send_start(run->sources[CHANNEL].fd, plan->env);
+        sockets_send_start(run->sources[CHANNEL].fd, plan->env);
     while (is_alive(run) && run->result->end == SANDBOX_EXITED) {
         gint64 left_ms = run->ticked_at + TICK_MS - clock_monotonic();
 
@@ -270,7 +270,7 @@ follow(Run *run, const Plan *plan, GError **error)
 
 /* Reads on until the pipes close: Docker's client still has output to pass on. */
 static void
-finish(Run *run)
+finish(SandboxRun *run)
 {
     gint64 deadline = clock_monotonic() + END_TIMEOUT_MS;
 
@@ -285,19 +285,19 @@ finish(Run *run)
 }
 
 static gboolean
-conclude(const Run *run, GError **error)
+conclude(const SandboxRun *run, GError **error)
 {
-    if (run->said_size == 0 && run->result->end != SANDBOX_STOPPED) {
-        g_autofree char *complaint = text_one_line(run->result->tail, 500);
+    if (run->reply_size == 0 && run->result->end != SANDBOX_STOPPED) {
+        g_autofree char *message = text_one_line(run->result->tail, 500);
 
         return fail(error, ERROR_FAILED, "the sandbox did not start: %s",
-                    text_or(complaint, "it gave no reason"));
+                    text_or(message, "it gave no reason"));
     }
     if (run->result->end != SANDBOX_EXITED)
         return TRUE;
-    if (run->said_size < sizeof run->said)
+    if (run->reply_size < sizeof run->reply)
         return fail(error, ERROR_FAILED, "the sandbox was killed from outside");
-    run->result->status = run->said[1];
+    run->result->status = run->reply[1];
     return TRUE;
 }
 
@@ -305,15 +305,15 @@ gboolean
 sandbox_run(const SandboxPlace *place, const SandboxSpec *spec, SandboxResult *out_result,
             GError **error)
 {
-    g_autoptr(Holds) holds = holds_new(place, spec->holds, error);
-    g_auto(Plan) plan = { 0 };
-    g_auto(Run) run = { spec, out_result, holds, .pulse.child = "" };
+    g_autoptr(RunResources) resources = resources_new(place, spec->resources, error);
+    g_auto(SandboxPlan) plan = { 0 };
+    g_auto(SandboxRun) run = { spec, out_result, resources, .progress.child = "" };
 
     for (int source = 0; source < SOURCES; source++)
         run.sources[source] = (struct pollfd){ .fd = -1, .events = POLLIN };
     run.ticked_at = run.child_seen_at = clock_monotonic();
     *out_result = (SandboxResult){ .status = STATUS_KILLED };
-    if (holds == NULL || !wait_for_holds(&run, error))
+    if (resources == NULL || !wait_for_resources(&run, error))
         return FALSE;
     if (out_result->end != SANDBOX_EXITED)
         return TRUE;

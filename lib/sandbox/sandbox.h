@@ -31,18 +31,18 @@ typedef struct {
 typedef struct {
     gint64 elapsed_ms;       /* without the time spent waiting */
     const char *waiting_for; /* a resource; the timeout stands still meanwhile */
-    const char *holding;     /* the resource held for longest */
-    gint64 held_ms;
+    const char *acquired;    /* the resource held for longest */
+    gint64 acquired_ms;
     const char *overdue; /* the last resource that was taken back at its deadline */
     const char *child;   /* the command line of the newest process under the command */
     gint64 child_ms;     /* and its age; looked at every few seconds */
-} SandboxPulse;
+} SandboxProgress;
 
 /* A piece of output, as it comes: any bytes, cut anywhere. */
 typedef void (*SandboxOutput)(gpointer data, const char *bytes, gsize size);
 
 /* Called four times a second. Returns FALSE to end the run. */
-typedef gboolean (*SandboxTick)(gpointer data, const SandboxPulse *pulse);
+typedef gboolean (*SandboxTick)(gpointer data, const SandboxProgress *progress);
 
 /* All optional. */
 typedef struct {
@@ -64,8 +64,8 @@ typedef struct {
     gboolean read_only; /* the tree */
     /* It calls a model, so `network: false` does not apply. */
     gboolean needs_network;
-    const char *const *holds; /* resources: waited for first, and held until it ends */
-    gint64 timeout_ms;        /* 0: none */
+    const char *const *resources; /* resources: waited for first, and held until it ends */
+    gint64 timeout_ms;            /* 0: none */
     SandboxWatch watch;
 } SandboxSpec;
 

@@ -1,7 +1,7 @@
 #include "sandbox/toolchains.h"
 
 #include "base/text.h"
-#include "sandbox/beneath.h"
+#include "sandbox/safepath.h"
 
 #include <fcntl.h>
 #include <glob.h>
@@ -30,19 +30,20 @@ has(const char *folder, const char *name)
 
 /* Whether showing the folder would show far more than tools, or the checkout under the slot. */
 static gboolean
-is_too_wide(const View *view, const char *folder)
+is_too_wide(const SandboxView *view, const char *folder)
 {
-    const char *in_user_home = beneath_rest(view->home, folder);
+    const char *in_user_home = safepath_within(view->home, folder);
 
-    return beneath_rest(folder, view->home) != NULL || beneath_rest(folder, view->tree) != NULL ||
-           beneath_rest(view->tree, folder) != NULL || g_str_equal(folder, "/tmp") ||
+    return safepath_within(folder, view->home) != NULL ||
+           safepath_within(folder, view->tree) != NULL ||
+           safepath_within(view->tree, folder) != NULL || g_str_equal(folder, "/tmp") ||
            g_strcmp0(in_user_home, ".local") == 0;
 }
 
 static void
-show_tools(View *view, const char *path)
+show_tools(SandboxView *view, const char *path)
 {
-    g_autofree char *real = beneath_resolve(path);
+    g_autofree char *real = safepath_resolve(path);
 
     if (real != NULL && g_path_is_absolute(path) && !is_too_wide(view, real))
         view_show(view, MOUNT_READ, path);
@@ -50,18 +51,18 @@ show_tools(View *view, const char *path)
 
 /* PREFIX/bin needs PREFIX/lib. A repository that has both folders is no installation. */
 static void
-show_prefix(View *view, const char *programs)
+show_prefix(SandboxView *view, const char *programs)
 {
     g_autofree char *prefix = g_path_get_dirname(programs);
     gboolean is_installation =
         has(prefix, "lib") || has(prefix, "libexec") || has(prefix, "pkg/tool");
 
-    if (g_str_equal(beneath_name(programs), "bin") && is_installation && !has(prefix, ".git"))
+    if (g_str_equal(safepath_basename(programs), "bin") && is_installation && !has(prefix, ".git"))
         show_tools(view, prefix);
 }
 
 void
-toolchains_show(View *view)
+toolchains_show(SandboxView *view)
 {
     g_auto(GStrv) path = g_strsplit(text_or(g_getenv("PATH"), ""), ":", -1);
     g_autofree char *pattern = g_build_filename(view->home, in_home, NULL);
@@ -80,10 +81,10 @@ toolchains_show(View *view)
 }
 
 static void
-show_with_package(View *view, const char *path)
+show_with_package(SandboxView *view, const char *path)
 {
     static const char modules[] = "/node_modules/";
-    g_autofree char *real = beneath_resolve(path);
+    g_autofree char *real = safepath_resolve(path);
 
     if (real == NULL)
         return;
@@ -103,7 +104,7 @@ show_with_package(View *view, const char *path)
 }
 
 void
-toolchains_show_program(View *view, const char *path)
+toolchains_show_program(SandboxView *view, const char *path)
 {
     g_auto(Fd) file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     char start[256] = "";
@@ -113,7 +114,7 @@ toolchains_show_program(View *view, const char *path)
         char *interpreter = g_strchug(start + 2);
 
         interpreter[strcspn(interpreter, " \t\r\n")] = '\0';
-        if (g_path_is_absolute(interpreter) && beneath_rest(view->tree, interpreter) == NULL)
+        if (g_path_is_absolute(interpreter) && safepath_within(view->tree, interpreter) == NULL)
             show_with_package(view, interpreter);
     }
 }
@@ -122,11 +123,11 @@ static gboolean
 is_interpreter(const char *word)
 {
     return g_regex_match_simple("^((ba|da|z|k)?sh|python[0-9.]*|node|ruby|perl|php|bun|tsx)$",
-                                beneath_name(word), 0, 0);
+                                safepath_basename(word), 0, 0);
 }
 
 void
-toolchains_show_named(View *view, const char *const *words, const char *slot_tree)
+toolchains_show_named(SandboxView *view, const char *const *words, const char *slot_tree)
 {
     const char *previous = "";
 
@@ -135,7 +136,7 @@ toolchains_show_named(View *view, const char *const *words, const char *slot_tre
         g_autofree char *path = g_str_has_prefix(word, "~/")
                                     ? g_build_filename(view->home, word + 2, NULL)
                                     : g_strdup(word);
-        const char *in_tree = beneath_rest(view->tree, path);
+        const char *in_tree = safepath_within(view->tree, path);
 
         if (g_path_is_absolute(path) && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
             (g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) || is_interpreter(previous)) &&

@@ -4,10 +4,10 @@
 #include "sandbox/view.h"
 
 /* The folders on PATH, what is installed around them, and the version managers in the home. */
-void toolchains_show(View *view);
+void toolchains_show(SandboxView *view);
 
 /* A program or script, with its package and its interpreter. */
-void toolchains_show_program(View *view, const char *path);
+void toolchains_show_program(SandboxView *view, const char *path);
 
 /* Those that a command names by an absolute path. Its other arguments stay out of sight. */
-void toolchains_show_named(View *view, const char *const *words, const char *slot_tree);
+void toolchains_show_named(SandboxView *view, const char *const *words, const char *slot_tree);

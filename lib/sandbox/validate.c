@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "sandbox/holds.h"
+#include "sandbox/resources.h"
 
 static gboolean
 validate_resource(const ResourceConfig *resource, GError **error)
@@ -22,13 +22,13 @@ validate_resource(const ResourceConfig *resource, GError **error)
 }
 
 static gboolean
-validate_holds(const Config *config, const RepoConfig *repo, GError **error)
+validate_check_resources(const Config *config, const RepoConfig *repo, GError **error)
 {
     for (gsize i = 0; i < repo->n_checks; i++) {
         const CheckConfig *check = repo->checks[i];
 
         for (gsize j = 0; j < check->n_holds; j++)
-            if (holds_find_resource(config, check->holds[j]) == NULL)
+            if (resources_find(config, check->holds[j]) == NULL)
                 return fail(error, ERROR_INVALID,
                             "checks.%s.holds: \"%s\" is not under `resources`", check->name,
                             check->holds[j]);
@@ -67,7 +67,7 @@ sandbox_validate(const Config *config, GError **error)
         if (!validate_resource(config->resources[i], error))
             return FALSE;
     for (gsize i = 0; i < config->n_repos; i++)
-        if (!validate_holds(config, config->repos[i], error))
+        if (!validate_check_resources(config, config->repos[i], error))
             return FALSE;
     return validate_backend(sandbox, error);
 }

@@ -1,6 +1,6 @@
 #include "sandbox/view.h"
 
-#include "sandbox/beneath.h"
+#include "sandbox/safepath.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,12 +13,12 @@ typedef struct {
     Fd parent;
     char *name;
     gboolean is_folder;
-} Point;
+} MountPoint;
 
 static void
 mount_free(gpointer data)
 {
-    Mount *mount = data;
+    ViewMount *mount = data;
 
     g_free(mount->from);
     g_free(mount->to);
@@ -28,7 +28,7 @@ mount_free(gpointer data)
 static void
 point_remove(gpointer data)
 {
-    Point *point = data;
+    MountPoint *point = data;
 
     unlinkat(point->parent, point->name, point->is_folder ? AT_REMOVEDIR : 0);
     close(point->parent);
@@ -36,23 +36,23 @@ point_remove(gpointer data)
     g_free(point);
 }
 
-View *
+SandboxView *
 view_new(const char *home, const char *tree)
 {
-    View view = {
+    SandboxView view = {
         .mounts = g_ptr_array_new_with_free_func(mount_free),
         .home = g_strdup(home),
         .tree = g_strdup(tree),
-        .points = g_ptr_array_new_with_free_func(point_remove),
+        .mount_points = g_ptr_array_new_with_free_func(point_remove),
     };
 
     return g_memdup2(&view, sizeof view);
 }
 
 void
-view_free(View *view)
+view_free(SandboxView *view)
 {
-    g_ptr_array_unref(view->points);
+    g_ptr_array_unref(view->mount_points);
     g_ptr_array_unref(view->mounts);
     g_free(view->home);
     g_free(view->tree);
@@ -60,35 +60,35 @@ view_free(View *view)
 }
 
 static void
-add(View *view, MountKind kind, const char *from, const char *to, gboolean ours)
+add(SandboxView *view, MountKind kind, const char *from, const char *to, gboolean ours)
 {
-    Mount mount = { kind, g_strdup(from), g_strdup(to), ours };
+    ViewMount mount = { kind, g_strdup(from), g_strdup(to), ours };
 
     g_ptr_array_add(view->mounts, g_memdup2(&mount, sizeof mount));
 }
 
 void
-view_add(View *view, MountKind kind, const char *from, const char *to)
+view_add(SandboxView *view, MountKind kind, const char *from, const char *to)
 {
     add(view, kind, from, to, FALSE);
 }
 
 void
-view_add_ours(View *view, MountKind kind, const char *from, const char *to)
+view_add_ours(SandboxView *view, MountKind kind, const char *from, const char *to)
 {
     add(view, kind, from, to, TRUE);
 }
 
 /* Each link of a chain, since the first may lie in a folder that is shown as it is. */
 static void
-add_links(View *view, const char *path, const char *real)
+add_links(SandboxView *view, const char *path, const char *real)
 {
     g_autofree char *name = g_canonicalize_filename(path, "/");
 
     for (int hops = 0; hops < 8 && !g_str_equal(name, real); hops++) {
         g_autofree char *target = g_file_read_link(name, NULL);
         g_autofree char *folder = g_path_get_dirname(name);
-        g_autofree char *real_folder = beneath_resolve(folder);
+        g_autofree char *real_folder = safepath_resolve(folder);
 
         view_add(view, MOUNT_LINK, real, name);
         if (target == NULL || real_folder == NULL)
@@ -99,9 +99,9 @@ add_links(View *view, const char *path, const char *real)
 }
 
 void
-view_show(View *view, MountKind kind, const char *path)
+view_show(SandboxView *view, MountKind kind, const char *path)
 {
-    g_autofree char *real = beneath_resolve(path);
+    g_autofree char *real = safepath_resolve(path);
 
     if (real == NULL)
         return;
@@ -110,7 +110,7 @@ view_show(View *view, MountKind kind, const char *path)
 }
 
 static int
-rank(const Mount *mount)
+rank(const ViewMount *mount)
 {
     static const int ranks[] = {
         [MOUNT_DEVICE] = 1, [MOUNT_WRITE] = 2, [MOUNT_READ] = 3,
@@ -123,38 +123,38 @@ rank(const Mount *mount)
 static int
 outermost_first(gconstpointer a, gconstpointer b)
 {
-    const Mount *left = *(Mount *const *)a, *right = *(Mount *const *)b;
+    const ViewMount *left = *(ViewMount *const *)a, *right = *(ViewMount *const *)b;
     int order = strcmp(left->to, right->to);
 
     return order != 0 ? order : rank(left) - rank(right);
 }
 
-static const Mount *
-find_among(const View *view, guint count, const char *path)
+static const ViewMount *
+find_among(const SandboxView *view, guint count, const char *path)
 {
     while (count-- > 0) {
-        const Mount *mount = view->mounts->pdata[count];
+        const ViewMount *mount = view->mounts->pdata[count];
 
-        if (beneath_rest(mount->to, path) != NULL)
+        if (safepath_within(mount->to, path) != NULL)
             return mount;
     }
     return NULL;
 }
 
-const Mount *
-view_find(const View *view, const char *path)
+const ViewMount *
+view_find(const SandboxView *view, const char *path)
 {
     return find_among(view, view->mounts->len, path);
 }
 
 static gboolean
-is_in_place(const Mount *mount)
+is_in_place(const ViewMount *mount)
 {
     return !mount->ours && g_strcmp0(mount->from, mount->to) == 0;
 }
 
 static gboolean
-adds_nothing(const Mount *mount, const Mount *around)
+adds_nothing(const ViewMount *mount, const ViewMount *around)
 {
     if (around == NULL)
         return FALSE;
@@ -166,11 +166,11 @@ adds_nothing(const Mount *mount, const Mount *around)
 }
 
 void
-view_settle(View *view)
+view_normalize(SandboxView *view)
 {
     g_ptr_array_sort(view->mounts, outermost_first);
     for (guint i = 0; i < view->mounts->len;) {
-        const Mount *mount = view->mounts->pdata[i];
+        const ViewMount *mount = view->mounts->pdata[i];
 
         if (adds_nothing(mount, find_among(view, i, mount->to)))
             g_ptr_array_remove_index(view->mounts, i);
@@ -180,25 +180,25 @@ view_settle(View *view)
 }
 
 static gboolean
-is_users(const Mount *mount)
+is_users(const ViewMount *mount)
 {
     return !mount->ours && mount->kind != MOUNT_EMPTY && mount->kind != MOUNT_LINK;
 }
 
 void
-view_hide(View *view, const char *path)
+view_hide(SandboxView *view, const char *path)
 {
     gboolean is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
 
     for (guint i = view->mounts->len; i-- > 0;) {
-        const Mount *mount = view->mounts->pdata[i];
+        const ViewMount *mount = view->mounts->pdata[i];
 
-        if (is_users(mount) && beneath_rest(path, mount->from) != NULL)
+        if (is_users(mount) && safepath_within(path, mount->from) != NULL)
             g_ptr_array_remove_index(view->mounts, i);
     }
     for (guint i = 0, count = view->mounts->len; i < count; i++) {
-        const Mount *mount = view->mounts->pdata[i];
-        const char *rest = is_users(mount) ? beneath_rest(mount->from, path) : NULL;
+        const ViewMount *mount = view->mounts->pdata[i];
+        const char *rest = is_users(mount) ? safepath_within(mount->from, path) : NULL;
         g_autofree char *at = rest != NULL ? g_build_filename(mount->to, rest, NULL) : NULL;
 
         if (at != NULL && find_among(view, count, at) == mount)
@@ -209,9 +209,9 @@ view_hide(View *view, const char *path)
 }
 
 void
-view_protect(View *view, const char *path)
+view_protect(SandboxView *view, const char *path)
 {
-    const Mount *around = view_find(view, path);
+    const ViewMount *around = view_find(view, path);
 
     if (around == NULL || !is_in_place(around) || around->kind != MOUNT_WRITE)
         return;
@@ -222,7 +222,7 @@ view_protect(View *view, const char *path)
 }
 
 static gboolean
-make_entry(View *view, Fd parent, const char *name, const char *link, gboolean is_folder)
+make_entry(SandboxView *view, Fd parent, const char *name, const char *link, gboolean is_folder)
 {
     struct stat found;
 
@@ -236,17 +236,18 @@ make_entry(View *view, Fd parent, const char *name, const char *link, gboolean i
     if (made != 0) /* The disk is full, say: let the backend fail and say so. */
         return TRUE;
 
-    Point point = { fcntl(parent, F_DUPFD_CLOEXEC, 0), g_strdup(name), is_folder && link == NULL };
+    MountPoint point = { fcntl(parent, F_DUPFD_CLOEXEC, 0), g_strdup(name),
+                         is_folder && link == NULL };
 
-    g_ptr_array_insert(view->points, 0, g_memdup2(&point, sizeof point));
+    g_ptr_array_insert(view->mount_points, 0, g_memdup2(&point, sizeof point));
     return TRUE;
 }
 
 /* Whether the backend still has to mount it. */
 static gboolean
-make_point(View *view, const Mount *mount, const Mount *around)
+make_point(SandboxView *view, const ViewMount *mount, const ViewMount *around)
 {
-    g_auto(GStrv) names = g_strsplit(beneath_rest(around->to, mount->to), "/", -1);
+    g_auto(GStrv) names = g_strsplit(safepath_within(around->to, mount->to), "/", -1);
     g_auto(Fd) folder = open(around->from, O_DIRECTORY | O_CLOEXEC);
     const char *link = mount->kind == MOUNT_LINK ? mount->from : NULL;
     char **name = names;
@@ -257,7 +258,7 @@ make_point(View *view, const Mount *mount, const Mount *around)
 
         g_auto(Fd) parent = folder;
 
-        folder = beneath_enter(parent, *name);
+        folder = safepath_open_folder(parent, *name);
     }
 
     gboolean is_folder = mount->from == NULL || g_file_test(mount->from, G_FILE_TEST_IS_DIR);
@@ -266,11 +267,11 @@ make_point(View *view, const Mount *mount, const Mount *around)
 }
 
 void
-view_make_points(View *view)
+view_make_mount_points(SandboxView *view)
 {
     for (guint i = 0; i < view->mounts->len;) {
-        const Mount *mount = view->mounts->pdata[i];
-        const Mount *around = find_among(view, i, mount->to);
+        const ViewMount *mount = view->mounts->pdata[i];
+        const ViewMount *around = find_among(view, i, mount->to);
 
         if (around != NULL && around->ours && !make_point(view, mount, around))
             g_ptr_array_remove_index(view->mounts, i);

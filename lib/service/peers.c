@@ -5,59 +5,37 @@
 
 typedef struct {
     guint beats;
-    guint still;
-} Pulse;
-
-struct Peers {
-    GHashTable *pulses; /* instance id → Pulse */
-};
-
-Peers *
-peers_new(void)
-{
-    Peers *peers = g_new0(Peers, 1);
-
-    peers->pulses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    return peers;
-}
-
-void
-peers_free(Peers *peers)
-{
-    g_hash_table_unref(peers->pulses);
-    g_free(peers);
-}
+    guint unchanged_for;
+} PeerBeats;
 
 static void
-take_pulses(Peers *peers, GHashTable *beats)
+note_beats(Peers *peers, GHashTable *beats)
 {
-    g_autoptr(GHashTable) before = peers->pulses;
-    GHashTableIter each;
+    g_autoptr(GHashTable) before = peers->seen;
 
-    peers->pulses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_hash_table_iter_init(&each, beats);
-    for (gpointer id, count; g_hash_table_iter_next(&each, &id, &count);) {
-        const Pulse *last = g_hash_table_lookup(before, id);
-        Pulse pulse = { .beats = GPOINTER_TO_UINT(count) };
+    peers->seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    FOR_EACH_PAIR (id, count, beats) {
+        const PeerBeats *last = before != NULL ? g_hash_table_lookup(before, id) : NULL;
+        PeerBeats seen = { .beats = GPOINTER_TO_UINT(count) };
 
-        if (last != NULL && last->beats == pulse.beats)
-            pulse.still = last->still + 1;
-        g_hash_table_insert(peers->pulses, g_strdup(id), g_memdup2(&pulse, sizeof pulse));
+        if (last != NULL && last->beats == seen.beats)
+            seen.unchanged_for = last->unchanged_for + 1;
+        g_hash_table_insert(peers->seen, g_strdup(id), g_memdup2(&seen, sizeof seen));
     }
 }
 
 static const char *
 cause_of_loss(const Peers *peers, const Instance *peer)
 {
-    const Pulse *pulse = g_hash_table_lookup(peers->pulses, peer->id);
+    const PeerBeats *seen = g_hash_table_lookup(peers->seen, peer->id);
 
     if (instances_has_died(peer))
         return "died";
-    return pulse != NULL && pulse->still >= PEERS_STILL_BEATS ? "stopped beating" : NULL;
+    return seen != NULL && seen->unchanged_for >= PEERS_MISSED_BEATS ? "stopped beating" : NULL;
 }
 
 static gboolean
-give_up_on_the_lost(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
+mark_lost_peers(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {
     const Peers *peers = data;
     const GPtrArray *instances = txn_all(txn, instance);
@@ -80,6 +58,6 @@ peers_beat(Peers *peers, Store *store, GError **error)
     instances_beat(txn);
     if (!txn_commit(txn, error))
         return FALSE;
-    take_pulses(peers, beats);
-    return store_transact(store, give_up_on_the_lost, peers, error);
+    note_beats(peers, beats);
+    return store_transact(store, mark_lost_peers, peers, error);
 }

@@ -4,12 +4,12 @@
 #include "store/txn.h"
 
 /* A peer is lost once its beat has stood still through this many of our own. */
-#define PEERS_STILL_BEATS 8
+#define PEERS_MISSED_BEATS 8
 
-typedef struct Peers Peers;
-
-Peers *peers_new(void);
-void peers_free(Peers *peers);
+/* Starts zeroed. The owner frees the table. */
+typedef struct {
+    GHashTable *seen; /* instance id → its count of beats, as last seen */
+} Peers;
 
 /*
  * Beats once, and gives up on peers that have stopped. Time is counted in beats that

@@ -15,13 +15,13 @@
 #include <unistd.h>
 
 #define JOIN_RETRY_MS 20
-#define BUS_PATIENCE_MS 500
+#define BUS_TIMEOUT_MS 500
 
 typedef struct {
     TxnChange change;
     gpointer data;
     GDestroyNotify then;
-} Delivery;
+} QueuedWrite;
 
 struct Service {
     const ServiceClass *class;
@@ -32,14 +32,14 @@ struct Service {
     Feed *feed;
     Commands *commands;
     Jobs *jobs;
-    Peers *peers;
+    Peers peers;
     Config *config;
     GQueue deliveries;
-    guint waker;
+    guint step_source;
     guint64 first_sequence, ticks;
     guint beats_missed;
     gboolean config_is_current, elected, delivering, stopping;
-    char *last_complaint;
+    char *last_error;
 };
 
 Store *
@@ -104,11 +104,11 @@ service_beats_missed(const Service *service)
 
 /* Says each thing once, however many steps run into it. */
 static void
-complain(Service *service, const GError *error)
+log_error(Service *service, const GError *error)
 {
-    if (g_strcmp0(service->last_complaint, error->message) != 0)
+    if (g_strcmp0(service->last_error, error->message) != 0)
         g_warning("%s", error->message);
-    text_set(&service->last_complaint, error->message);
+    text_set(&service->last_error, error->message);
     if (error_is(error, ERROR_FENCED))
         _exit(1); /* Our work is someone else's by now. The jobs go with us. */
 }
@@ -120,14 +120,14 @@ service_transact(Service *service, TxnChange change, gpointer data)
 
     if (store_transact(service->store, change, data, &error))
         return TRUE;
-    complain(service, error);
+    log_error(service, error);
     return FALSE;
 }
 
 static void
 end_delivery(Service *service)
 {
-    g_autofree Delivery *delivery = g_queue_pop_head(&service->deliveries);
+    g_autofree QueuedWrite *delivery = g_queue_pop_head(&service->deliveries);
 
     if (delivery->then != NULL)
         delivery->then(delivery->data);
@@ -139,11 +139,11 @@ flush_deliveries(Service *service)
     if (service->delivering)
         return;
     service->delivering = TRUE;
-    for (const Delivery *next; (next = g_queue_peek_head(&service->deliveries)) != NULL;) {
+    for (const QueuedWrite *next; (next = g_queue_peek_head(&service->deliveries)) != NULL;) {
         g_autoptr(GError) error = NULL;
 
         if (!store_transact(service->store, next->change, next->data, &error))
-            complain(service, error);
+            log_error(service, error);
         if (error_is(error, ERROR_UNAVAILABLE) || error_is(error, ERROR_CONFLICT))
             break;
         end_delivery(service);
@@ -155,22 +155,22 @@ void
 service_deliver(Service *service, TxnChange change, gpointer data, GDestroyNotify then)
 {
     g_queue_push_tail(&service->deliveries,
-                      g_memdup2(&(Delivery){ change, data, then }, sizeof(Delivery)));
+                      g_memdup2(&(QueuedWrite){ change, data, then }, sizeof(QueuedWrite)));
     flush_deliveries(service);
     service_wake(service);
 }
 
 static gboolean
-stand_for_leader(Txn *txn, gpointer data, GError **error)
+take_leadership(Txn *txn, gpointer data, GError **error)
 {
     const char *name = ((Service *)data)->class->name;
-    const Lease *held = txn_get(txn, lease, name);
+    const Lease *current = txn_get(txn, lease, name);
     pb_autofree Lease *lease = NULL;
 
-    if (lease_is_mine(txn, held))
+    if (lease_is_mine(txn, current))
         return TRUE;
-    if (!lease_is_free(txn, held))
-        return fail(error, ERROR_UNAVAILABLE, "standing by: %s leads", held->holder);
+    if (!lease_is_free(txn, current))
+        return fail(error, ERROR_UNAVAILABLE, "standing by: %s leads", current->holder);
     lease_take(txn, &lease);
     txn_put(txn, name, lease);
     return TRUE;
@@ -192,11 +192,11 @@ take_step(gpointer data)
 {
     Service *service = data;
 
-    service->waker = 0;
+    service->step_source = 0;
     if (!service->config_is_current)
         read_config(service);
     if (!service_leads(service))
-        service->elected = service_transact(service, stand_for_leader, service);
+        service->elected = service_transact(service, take_leadership, service);
     flush_deliveries(service);
     if (service->config != NULL && service_leads(service))
         service->class->step(service->state);
@@ -207,8 +207,8 @@ void
 service_wake(Service *service)
 {
     /* At idle priority, so that a burst of news makes one step. The tick forces one regardless. */
-    if (service->waker == 0)
-        service->waker = g_idle_add(take_step, service);
+    if (service->step_source == 0)
+        service->step_source = g_idle_add(take_step, service);
 }
 
 static void
@@ -246,14 +246,14 @@ on_tick(gpointer data)
     service->ticks++;
     jobs_tick(service->jobs);
     bus_ping(service->bus);
-    if (peers_beat(service->peers, service->store, &error)) {
+    if (peers_beat(&service->peers, service->store, &error)) {
         service->beats_missed = 0;
     } else {
         service->beats_missed++;
-        complain(service, error);
+        log_error(service, error);
     }
     feed_catch_up(service->feed);
-    g_clear_handle_id(&service->waker, g_source_remove);
+    g_clear_handle_id(&service->step_source, g_source_remove);
     take_step(service);
     malloc_trim(0); /* Or a service would stay as large as its largest transaction made it. */
     return G_SOURCE_CONTINUE;
@@ -302,7 +302,7 @@ join(Service *service)
         if (store_last_sequence(service->store, &service->first_sequence, &error) &&
             store_transact(service->store, record_arrival, service, &error))
             return TRUE;
-        complain(service, error);
+        log_error(service, error);
         g_usleep(JOIN_RETRY_MS * 1000);
         g_main_context_iteration(NULL, FALSE);
     }
@@ -319,7 +319,7 @@ serve(Service *service)
 
     guint ticker = g_timeout_add(SECOND_MS, on_tick, service);
 
-    if (bus_await(service->bus, BUS_PATIENCE_MS))
+    if (bus_await(service->bus, BUS_TIMEOUT_MS))
         feed_catch_up(service->feed);
     while (!service->stopping)
         g_main_context_iteration(NULL, TRUE);
@@ -351,8 +351,7 @@ run(const ServiceClass *class)
                         .store = store,
                         .bus = bus,
                         .commands = commands,
-                        .jobs = jobs_new(),
-                        .peers = peers_new() };
+                        .jobs = jobs_new() };
 
     store_on_commit(store, on_commit, &service);
     g_unix_signal_add(SIGTERM, on_stop_signal, &service);
@@ -361,10 +360,10 @@ run(const ServiceClass *class)
         serve(&service);
 
     jobs_free(service.jobs);
-    peers_free(service.peers);
+    g_clear_pointer(&service.peers.seen, g_hash_table_unref);
     feed_free(service.feed);
     pb_free(service.config);
-    g_free(service.last_complaint);
+    g_free(service.last_error);
     return 0;
 }
 

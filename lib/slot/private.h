@@ -11,7 +11,7 @@
 #pragma once
 
 #include "slot.pb-c.h"
-#include "slot/index.h"
+#include "slot/repo/index.h"
 #include "slot/slot.h"
 
 #include "base/files.h"
@@ -30,7 +30,7 @@ struct Slot {
     const char *tree_at;
     const char *repository;   /* the mirror, or our cache of it */
     SlotRecord *record;       /* NULL until a reset is complete */
-    Index *index;             /* of the last checkout; see worktree_index() */
+    SlotIndex *index;         /* of the last checkout; see worktree_index() */
     const char *module_edits; /* found by the last harvest */
     gboolean on_target;
 };
@@ -40,9 +40,9 @@ const char *slot_path(Slot *slot, const char *folder, const char *name);
 const char *slot_inside(const Slot *slot, const char *outside, const char *inside);
 
 /* Gives back to us the slot's top folders, which a command may have closed. */
-void slot_open_up(const Slot *slot);
+void slot_restore_access(const Slot *slot);
 
-gboolean slot_disk_is_full(const Slot *slot, const char *complaint);
+gboolean slot_disk_is_full(const Slot *slot, const char *message);
 
 /* Records: loading gives NULL if there is none. */
 gpointer record_load(PbType type, const char *folder);

@@ -5,34 +5,20 @@
 #include "base/error.h"
 #include "base/site.h"
 #include "base/text.h"
-#include "sandbox/beneath.h"
-#include "slot/worktree.h"
+#include "sandbox/safepath.h"
+#include "slot/repo/worktree.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/inotify.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define EXCHANGE_AT SANDBOX_ROOT "/exchange"
 #define LOCK_SUFFIX ".lock"
-#define MIB ((guint64)1 << 20)
-
-const char *
-slot_path(Slot *slot, const char *folder, const char *name)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-
-    return g_string_chunk_insert_const(slot->strings, path);
-}
-
-const char *
-slot_inside(const Slot *slot, const char *outside, const char *inside)
-{
-    return slot->config->sandbox->backend == SANDBOX_CONFIG__BACKEND__NONE ? outside : inside;
-}
 
 /* A lock's time says when it was last used. */
 static Fd
@@ -73,12 +59,12 @@ take_first_free(Slot *slot, const char *pool, const char *kind, GError **error)
 {
     for (guint number = 0; slot->lock < 0; number++) {
         g_autofree char *name = g_strdup_printf("%s-%u", kind, number);
-        g_autoptr(GError) refusal = NULL;
+        g_autoptr(GError) cause = NULL;
 
         slot->folder = slot_path(slot, pool, name);
-        slot->lock = lock_folder(slot->folder, LOCK_EX | LOCK_NB, &refusal);
-        if (refusal != NULL && !error_is(refusal, ERROR_CONFLICT))
-            return fail(error, ERROR_FAILED, "%s", refusal->message);
+        slot->lock = lock_folder(slot->folder, LOCK_EX | LOCK_NB, &cause);
+        if (cause != NULL && !error_is(cause, ERROR_CONFLICT))
+            return fail(error, ERROR_FAILED, "%s", cause->message);
     }
     return TRUE;
 }
@@ -86,7 +72,7 @@ take_first_free(Slot *slot, const char *pool, const char *kind, GError **error)
 static void
 name_folders(Slot *slot)
 {
-    g_autofree char *checkout = slot->repo != NULL ? beneath_resolve(slot->repo->path) : NULL;
+    g_autofree char *checkout = slot->repo != NULL ? safepath_resolve(slot->repo->path) : NULL;
     g_autofree char *home = sandbox_user_home();
 
     slot->tree = slot_path(slot, slot->folder, "tree");
@@ -95,7 +81,7 @@ name_folders(Slot *slot)
     slot->control = slot_path(slot, slot->folder, "control");
     slot->git = slot_path(slot, slot->folder, "git");
     /* A checkout that is the home itself would leave no room for a private one. */
-    if (checkout != NULL && beneath_rest(checkout, home) == NULL)
+    if (checkout != NULL && safepath_within(checkout, home) == NULL)
         slot->tree_at = slot_inside(slot, slot->tree, slot_path(slot, checkout, NULL));
     else
         slot->tree_at = slot_inside(slot, slot->tree, SANDBOX_ROOT "/tree");
@@ -161,30 +147,9 @@ slot_tree_at(const Slot *slot)
 gboolean
 slot_has(Slot *slot, const char *path)
 {
-    const Index *index = worktree_index(slot, NULL);
+    const SlotIndex *index = worktree_index(slot, NULL);
 
     return index != NULL && g_hash_table_contains(index->files, path);
-}
-
-void
-slot_open_up(const Slot *slot)
-{
-    chmod(slot->tree, 0755);
-    chmod(slot->home, 0700);
-    chmod(slot->exchange, 0700);
-}
-
-/* A tool that hits a full disk often frees a little as it exits, so its words count too. */
-gboolean
-slot_disk_is_full(const Slot *slot, const char *complaint)
-{
-    gboolean says_so = error_tells_of_full_disk(complaint) || strstr(complaint, "ENOSPC");
-    struct statvfs disk;
-
-    if (statvfs(slot->folder, &disk) != 0 || disk.f_blocks == 0) /* Some state no size. */
-        return FALSE;
-    return (guint64)disk.f_bavail * disk.f_frsize < (says_so ? 256 * MIB : MIB) ||
-           (disk.f_files > 0 && disk.f_favail < 16);
 }
 
 gboolean
@@ -196,7 +161,7 @@ slot_run(Slot *slot, const SandboxSpec *spec, SandboxResult *out_result, GError 
 
     if (slot->repo != NULL)
         worktree_mount_objects(slot, mounts + 1, FALSE);
-    slot_open_up(slot);
+    slot_restore_access(slot);
     if (!sandbox_run(&place, spec, out_result, error))
         return FALSE;
     /* Many a command exits with 0 though its report or its work was not written. */
@@ -215,26 +180,26 @@ slot_file_at(Slot *slot, const char *name)
 gboolean
 slot_put(Slot *slot, const char *name, const char *text, GError **error)
 {
-    slot_open_up(slot);
+    slot_restore_access(slot);
     if (text != NULL)
-        return beneath_write(slot->exchange, name, text, error);
+        return safepath_write(slot->exchange, name, text, error);
 
-    g_auto(Fd) parent = beneath_open_parent(slot->exchange, name, FALSE);
+    g_auto(Fd) parent = safepath_open_parent(slot->exchange, name, FALSE);
 
-    return parent < 0 || beneath_remove(parent, beneath_name(name), error);
+    return parent < 0 || safepath_remove(parent, safepath_basename(name), error);
 }
 
 gboolean
 slot_take(Slot *slot, const char *name, gsize most, GBytes **out_bytes, GError **error)
 {
-    const char *in_home = beneath_rest("~", name);
+    const char *in_home = safepath_within("~", name);
 
-    slot_open_up(slot);
+    slot_restore_access(slot);
 
-    g_auto(Fd) parent = in_home != NULL ? beneath_open_parent(slot->home, in_home, FALSE)
-                                        : beneath_open_parent(slot->exchange, name, FALSE);
+    g_auto(Fd) parent = in_home != NULL ? safepath_open_parent(slot->home, in_home, FALSE)
+                                        : safepath_open_parent(slot->exchange, name, FALSE);
     g_auto(Fd) file = parent < 0 ? -1
-                                 : openat(parent, beneath_name(name),
+                                 : openat(parent, safepath_basename(name),
                                           O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct stat found;
 
@@ -253,6 +218,23 @@ slot_take(Slot *slot, const char *name, gsize most, GBytes **out_bytes, GError *
         return fail_errno(error, "cannot read %s", name);
     *out_bytes = g_bytes_new_take(g_steal_pointer(&data), found.st_size);
     return TRUE;
+}
+
+/* Uses inotify, because a file system mounted with noatime records no access times. */
+Fd
+slot_watch_file(Slot *slot, const char *name)
+{
+    const Fd watch = inotify_init1(IN_CLOEXEC);
+
+    if (watch >= 0)
+        inotify_add_watch(watch, slot_path(slot, slot->exchange, name), IN_OPEN | IN_DONT_FOLLOW);
+    return watch;
+}
+
+gboolean
+slot_file_was_opened(Fd watch)
+{
+    return poll(&(struct pollfd){ .fd = watch, .events = POLLIN }, 1, 0) > 0;
 }
 
 /* The lock file stays: one that is removed can be locked by two processes at once. */

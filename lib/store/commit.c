@@ -13,7 +13,7 @@ static const char commit_script[] = {
 static void
 add_address(GPtrArray *words, PbType type, const char *id)
 {
-    redis_add(words, RECORDS_KEY, stored_name(type));
+    redis_add(words, "%s", records_key(type));
     redis_add(words, "%s", id);
 }
 
@@ -38,22 +38,19 @@ encode(Txn *txn)
 {
     g_autoptr(GPtrArray) checks = redis_words(NULL, NULL);
     g_autoptr(GPtrArray) puts = redis_words(NULL, NULL);
-    GHashTableIter each;
 
     if (txn->store->author != NULL)
         add_check(checks, PB_TYPE(instance), txn->store->author, txn->store->author_version);
-    g_hash_table_iter_init(&each, txn->records);
-    for (Record *record; g_hash_table_iter_next(&each, (gpointer *)&record, NULL);) {
+    FOR_EACH_PAIR (key, value, txn->records) {
+        const TxnRecord *record = value;
+
         if (record->read && record->checked)
             add_check(checks, record->type, record->id, record->version);
         if (record->changed && record->message != NULL) {
             add_address(puts, record->type, record->id);
             g_ptr_array_add(puts, pb_pack(record->message));
         } else if (record->changed) {
-            GPtrArray *deletion = redis_words("HDEL", NULL);
-
-            add_address(deletion, record->type, record->id);
-            txn_do(txn, deletion);
+            txn_queue_write(txn, redis_words("HDEL", records_key(record->type), record->id, NULL));
         }
     }
     if (puts->len + txn->commands->len + txn->events->len == 0)
@@ -80,7 +77,7 @@ txn_commit(Txn *txn, GError **error)
     if (!txn_check(txn, error))
         return FALSE;
 
-    g_autoptr(GPtrArray) words = encode(txn);
+    GPtrArray *words = encode(txn);
 
     if (words == NULL)
         return TRUE;

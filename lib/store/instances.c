@@ -18,14 +18,13 @@ instances_join(Txn *txn, const Instance *instance)
 void
 instances_beat(Txn *txn)
 {
-    txn_do(txn, redis_words("HINCRBY", BEATS_KEY, txn_author(txn), "1", NULL));
+    txn_queue_write(txn, redis_words("HINCRBY", BEATS_KEY, txn_author(txn), "1", NULL));
 }
 
 GHashTable *
 instances_count_beats(Txn *txn)
 {
-    g_autoptr(GPtrArray) words = redis_words("HGETALL", BEATS_KEY, NULL);
-    g_autoptr(redisReply) reply = txn_ask(txn, words);
+    g_autoptr(redisReply) reply = txn_read(txn, redis_words("HGETALL", BEATS_KEY, NULL));
     GHashTable *beats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     for (gsize i = 0; reply != NULL && i + 1 < reply->elements; i += 2) {
@@ -50,7 +49,7 @@ void
 instances_remove(Txn *txn, const char *id)
 {
     txn_delete(txn, instance, id);
-    txn_do(txn, redis_words("HDEL", BEATS_KEY, id, NULL));
+    txn_queue_write(txn, redis_words("HDEL", BEATS_KEY, id, NULL));
 }
 
 gboolean

@@ -6,7 +6,6 @@
 
 /* A record is a field of the hash for its type, and holds "FORMAT VERSION " and then protobuf. */
 #define STORE_FORMAT 1
-#define RECORDS_KEY "nightshift:record:%s"
 #define INDEX_KEY "nightshift:index:%s"
 #define EVENTS_KEY "nightshift:events"
 #define SEQUENCE_KEY "nightshift:sequence"
@@ -26,7 +25,7 @@ typedef struct {
     gpointer message; /* NULL if absent or deleted */
     guint64 version;  /* as read; 0 if absent */
     gboolean read, checked, changed;
-} Record;
+} TxnRecord;
 
 struct Txn {
     Store *store;
@@ -42,11 +41,11 @@ struct Txn {
 };
 
 /* A command that reads, now; and one that writes, at the commit. The second takes `words`. */
-redisReply *txn_ask(Txn *txn, const GPtrArray *words);
-void txn_do(Txn *txn, GPtrArray *words);
+redisReply *txn_read(Txn *txn, GPtrArray *words);
+void txn_queue_write(Txn *txn, GPtrArray *words);
 
 /* The Instance that this transaction puts is the author of all later ones. */
 void txn_set_author(Txn *txn, const char *instance);
 
-/* Lends the name that format 1 stores a type under. For most it is the message's own. */
-const char *stored_name(PbType type);
+/* Lends the key of the Redis hash that has the records of this type. */
+const char *records_key(PbType type);

@@ -111,12 +111,13 @@ has_hung_up(const redisContext *context)
 }
 
 redisReply *
-redis_call(Redis *redis, const GPtrArray *words, GError **error)
+redis_call(Redis *redis, GPtrArray *command, GError **error)
 {
+    g_autoptr(GPtrArray) words = command;
     gint64 started = clock_monotonic();
     g_autoptr(redisReply) reply = NULL;
 
-    if (started < redis->rest_until) {
+    if (started < redis->fail_until) {
         fail(error, ERROR_UNAVAILABLE, "Redis does not answer");
         return NULL;
     }
@@ -126,7 +127,7 @@ redis_call(Redis *redis, const GPtrArray *words, GError **error)
         reply = exchange(redis, words, error);
     /* Or a frozen Redis would freeze its callers too, one timeout after another. */
     if (reply == NULL && clock_monotonic() - started > SECOND_MS)
-        redis->rest_until = clock_monotonic() + SECOND_MS;
+        redis->fail_until = clock_monotonic() + SECOND_MS;
     if (reply != NULL && reply->type == REDIS_REPLY_ERROR) {
         fail(error, ERROR_UNAVAILABLE, "Redis refused: %s", reply->str);
         return NULL;

@@ -32,17 +32,15 @@ store_on_commit(Store *store, StoreAnnounce announce, gpointer data)
 gboolean
 store_answers(Store *store)
 {
-    g_autoptr(GPtrArray) words = redis_words("PING", NULL);
-
-    freeReplyObject(redis_call(&store->redis, words, NULL));
+    freeReplyObject(redis_call(&store->redis, redis_words("PING", NULL), NULL));
     return store->redis.context != NULL;
 }
 
 gboolean
 store_last_sequence(Store *store, guint64 *out_sequence, GError **error)
 {
-    g_autoptr(GPtrArray) words = redis_words("GET", SEQUENCE_KEY, NULL);
-    g_autoptr(redisReply) reply = redis_call(&store->redis, words, error);
+    g_autoptr(redisReply) reply =
+        redis_call(&store->redis, redis_words("GET", SEQUENCE_KEY, NULL), error);
 
     if (reply == NULL)
         return FALSE;
@@ -53,7 +51,7 @@ store_last_sequence(Store *store, guint64 *out_sequence, GError **error)
 GPtrArray *
 store_events(Store *store, guint64 after, guint limit, GError **error)
 {
-    g_autoptr(GPtrArray) words = redis_words("XRANGE", EVENTS_KEY, NULL);
+    GPtrArray *words = redis_words("XRANGE", EVENTS_KEY, NULL);
 
     redis_add(words, "%" G_GUINT64_FORMAT, after + 1);
     redis_add(words, "+");

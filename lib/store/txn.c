@@ -13,13 +13,13 @@ static const char list_script[] = {
 static guint
 record_hash(gconstpointer record)
 {
-    return g_str_hash(((const Record *)record)->id);
+    return g_str_hash(((const TxnRecord *)record)->id);
 }
 
 static gboolean
 record_equal(gconstpointer a, gconstpointer b)
 {
-    const Record *one = a, *other = b;
+    const TxnRecord *one = a, *other = b;
 
     return one->type == other->type && g_str_equal(one->id, other->id);
 }
@@ -27,11 +27,12 @@ record_equal(gconstpointer a, gconstpointer b)
 static void
 record_free(gpointer record)
 {
-    g_free(((Record *)record)->id);
+    g_free(((TxnRecord *)record)->id);
     g_free(record);
 }
 
-const char *
+/* Some messages have been renamed since format 1. They are still stored under the old names. */
+static const char *
 stored_name(PbType type)
 {
     static const char *const renamed[][2] = {
@@ -44,6 +45,14 @@ stored_name(PbType type)
         if (g_str_equal(type->name, renamed[i][0]))
             return renamed[i][1];
     return type->name;
+}
+
+const char *
+records_key(PbType type)
+{
+    g_autofree char *key = g_strconcat("nightshift:record:", stored_name(type), NULL);
+
+    return g_intern_string(key);
 }
 
 Txn *
@@ -78,33 +87,36 @@ txn_free(Txn *txn)
     g_free(txn);
 }
 
-static Record *
+static TxnRecord *
 record_for(Txn *txn, PbType type, const char *id)
 {
-    Record *record = g_hash_table_lookup(txn->records, &(Record){ type, (char *)id });
+    TxnRecord *record = g_hash_table_lookup(txn->records, &(TxnRecord){ type, (char *)id });
 
     if (record == NULL) {
-        record = g_new(Record, 1);
-        *record = (Record){ type, g_strdup(id) };
+        record = g_new(TxnRecord, 1);
+        *record = (TxnRecord){ type, g_strdup(id) };
         g_hash_table_add(txn->records, record);
     }
     return record;
 }
 
 static gboolean
-is_known(const Record *record)
+is_known(const TxnRecord *record)
 {
     return record->read || record->changed;
 }
 
 redisReply *
-txn_ask(Txn *txn, const GPtrArray *words)
+txn_read(Txn *txn, GPtrArray *words)
 {
-    return txn->error == NULL ? redis_call(&txn->store->redis, words, &txn->error) : NULL;
+    if (txn->error == NULL)
+        return redis_call(&txn->store->redis, words, &txn->error);
+    g_ptr_array_unref(words);
+    return NULL;
 }
 
 static void
-load(Txn *txn, Record *record, const redisReply *stored)
+load(Txn *txn, TxnRecord *record, const redisReply *stored)
 {
     record->read = TRUE;
     if (stored->type != REDIS_REPLY_STRING || txn->error != NULL)
@@ -131,15 +143,11 @@ load(Txn *txn, Record *record, const redisReply *stored)
 gpointer
 txn_get_of(Txn *txn, PbType type, const char *id)
 {
-    Record *record = record_for(txn, type, id);
+    TxnRecord *record = record_for(txn, type, id);
 
     if (!is_known(record)) {
-        g_autoptr(GPtrArray) words = redis_words("HGET", NULL);
-
-        redis_add(words, RECORDS_KEY, stored_name(type));
-        redis_add(words, "%s", id);
-
-        g_autoptr(redisReply) reply = txn_ask(txn, words);
+        g_autoptr(redisReply) reply =
+            txn_read(txn, redis_words("HGET", records_key(type), id, NULL));
 
         if (reply != NULL)
             load(txn, record, reply);
@@ -150,13 +158,13 @@ txn_get_of(Txn *txn, PbType type, const char *id)
 
 /* `words` asks for ids and records in turn. */
 static GPtrArray *
-read_list(Txn *txn, PbType type, const GPtrArray *words)
+read_list(Txn *txn, PbType type, GPtrArray *words)
 {
-    g_autoptr(redisReply) reply = txn_ask(txn, words);
+    g_autoptr(redisReply) reply = txn_read(txn, words);
     GPtrArray *list = g_ptr_array_new();
 
     for (gsize i = 0; reply != NULL && i + 1 < reply->elements; i += 2) {
-        Record *record = record_for(txn, type, reply->element[i]->str);
+        TxnRecord *record = record_for(txn, type, reply->element[i]->str);
 
         if (!is_known(record))
             load(txn, record, reply->element[i + 1]);
@@ -170,28 +178,25 @@ read_list(Txn *txn, PbType type, const GPtrArray *words)
 GPtrArray *
 txn_all_of(Txn *txn, PbType type)
 {
-    g_autoptr(GPtrArray) words = redis_words("HGETALL", NULL);
-
-    redis_add(words, RECORDS_KEY, stored_name(type));
-    return read_list(txn, type, words);
+    return read_list(txn, type, redis_words("HGETALL", records_key(type), NULL));
 }
 
 GPtrArray *
 txn_list_of(Txn *txn, PbType type, const char *index, guint offset, guint limit)
 {
-    g_autoptr(GPtrArray) words = redis_words("EVAL", list_script, "2", NULL);
+    GPtrArray *words = redis_words("EVAL", list_script, "2", NULL);
 
     redis_add(words, INDEX_KEY, index);
-    redis_add(words, RECORDS_KEY, stored_name(type));
+    redis_add(words, "%s", records_key(type));
     redis_add(words, "%u", offset);
     redis_add(words, "%d", limit == 0 ? -1 : (int)(offset + limit - 1));
     return read_list(txn, type, words);
 }
 
 static guint
-read_count(Txn *txn, const GPtrArray *words)
+read_count(Txn *txn, GPtrArray *words)
 {
-    g_autoptr(redisReply) reply = txn_ask(txn, words);
+    g_autoptr(redisReply) reply = txn_read(txn, words);
 
     return reply != NULL ? (guint)reply->integer : 0;
 }
@@ -199,7 +204,7 @@ read_count(Txn *txn, const GPtrArray *words)
 guint
 txn_count(Txn *txn, const char *index)
 {
-    g_autoptr(GPtrArray) words = redis_words("ZCARD", NULL);
+    GPtrArray *words = redis_words("ZCARD", NULL);
 
     redis_add(words, INDEX_KEY, index);
     return read_count(txn, words);
@@ -214,17 +219,14 @@ count_created(const Txn *txn, PbType type)
 guint
 txn_count_all(Txn *txn, PbType type)
 {
-    g_autoptr(GPtrArray) words = redis_words("HLEN", NULL);
-
-    redis_add(words, RECORDS_KEY, stored_name(type));
-    return read_count(txn, words) + count_created(txn, type);
+    return read_count(txn, redis_words("HLEN", records_key(type), NULL)) + count_created(txn, type);
 }
 
 gpointer
 txn_put(Txn *txn, const char *id, gconstpointer message)
 {
     PbType type = ((const ProtobufCMessage *)message)->descriptor;
-    Record *record = record_for(txn, type, id);
+    TxnRecord *record = record_for(txn, type, id);
 
     if (record->read && record->version == 0 && !record->changed)
         g_hash_table_insert(txn->created, (gpointer)type,
@@ -249,7 +251,7 @@ txn_edit_of(Txn *txn, PbType type, const char *id)
 void
 txn_delete_of(Txn *txn, PbType type, const char *id)
 {
-    Record *record = record_for(txn, type, id);
+    TxnRecord *record = record_for(txn, type, id);
 
     record->message = NULL;
     record->changed = record->checked = TRUE;
@@ -263,7 +265,7 @@ txn_index(Txn *txn, const char *index, const char *id, gint64 score)
     redis_add(words, INDEX_KEY, index);
     redis_add(words, "%" G_GINT64_FORMAT, score);
     redis_add(words, "%s", id);
-    txn_do(txn, words);
+    txn_queue_write(txn, words);
 }
 
 void
@@ -273,11 +275,11 @@ txn_unindex(Txn *txn, const char *index, const char *id)
 
     redis_add(words, INDEX_KEY, index);
     redis_add(words, "%s", id);
-    txn_do(txn, words);
+    txn_queue_write(txn, words);
 }
 
 void
-txn_do(Txn *txn, GPtrArray *words)
+txn_queue_write(Txn *txn, GPtrArray *words)
 {
     g_ptr_array_add(txn->commands, words);
 }

@@ -2,9 +2,9 @@
  * PID 1 of every sandbox: runs one command for as long as its channel is open, and leaves no
  * process behind. Under the name nightshift-hold it does the same for as long as a hold lasts.
  */
-#include "family.h"
 #include "sandbox/channel.h"
 
+#include <dirent.h>
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -119,6 +119,40 @@ await(pid_t command, int signals, int channel)
     return -1;
 }
 
+static void
+kill_children(void)
+{
+    DIR *processes = opendir("/proc");
+
+    if (processes == NULL)
+        _exit(EXIT_FAILURE);
+    for (const struct dirent *entry; (entry = readdir(processes)) != NULL;) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        siginfo_t unused;
+
+        /* Only a child can be waited for, and its pid is not reused until we reap it. */
+        if (pid > 0 && waitid(P_PID, pid, &unused, WEXITED | WNOHANG | WNOWAIT) == 0)
+            kill(pid, SIGKILL);
+    }
+    closedir(processes);
+}
+
+/* Works only because this process is PID 1 or a subreaper, and so inherits orphans. */
+static void
+kill_descendants(void)
+{
+    /* Each death hands us the next generation. */
+    for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG)) >= 0;) {
+        if (reaped > 0)
+            continue;
+        if (getpid() == 1)
+            kill(-1, SIGKILL);
+        else
+            kill_children();
+        wait(NULL);
+    }
+}
+
 static int
 supervise(int channel, char **argv)
 {
@@ -134,19 +168,20 @@ supervise(int channel, char **argv)
 
     int status = await(command, signals, channel);
 
-    family_end();
+    kill_descendants();
     if (status >= 0)
         send_byte(channel, status);
     return status;
 }
 
 static int
-hold(int argc, char **argv)
+run_with_resource(int argc, char **argv)
 {
-    const char *path = getenv(CHANNEL_HOLD_VARIABLE);
+    const char *path = getenv(CHANNEL_RESOURCE_VARIABLE);
 
     if (argc < 3 || path == NULL)
-        errx(STATUS_OUR_FAULT, "usage, in a lane: " SANDBOX_HOLD_PROGRAM " RESOURCE COMMAND...");
+        errx(STATUS_OUR_FAULT,
+             "usage, in a lane: " SANDBOX_RESOURCE_PROGRAM " RESOURCE COMMAND...");
 
     int channel = connect_to(path);
 
@@ -164,8 +199,8 @@ hold(int argc, char **argv)
 int
 main(int argc, char **argv)
 {
-    if (strcmp(program_invocation_short_name, SANDBOX_HOLD_PROGRAM) == 0)
-        return hold(argc, argv);
+    if (strcmp(program_invocation_short_name, SANDBOX_RESOURCE_PROGRAM) == 0)
+        return run_with_resource(argc, argv);
 
     bool connects = argc > 3 && strcmp(argv[1], CHANNEL_CONNECT_OPTION) == 0;
     int channel = connects ? connect_to(argv[2]) : CHANNEL_FD;

@@ -31,7 +31,7 @@ LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
         return 0;
 
     pb_autofree CheckConfig *check = pick_check((guint8)(data[0] - 'a'));
-    CheckFacts facts = { .root = "/r", .report = (const char *)data + 1, .report_size = size - 1 };
+    CheckOutput facts = { .root = "/r", .report = (const char *)data + 1, .report_size = size - 1 };
     pb_autofree CheckResult *result = check_judge(check, &facts);
     pb_autofree CheckComparison *with_itself = check_compare(result, result);
 

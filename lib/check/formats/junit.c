@@ -13,7 +13,7 @@
 
 typedef struct {
     XML_Parser parser;
-    Tally *tally;
+    CaseList *cases;
     guint depth;
     gboolean saw_suite;
     char *suite;
@@ -23,7 +23,7 @@ typedef struct {
     CaseKind kind;
     GString *message;
     gboolean in_message;
-} Junit;
+} JunitParser;
 
 static const char *
 attribute(const char **attributes, const char *name)
@@ -35,13 +35,13 @@ attribute(const char **attributes, const char *name)
 }
 
 static gboolean
-has_failed(const Junit *junit)
+has_failed(const JunitParser *junit)
 {
     return junit->kind == CASE_FAILED || junit->kind == CASE_ERRORED;
 }
 
 static void
-open_case(Junit *junit, const char *class, const char *name, const char *status)
+open_case(JunitParser *junit, const char *class, const char *name, const char *status)
 {
     gboolean plain = *class == '\0' || g_str_equal(class, name);
 
@@ -68,7 +68,7 @@ could_not_start(const char *why)
 }
 
 static void
-open_detail(Junit *junit, const char *element, const char *message)
+open_detail(JunitParser *junit, const char *element, const char *message)
 {
     gboolean skipped = g_str_equal(element, "skipped");
 
@@ -79,14 +79,14 @@ open_detail(Junit *junit, const char *element, const char *message)
     else if (skipped && !has_failed(junit))
         junit->kind = CASE_SKIPPED;
     junit->in_message = has_failed(junit);
-    if (junit->in_message && junit->message->len < TALLY_LONGEST_MESSAGE)
+    if (junit->in_message && junit->message->len < CASES_LONGEST_MESSAGE)
         g_string_append_printf(junit->message, "%s\n", message);
 }
 
 static void
 on_start(void *data, const char *element, const char **attributes)
 {
-    Junit *junit = data;
+    JunitParser *junit = data;
     const char *name = attribute(attributes, "name");
 
     if (++junit->depth > DEEPEST) {
@@ -109,20 +109,20 @@ on_start(void *data, const char *element, const char **attributes)
 static void
 on_text(void *data, const char *text, int length)
 {
-    Junit *junit = data;
+    JunitParser *junit = data;
 
-    if (junit->in_message && junit->message->len < TALLY_LONGEST_MESSAGE)
+    if (junit->in_message && junit->message->len < CASES_LONGEST_MESSAGE)
         g_string_append_len(junit->message, text, length);
 }
 
 static void
 on_end(void *data, const char *element G_GNUC_UNUSED)
 {
-    Junit *junit = data;
+    JunitParser *junit = data;
 
     junit->in_message = FALSE;
     if (junit->name != NULL && junit->depth == junit->case_depth) {
-        tally_add(junit->tally, junit->name, junit->kind, junit->message->str);
+        cases_add(junit->cases, junit->name, junit->kind, junit->message->str);
         g_clear_pointer(&junit->name, g_free);
     }
     junit->depth--;
@@ -147,7 +147,7 @@ well_formed(const char *report)
 }
 
 static gboolean
-parse(Junit *junit, const char *xml, GError **error)
+parse(JunitParser *junit, const char *xml, GError **error)
 {
     XML_SetUserData(junit->parser, junit);
     XML_SetElementHandler(junit->parser, on_start, on_end);
@@ -161,11 +161,11 @@ parse(Junit *junit, const char *xml, GError **error)
 }
 
 gboolean
-junit_read(char *report, Tally *tally, GError **error)
+junit_read(char *report, CaseList *cases, GError **error)
 {
     g_autofree char *xml = well_formed(report);
     g_autoptr(GString) message = g_string_new(NULL);
-    Junit junit = { .parser = XML_ParserCreate("UTF-8"), .tally = tally, .message = message };
+    JunitParser junit = { .parser = XML_ParserCreate("UTF-8"), .cases = cases, .message = message };
     gboolean read = parse(&junit, xml, error);
 
     XML_ParserFree(junit.parser);

@@ -17,61 +17,61 @@ typedef struct {
     CaseKind kind;
     guint depth; /* of the outermost test in its name so far */
     GString *message;
-} Point;
+} TapPoint;
 
 typedef struct {
     gboolean has_plan;
     guint64 planned, seen;
-} Level;
+} TapLevel;
 
 typedef struct {
-    Tally *tally;
+    CaseList *cases;
     GPtrArray *points;
-    Level levels[DEEPEST + 2];
+    TapLevel levels[DEEPEST + 2];
     gboolean after_point;
     gsize yaml_indent; /* of the open block of diagnostics, or 0 */
-} Tap;
+} TapParser;
 
 static void
 point_free(gpointer data)
 {
-    Point *point = data;
+    TapPoint *point = data;
 
     g_free(point->name);
     g_string_free(point->message, TRUE);
     g_free(point);
 }
 
-static Point *
-last_point(const Tap *tap)
+static TapPoint *
+last_point(const TapParser *tap)
 {
     return tap->points->len > 0 ? tap->points->pdata[tap->points->len - 1] : NULL;
 }
 
 static void
-close_level(Tap *tap, guint depth)
+close_level(TapParser *tap, guint depth)
 {
-    Level *level = &tap->levels[depth];
+    TapLevel *level = &tap->levels[depth];
 
     if (level->has_plan && level->planned != level->seen)
-        tally_cut_short(tap->tally,
+        cases_cut_short(tap->cases,
                         "it planned %" G_GUINT64_FORMAT " tests and ran %" G_GUINT64_FORMAT,
                         level->planned, level->seen);
-    *level = (Level){ 0 };
+    *level = (TapLevel){ 0 };
 }
 
 static void
-adopt_subtests(Tap *tap, Point *parent)
+adopt_subtests(TapParser *tap, TapPoint *parent)
 {
     for (guint i = tap->points->len; i-- > 0;) {
-        Point *child = tap->points->pdata[i];
+        TapPoint *child = tap->points->pdata[i];
 
         if (child->depth <= parent->depth)
             break;
 
         g_autofree char *own = child->name;
 
-        child->name = g_strconcat(parent->name, TALLY_NESTING, own, NULL);
+        child->name = g_strconcat(parent->name, CASES_NESTING, own, NULL);
         child->depth = parent->depth;
         if (parent->kind == CASE_SKIPPED)
             child->kind = CASE_SKIPPED;
@@ -104,14 +104,14 @@ read_description(const char *text, gboolean *out_skipped)
 }
 
 static void
-add_point(Tap *tap, guint depth, gboolean ok, const char *description)
+add_point(TapParser *tap, guint depth, gboolean ok, const char *description)
 {
-    Point *point = g_new0(Point, 1);
+    TapPoint *point = g_new0(TapPoint, 1);
     gboolean skipped = FALSE;
     g_autofree char *name = read_description(description, &skipped);
     guint64 number = ++tap->levels[depth].seen;
 
-    point->name = *name != '\0' ? g_strdup(tally_relative(tap->tally, name))
+    point->name = *name != '\0' ? g_strdup(cases_relative_path(tap->cases, name))
                                 : g_strdup_printf("%" G_GUINT64_FORMAT, number);
     point->kind = skipped ? CASE_SKIPPED : ok ? CASE_PASSED : CASE_FAILED;
     point->depth = depth;
@@ -122,17 +122,17 @@ add_point(Tap *tap, guint depth, gboolean ok, const char *description)
 }
 
 static void
-add_diagnostic(Tap *tap, const char *text)
+add_diagnostic(TapParser *tap, const char *text)
 {
-    Point *point = last_point(tap);
+    TapPoint *point = last_point(tap);
 
-    if (point != NULL && point->kind == CASE_FAILED && point->message->len < TALLY_LONGEST_MESSAGE)
+    if (point != NULL && point->kind == CASE_FAILED && point->message->len < CASES_LONGEST_MESSAGE)
         g_string_append_printf(point->message, "%s\n", text);
 }
 
 /* Plans add up, so that the output of several programs may follow each other. */
 static void
-read_statement(Tap *tap, guint depth, const char *text)
+read_statement(TapParser *tap, guint depth, const char *text)
 {
     static GRegex *point_pattern, *plan_pattern;
     g_auto(GStrv) point = formats_match(
@@ -146,14 +146,14 @@ read_statement(Tap *tap, guint depth, const char *text)
         tap->levels[depth].has_plan = TRUE;
         tap->levels[depth].planned += g_ascii_strtoull(plan[1], NULL, 10);
     } else if (g_ascii_strncasecmp(text, "Bail out!", 9) == 0) {
-        tally_cut_short(tap->tally, "it bailed out:%s", text[9] != '\0' ? text + 9 : " no reason");
+        cases_cut_short(tap->cases, "it bailed out:%s", text[9] != '\0' ? text + 9 : " no reason");
     } else if (*text == '#' && !g_str_has_prefix(text, "# Subtest")) {
         add_diagnostic(tap, text + 1);
     }
 }
 
 static void
-read_line(Tap *tap, char *line)
+read_line(TapParser *tap, char *line)
 {
     gsize indent = strspn(line, " ");
     char *text = line + indent;
@@ -172,25 +172,25 @@ read_line(Tap *tap, char *line)
     if (indent % INDENT == 0 && indent / INDENT <= DEEPEST)
         read_statement(tap, indent / INDENT, text);
     else if (indent % INDENT == 0 && g_str_has_prefix(text, "not ok"))
-        tally_cut_short(tap->tally, "its subtests nest more than %d deep", DEEPEST);
+        cases_cut_short(tap->cases, "its subtests nest more than %d deep", DEEPEST);
 }
 
 gboolean
-tap_read(char *report, Tally *tally, GError **error)
+tap_read(char *report, CaseList *cases, GError **error)
 {
     g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func(point_free);
-    Tap tap = { .tally = tally, .points = points };
+    TapParser tap = { .cases = cases, .points = points };
 
-    for (char *line; points->len <= TALLY_MOST_CASES && (line = formats_next_line(&report));)
+    for (char *line; points->len <= CASES_MOST && (line = formats_next_line(&report));)
         read_line(&tap, line);
-    if (points->len == 0 && !tap.levels[0].has_plan && tally->cut_short == NULL)
+    if (points->len == 0 && !tap.levels[0].has_plan && cases->cut_short == NULL)
         return fail(error, ERROR_INVALID, "it holds no TAP");
-    FOR_EACH (Point, point, points)
-        tally_add(tally, point->name, point->kind, point->message->str);
+    FOR_EACH (TapPoint, point, points)
+        cases_add(cases, point->name, point->kind, point->message->str);
     if (!tap.levels[0].has_plan)
-        tally_cut_short(tally, "its report has no plan, such as 1..%u", points->len);
+        cases_cut_short(cases, "its report has no plan, such as 1..%u", points->len);
     close_level(&tap, 0);
     if (points->len > 0 && last_point(&tap)->depth > 0)
-        tally_cut_short(tally, "its report ends within a subtest");
+        cases_cut_short(cases, "its report ends within a subtest");
     return TRUE;
 }

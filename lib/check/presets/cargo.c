@@ -7,25 +7,25 @@
 /* Leaves out what changes by itself: a doctest's line. */
 #define TEST_NAME "(.{1,1000}?)(?: ?\\(line \\d+\\))?"
 
-#define KEPT_QUOTE (TALLY_LONGEST_MESSAGE * 3 / 4)
+#define LONGEST_QUOTE (CASES_LONGEST_MESSAGE * 3 / 4)
 
 typedef struct {
-    Tally *tally;
+    CaseList *cases;
     char *program;
     guint64 planned, seen;
     gboolean explained; /* the program has a failed test */
     gboolean quoting;   /* these lines are the failed tests' own output */
     char *quoted;       /* the test whose output `quote` is, or NULL */
     GString *quote;
-} Cargo;
+} CargoParser;
 
 static void
-add_test(Cargo *cargo, const char *test, const char *outcome)
+add_test(CargoParser *cargo, const char *test, const char *outcome)
 {
-    g_autofree char *name = g_strconcat(cargo->program, TALLY_NESTING, test, NULL);
+    g_autofree char *name = g_strconcat(cargo->program, CASES_NESTING, test, NULL);
     gboolean failed = g_str_equal(outcome, "FAILED");
 
-    tally_add(cargo->tally, name,
+    cases_add(cargo->cases, name,
               failed                       ? CASE_FAILED
               : g_str_equal(outcome, "ok") ? CASE_PASSED
                                            : CASE_SKIPPED,
@@ -36,20 +36,20 @@ add_test(Cargo *cargo, const char *test, const char *outcome)
 
 /* The panic comes last, after whatever the test printed. */
 static void
-end_quote(Cargo *cargo)
+end_quote(CargoParser *cargo)
 {
     if (cargo->quoted == NULL)
         return;
 
     g_autofree char *name = g_steal_pointer(&cargo->quoted);
-    g_autofree char *message = text_tail(cargo->quote->str, KEPT_QUOTE);
+    g_autofree char *message = text_tail(cargo->quote->str, LONGEST_QUOTE);
 
-    tally_explain(cargo->tally, name, message);
+    cases_set_message(cargo->cases, name, message);
     g_string_truncate(cargo->quote, 0);
 }
 
 static void
-read_quote(Cargo *cargo, const char *line)
+read_quote(CargoParser *cargo, const char *line)
 {
     static GRegex *pattern;
     g_auto(GStrv) heading =
@@ -58,27 +58,27 @@ read_quote(Cargo *cargo, const char *line)
     if (heading != NULL || g_str_equal(line, "stack backtrace:") || g_str_equal(line, "failures:"))
         end_quote(cargo);
     if (heading != NULL)
-        cargo->quoted = g_strconcat(cargo->program, TALLY_NESTING, heading[1], NULL);
+        cargo->quoted = g_strconcat(cargo->program, CASES_NESTING, heading[1], NULL);
     else if (cargo->quoted != NULL)
         g_string_append_c(g_string_append(cargo->quote, line), '\n');
     cargo->quoting = !g_str_has_prefix(line, "test result: FAILED");
 }
 
 static void
-end_program(Cargo *cargo)
+end_program(CargoParser *cargo)
 {
     end_quote(cargo);
     if (cargo->seen != cargo->planned)
-        tally_cut_short(cargo->tally,
+        cases_cut_short(cargo->cases,
                         "%s reported %" G_GUINT64_FORMAT " of its %" G_GUINT64_FORMAT " tests",
                         cargo->program, cargo->seen, cargo->planned);
     g_free(cargo->program);
-    *cargo = (Cargo){ .tally = cargo->tally, .quote = cargo->quote };
+    *cargo = (CargoParser){ .cases = cargo->cases, .quote = cargo->quote };
 }
 
 /* A program's name leaves out its hash, which changes by itself. */
 static gboolean
-read_heading(Cargo *cargo, const char *line)
+read_heading(CargoParser *cargo, const char *line)
 {
     static GRegex *pattern;
     g_auto(GStrv) heading = formats_match(
@@ -95,7 +95,7 @@ read_heading(Cargo *cargo, const char *line)
 }
 
 static void
-read_progress(Cargo *cargo, const char *line)
+read_progress(CargoParser *cargo, const char *line)
 {
     static GRegex *test_pattern, *plan_pattern;
     g_auto(GStrv) test =
@@ -113,14 +113,14 @@ read_progress(Cargo *cargo, const char *line)
     else if (g_str_equal(line, "failures:"))
         cargo->quoting = TRUE;
     else if (!cargo->explained && strstr(line, "test failed, to rerun pass") != NULL)
-        tally_add(cargo->tally, cargo->program, CASE_ERRORED, line);
+        cases_add(cargo->cases, cargo->program, CASE_ERRORED, line);
 }
 
 gboolean
-cargo_read(char *report, Tally *tally, GError **error G_GNUC_UNUSED)
+cargo_read(char *report, CaseList *cases, GError **error G_GNUC_UNUSED)
 {
     g_autoptr(GString) quote = g_string_new(NULL);
-    Cargo cargo = { .tally = tally, .quote = quote };
+    CargoParser cargo = { .cases = cases, .quote = quote };
 
     for (char *line; (line = formats_next_line(&report));) {
         if (cargo.quoting)

@@ -1,14 +1,15 @@
 /* The events of `go test -json`, one a line. Packages that run side by side are interleaved. */
 #include "base/json.h"
+#include "base/list.h"
 #include "check/presets/presets.h"
 
 #include <string.h>
 
 typedef struct {
-    Tally *tally;
+    CaseList *cases;
     GHashTable *running;   /* the output so far of each test and package that has not ended */
     GHashTable *explained; /* the packages that have a failed test */
-} Go;
+} GoParser;
 
 static void
 free_output(gpointer output)
@@ -17,7 +18,7 @@ free_output(gpointer output)
 }
 
 static void
-add_output(Go *go, const char *name, const char *text)
+add_output(GoParser *go, const char *name, const char *text)
 {
     GString *output = g_hash_table_lookup(go->running, name);
 
@@ -25,21 +26,21 @@ add_output(Go *go, const char *name, const char *text)
         output = g_string_new(NULL);
         g_hash_table_insert(go->running, g_strdup(name), output);
     }
-    if (output->len < TALLY_LONGEST_MESSAGE && !g_str_has_prefix(text, "=== "))
+    if (output->len < CASES_LONGEST_MESSAGE && !g_str_has_prefix(text, "=== "))
         g_string_append(output, text);
 }
 
 static void
-end(Go *go, const char *name, CaseKind kind)
+end(GoParser *go, const char *name, CaseKind kind)
 {
     const GString *output = g_hash_table_lookup(go->running, name);
 
-    tally_add(go->tally, name, kind, output != NULL ? output->str : NULL);
+    cases_add(go->cases, name, kind, output != NULL ? output->str : NULL);
 }
 
 /* A test that never ended was under way when its program exited or crashed. */
 static void
-end_failed_package(Go *go, const char *package)
+end_failed_package(GoParser *go, const char *package)
 {
     g_autofree char *prefix = g_strconcat(package, "::", NULL);
     gboolean explained = g_hash_table_contains(go->explained, package);
@@ -59,7 +60,7 @@ end_failed_package(Go *go, const char *package)
 }
 
 static void
-read_event(Go *go, const json_t *event)
+read_event(GoParser *go, const json_t *event)
 {
     const char *action = json_get_text(event, "Action");
     const char *package = json_get_text(event, "Package"), *test = json_get_text(event, "Test");
@@ -86,7 +87,7 @@ read_event(Go *go, const json_t *event)
 
 /* Before Go 1.24, a package that does not build is a line of plain text. */
 static void
-read_line(Go *go, const char *line)
+read_line(GoParser *go, const char *line)
 {
     static GRegex *unbuilt;
     g_autoptr(json_t) event = json_loads(line, JSON_ALLOW_NUL, NULL);
@@ -96,24 +97,21 @@ read_line(Go *go, const char *line)
     if (event != NULL)
         read_event(go, event);
     else if (failure != NULL)
-        tally_add(go->tally, failure[1], CASE_ERRORED, failure[2]);
+        cases_add(go->cases, failure[1], CASE_ERRORED, failure[2]);
 }
 
 gboolean
-go_read(char *report, Tally *tally, GError **error G_GNUC_UNUSED)
+go_read(char *report, CaseList *cases, GError **error G_GNUC_UNUSED)
 {
     g_autoptr(GHashTable) running =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_output);
     g_autoptr(GHashTable) explained = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Go go = { tally, running, explained };
-    GHashTableIter each;
-    gpointer name;
+    GoParser go = { cases, running, explained };
 
     for (char *line; (line = formats_next_line(&report));)
         read_line(&go, line);
-    g_hash_table_iter_init(&each, running);
-    while (g_hash_table_iter_next(&each, &name, NULL))
+    FOR_EACH_PAIR (name, output, running)
         if (strstr(name, "::Test") != NULL)
-            tally_cut_short(tally, "%s never ended", (char *)name);
+            cases_cut_short(cases, "%s never ended", (char *)name);
     return TRUE;
 }

@@ -24,7 +24,7 @@ parse(const char *report, GError **error)
 }
 
 static CaseKind
-add_test(Tally *tally, const char *path, const json_t *test)
+add_test(CaseList *cases, const char *path, const json_t *test)
 {
     g_autoptr(GString) name = g_string_new(path);
     const char *status = json_get_text(test, "status");
@@ -36,29 +36,29 @@ add_test(Tally *tally, const char *path, const json_t *test)
 
     json_array_foreach(json_object_get(test, "ancestorTitles"), i,
                        suite) if (json_string_length(suite) > 0)
-        g_string_append_printf(name, TALLY_NESTING "%s", json_string_value(suite));
-    g_string_append_printf(name, TALLY_NESTING "%s", json_get_text(test, "title"));
-    tally_add(tally, name->str, kind,
+        g_string_append_printf(name, CASES_NESTING "%s", json_string_value(suite));
+    g_string_append_printf(name, CASES_NESTING "%s", json_get_text(test, "title"));
+    cases_add(cases, name->str, kind,
               json_string_value(json_array_get(json_object_get(test, "failureMessages"), 0)));
     return kind;
 }
 
 static void
-add_test_file(Tally *tally, const json_t *file)
+add_test_file(CaseList *cases, const json_t *file)
 {
-    const char *path = tally_relative(tally, json_get_text(file, "name"));
+    const char *path = cases_relative_path(cases, json_get_text(file, "name"));
     gboolean explained = FALSE;
     json_t *test;
     gsize i;
 
     json_array_foreach(json_object_get(file, "assertionResults"), i, test) explained |=
-        add_test(tally, path, test) == CASE_FAILED;
+        add_test(cases, path, test) == CASE_FAILED;
     if (!explained && g_str_equal(json_get_text(file, "status"), "failed"))
-        tally_add(tally, path, CASE_ERRORED, json_get_text(file, "message"));
+        cases_add(cases, path, CASE_ERRORED, json_get_text(file, "message"));
 }
 
 gboolean
-jest_read(char *report, Tally *tally, GError **error)
+jest_read(char *report, CaseList *cases, GError **error)
 {
     g_autoptr(json_t) results = parse(report, error);
     json_t *files = json_object_get(results, "testResults"), *file;
@@ -68,14 +68,14 @@ jest_read(char *report, Tally *tally, GError **error)
         return FALSE;
     if (!json_is_array(files))
         return fail(error, ERROR_INVALID, "it holds no testResults");
-    json_array_foreach(files, i, file) add_test_file(tally, file);
+    json_array_foreach(files, i, file) add_test_file(cases, file);
     if (json_is_true(json_object_get(results, "wasInterrupted")))
-        tally_cut_short(tally, "it was interrupted");
+        cases_cut_short(cases, "it was interrupted");
     return TRUE;
 }
 
 static void
-add_finding(Tally *tally, const char *path, const json_t *finding)
+add_finding(CaseList *cases, const char *path, const json_t *finding)
 {
     const char *rule = json_get_text(finding, "ruleId");
     g_autofree char *line =
@@ -83,12 +83,12 @@ add_finding(Tally *tally, const char *path, const json_t *finding)
     g_autofree char *message =
         g_strconcat(rule, *rule != '\0' ? " " : "", json_get_text(finding, "message"), NULL);
 
-    lint_add(tally, path, line, message);
+    lint_add(cases, path, line, message);
 }
 
 /* Warnings do not fail eslint, so they are no findings. */
 gboolean
-eslint_read(char *report, Tally *tally, GError **error)
+eslint_read(char *report, CaseList *cases, GError **error)
 {
     g_autoptr(json_t) files = parse(report, error);
     json_t *file, *finding;
@@ -101,6 +101,6 @@ eslint_read(char *report, Tally *tally, GError **error)
     json_array_foreach(files, i, file)
         json_array_foreach(json_object_get(file, "messages"), j,
                            finding) if (json_get_integer(finding, "severity") == ESLINT_ERROR)
-            add_finding(tally, json_get_text(file, "filePath"), finding);
+            add_finding(cases, json_get_text(file, "filePath"), finding);
     return TRUE;
 }

@@ -18,7 +18,7 @@ add_literal(GString *pattern, const char *text, gsize length, const char *any)
     for (const char *at = text; at < text + length; at = g_utf8_next_char(at)) {
         if (strchr("\\^$.|?*+()[]{}", *at) != NULL)
             g_string_append_c(pattern, '\\');
-        if (g_utf8_get_char(at) == TALLY_UNPRINTABLE)
+        if (g_utf8_get_char(at) == CASES_UNPRINTABLE)
             g_string_append(pattern, any);
         else
             g_string_append_len(pattern, at, g_utf8_next_char(at) - at);
@@ -76,7 +76,7 @@ select_titles(char *const *names, gsize count, GStrvBuilder *arguments)
     g_autoptr(GString) pattern = g_string_new(NULL);
 
     for (gsize i = 0; i < count; i++) {
-        const char *title = after_last(names[i], TALLY_NESTING);
+        const char *title = after_last(names[i], CASES_NESTING);
 
         if (title == names[i] || *title == '\0')
             return;
@@ -88,7 +88,7 @@ select_titles(char *const *names, gsize count, GStrvBuilder *arguments)
 static gsize
 file_length(const char *name)
 {
-    const char *end = strstr(name, TALLY_NESTING);
+    const char *end = strstr(name, CASES_NESTING);
 
     return end != NULL ? (gsize)(end - name) : strlen(name);
 }
@@ -123,7 +123,7 @@ node_select(char *const *names, gsize count, GStrvBuilder *arguments)
     g_autoptr(GString) pattern = g_string_new(NULL);
 
     for (gsize i = 0; i < count; i++) {
-        g_auto(GStrv) titles = g_strsplit(names[i], TALLY_NESTING, -1);
+        g_auto(GStrv) titles = g_strsplit(names[i], CASES_NESTING, -1);
 
         /* Node writes a newline in a title as \n, so only what precedes a backslash is certain. */
         for (char **title = titles; *title != NULL; title++)
@@ -153,11 +153,11 @@ void
 cargo_select(char *const *names, gsize count, GStrvBuilder *arguments)
 {
     for (gsize i = 0; i < count; i++)
-        if (strstr(names[i], TALLY_NESTING) == NULL)
+        if (strstr(names[i], CASES_NESTING) == NULL)
             return;
     g_strv_builder_add(arguments, "--");
     for (gsize i = 0; i < count; i++) {
-        const char *test = names[i] + file_length(names[i]) + strlen(TALLY_NESTING);
+        const char *test = names[i] + file_length(names[i]) + strlen(CASES_NESTING);
         g_autofree char *filter = g_strndup(test, strcspn(test, " "));
 
         g_strv_builder_add(arguments, filter);

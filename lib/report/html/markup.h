@@ -14,4 +14,4 @@ void markup_text(GString *page, const char *tag, const char *class, const char *
                     (whole) > 0 ? 100.0 * (double)(part) / (double)(whole) : 0)
 
 /* The lanes and the gate over the night, with the spend beneath them. */
-void markup_timeline(GString *page, Outline *outline, const Report *report);
+void markup_timeline(GString *page, ReportOutline *outline, const Report *report);

@@ -16,7 +16,7 @@ static const char *const tones[] = {
 };
 
 static void
-put_entry(GString *page, const Entry *entry)
+put_entry(GString *page, const OutlineEntry *entry)
 {
     markup(page, "<li class=\"entry %s\"><div class=\"line\"><span class=\"what\">",
            tones[entry->tone]);
@@ -24,7 +24,7 @@ put_entry(GString *page, const Entry *entry)
     markup_text(page, "b", "name", entry->name);
     markup_text(page, "span", "title", entry->title);
     markup(page, "</span>");
-    markup_text(page, "span", "facts", entry->facts);
+    markup_text(page, "span", "facts", entry->details);
     markup(page, "</div>");
     markup_text(page, "p", "body", entry->body);
     markup_text(page, "pre", "quote", entry->quote);
@@ -46,7 +46,7 @@ put_row(GString *page, const TableRow *row, double heaviest)
 }
 
 static void
-put_table(GString *page, const Section *section)
+put_table(GString *page, const OutlineSection *section)
 {
     double heaviest = 0;
 
@@ -62,7 +62,7 @@ put_table(GString *page, const Section *section)
 }
 
 static void
-put_section(GString *page, const Section *section)
+put_section(GString *page, const OutlineSection *section)
 {
     markup(page, "<section class=\"card\"><h2>%s", section->title);
     if (section->rows->len == 0)
@@ -73,7 +73,7 @@ put_section(GString *page, const Section *section)
         put_table(page, section);
     if (section->entries->len > 0) {
         markup(page, "<ul class=\"entries\">\n");
-        FOR_EACH (Entry, entry, section->entries)
+        FOR_EACH (OutlineEntry, entry, section->entries)
             put_entry(page, entry);
         markup(page, "</ul>");
     }
@@ -81,11 +81,11 @@ put_section(GString *page, const Section *section)
 }
 
 static void
-put_part(GString *page, const Outline *outline, Part part, const char *class)
+put_area(GString *page, const ReportOutline *outline, PageArea area, const char *class)
 {
     markup(page, "<div class=\"%s\">\n", class);
-    FOR_EACH (Section, section, outline->sections)
-        if (section->part == part)
+    FOR_EACH (OutlineSection, section, outline->sections)
+        if (section->area == area)
             put_section(page, section);
     markup(page, "</div>\n");
 }
@@ -96,10 +96,11 @@ put_outcomes(GString *page, const GArray *shares)
     markup(page, "<div class=\"shares\" aria-hidden=\"true\">");
     for (guint i = 0; i < shares->len; i++)
         markup(page, "<i class=\"is-%s\" style=\"flex:%zu\"></i>",
-               g_array_index(shares, Share, i).key, g_array_index(shares, Share, i).count);
+               g_array_index(shares, OutcomeShare, i).key,
+               g_array_index(shares, OutcomeShare, i).count);
     markup(page, "</div>\n<ul class=\"legend\">");
     for (guint i = 0; i < shares->len; i++) {
-        const Share *share = &g_array_index(shares, Share, i);
+        const OutcomeShare *share = &g_array_index(shares, OutcomeShare, i);
 
         markup(page, "<li class=\"is-%s\"><b>%zu</b> %s</li>", share->key, share->count,
                share->words);
@@ -110,7 +111,7 @@ put_outcomes(GString *page, const GArray *shares)
 char *
 report_html(const Report *report)
 {
-    g_autoptr(Outline) outline = outline_of(report);
+    g_autoptr(ReportOutline) outline = outline_of(report);
     GString *page = g_string_new(NULL);
 
     markup(page,
@@ -125,10 +126,10 @@ report_html(const Report *report)
            outline->title, outline->headline, outline->period);
     put_outcomes(page, outline->shares);
     markup(page, "</header><main>\n");
-    put_part(page, outline, PART_ACT, "act");
+    put_area(page, outline, AREA_ACTIONS, "act");
     markup_timeline(page, outline, report);
-    put_part(page, outline, PART_OUTCOMES, "outcomes");
-    put_part(page, outline, PART_FIGURES, "figures");
+    put_area(page, outline, AREA_OUTCOMES, "outcomes");
+    put_area(page, outline, AREA_FIGURES, "figures");
     markup(page, "</main><footer>Counted from git on %s.</footer></body></html>\n",
            outline_time(outline, report->made_at, "%A %-d %B %Y at %H:%M"));
     return g_string_free(page, FALSE);

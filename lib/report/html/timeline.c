@@ -11,16 +11,16 @@
 
 typedef struct {
     GString *page;
-    Outline *outline;
+    ReportOutline *outline;
     gint64 from, length;
-} Chart;
+} TimelineChart;
 
 /* Runs of one agent, or of one repository's gate, that do not overlap. */
 typedef struct {
     const Report__Span *last;
     guint number;
     GString *bars;
-} Track;
+} TimelineTrack;
 
 static int
 compare_owner(const Report__Span *one, const Report__Span *other)
@@ -43,42 +43,43 @@ compare_spans(gconstpointer a, gconstpointer b)
 static void
 track_free(gpointer track)
 {
-    g_string_free(((Track *)track)->bars, TRUE);
+    g_string_free(((TimelineTrack *)track)->bars, TRUE);
     g_free(track);
 }
 
-static Track *
+static TimelineTrack *
 track_for(GPtrArray *tracks, const Report__Span *span)
 {
     gint64 slack = MIN(STAMP_LAG_MS, (span->ended_at - span->started_at) / 2);
     guint number = 1;
 
-    FOR_EACH (Track, track, tracks) {
+    FOR_EACH (TimelineTrack, track, tracks) {
         if (compare_owner(track->last, span) != 0)
             continue;
         if (track->last->ended_at <= span->started_at + slack)
             return track;
         number++;
     }
-    g_ptr_array_add(tracks, g_memdup2(&(Track){ span, number, g_string_new(NULL) }, sizeof(Track)));
+    g_ptr_array_add(tracks, g_memdup2(&(TimelineTrack){ span, number, g_string_new(NULL) },
+                                      sizeof(TimelineTrack)));
     return tracks->pdata[tracks->len - 1];
 }
 
 static void
-put_bar(const Chart *chart, GString *bars, const Report__Span *span)
+put_bar(const TimelineChart *chart, GString *bars, const Report__Span *span)
 {
-    Outline *outline = chart->outline;
+    ReportOutline *outline = chart->outline;
     gint64 length = span->ended_at - span->started_at;
 
     markup(bars,
            "<i class=\"is-%s\" style=\"left:%s%%;width:%s%%\" title=\"%s (%s) %s, %s\"></i>\n",
            span->kind, PERCENT(span->started_at - chart->from, chart->length),
-           PERCENT(length, chart->length), outline_say(outline, "%s", span->subject), span->kind,
+           PERCENT(length, chart->length), outline_printf(outline, "%s", span->subject), span->kind,
            outline_time(outline, span->started_at, "%H:%M"), outline_duration(outline, length));
 }
 
 static void
-put_tracks(const Chart *chart, const Report *report)
+put_tracks(const TimelineChart *chart, const Report *report)
 {
     g_autoptr(GPtrArray) spans = g_ptr_array_new();
     g_autoptr(GPtrArray) tracks = g_ptr_array_new_with_free_func(track_free);
@@ -87,12 +88,12 @@ put_tracks(const Chart *chart, const Report *report)
         g_ptr_array_add(spans, report->timeline[i]);
     g_ptr_array_sort(spans, compare_spans);
     FOR_EACH (Report__Span, span, spans) {
-        Track *track = track_for(tracks, span);
+        TimelineTrack *track = track_for(tracks, span);
 
         track->last = span;
         put_bar(chart, track->bars, span);
     }
-    FOR_EACH (Track, track, tracks) {
+    FOR_EACH (TimelineTrack, track, tracks) {
         markup(chart->page, "<span class=\"label\">%s %s", text_or(track->last->agent, "gate"),
                report->n_repos > 1 ? track->last->repo : "");
         if (track->number > 1)
@@ -104,7 +105,7 @@ put_tracks(const Chart *chart, const Report *report)
 
 /* Spans are listed as they ended, which is when their cost is known. */
 static void
-put_spend(const Chart *chart, const Report *report)
+put_spend(const TimelineChart *chart, const Report *report)
 {
     double spent = 0;
 
@@ -137,7 +138,7 @@ tick_step(gint64 length)
 }
 
 static void
-put_axis(const Chart *chart)
+put_axis(const TimelineChart *chart)
 {
     g_autoptr(GDateTime) start = g_date_time_new_from_unix_local(chart->from / SECOND_MS);
     gint64 zone = start != NULL ? g_date_time_get_utc_offset(start) / 1000 : 0;
@@ -152,7 +153,7 @@ put_axis(const Chart *chart)
 }
 
 static void
-put_legend(const Chart *chart, const Report *report)
+put_legend(const TimelineChart *chart, const Report *report)
 {
     static const char *const kinds[][2] = {
         { "research", "research" }, { "work", "work" },     { "review", "review" },
@@ -174,7 +175,7 @@ put_legend(const Chart *chart, const Report *report)
 }
 
 void
-markup_timeline(GString *page, Outline *outline, const Report *report)
+markup_timeline(GString *page, ReportOutline *outline, const Report *report)
 {
     gint64 from = G_MAXINT64, to = 0;
 
@@ -185,7 +186,7 @@ markup_timeline(GString *page, Outline *outline, const Report *report)
         to = MAX(to, report->timeline[i]->ended_at);
     }
 
-    const Chart *chart = &(Chart){ page, outline, from, MAX(to - from, 1) };
+    const TimelineChart *chart = &(TimelineChart){ page, outline, from, MAX(to - from, 1) };
 
     markup(page, "<section class=\"card\"><h2>Timeline</h2><div class=\"timeline\">\n");
     put_tracks(chart, report);

@@ -20,7 +20,7 @@ CheckResult *
 judged(CheckConfig__Format format, int status, const char *report)
 {
     CheckConfig check = CHECK_CONFIG__INIT;
-    CheckFacts facts = {
+    CheckOutput facts = {
         .root = "/r", .status = status, .report = report, .report_size = strlen(report)
     };
 

@@ -111,7 +111,7 @@ test_findings(void)
 }
 
 static void
-test_sabotage(void)
+test_canary(void)
 {
     pb_autofree CheckResult *green = run_of("+a +b", 0), *debt = run_of("+a !b", 1);
     pb_autofree CheckResult *worse = run_of("!a !b", 1), *crash = run_of("+a", 127);
@@ -157,7 +157,7 @@ main(int argc, char **argv)
     g_test_add_func("/compare/only-like-runs-excuse", test_only_like_runs_excuse);
     g_test_add_func("/compare/removal-from-a-broken-run", test_removal_from_a_broken_run);
     g_test_add_func("/compare/findings", test_findings);
-    g_test_add_func("/compare/sabotage", test_sabotage);
+    g_test_add_func("/compare/canary", test_canary);
     g_test_add_func("/compare/excused-exactly-when-nothing-new-fails",
                     test_excused_exactly_when_nothing_new_fails);
     return g_test_run();

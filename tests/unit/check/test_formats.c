@@ -125,7 +125,7 @@ static void
 test_timeout_is_never_complete(void)
 {
     CheckConfig check = CHECK_CONFIG__INIT;
-    CheckFacts facts = { "/r", .timed_out = TRUE, .report = "ok\n1..1", .report_size = 7 };
+    CheckOutput facts = { "/r", .timed_out = TRUE, .report = "ok\n1..1", .report_size = 7 };
 
     check.format = TAP;
 

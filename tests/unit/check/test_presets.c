@@ -89,7 +89,7 @@ run(const Project *project, const GPtrArray *only)
 
     g_auto(GStrv) argv = g_strv_builder_end(words);
     ProcessSpec spec = { (const char **)argv, .cwd = project->root, .env = (const char **)env };
-    CheckFacts facts = { project->root, .partial = only != NULL };
+    CheckOutput facts = { project->root, .partial = only != NULL };
 
     unlink(project->report);
     g_assert_true(process_run(&spec, &ended, NULL));

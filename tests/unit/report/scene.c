@@ -31,7 +31,7 @@ scene_new(void)
     scene->alerts = g_ptr_array_new_with_free_func(pb_free);
     scene->known_red = g_ptr_array_new_with_free_func(pb_free);
     scene->turns = g_ptr_array_new_with_free_func(pb_free);
-    scene->proofs = g_ptr_array_new_with_free_func(pb_free);
+    scene->check_records = g_ptr_array_new_with_free_func(pb_free);
     scene->notifications = g_ptr_array_new_with_free_func(pb_free);
     scene->none = g_ptr_array_new();
     scene->since_at = clock_now() - HOUR_MS;
@@ -61,7 +61,7 @@ scene_free(Scene *scene)
     g_ptr_array_unref(scene->alerts);
     g_ptr_array_unref(scene->known_red);
     g_ptr_array_unref(scene->turns);
-    g_ptr_array_unref(scene->proofs);
+    g_ptr_array_unref(scene->check_records);
     g_ptr_array_unref(scene->notifications);
     g_ptr_array_unref(scene->none);
     g_free(scene);
@@ -123,19 +123,19 @@ scene_land(Scene *scene, Task *task)
 Report *
 scene_report(const Scene *scene)
 {
-    Facts facts = { .config = scene->config,
-                    .since_at = scene->since_at,
-                    .now = clock_now(),
-                    .tasks = scene->tasks,
-                    .events = scene->events,
-                    .alerts = scene->alerts,
-                    .known_red = scene->known_red,
-                    .turns = scene->turns,
-                    .proofs = scene->proofs,
-                    .notifications = scene->notifications,
-                    .running = scene->none };
+    ReportInput input = { .config = scene->config,
+                          .since_at = scene->since_at,
+                          .now = clock_now(),
+                          .tasks = scene->tasks,
+                          .events = scene->events,
+                          .alerts = scene->alerts,
+                          .known_red = scene->known_red,
+                          .turns = scene->turns,
+                          .check_records = scene->check_records,
+                          .notifications = scene->notifications,
+                          .running = scene->none };
 
-    return report_build(&facts);
+    return report_build(&input);
 }
 
 static void

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/pb.h"
-#include "report/facts.h"
+#include "report/input.h"
 
 typedef struct {
     char *folder;
     Config *config;
-    GPtrArray *tasks, *events, *alerts, *known_red, *turns, *proofs, *notifications, *none;
+    GPtrArray *tasks, *events, *alerts, *known_red, *turns, *check_records, *notifications, *none;
     gint64 since_at;
 } Scene;
 

@@ -114,7 +114,7 @@ check_model(const Report *report, Totals want)
 
 /* Returns whether the table has a total. */
 static gboolean
-check_last_column(const Section *section)
+check_last_column(const OutlineSection *section)
 {
     gsize last = g_strv_length((char **)section->columns) - 1;
     double sum = 0;
@@ -146,10 +146,10 @@ test_figures_add_up(void)
 
         Totals totals = make_night(scene, random);
         pb_autofree Report *report = scene_report(scene);
-        g_autoptr(Outline) outline = outline_of(report);
+        g_autoptr(ReportOutline) outline = outline_of(report);
 
         check_model(report, totals);
-        FOR_EACH (Section, section, outline->sections)
+        FOR_EACH (OutlineSection, section, outline->sections)
             tables += check_last_column(section);
     }
     g_assert_cmpuint(tables, >, 3 * NIGHTS);
@@ -295,13 +295,13 @@ test_unproved(void)
     const char *const names[] = { "sharp", "blind", "removed" };
 
     for (guint i = 0; i < G_N_ELEMENTS(names); i++) {
-        CheckRecord *proof = pb_new(check_record);
+        CheckRecord *record = pb_new(check_record);
 
-        pb_set(&proof->repo, repo->name);
-        pb_set(&proof->check, names[i]);
-        pb_set(&proof->reason, "it passed on a broken copy");
-        proof->proved = i == 0;
-        g_ptr_array_add(scene->proofs, proof);
+        pb_set(&record->repo, repo->name);
+        pb_set(&record->check, names[i]);
+        pb_set(&record->reason, "it passed on a broken copy");
+        record->proved = i == 0;
+        g_ptr_array_add(scene->check_records, record);
     }
     for (guint i = 0; i < 2; i++) {
         pb_append(repo, checks, pb_new(check_config));

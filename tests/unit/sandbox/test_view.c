@@ -3,7 +3,7 @@
 
 #include "base/files.h"
 #include "base/list.h"
-#include "sandbox/beneath.h"
+#include "sandbox/safepath.h"
 
 #define ROUNDS 2000
 
@@ -27,7 +27,7 @@ test_hidden_whatever_is_listed(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
     for (int round = 0; round < ROUNDS; round++) {
-        g_autoptr(View) view = view_new("/home", "/tree");
+        g_autoptr(SandboxView) view = view_new("/home", "/tree");
         g_autofree char *hidden = random_path(random);
 
         for (int i = 0; i < 5; i++) {
@@ -36,16 +36,16 @@ test_hidden_whatever_is_listed(void)
             view_add(view, g_rand_boolean(random) ? MOUNT_READ : MOUNT_WRITE, from,
                      i < 3 ? from : to);
         }
-        view_settle(view);
+        view_normalize(view);
         view_hide(view, hidden);
-        FOR_EACH (Mount, mount, view->mounts) {
+        FOR_EACH (ViewMount, mount, view->mounts) {
             if (mount->from == NULL)
                 continue;
 
-            const char *rest = beneath_rest(mount->from, hidden);
+            const char *rest = safepath_within(mount->from, hidden);
             g_autofree char *at = g_build_filename(mount->to, rest, NULL);
 
-            g_assert_null(beneath_rest(hidden, mount->from));
+            g_assert_null(safepath_within(hidden, mount->from));
             g_assert_true(rest == NULL || view_find(view, at) != mount);
         }
     }
@@ -57,21 +57,21 @@ test_settling_keeps_access(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
 
     for (int round = 0; round < ROUNDS; round++) {
-        g_autoptr(View) view = view_new("/home", "/tree");
+        g_autoptr(SandboxView) view = view_new("/home", "/tree");
         g_autofree char *asked = random_path(random);
         gboolean readable = FALSE, writable = FALSE;
 
         for (int i = 0; i < 4; i++) {
             g_autofree char *path = random_path(random);
-            gboolean writes = g_rand_boolean(random), covers = beneath_rest(path, asked) != NULL;
+            gboolean writes = g_rand_boolean(random), covers = safepath_within(path, asked) != NULL;
 
             view_add(view, writes ? MOUNT_WRITE : MOUNT_READ, path, path);
             readable |= covers;
             writable |= covers && writes;
         }
-        view_settle(view);
+        view_normalize(view);
 
-        const Mount *found = view_find(view, asked);
+        const ViewMount *found = view_find(view, asked);
 
         g_assert_cmpint(found != NULL, ==, readable);
         g_assert_cmpint(found != NULL && found->kind == MOUNT_WRITE, ==, writable);

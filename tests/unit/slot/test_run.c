@@ -41,7 +41,7 @@ discard(gpointer data G_GNUC_UNUSED, const char *bytes G_GNUC_UNUSED, gsize size
 }
 
 static gboolean
-until_it_speaks(gpointer text, const SandboxPulse *pulse G_GNUC_UNUSED)
+until_it_speaks(gpointer text, const SandboxProgress *progress G_GNUC_UNUSED)
 {
     return ((GString *)text)->len == 0;
 }
@@ -213,9 +213,9 @@ test_exchange_gives_only_plain_files(Fixture *f, gconstpointer data G_GNUC_UNUSE
 }
 
 static gboolean
-until_a_child_is_seen(gpointer child, const SandboxPulse *pulse)
+until_a_child_is_seen(gpointer child, const SandboxProgress *progress)
 {
-    g_string_assign(child, pulse->child_ms > 0 ? pulse->child : "");
+    g_string_assign(child, progress->child_ms > 0 ? progress->child : "");
     return ((GString *)child)->len == 0;
 }
 

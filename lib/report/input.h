@@ -1,0 +1,28 @@
+/* What a report is made from, and the steps that make it. Private to this folder. */
+#pragma once
+
+#include "night.pb-c.h"
+#include "report/report.h"
+
+/* All lent. The store is read before git, so git is never behind a claim. */
+typedef struct {
+    const Config *config;
+    const Night *night; /* NULL for a stretch of time */
+    gint64 since_at, now;
+    gboolean from_git_alone;
+    const GPtrArray *tasks;   /* all that there are, in order */
+    const GPtrArray *events;  /* those of the night */
+    const GPtrArray *running; /* Run */
+    const GPtrArray *alerts;  /* the open ones */
+    const GPtrArray *turns;   /* those that the store still keeps */
+    const GPtrArray *known_red, *check_records, *notifications;
+} ReportInput;
+
+/* Reads git, and nothing else. */
+Report *report_build(const ReportInput *input);
+
+/* Puts each task in one of the report's lists, by what git shows. */
+void outcomes_sort(Report *report, const ReportInput *input);
+
+/* Adds what the events tell, to the report and to the rows that it has. Pure. */
+void figures_count(Report *report, const ReportInput *input);

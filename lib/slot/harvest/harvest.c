@@ -1,0 +1,240 @@
+/* The tree as one commit: made and packed in a sandbox, and checked on its way into the mirror. */
+#include "slot/private.h"
+
+#include "base/error.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "process/process.h"
+#include "sandbox/safepath.h"
+#include "slot/files/ctime.h"
+#include "slot/files/scan.h"
+#include "slot/repo/objects.h"
+#include "slot/repo/worktree.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#define STATUS_NOTHING_TO_COMMIT 1
+/* The tree is wiped next, and one failure may be a git that was killed. */
+#define RESCUE_TRIES 3
+
+static const char script[] = {
+#include "harvest/harvest.sh.inc"
+};
+static const char module_script[] = {
+#include "harvest/submodule_edits.sh.inc"
+};
+
+/*
+ * Lists the outermost parts of what setup left that the run has not changed since. Returns whether
+ * that is all of it.
+ */
+static gboolean
+list_unchanged(Fd parent, const char *path, gint64 ready_at, GPtrArray *unchanged)
+{
+    guint listed = unchanged->len;
+    struct stat file;
+
+    if (parent < 0 || fstatat(parent, safepath_basename(path), &file, AT_SYMLINK_NOFOLLOW) != 0)
+        return FALSE;
+
+    g_auto(Fd) folder = safepath_open_folder(parent, safepath_basename(path));
+    g_autoptr(GPtrArray) names = folder >= 0 ? safepath_list(folder, NULL) : g_ptr_array_new();
+    gboolean whole = names != NULL && ctime_of(&file) < ready_at;
+
+    for (guint i = 0; names != NULL && i < names->len; i++) {
+        g_autofree char *inner = g_build_filename(path, names->pdata[i], NULL);
+
+        whole &= list_unchanged(folder, inner, ready_at, unchanged);
+    }
+    if (whole) {
+        g_ptr_array_set_size(unchanged, (int)listed);
+        g_ptr_array_add(unchanged, g_strdup(path));
+    }
+    return whole;
+}
+
+static gboolean
+write_leave_out(Slot *slot, const GPtrArray *paths, GError **error)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    FOR_EACH (char, path, paths)
+        g_string_append_len(list, path, (gssize)strlen(path) + 1);
+    return g_file_set_contents_full(slot_path(slot, slot->git, "leave-out"), list->str,
+                                    (gssize)list->len, G_FILE_SET_CONTENTS_NONE, 0600, error);
+}
+
+static gboolean
+write_paths_to_leave_out(Slot *slot, GError **error)
+{
+    const SlotRecord *record = slot->record;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+
+    for (gsize i = 0; i < record->n_never_harvested; i++)
+        g_ptr_array_add(paths, g_strdup(record->never_harvested[i]));
+    for (gsize i = 0; i < record->n_left_by_setup; i++) {
+        g_auto(Fd) parent = safepath_open_parent(slot->tree, record->left_by_setup[i], FALSE);
+
+        list_unchanged(parent, record->left_by_setup[i], record->ready_at, paths);
+    }
+    return write_leave_out(slot, paths, error);
+}
+
+/* Adds the path and the commit of each submodule in which the run has touched anything. */
+static void
+list_touched_modules(Slot *slot, GPtrArray *words, GPtrArray *unchanged)
+{
+    FOR_EACH_PAIR (path, commit, slot->index->modules) {
+        g_auto(Fd) parent = safepath_open_parent(slot->tree, path, FALSE);
+        g_auto(Fd) folder =
+            parent >= 0 ? safepath_open_folder(parent, safepath_basename(path)) : -1;
+
+        if (folder >= 0 && !list_unchanged(parent, path, slot->record->ready_at, unchanged)) {
+            g_ptr_array_add(words, path);
+            g_ptr_array_add(words, commit);
+        }
+    }
+}
+
+/* No commit of ours can change a submodule's files, so such edits go into it as a patch. */
+static gboolean
+save_module_edits(Slot *slot, GError **error)
+{
+    const char *pristine =
+        slot_inside(slot, slot_path(slot, slot->shared, "modules"), SLOT_MODULES_AT);
+    g_autoptr(GPtrArray) unchanged = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    g_autofree char *paths = NULL;
+
+    slot->module_edits = NULL;
+    if (g_hash_table_size(slot->index->modules) == 0)
+        return TRUE;
+    /* A retry may have taken over the last attempt's. */
+    if (!files_remove(slot_path(slot, slot->tree, SLOT_MODULE_PATCH), error))
+        return FALSE;
+    list_touched_modules(slot, words, unchanged);
+    if (words->len == 0)
+        return TRUE;
+    g_ptr_array_insert(words, 0, SLOT_MODULE_PATCH);
+    g_ptr_array_insert(words, 1, (char *)pristine);
+
+    SandboxSpec spec = { .command = module_script, .argv = (const char *const *)words->pdata };
+
+    if (!write_leave_out(slot, unchanged, error) || !worktree_run(slot, spec, 0, NULL, error) ||
+        !g_file_get_contents(slot_path(slot, slot->git, "module-edits"), &paths, NULL, error))
+        return FALSE;
+    if (*g_strchomp(paths) != '\0')
+        slot->module_edits = g_string_chunk_insert(slot->strings, paths);
+    return TRUE;
+}
+
+const char *
+slot_module_edits(const Slot *slot)
+{
+    return slot->module_edits;
+}
+
+/* Git would take a nested repository for a submodule, and run the commands in its config. */
+static gboolean
+remove_nested_repositories(Slot *slot, GError **error)
+{
+    g_autoptr(GHashTable) skipped = g_hash_table_new(g_str_hash, g_str_equal);
+    TreeScanSpec spec = { worktree_index(slot, error), G_MAXINT64, .enter_all_but = skipped };
+    g_auto(TreeScan) scan = { 0 };
+
+    for (gsize i = 0; i < slot->record->n_never_harvested; i++)
+        g_hash_table_add(skipped, slot->record->never_harvested[i]);
+    slot_restore_access(slot);
+    if (spec.index == NULL || !scan_tree(slot->tree, &spec, &scan, error))
+        return FALSE;
+    FOR_EACH_PAIR (path, commit, spec.index->modules) {
+        g_autofree char *nested = g_build_filename(path, ".git", NULL);
+        g_auto(Fd) parent = safepath_open_parent(slot->tree, nested, FALSE);
+
+        if (parent >= 0 && !safepath_remove(parent, ".git", error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Leaves `*out_commit` NULL if nothing changed. */
+static gboolean
+make_commit(Slot *slot, const char *message, char **out_commit, GError **error)
+{
+    const char *base = slot->record->commit;
+    g_autofree char *text = g_strconcat(message, text_line_end(message), NULL);
+    SandboxSpec commit = { .command = script, .argv = ARGV(base), .input = text };
+    int status;
+
+    if (!remove_nested_repositories(slot, error) ||
+        !worktree_exclude(slot, slot->folder, "git", error) ||
+        !files_remove(slot_path(slot, slot->git, "index.lock"), error) ||
+        !files_remove(slot_path(slot, slot->git, "HEAD.lock"), error) ||
+        !safepath_write(slot->git, "HEAD", base, error) || !save_module_edits(slot, error) ||
+        !write_paths_to_leave_out(slot, error) ||
+        !worktree_run(slot, commit, STATUS_NOTHING_TO_COMMIT, &status, error))
+        return FALSE;
+    if (status == STATUS_NOTHING_TO_COMMIT)
+        return TRUE;
+    if (!g_file_get_contents(slot_path(slot, slot->git, "HEAD"), out_commit, NULL, error))
+        return FALSE;
+    return objects_is_id(g_strchomp(*out_commit)) ||
+           fail(error, ERROR_FAILED, "git made no commit");
+}
+
+/* Says whose fault it is, where git's words or the disk tell. */
+static gboolean
+classify_error(const Slot *slot, const GError *cause, GError **error)
+{
+    ErrorCode code = cause->domain == NIGHTSHIFT_ERROR ? (ErrorCode)cause->code : ERROR_FAILED;
+
+    if (slot_disk_is_full(slot, cause->message))
+        code = ERROR_UNAVAILABLE;
+    else if (g_regex_match_simple("invalid path|fsck error|failed to encode|BOM is", cause->message,
+                                  0, 0))
+        code = ERROR_INVALID;
+    return fail(error, code, "cannot save the work: %s", cause->message);
+}
+
+gboolean
+slot_harvest(Slot *slot, const char *ref, const char *message, char **out_commit, GError **error)
+{
+    const char *pack = slot_path(slot, slot->git, "work.pack");
+    g_autofree char *commit = NULL;
+    g_autoptr(GError) cause = NULL;
+
+    g_assert(slot->record != NULL);
+    if (!make_commit(slot, message, &commit, &cause) ||
+        (commit != NULL && !objects_receive(slot, pack, commit, ref, &cause)))
+        return classify_error(slot, cause, error);
+    files_remove(pack, NULL);
+    if (!text_is_empty(slot->record->rescue_ref)) {
+        pb_set(&slot->record->rescue_ref, NULL);
+        record_save(slot->record, slot->folder, NULL); /* Without one, the slot is rebuilt. */
+    }
+    *out_commit = g_steal_pointer(&commit);
+    return TRUE;
+}
+
+gboolean
+harvest_rescue(Slot *slot, GError **error)
+{
+    if (slot->record == NULL || text_is_empty(slot->record->rescue_ref))
+        return TRUE;
+
+    g_autofree char *ref = g_strdup(slot->record->rescue_ref);
+    g_autofree char *commit = NULL;
+
+    for (guint tries = 0; tries < RESCUE_TRIES; tries++) {
+        g_autoptr(GError) cause = NULL;
+
+        if (slot_repository(slot, slot->record->commit, &cause) != NULL &&
+            slot_harvest(slot, ref, "Save the work of a run that was cut off", &commit, &cause))
+            return TRUE;
+        if (error_is(cause, ERROR_UNAVAILABLE)) /* That will pass, and the work can wait for it. */
+            return fail(error, ERROR_UNAVAILABLE, "%s", cause->message);
+        g_message("%s: %s", ref, cause->message);
+    }
+    return TRUE;
+}

@@ -1,0 +1,24 @@
+/* The mirror, or this machine's cache of it: a repository of our own, so git runs unconfined. */
+#pragma once
+
+#include "slot/private.h"
+
+typedef struct {
+    char *path;
+    gboolean is_edit; /* of a plain file's content only; otherwise something came or went */
+} PathChange;
+
+gboolean objects_is_id(const char *text);
+
+/* Of Change, including folders that came or went. */
+GPtrArray *objects_compare(Slot *slot, const char *from, const char *to, GError **error);
+
+/* Checks the pack, takes it in, and sets `ref` in the mirror. */
+gboolean objects_receive(Slot *slot, const char *pack, const char *commit, const char *ref,
+                         GError **error);
+
+/* Makes the bare repository if need be. Returns a lock on it, or -1. */
+Fd objects_lock_cache(const char *path, GError **error);
+
+/* Does nothing if the cache has it. */
+gboolean objects_fetch(const char *cache, const char *url, const char *commit, GError **error);
