@@ -134,7 +134,7 @@ run_check(const Trial *trial, CheckConfig *check, gboolean sabotage, const char 
     GError *error = NULL;
 
     request.check = check;
-    request.sabotage = sabotage;
+    request.canary = sabotage;
     request.all_changed = !sabotage;
     doctor_announce(trial->doctor, subject);
     if (!reset(trial))

@@ -33,7 +33,7 @@ write_log(gpointer data, const char *bytes, gsize size)
 }
 
 static gboolean
-report_wait(gpointer data, const SandboxPulse *pulse)
+report_wait(gpointer data, const SandboxProgress *pulse)
 {
     Watcher *watcher = data;
     const gboolean waits = !text_is_empty(pulse->waiting_for);

@@ -218,9 +218,9 @@ start(Keeper *keeper, DutyKind kind, guint index, CheckRecord *proof)
         return;
     }
     no_files.green = TRUE;
-    request.sabotage = kind == OWN_CANARY || kind == GENERIC_CANARY;
+    request.canary = kind == OWN_CANARY || kind == GENERIC_CANARY;
     request.future = kind == FUTURE;
-    request.all_changed = !request.sabotage && reads_changed;
+    request.all_changed = !request.canary && reads_changed;
     order.commit = keeper->base;
     order.request = &request;
     order.purpose = (char *)purposes[kind];

@@ -54,7 +54,7 @@ executions_add(Keeper *keeper, const SearchRun *run)
     /* Nobody is blamed by a first batch alone, so green work is spared the cost of watching. */
     execution->request->watch_changed = !search_reads_changed(keeper->search, run->check) &&
                                         !g_str_equal(run->purpose, SEARCH_BATCH);
-    execution->request->sabotage = run->sabotage;
+    execution->request->canary = run->sabotage;
     execution->is_of_target = run->tree.len == 0;
     execution->ids = tree_ids(execution->is_of_target ? run->about : run->tree);
     execution->base = g_strdup(keeper->base);
@@ -169,7 +169,7 @@ try_start(Execution *execution)
         order.commit = execution->as_written ? last->attempt : last->commit;
         object = execution->as_written ? last->attempt : last->tree;
     }
-    if (chain != NULL && !execution->request->sabotage)
+    if (chain != NULL && !execution->request->canary)
         list_changed(execution->request, chain, count);
     if (count == 1)
         order.task = execution->ids->pdata[0];

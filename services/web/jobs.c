@@ -43,11 +43,11 @@ latest(Report__Row *const *rows, gsize count)
 static json_t *
 night_in_short(const Report *report)
 {
-    g_autoptr(Outline) outline = outline_of(report);
+    g_autoptr(ReportOutline) outline = outline_of(report);
     json_t *shares = json_array(), *spend = json_array();
 
     for (guint i = 0; i < outline->shares->len; i++) {
-        const Share *share = &g_array_index(outline->shares, Share, i);
+        const OutcomeShare *share = &g_array_index(outline->shares, OutcomeShare, i);
 
         json_array_append_new(shares, json_pack("{ss ss sI}", "key", share->key, "words",
                                                 share->words, "count", (json_int_t)share->count));

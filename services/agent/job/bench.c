@@ -19,22 +19,22 @@ bench_should_stop(Bench *bench)
 }
 
 static void
-add_pulse(Activity *activity, const SandboxPulse *pulse)
+add_pulse(Activity *activity, const SandboxProgress *pulse)
 {
     g_autofree char *child = text_one_line(pulse->child, LONGEST_CHILD);
 
     if (!text_is_empty(pulse->waiting_for))
         pb_set(&activity->waiting_for, pulse->waiting_for);
     pb_set(&activity->child, child);
-    pb_set(&activity->holding, pulse->holding);
+    pb_set(&activity->holding, pulse->acquired);
     pb_set(&activity->overdue, pulse->overdue);
     /* Each change is a write to the store, so a long age is told coarsely. */
     activity->child_ms = pulse->child_ms - pulse->child_ms % (10 * SECOND_MS);
-    activity->held_ms = pulse->held_ms;
+    activity->held_ms = pulse->acquired_ms;
 }
 
 void
-bench_report(Bench *bench, const Activity *activity, const SandboxPulse *pulse, gboolean called,
+bench_report(Bench *bench, const Activity *activity, const SandboxProgress *pulse, gboolean called,
              gboolean answered)
 {
     const gint64 now = clock_monotonic();

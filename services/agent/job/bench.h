@@ -26,7 +26,7 @@ typedef struct {
 gboolean bench_should_stop(Bench *bench);
 
 /* Tells the service, if this is news and it has not just been told. `pulse` may be NULL. */
-void bench_report(Bench *bench, const Activity *activity, const SandboxPulse *pulse,
+void bench_report(Bench *bench, const Activity *activity, const SandboxProgress *pulse,
                   gboolean called, gboolean answered);
 
 /* A SandboxOutput that writes to the log. */

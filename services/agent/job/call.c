@@ -35,7 +35,7 @@ on_complaint(gpointer data, const char *bytes, gsize size)
 }
 
 static void
-advance_timers(Watch *watch, const SandboxPulse *pulse)
+advance_timers(Watch *watch, const SandboxProgress *pulse)
 {
     const Activity *activity = watch->transcript->activity;
     const gint64 passed_ms = pulse->elapsed_ms - watch->elapsed_ms;
@@ -52,7 +52,7 @@ advance_timers(Watch *watch, const SandboxPulse *pulse)
 }
 
 static void
-report(const Watch *watch, const SandboxPulse *pulse)
+report(const Watch *watch, const SandboxProgress *pulse)
 {
     const Transcript *transcript = watch->transcript;
     const char *command = watch->bench->agent->command;
@@ -66,7 +66,7 @@ report(const Watch *watch, const SandboxPulse *pulse)
 }
 
 static gboolean
-on_tick(gpointer data, const SandboxPulse *pulse)
+on_tick(gpointer data, const SandboxProgress *pulse)
 {
     Watch *watch = data;
 

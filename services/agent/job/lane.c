@@ -72,7 +72,7 @@ confirm_dependencies(const Bench *bench, LaneReport *report, GError **error)
 }
 
 static gboolean
-on_setup_tick(gpointer bench, const SandboxPulse *pulse)
+on_setup_tick(gpointer bench, const SandboxProgress *pulse)
 {
     Activity activity = ACTIVITY__INIT;
 

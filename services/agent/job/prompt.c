@@ -115,7 +115,7 @@ add_rules(GString *prompt, const LaneOrder *order, const RepoConfig *repo)
             g_string_append_printf(rules,
                                    "- Lanes share `%1$s`. Run whatever needs it as `%2$s %1$s "
                                    "COMMAND...`, which waits for its turn.\n",
-                                   order->config->resources[i]->name, SANDBOX_HOLD_PROGRAM);
+                                   order->config->resources[i]->name, SANDBOX_RESOURCE_PROGRAM);
     }
     if (brief->may_remove_tests)
         g_string_append(rules, "- The brief allows tests to be removed.\n");
