@@ -43,9 +43,9 @@ has_link(const Chain *chain, const char *id)
 static const TaskUpdate *
 refusal_of(const Chain *chain, const char *id)
 {
-    for (gsize i = 0; i < chain->n_refusals; i++)
-        if (g_str_equal(chain->refusals[i]->task, id))
-            return chain->refusals[i];
+    for (gsize i = 0; i < chain->n_rejections; i++)
+        if (g_str_equal(chain->rejections[i]->task, id))
+            return chain->rejections[i];
     return NULL;
 }
 

@@ -57,7 +57,7 @@ log_ci(const GateRun *run, const CheckResult *result)
 }
 
 static void
-report_ci(Keeper *keeper, const Landing *landing)
+report_ci(Keeper *keeper, const LandingResult *landing)
 {
     const Lander *lander = keeper->lander;
     CheckResult result = CHECK_RESULT__INIT;
@@ -95,7 +95,7 @@ record_landing(Keeper *keeper, const char *tip)
 }
 
 static void
-on_done(gpointer data, const Landing *landing)
+on_done(gpointer data, const LandingResult *landing)
 {
     Keeper *keeper = data;
     const Lander *lander = keeper->lander;

@@ -266,7 +266,7 @@ write_one(Keeper *keeper, Txn *txn, const News *news, RepoState *line)
         line->verdicts += tasks_apply(txn, service_config(keeper->service), news->task->id,
                                       news->input, NULL) != NULL;
     if (news->refusals != NULL)
-        line->verdicts += target_refuse(keeper->target, txn, news->refusals);
+        line->verdicts += target_apply_rejections(keeper->target, txn, news->refusals);
     if (news->reds != NULL)
         known_red_write(txn, keeper->name, news->kind, news->reds);
     if (news->proof != NULL) {

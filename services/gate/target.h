@@ -47,7 +47,7 @@ gboolean target_is_tip(Target *target, Txn *txn, const char *base);
 gboolean target_owns_hold(Wait wait);
 
 /* Acts on a chain's refusals, and returns how many tasks left the gate. Repeating is harmless. */
-guint target_refuse(Target *target, Txn *txn, const Chain *chain);
+guint target_apply_rejections(Target *target, Txn *txn, const Chain *chain);
 
 typedef enum {
     LANDING_DONE,   /* its tasks are landed or delivered, and the tip has moved */
@@ -60,9 +60,9 @@ typedef struct {
     LandingOutcome outcome;
     const char *tip; /* LANDING_DONE: the new one, whose tree is that of the last link */
     const char *summary, *evidence;
-} Landing;
+} LandingResult;
 
-typedef void (*LandingDone)(gpointer data, const Landing *landing);
+typedef void (*LandingDone)(gpointer data, const LandingResult *landing);
 
 /*
  * Lands the first `count` links, the last of which had the full run that `proof` tells of. Both are

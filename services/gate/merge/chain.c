@@ -210,7 +210,7 @@ extend(const ChainBuilder *builder, Chain *chain, const Task *task, GError **err
             return FALSE;
     }
     if (trial.refusal != NULL)
-        pb_append(chain, refusals, g_steal_pointer(&trial.refusal));
+        pb_append(chain, rejections, g_steal_pointer(&trial.refusal));
     return TRUE;
 }
 

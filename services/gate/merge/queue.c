@@ -107,12 +107,12 @@ waits_for_lower_branch(Target *target, Txn *txn, const Task *task, const TaskUpd
 }
 
 guint
-target_refuse(Target *target, Txn *txn, const Chain *chain)
+target_apply_rejections(Target *target, Txn *txn, const Chain *chain)
 {
     guint gone = 0;
 
-    for (gsize i = 0; i < chain->n_refusals; i++) {
-        const TaskUpdate *refusal = chain->refusals[i];
+    for (gsize i = 0; i < chain->n_rejections; i++) {
+        const TaskUpdate *refusal = chain->rejections[i];
         const Task *task = txn_get(txn, task, refusal->task);
 
         if (task == NULL || task->state != TASK__STATE__GATING || task->attempt == NULL ||

@@ -59,7 +59,7 @@ target_ask_ci(Target *target, const char *tip, LandingDone done, gpointer data)
 
 /* The search may begin the next passage from within its callback. */
 static void
-finish(Target *target, Landing result)
+finish(Target *target, LandingResult result)
 {
     LandingProgress landing = target->landing;
 
@@ -88,7 +88,7 @@ on_receipts(Target *target, gconstpointer intent, const GError *error)
     LandingProgress *landing = &target->landing;
 
     if (error != NULL) {
-        finish(target, (Landing){ LANDING_FAILED, .summary = error->message });
+        finish(target, (LandingResult){ LANDING_FAILED, .summary = error->message });
         return TRUE;
     }
     pb_set_message(&landing->intent, intent);
@@ -157,11 +157,11 @@ on_ci_verdict(Target *target, gconstpointer result, const GError *error)
     if (landing->staged_at == 0)
         landing->staged_at = landing->ran_at = clock_monotonic();
     if (verdict->state == CI_VERDICT__STATE__RED) {
-        finish(target, (Landing){ LANDING_CI_RED, NULL, verdict->summary, verdict->excerpt });
+        finish(target, (LandingResult){ LANDING_CI_RED, NULL, verdict->summary, verdict->excerpt });
     } else if (verdict->state != CI_VERDICT__STATE__GREEN) {
         await_ci(target, verdict);
     } else if (landing->intent == NULL) {
-        finish(target, (Landing){ LANDING_DONE });
+        finish(target, (LandingResult){ LANDING_DONE });
     } else {
         target_trouble_clear(target, &target->landing_trouble);
         landing->phase = PHASE_INTENT;
@@ -178,7 +178,7 @@ ask_ci(Target *target)
     request.commit = target->landing.commit;
     request.staged = target->landing.staged_at != 0;
     if (request.github == NULL)
-        finish(target, (Landing){ LANDING_AGAIN, .summary = "CI is no longer required" });
+        finish(target, (LandingResult){ LANDING_AGAIN, .summary = "CI is no longer required" });
     else if (backoff_is_over(&target->landing_trouble.retry))
         target_start_job(target, &ci_job, request, on_ci_verdict);
 }
@@ -220,9 +220,10 @@ on_published(Target *target, gconstpointer result, const GError *error)
         target->refused_until = clock_monotonic() + REFUSAL_LASTS_MS;
     }
     if (target->landing.phase == PHASE_PUBLISH)
-        finish(target, (Landing){ published->outcome == PUBLISHED__OUTCOME__DONE ? LANDING_DONE
-                                                                                 : LANDING_AGAIN,
-                                  .summary = published->reason });
+        finish(target,
+               (LandingResult){ published->outcome == PUBLISHED__OUTCOME__DONE ? LANDING_DONE
+                                                                               : LANDING_AGAIN,
+                                .summary = published->reason });
     return TRUE;
 }
 
@@ -273,7 +274,8 @@ step_before_intent(Target *target)
     if (!txn_check(txn, NULL))
         return;
     if (!is_valid || target->landing.phase == PHASE_PUBLISH)
-        finish(target, (Landing){ LANDING_AGAIN, .summary = "the target or a task has changed" });
+        finish(target,
+               (LandingResult){ LANDING_AGAIN, .summary = "the target or a task has changed" });
     else if (target->landing.phase == PHASE_RECEIPTS)
         start_receipts(target, txn);
     else if (target->landing.phase == PHASE_CI)

@@ -5,10 +5,10 @@
 static void
 assert_refused(const Chain *chain, const char *task, Failure__Cause cause, const char *words)
 {
-    g_assert_cmpuint(chain->n_refusals, ==, 1);
-    g_assert_cmpstr(chain->refusals[0]->task, ==, task);
-    g_assert_cmpint(chain->refusals[0]->input->failure->cause, ==, cause);
-    g_assert_nonnull(strstr(chain->refusals[0]->input->failure->summary, words));
+    g_assert_cmpuint(chain->n_rejections, ==, 1);
+    g_assert_cmpstr(chain->rejections[0]->task, ==, task);
+    g_assert_cmpint(chain->rejections[0]->input->failure->cause, ==, cause);
+    g_assert_nonnull(strstr(chain->rejections[0]->input->failure->summary, words));
 }
 
 static void
@@ -60,7 +60,7 @@ test_rules_apply_to_the_real_merge(void)
     pb_autofree Chain *unapproved = fixture_chain(fixture, TASKS(bold));
 
     assert_refused(outside, "scoped", FAILURE__CAUSE__OUT_OF_SCOPE, "scope: moved");
-    g_assert_cmpint(unapproved->refusals[0]->input->wait, ==, WAIT__APPROVAL);
+    g_assert_cmpint(unapproved->rejections[0]->input->wait, ==, WAIT__APPROVAL);
     pb_set(&bold->approved, bold->attempt->commit);
 
     pb_autofree Chain *approved = fixture_chain(fixture, TASKS(bold));
@@ -106,7 +106,7 @@ test_what_is_protected(void)
         pb_autofree Task *task = fixture_task(fixture, "task", NULL, protections[i].work);
         pb_autofree Chain *chain = fixture_chain(fixture, TASKS(task));
 
-        if (chain->n_refusals != (gsize)protections[i].protected)
+        if (chain->n_rejections != (gsize)protections[i].protected)
             g_test_fail_printf("%s", protections[i].work);
     }
 }
@@ -187,7 +187,7 @@ test_stacked_branch_needs_the_one_under_it(void)
 
     g_assert_null(alien->attempt);
     g_assert_cmpuint(alone->n_links, ==, 0);
-    g_assert_cmpstr(alone->refusals[0]->stacked_on, ==, "x/under");
+    g_assert_cmpstr(alone->rejections[0]->stacked_on, ==, "x/under");
     g_assert_cmpuint(both->n_links, ==, 2);
 }
 
