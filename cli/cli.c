@@ -38,7 +38,7 @@ cli_open(Cli *cli, GError **error)
 }
 
 void
-cli_let_go(Cli *cli)
+cli_release_stack(Cli *cli)
 {
     g_clear_pointer(&cli->stack, stack_free);
 }
@@ -46,7 +46,7 @@ cli_let_go(Cli *cli)
 void
 cli_close(Cli *cli)
 {
-    cli_let_go(cli);
+    cli_release_stack(cli);
     g_clear_pointer(&cli->detected, g_ptr_array_unref);
     g_clear_pointer(&cli->config_file, g_free);
     g_clear_pointer(&cli->root, g_free);
@@ -58,13 +58,13 @@ cli_has_state(const Cli *cli G_GNUC_UNUSED)
 {
     g_autofree char *data = site_path("redis");
 
-    return site_is_remote() || g_file_test(data, G_FILE_TEST_IS_DIR) || locks_held(LOCK_RESIDENT);
+    return site_is_remote() || g_file_test(data, G_FILE_TEST_IS_DIR) || locks_taken(LOCK_RESIDENT);
 }
 
 gboolean
 cli_is_working(const Cli *cli G_GNUC_UNUSED)
 {
-    return site_is_remote() || locks_held(LOCK_WORKING);
+    return site_is_remote() || locks_taken(LOCK_WORKING);
 }
 
 const Config *
@@ -89,18 +89,18 @@ cli_config(Cli *cli, GError **error)
     return cli->config;
 }
 
-static Stack *
-reach(Cli *cli, GError **error)
+static ServiceStack *
+open_stack(Cli *cli, GError **error)
 {
     if (cli->stack == NULL)
-        cli->stack = stack_reach(error);
+        cli->stack = stack_open(error);
     return cli->stack;
 }
 
 Store *
 cli_store(Cli *cli, GError **error)
 {
-    return reach(cli, error) != NULL ? stack_store(cli->stack, error) : NULL;
+    return open_stack(cli, error) != NULL ? stack_store(cli->stack, error) : NULL;
 }
 
 Bus *
@@ -112,7 +112,7 @@ cli_bus(Cli *cli, GError **error)
 Commands *
 cli_commands(Cli *cli, GError **error)
 {
-    return reach(cli, error) != NULL ? stack_commands(cli->stack, error) : NULL;
+    return open_stack(cli, error) != NULL ? stack_commands(cli->stack, error) : NULL;
 }
 
 Reply *
@@ -120,7 +120,8 @@ cli_call(Cli *cli, const Command *command, GError **error)
 {
     Commands *commands = cli_commands(cli, error);
 
-    if (commands == NULL || (command->config != NULL && !config_keep(command->config, error)))
+    if (commands == NULL ||
+        (command->config != NULL && !config_save_detected(command->config, error)))
         return NULL;
     return commands_call(commands, command, error);
 }

@@ -5,7 +5,7 @@
 #include "client/commands.h"
 #include "store/txn.h"
 
-typedef struct Stack Stack;
+typedef struct ServiceStack ServiceStack;
 
 typedef struct {
     gboolean json;
@@ -15,7 +15,7 @@ typedef struct {
     /* Private. */
     Config *config;
     GPtrArray *detected;
-    Stack *stack;
+    ServiceStack *stack;
 } Cli;
 
 /* Finds the repository and its state folder, and creates nothing. */
@@ -37,7 +37,7 @@ Bus *cli_bus(Cli *cli, GError **error);
 Commands *cli_commands(Cli *cli, GError **error);
 
 /* Stops or leaves the stack, and with it all that was lent from it. */
-void cli_let_go(Cli *cli);
+void cli_release_stack(Cli *cli);
 
 /* The task `id` from `txn`; or ERROR_INVALID, with a guess at what was meant. */
 const Task *cli_find_task(Txn *txn, const char *id, GError **error);

@@ -19,7 +19,7 @@ describe_verbs(void)
 
     for (VerbGroup group = VERB_WORK; group < VERB_HIDDEN; group++) {
         g_string_append_printf(text, "\n\n%s:", headings[group]);
-        for (const Verb *const *verb = verbs; *verb != NULL; verb++)
+        for (const CliVerb *const *verb = verbs; *verb != NULL; verb++)
             if ((*verb)->group == group)
                 g_string_append_printf(text, "\n  %-10s %s", (*verb)->name, (*verb)->summary);
     }
@@ -62,7 +62,7 @@ parse_general_options(Cli *cli, char ***words, gboolean *out_version, GError **e
     return TRUE;
 }
 
-static const Verb *
+static const CliVerb *
 find_verb(const char *name, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
@@ -71,7 +71,7 @@ find_verb(const char *name, GError **error)
         fail(error, ERROR_INVALID, "which verb? Try `nightshift demo`, or see `nightshift --help`");
         return NULL;
     }
-    for (const Verb *const *verb = verbs; *verb != NULL; verb++) {
+    for (const CliVerb *const *verb = verbs; *verb != NULL; verb++) {
         if (g_str_equal((*verb)->name, name))
             return *verb;
         g_ptr_array_add(names, (gpointer)(*verb)->name);
@@ -87,7 +87,7 @@ find_verb(const char *name, GError **error)
 }
 
 static GStrv
-parse_arguments(Cli *cli, const Verb *verb, char **words, GError **error)
+parse_arguments(Cli *cli, const CliVerb *verb, char **words, GError **error)
 {
     g_auto(GStrv) arguments = NULL;
     g_auto(GStrv) own_words = g_strdupv(words);
@@ -111,7 +111,7 @@ parse_arguments(Cli *cli, const Verb *verb, char **words, GError **error)
 
     guint count = arguments != NULL ? g_strv_length(arguments) : 0;
 
-    if (count < verb->fewest || count > verb->most) {
+    if (count < verb->min_arguments || count > verb->max_arguments) {
         fail(error, ERROR_INVALID, "usage: %s %s", name, text_or(verb->arguments, ""));
         return NULL;
     }
@@ -129,10 +129,10 @@ dispatch(char **argv, GError **error)
         return EXIT_USAGE;
     if (version) {
         output(STYLE_PLAIN, "nightshift " NIGHTSHIFT_VERSION "\n");
-        return EXIT_FINE;
+        return EXIT_OK;
     }
 
-    const Verb *verb = find_verb(words[1], error);
+    const CliVerb *verb = find_verb(words[1], error);
     g_auto(GStrv) arguments = verb != NULL ? parse_arguments(&cli, verb, words + 1, error) : NULL;
 
     if (arguments == NULL || (!verb->needs_no_repository && !cli_open(&cli, error)))
@@ -166,5 +166,5 @@ main(int argc G_GNUC_UNUSED, char **argv)
     if (error == NULL)
         return status;
     output_note("%s", error->message);
-    return error_is(error, ERROR_INVALID) ? EXIT_USAGE : EXIT_UNSETTLED;
+    return error_is(error, ERROR_INVALID) ? EXIT_USAGE : EXIT_INCOMPLETE;
 }

@@ -1,11 +1,11 @@
 #include "verb.h"
 
-#define VERB(name) extern const Verb verb_##name;
+#define VERB(name) extern const CliVerb verb_##name;
 #include "verbs.inc"
 #undef VERB
 
 #define VERB(name) &verb_##name,
-const Verb *const verbs[] = {
+const CliVerb *const verbs[] = {
 #include "verbs.inc"
     NULL,
 };

@@ -3,9 +3,9 @@
 
 #include "cli.h"
 
-#define EXIT_FINE 0
-#define EXIT_UNSETTLED 1 /* a task is left unfinished, or something does not hold */
-#define EXIT_USAGE 2     /* the command line, the config or a brief was refused */
+#define EXIT_OK 0
+#define EXIT_INCOMPLETE 1 /* a task is left unfinished, or something does not hold */
+#define EXIT_USAGE 2      /* the command line, the config or a brief was refused */
 
 #define VERB_ANY_NUMBER G_MAXUINT
 
@@ -17,16 +17,16 @@ typedef struct {
     const char *summary;
     const char *example; /* after "nightshift " */
     VerbGroup group;
-    guint fewest, most;          /* arguments */
-    const GOptionEntry *options; /* besides --json; or NULL */
+    guint min_arguments, max_arguments; /* arguments */
+    const GOptionEntry *options;        /* besides --json; or NULL */
     gboolean needs_no_repository;
 
     /*
      * Returns the exit status. If it sets `error`, that is printed and decides the status instead:
-     * EXIT_USAGE for ERROR_INVALID, else EXIT_UNSETTLED. `arguments` ends with NULL.
+     * EXIT_USAGE for ERROR_INVALID, else EXIT_INCOMPLETE. `arguments` ends with NULL.
      */
     int (*run)(Cli *cli, char **arguments, GError **error);
-} Verb;
+} CliVerb;
 
 /* By name, and NULL-terminated. */
-extern const Verb *const verbs[];
+extern const CliVerb *const verbs[];

@@ -13,136 +13,138 @@
 
 #define DEEPEST 32
 #define LONGEST_CONTEXT_LINE 1000
-#define MOST_PARTS (5 * BRIEFS_MOST)
+#define MOST_ENTRIES (5 * BRIEFS_MOST)
 
 /* The file, a heading, an item, or a plain bullet, which may turn out to have items below it. */
-typedef struct Part {
-    struct Part *parent;
-    enum { PART_SECTION, PART_BULLET, PART_ITEM } kind;
+typedef struct ChecklistEntry {
+    struct ChecklistEntry *parent;
+    enum { ENTRY_SECTION, ENTRY_BULLET, ENTRY_ITEM } kind;
     guint depth; /* a heading's level, or the indent of the others */
     guint line;
     gboolean open;
     GString *words; /* up to the first break */
     GString *notes; /* the other lines that are its own */
     GString *below; /* a list of the items directly below it */
-} Part;
+} ChecklistEntry;
 
 typedef struct {
-    GPtrArray *parts;
-    Part *current;
+    GPtrArray *entries;
+    ChecklistEntry *current;
     gboolean in_words; /* the latest line was one of the current part's words */
     guint line;
     guint items, narrow_items, bullets; /* a narrow item's box is [] */
-} Outline;
+} Checklist;
 
 static void
-part_free(Part *part)
+entry_free(ChecklistEntry *entry)
 {
-    g_string_free(part->words, TRUE);
-    g_string_free(part->notes, TRUE);
-    g_string_free(part->below, TRUE);
-    g_free(part);
+    g_string_free(entry->words, TRUE);
+    g_string_free(entry->notes, TRUE);
+    g_string_free(entry->below, TRUE);
+    g_free(entry);
 }
 
-static Part *
-open_part(Outline *outline, Part fields, const char *words)
+static ChecklistEntry *
+open_entry(Checklist *checklist, ChecklistEntry fields, const char *words)
 {
-    Part *part = g_memdup2(&fields, sizeof fields);
+    ChecklistEntry *entry = g_memdup2(&fields, sizeof fields);
     g_autofree char *plain = g_strchomp(g_strdup(words));
 
-    part->parent = outline->current;
-    part->line = outline->line;
-    part->words = g_string_new(plain);
-    part->notes = g_string_new(NULL);
-    part->below = g_string_new(NULL);
-    g_ptr_array_add(outline->parts, part);
-    outline->in_words = part->kind != PART_SECTION;
-    return outline->current = part;
+    entry->parent = checklist->current;
+    entry->line = checklist->line;
+    entry->words = g_string_new(plain);
+    entry->notes = g_string_new(NULL);
+    entry->below = g_string_new(NULL);
+    g_ptr_array_add(checklist->entries, entry);
+    checklist->in_words = entry->kind != ENTRY_SECTION;
+    return checklist->current = entry;
 }
 
 /* A bullet with no item below it was only a note on its parent. */
 static void
-close_part(Outline *outline)
+close_entry(Checklist *checklist)
 {
-    Part *part = outline->current;
+    ChecklistEntry *entry = checklist->current;
 
-    outline->current = part->parent;
-    outline->in_words = FALSE;
-    if (part->kind == PART_BULLET && part->below->len == 0) {
-        g_string_append_printf(part->parent->notes, "- %s\n", part->words->str);
-        for (const char *at = part->notes->str; *at != '\0'; at += strcspn(at, "\n") + 1)
-            g_string_append_printf(part->parent->notes, "%s%.*s\n", *at == '\n' ? "" : "  ",
+    checklist->current = entry->parent;
+    checklist->in_words = FALSE;
+    if (entry->kind == ENTRY_BULLET && entry->below->len == 0) {
+        g_string_append_printf(entry->parent->notes, "- %s\n", entry->words->str);
+        for (const char *at = entry->notes->str; *at != '\0'; at += strcspn(at, "\n") + 1)
+            g_string_append_printf(entry->parent->notes, "%s%.*s\n", *at == '\n' ? "" : "  ",
                                    (int)strcspn(at, "\n"), at);
-    } else if (part->kind != PART_SECTION) {
-        g_string_append_printf(part->parent->below, "- %s\n", part->words->str);
+    } else if (entry->kind != ENTRY_SECTION) {
+        g_string_append_printf(entry->parent->below, "- %s\n", entry->words->str);
     }
 }
 
 static void
-close_to_indent(Outline *outline, guint indent)
+close_to_indent(Checklist *checklist, guint indent)
 {
-    while (outline->current->kind != PART_SECTION && outline->current->depth >= indent)
-        close_part(outline);
+    while (checklist->current->kind != ENTRY_SECTION && checklist->current->depth >= indent)
+        close_entry(checklist);
 }
 
 static void
-add_note(Part *part, const char *line)
+add_note(ChecklistEntry *entry, const char *line)
 {
-    guint margin = part->kind == PART_SECTION ? 0 : part->depth + 2;
+    guint margin = entry->kind == ENTRY_SECTION ? 0 : entry->depth + 2;
 
     for (guint column = 0; column < margin && (*line == ' ' || *line == '\t'); line++)
         column += *line == '\t' ? 4 : 1;
-    g_string_append_printf(part->notes, "%s\n", line);
+    g_string_append_printf(entry->notes, "%s\n", line);
 }
 
 static void
-read_heading(Outline *outline, const char *line, guint level)
+read_heading(Checklist *checklist, const char *line, guint level)
 {
     g_autofree char *words = markdown_plain(line);
 
-    close_to_indent(outline, 0);
-    while (outline->current->depth >= level)
-        close_part(outline);
-    open_part(outline, (Part){ .kind = PART_SECTION, .depth = level }, words);
+    close_to_indent(checklist, 0);
+    while (checklist->current->depth >= level)
+        close_entry(checklist);
+    open_entry(checklist, (ChecklistEntry){ .kind = ENTRY_SECTION, .depth = level }, words);
 }
 
 static void
-read_text(Outline *outline, const char *line)
+read_text(Checklist *checklist, const char *line)
 {
     gboolean open = FALSE;
     guint indent = markdown_indent(line), level = markdown_heading_level(line);
     const char *item = markdown_after_checkbox(line, &open), *bullet = markdown_after_bullet(line);
 
-    if (level > 0 && (indent == 0 || outline->current->kind == PART_SECTION)) {
-        read_heading(outline, line, level);
+    if (level > 0 && (indent == 0 || checklist->current->kind == ENTRY_SECTION)) {
+        read_heading(checklist, line, level);
     } else if (item != NULL || bullet != NULL) {
-        outline->items += item != NULL;
-        outline->narrow_items += item != NULL && strchr(line, '[')[1] == ']';
-        outline->bullets += item == NULL;
-        close_to_indent(outline, MAX(indent, 1) - 1); /* One stray space nests nothing. */
-        open_part(outline,
-                  (Part){ .kind = item ? PART_ITEM : PART_BULLET, .depth = indent, .open = open },
-                  item != NULL ? item : bullet);
+        checklist->items += item != NULL;
+        checklist->narrow_items += item != NULL && strchr(line, '[')[1] == ']';
+        checklist->bullets += item == NULL;
+        close_to_indent(checklist, MAX(indent, 1) - 1); /* One stray space nests nothing. */
+        open_entry(checklist,
+                   (ChecklistEntry){
+                       .kind = item ? ENTRY_ITEM : ENTRY_BULLET, .depth = indent, .open = open },
+                   item != NULL ? item : bullet);
     } else {
-        if (!outline->in_words) /* Else it is a wrapped line, however it is indented. */
-            close_to_indent(outline, indent);
-        add_note(outline->current, line);
+        if (!checklist->in_words) /* Else it is a wrapped line, however it is indented. */
+            close_to_indent(checklist, indent);
+        add_note(checklist->current, line);
     }
 }
 
 static void
-read_line(Outline *outline, Markdown *markdown, const char *line)
+read_line(Checklist *checklist, MarkdownState *markdown, const char *line)
 {
     gboolean was_in_code = markdown->fence != '\0';
-    LineKind kind = markdown_next(markdown, line);
+    MarkdownLineKind kind = markdown_next(markdown, line);
 
     if (kind == LINE_TEXT) {
-        read_text(outline, line);
+        read_text(checklist, line);
     } else if (kind != LINE_COMMENT) {
-        if (kind == LINE_CODE && !was_in_code && (!outline->in_words || markdown_indent(line) > 0))
-            close_to_indent(outline, markdown_indent(line));
-        add_note(outline->current, kind == LINE_BLANK ? "" : line);
-        outline->in_words = FALSE;
+        if (kind == LINE_CODE && !was_in_code &&
+            (!checklist->in_words || markdown_indent(line) > 0))
+            close_to_indent(checklist, markdown_indent(line));
+        add_note(checklist->current, kind == LINE_BLANK ? "" : line);
+        checklist->in_words = FALSE;
     }
 }
 
@@ -156,20 +158,20 @@ add_paragraph(GString *text, const char *paragraph)
 }
 
 static void
-add_context(GString *context, const Part *part, gboolean with_notes)
+add_context(GString *context, const ChecklistEntry *entry, gboolean with_notes)
 {
-    if (part == NULL)
+    if (entry == NULL)
         return;
-    add_context(context, part->parent, with_notes);
+    add_context(context, entry->parent, with_notes);
 
-    g_autofree char *heading = g_strdup_printf("## %.*s", LONGEST_CONTEXT_LINE, part->words->str);
+    g_autofree char *heading = g_strdup_printf("## %.*s", LONGEST_CONTEXT_LINE, entry->words->str);
 
-    add_paragraph(context, part->words->len > 0 ? heading : "");
-    add_paragraph(context, with_notes ? part->notes->str : "");
+    add_paragraph(context, entry->words->len > 0 ? heading : "");
+    add_paragraph(context, with_notes ? entry->notes->str : "");
 }
 
 static char *
-describe(const Part *item)
+describe(const ChecklistEntry *item)
 {
     GString *text = g_string_new(NULL);
     g_autoptr(GString) context = g_string_new(NULL);
@@ -193,13 +195,13 @@ describe(const Part *item)
  * too, so that ticking one does not hand its id to the next.
  */
 static char *
-choose_id(const Reading *reading, const Part *item, const char *path, GHashTable *seen)
+choose_id(const BriefReader *reader, const ChecklistEntry *item, const char *path, GHashTable *seen)
 {
     g_autofree char *plain = id_from_words(item->words->str);
     g_autofree char *name = g_path_get_basename(path);
     g_autoptr(GString) place = g_string_new(name);
 
-    if (g_hash_table_add(seen, g_strdup(plain)) && reading_find(reading, plain) == NULL)
+    if (g_hash_table_add(seen, g_strdup(plain)) && reader_find(reader, plain) == NULL)
         return g_steal_pointer(&plain);
     add_context(place, item, FALSE);
 
@@ -211,16 +213,16 @@ choose_id(const Reading *reading, const Part *item, const char *path, GHashTable
 }
 
 static gboolean
-add_items(Reading *reading, const char *path, GPtrArray *parts, GError **error)
+add_items(BriefReader *reader, const char *path, GPtrArray *entries, GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    guint start = reading->briefs->len;
+    guint start = reader->briefs->len;
 
-    FOR_EACH (Part, item, parts) {
-        if (item->kind != PART_ITEM || item->words->len == 0)
+    FOR_EACH (ChecklistEntry, item, entries) {
+        if (item->kind != ENTRY_ITEM || item->words->len == 0)
             continue;
 
-        g_autofree char *id = choose_id(reading, item, path, seen);
+        g_autofree char *id = choose_id(reader, item, path, seen);
 
         if (!item->open)
             continue;
@@ -228,7 +230,7 @@ add_items(Reading *reading, const char *path, GPtrArray *parts, GError **error)
         g_autofree char *text = describe(item);
         g_autofree char *source = g_strdup_printf("%s:%u", path, item->line);
 
-        if (!reading_add_in_turn(reading, brief_new(id, item->words->str, text, source), start,
+        if (!reader_add_in_order(reader, brief_new(id, item->words->str, text, source), start,
                                  error))
             return FALSE;
     }
@@ -236,43 +238,43 @@ add_items(Reading *reading, const char *path, GPtrArray *parts, GError **error)
 }
 
 static gboolean
-check_limits(const Outline *outline, const char *path, GError **error)
+check_limits(const Checklist *checklist, const char *path, GError **error)
 {
     guint depth = 0;
 
-    for (const Part *part = outline->current; part != NULL; part = part->parent)
+    for (const ChecklistEntry *entry = checklist->current; entry != NULL; entry = entry->parent)
         depth++;
-    if (depth > DEEPEST || outline->parts->len > MOST_PARTS)
+    if (depth > DEEPEST || checklist->entries->len > MOST_ENTRIES)
         return fail(error, ERROR_INVALID, "%s:%u: a list can be %d deep, with %d entries at most",
-                    path, outline->line, DEEPEST, MOST_PARTS);
+                    path, checklist->line, DEEPEST, MOST_ENTRIES);
     return TRUE;
 }
 
 gboolean
-briefs_parse_checklist(Reading *reading, const char *path, const char *text, gboolean *out_found,
+briefs_parse_checklist(BriefReader *reader, const char *path, const char *text, gboolean *out_found,
                        GError **error)
 {
-    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)part_free);
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
     g_autofree char *lines = g_strdup(text);
-    Outline outline = { .parts = parts };
-    Markdown markdown = { 0 };
+    Checklist checklist = { .entries = entries };
+    MarkdownState markdown = { 0 };
     guint opened = 0; /* the line on which a fence or a comment began */
 
-    open_part(&outline, (Part){ .kind = PART_SECTION }, "");
+    open_entry(&checklist, (ChecklistEntry){ .kind = ENTRY_SECTION }, "");
     for (char *rest = lines, *line; (line = strsep(&rest, "\n")) != NULL;) {
-        outline.line++;
+        checklist.line++;
         if (markdown.fence == '\0' && !markdown.in_comment)
-            opened = outline.line;
-        read_line(&outline, &markdown, line);
-        if (!check_limits(&outline, path, error))
+            opened = checklist.line;
+        read_line(&checklist, &markdown, line);
+        if (!check_limits(&checklist, path, error))
             return FALSE;
     }
-    close_to_indent(&outline, 0);
+    close_to_indent(&checklist, 0);
     /* Among other bullets, "- [] gives 0" is about an empty list. */
-    *out_found = outline.items > (outline.bullets > 0 ? outline.narrow_items : 0);
+    *out_found = checklist.items > (checklist.bullets > 0 ? checklist.narrow_items : 0);
     if (*out_found && (markdown.fence != '\0' || markdown.in_comment))
         return fail(error, ERROR_INVALID,
                     "%s:%u: this %s is never closed, and would hide the items after it", path,
                     opened, markdown.in_comment ? "comment" : "code block");
-    return !*out_found || add_items(reading, path, parts, error);
+    return !*out_found || add_items(reader, path, entries, error);
 }

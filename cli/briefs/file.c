@@ -6,8 +6,8 @@
 #include "briefs/markdown.h"
 #include "config/brief.pb-c.h"
 #include "config/load.h"
-#include "config/schema.h"
 #include "task/task.h"
+#include "yaml/schema.h"
 
 #include <string.h>
 
@@ -33,7 +33,7 @@ is_rule(const char *line, const char *marks)
 static char *
 find_title(const char *text)
 {
-    Markdown markdown = { 0 };
+    MarkdownState markdown = { 0 };
 
     for (const char *at = text; *at != '\0'; at = next_line(at)) {
         g_autofree char *line = g_strndup(at, strcspn(at, "\n"));
@@ -74,7 +74,7 @@ plain_brief(const char *path, const char *title, const char *text, GError **erro
 }
 
 static gboolean
-take_ids(Brief *brief, const FrontMatter *matter, const Node *node, GError **error)
+take_ids(Brief *brief, const FrontMatter *matter, const YamlNode *node, GError **error)
 {
     g_autofree char *id = id_from_name(text_or(matter->id, brief->id));
     g_autofree char *given = g_utf8_normalize(text_or(matter->id, id), -1, G_NORMALIZE_NFC);
@@ -98,14 +98,14 @@ take_ids(Brief *brief, const FrontMatter *matter, const Node *node, GError **err
 }
 
 static gboolean
-take_scope(Brief *brief, const FrontMatter *matter, const Node *node, GError **error)
+take_scope(Brief *brief, const FrontMatter *matter, const YamlNode *node, GError **error)
 {
     if (node_get(node, "scope") != NULL && matter->n_scope == 0)
         return fail_at(error, node_near(node, "scope"),
                        "scope: list the paths that may change, or remove the line to allow all");
     for (gsize i = 0; i < matter->n_scope; i++) {
         pb_append(brief, scope, g_strdup(matter->scope[i]));
-        if (!config_tidy_pattern(brief->scope[i]) || strstr(brief->scope[i], ", ") != NULL)
+        if (!config_normalize_pattern(brief->scope[i]) || strstr(brief->scope[i], ", ") != NULL)
             return fail_at(error, node_near(node, "scope"),
                            "scope: '%s' is not one path in the repository; write them from its "
                            "root, as in [src/**, README.md]",
@@ -115,19 +115,19 @@ take_scope(Brief *brief, const FrontMatter *matter, const Node *node, GError **e
 }
 
 static gboolean
-take_settings(Reading *reading, Brief *brief, const FrontMatter *matter, const Node *node,
+take_settings(BriefReader *reader, Brief *brief, const FrontMatter *matter, const YamlNode *node,
               GError **error)
 {
     GError *cause = NULL;
-    const char *repo = reading_find_repo(reading, matter->repo, &cause);
+    const char *repo = reader_find_repo(reader, matter->repo, &cause);
 
     if (repo == NULL)
-        return node_blame(node_near(node, "repo"), cause, error);
+        return node_propagate_error(node_near(node, "repo"), cause, error);
     if (matter->agent != NULL &&
-        !config_check_agent_name(reading->config, matter->agent, TRUE, &cause))
-        return node_blame(node_near(node, "agent"), cause, error);
+        !config_check_agent_name(reader->config, matter->agent, TRUE, &cause))
+        return node_propagate_error(node_near(node, "agent"), cause, error);
 
-    Mode most = config_repo(reading->config, repo)->mode;
+    Mode most = config_repo(reader->config, repo)->mode;
 
     if (matter->has_mode && !mode_is_allowed(matter->mode, most))
         return fail_at(error, node_near(node, "mode"),
@@ -142,7 +142,7 @@ take_settings(Reading *reading, Brief *brief, const FrontMatter *matter, const N
 }
 
 static gboolean
-parse_with_front_matter(Reading *reading, const char *path, const char *yaml, guint line,
+parse_with_front_matter(BriefReader *reader, const char *path, const char *yaml, guint line,
                         GError **error)
 {
     const char *end = yaml;
@@ -154,7 +154,7 @@ parse_with_front_matter(Reading *reading, const char *path, const char *yaml, gu
         return fail(error, ERROR_INVALID, "%s:%u: the front matter never ends; close it with ---",
                     path, line);
 
-    g_autoptr(Node) node = document_parse(path, line + 1, yaml, end - yaml, error);
+    g_autoptr(YamlNode) node = document_parse(path, line + 1, yaml, end - yaml, error);
 
     if (node == NULL || !schema_read(node, matter, error))
         return FALSE;
@@ -165,12 +165,12 @@ parse_with_front_matter(Reading *reading, const char *path, const char *yaml, gu
 
     return brief != NULL && take_ids(brief, matter, node, error) &&
            take_scope(brief, matter, node, error) &&
-           take_settings(reading, brief, matter, node, error) &&
-           reading_add(reading, g_steal_pointer(&brief), error);
+           take_settings(reader, brief, matter, node, error) &&
+           reader_add(reader, g_steal_pointer(&brief), error);
 }
 
 gboolean
-briefs_parse_file(Reading *reading, const char *path, const char *text, GError **error)
+briefs_parse_file(BriefReader *reader, const char *path, const char *text, GError **error)
 {
     const char *start = markdown_skip_space(text);
     gboolean is_checklist;
@@ -179,26 +179,26 @@ briefs_parse_file(Reading *reading, const char *path, const char *text, GError *
     for (const char *at = text; at < start; at++)
         line += *at == '\n';
     if (is_rule(start, "-"))
-        return parse_with_front_matter(reading, path, next_line(start), line, error);
-    if (!briefs_parse_checklist(reading, path, text, &is_checklist, error))
+        return parse_with_front_matter(reader, path, next_line(start), line, error);
+    if (!briefs_parse_checklist(reader, path, text, &is_checklist, error))
         return FALSE;
     if (is_checklist)
         return TRUE;
 
     Brief *brief = plain_brief(path, NULL, text, error);
 
-    return brief != NULL && reading_add(reading, brief, error);
+    return brief != NULL && reader_add(reader, brief, error);
 }
 
 gboolean
-briefs_parse_sentence(Reading *reading, const char *sentence, GError **error)
+briefs_parse_sentence(BriefReader *reader, const char *sentence, GError **error)
 {
     g_autofree char *text = g_strchomp(g_strdup(markdown_skip_space(sentence)));
     g_autofree char *id = id_from_words(text);
     g_autofree char *title = find_title(text);
-    const Brief *same = reading_find(reading, id);
+    const Brief *same = reader_find(reader, id);
 
     if (same != NULL && g_str_equal(same->text, text))
         return TRUE;
-    return reading_add(reading, brief_new(id, title, text, "the command line"), error);
+    return reader_add(reader, brief_new(id, title, text, "the command line"), error);
 }

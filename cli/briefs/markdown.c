@@ -24,8 +24,8 @@ markdown_indent(const char *line)
     return width;
 }
 
-LineKind
-markdown_next(Markdown *markdown, const char *line)
+MarkdownLineKind
+markdown_next(MarkdownState *markdown, const char *line)
 {
     const char *start = markdown_skip_space(line);
     gsize run = strspn(start, *start == '~' ? "~" : "`");
@@ -41,7 +41,7 @@ markdown_next(Markdown *markdown, const char *line)
         return LINE_COMMENT;
     }
     if (run >= 3 && strchr(start + run, *start) == NULL) {
-        *markdown = (Markdown){ .fence = *start, .fence_length = run };
+        *markdown = (MarkdownState){ .fence = *start, .fence_length = run };
         return LINE_CODE;
     }
     return *start == '\0' ? LINE_BLANK : LINE_TEXT;

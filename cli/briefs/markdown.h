@@ -8,12 +8,12 @@ typedef struct {
     char fence;
     gsize fence_length;
     gboolean in_comment;
-} Markdown;
+} MarkdownState;
 
-typedef enum { LINE_TEXT, LINE_BLANK, LINE_CODE, LINE_COMMENT } LineKind;
+typedef enum { LINE_TEXT, LINE_BLANK, LINE_CODE, LINE_COMMENT } MarkdownLineKind;
 
 /* Call it for each line in turn. */
-LineKind markdown_next(Markdown *markdown, const char *line);
+MarkdownLineKind markdown_next(MarkdownState *markdown, const char *line);
 
 /* From 1 to 6 for a heading, and else 0. */
 guint markdown_heading_level(const char *line);

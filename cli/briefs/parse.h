@@ -17,19 +17,20 @@ typedef struct {
     GHashTable *by_id;
     GHashTable *repos; /* names in the config, by what briefs called them */
     gsize size;
-} Reading;
+} BriefReader;
 
-void reading_init(Reading *reading, const Config *config, gboolean parallel);
-void reading_clear(Reading *reading);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)
+void reader_init(BriefReader *reader, const Config *config, gboolean parallel);
+void reader_clear(BriefReader *reader);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BriefReader, reader_clear)
 
 /* Each takes decoded text, and adds what it finds to `reading`. */
-gboolean briefs_parse_file(Reading *reading, const char *path, const char *text, GError **error);
-gboolean briefs_parse_sentence(Reading *reading, const char *sentence, GError **error);
-gboolean briefs_parse_stories(Reading *reading, const char *path, const char *text, GError **error);
+gboolean briefs_parse_file(BriefReader *reader, const char *path, const char *text, GError **error);
+gboolean briefs_parse_sentence(BriefReader *reader, const char *sentence, GError **error);
+gboolean briefs_parse_stories(BriefReader *reader, const char *path, const char *text,
+                              GError **error);
 
 /* If there is no item in it, ticked or open, this adds nothing and `out_found` is FALSE. */
-gboolean briefs_parse_checklist(Reading *reading, const char *path, const char *text,
+gboolean briefs_parse_checklist(BriefReader *reader, const char *path, const char *text,
                                 gboolean *out_found, GError **error);
 
 /* For those four. */
@@ -37,13 +38,13 @@ gboolean briefs_parse_checklist(Reading *reading, const char *path, const char *
 Brief *brief_new(const char *id, const char *title, const char *text, const char *source);
 
 /* Lends the config's name for the repository, as briefs_find_repo() finds it. */
-const char *reading_find_repo(Reading *reading, const char *named, GError **error);
+const char *reader_find_repo(BriefReader *reader, const char *named, GError **error);
 
 /* Lends the brief with that id, or NULL. */
-const Brief *reading_find(const Reading *reading, const char *id);
+const Brief *reader_find(const BriefReader *reader, const char *id);
 
 /* Takes `brief`, also on failure. One without a repository gets the default. */
-gboolean reading_add(Reading *reading, Brief *brief, GError **error);
+gboolean reader_add(BriefReader *reader, Brief *brief, GError **error);
 
-/* As reading_add(), to follow the brief before it if that came after the first `start` ones. */
-gboolean reading_add_in_turn(Reading *reading, Brief *brief, guint start, GError **error);
+/* As reader_add(), to follow the brief before it if that came after the first `start` ones. */
+gboolean reader_add_in_order(BriefReader *reader, Brief *brief, guint start, GError **error);

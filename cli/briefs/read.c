@@ -5,8 +5,8 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "briefs/markdown.h"
-#include "config/userfile.h"
 #include "output.h"
+#include "userfile.h"
 
 #include <string.h>
 
@@ -19,7 +19,7 @@ matches(const char *expression, const char *text)
 }
 
 static gboolean
-read_file(Reading *reading, const char *path, GHashTable *seen, GError **error)
+read_file(BriefReader *reader, const char *path, GHashTable *seen, GError **error)
 {
     char *real = userfile_real(path, NULL);
 
@@ -27,19 +27,19 @@ read_file(Reading *reading, const char *path, GHashTable *seen, GError **error)
         return TRUE;
 
     g_autofree char *text = userfile_read_text(path, BRIEFS_LARGEST_FILE, error);
-    guint before = reading->briefs->len;
+    guint before = reader->briefs->len;
     gboolean is_json = g_str_has_suffix(path, ".json") || g_str_has_suffix(path, ".JSON");
 
     if (text == NULL ||
-        !(is_json ? briefs_parse_stories : briefs_parse_file)(reading, path, text, error))
+        !(is_json ? briefs_parse_stories : briefs_parse_file)(reader, path, text, error))
         return FALSE;
-    for (guint i = before; i < reading->briefs->len; i++) { /* Two folders can have a TODO.md. */
-        Brief *brief = reading->briefs->pdata[i];
+    for (guint i = before; i < reader->briefs->len; i++) { /* Two folders can have a TODO.md. */
+        Brief *brief = reader->briefs->pdata[i];
         g_autofree char *absolute = g_canonicalize_filename(brief->source, NULL);
 
         pb_set(&brief->source, absolute);
     }
-    if (reading->briefs->len == before)
+    if (reader->briefs->len == before)
         output_note("%s has no open items", path);
     return TRUE;
 }
@@ -73,7 +73,7 @@ list_folder(const char *folder, GError **error)
 }
 
 static gboolean
-read_folder(Reading *reading, const char *folder, GHashTable *seen, GError **error)
+read_folder(BriefReader *reader, const char *folder, GHashTable *seen, GError **error)
 {
     g_autoptr(GRegex) wanted =
         g_regex_new("(?i)^(?!readme(\\.|$))([^.]*|.*\\.(md|markdown|txt)|.*prd.*\\.json)$",
@@ -88,7 +88,7 @@ read_folder(Reading *reading, const char *folder, GHashTable *seen, GError **err
 
         if (!g_regex_match(wanted, name, 0, NULL) || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
             output_note("left out %s; name it to add it", path);
-        else if (!(any = read_file(reading, path, seen, error)))
+        else if (!(any = read_file(reader, path, seen, error)))
             return FALSE;
     }
     return any || fail(error, ERROR_INVALID, "%s has no briefs (.md or .txt files) in it", folder);
@@ -145,19 +145,19 @@ is_sentence(const char *text)
 }
 
 static gboolean
-read_argument(Reading *reading, const char *argument, GHashTable *seen, GError **error)
+read_argument(BriefReader *reader, const char *argument, GHashTable *seen, GError **error)
 {
     if (g_file_test(argument, G_FILE_TEST_IS_DIR))
-        return read_folder(reading, argument, seen, error);
+        return read_folder(reader, argument, seen, error);
     if (g_file_test(argument, G_FILE_TEST_EXISTS))
-        return read_file(reading, argument, seen, error);
+        return read_file(reader, argument, seen, error);
 
     g_autofree char *text = userfile_decode("the command line", argument, strlen(argument), error);
 
     if (text == NULL)
         return FALSE;
     if (is_sentence(text))
-        return briefs_parse_sentence(reading, text, error);
+        return briefs_parse_sentence(reader, text, error);
 
     g_autofree char *similar = *text != '\0' ? find_similar(text) : NULL;
 
@@ -173,11 +173,11 @@ GPtrArray *
 briefs_read(char **arguments, const Config *config, gboolean parallel, GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_auto(Reading) reading = { 0 };
+    g_auto(BriefReader) reader = { 0 };
 
-    reading_init(&reading, config, parallel);
+    reader_init(&reader, config, parallel);
     for (char **argument = arguments; *argument != NULL; argument++)
-        if (!read_argument(&reading, *argument, seen, error))
+        if (!read_argument(&reader, *argument, seen, error))
             return NULL;
-    return g_steal_pointer(&reading.briefs);
+    return g_steal_pointer(&reader.briefs);
 }

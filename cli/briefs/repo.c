@@ -3,17 +3,17 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "config/userfile.h"
 #include "git/command.h"
 #include "task/task.h"
+#include "userfile.h"
 
 #include <string.h>
 
-typedef gboolean (*Matcher)(const RepoConfig *repo, const char *wanted);
+typedef gboolean (*RepoMatcher)(const RepoConfig *repo, const char *wanted);
 
 /* What all the ways to write one URL have in common: "host/owner/name". */
 static char *
-url_essence(const char *url)
+normalize_url(const char *url)
 {
     g_autoptr(GRegex) noise =
         g_regex_new("^([a-z+]+://)?([^/@]*@)?|:[0-9]+(?=/)|(\\.git)?/*$", 0, 0, NULL);
@@ -26,12 +26,12 @@ url_essence(const char *url)
 static gboolean
 is_same_url(const char *url, const char *wanted)
 {
-    g_autofree char *known = url_essence(url);
-    g_autofree char *essence = url_essence(wanted);
+    g_autofree char *known = normalize_url(url);
+    g_autofree char *normalized = normalize_url(wanted);
     const char *without_host = strchr(known, '/');
 
-    return g_str_equal(known, essence) ||
-           (without_host != NULL && without_host > known && g_str_equal(without_host + 1, essence));
+    return g_str_equal(known, normalized) || (without_host != NULL && without_host > known &&
+                                              g_str_equal(without_host + 1, normalized));
 }
 
 static gboolean
@@ -65,7 +65,7 @@ has_path(const RepoConfig *repo, const char *wanted)
 
 /* Returns how many match, and lends the last of them. */
 static guint
-find_matching(const Config *config, Matcher matches, const char *wanted,
+find_matching(const Config *config, RepoMatcher matches, const char *wanted,
               const RepoConfig **out_repo)
 {
     guint count = 0;

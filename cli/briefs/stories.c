@@ -14,12 +14,12 @@ typedef struct {
     const json_t *json;
     gsize number; /* its place in the file, from 1 */
     double priority;
-} Story;
+} PrdStory;
 
 static int
 compare_stories(gconstpointer a, gconstpointer b)
 {
-    const Story *first = a, *second = b;
+    const PrdStory *first = a, *second = b;
 
     if (first->priority != second->priority)
         return first->priority < second->priority ? -1 : 1;
@@ -92,7 +92,7 @@ describe(const json_t *document, const json_t *story)
 }
 
 static Brief *
-story_brief(const json_t *document, const Story *story, const char *path, GHashTable *passing)
+story_brief(const json_t *document, const PrdStory *story, const char *path, GHashTable *passing)
 {
     const json_t *needs = json_object_get(story->json, "dependsOn");
     g_autofree char *id = story_id(document, json_object_get(story->json, "id"));
@@ -110,17 +110,17 @@ story_brief(const json_t *document, const Story *story, const char *path, GHashT
 }
 
 static gboolean
-add_stories(Reading *reading, const char *path, const json_t *document, const json_t *list,
+add_stories(BriefReader *reader, const char *path, const json_t *document, const json_t *list,
             GError **error)
 {
-    g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(Story));
+    g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(PrdStory));
     g_autoptr(GHashTable) passing = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     gboolean has_dependencies = FALSE;
 
     for (gsize i = 0; i < json_array_size(list); i++) {
         const json_t *json = json_array_get(list, i), *priority = json_object_get(json, "priority");
-        Story story = { json, i + 1,
-                        json_is_number(priority) ? json_number_value(priority) : G_MAXDOUBLE };
+        PrdStory story = { json, i + 1,
+                           json_is_number(priority) ? json_number_value(priority) : G_MAXDOUBLE };
 
         if (find_fault(json) != NULL)
             return fail(error, ERROR_INVALID, WHERE "%s", path, story.number, find_fault(json));
@@ -133,19 +133,19 @@ add_stories(Reading *reading, const char *path, const json_t *document, const js
     g_array_sort(open, compare_stories);
 
     /* Stated dependencies replace the order by priority, which could run against them. */
-    guint start = has_dependencies ? G_MAXUINT : reading->briefs->len;
+    guint start = has_dependencies ? G_MAXUINT : reader->briefs->len;
 
     for (guint i = 0; i < open->len; i++) {
-        Brief *brief = story_brief(document, &g_array_index(open, Story, i), path, passing);
+        Brief *brief = story_brief(document, &g_array_index(open, PrdStory, i), path, passing);
 
-        if (!reading_add_in_turn(reading, brief, start, error))
+        if (!reader_add_in_order(reader, brief, start, error))
             return FALSE;
     }
     return TRUE;
 }
 
 gboolean
-briefs_parse_stories(Reading *reading, const char *path, const char *text, GError **error)
+briefs_parse_stories(BriefReader *reader, const char *path, const char *text, GError **error)
 {
     json_error_t fault;
     g_autoptr(json_t) document = json_loads(text, JSON_REJECT_DUPLICATES, &fault);
@@ -156,5 +156,5 @@ briefs_parse_stories(Reading *reading, const char *path, const char *text, GErro
                     fault.text);
     if (!json_is_array(list))
         return fail(error, ERROR_INVALID, "%s: a JSON brief needs a \"userStories\" list", path);
-    return add_stories(reading, path, document, list, error);
+    return add_stories(reader, path, document, list, error);
 }

@@ -1,12 +1,12 @@
 /* Agents and their roles. */
-#include "config/parse.h"
+#include "config/loader.h"
 
 #include "base/text.h"
-#include "config/schema.h"
-#include "config/userfile.h"
 #include "preset/preset.h"
 #include "preset/rules.h"
 #include "task/task.h"
+#include "userfile.h"
+#include "yaml/schema.h"
 
 #include <string.h>
 
@@ -14,7 +14,7 @@
 #define LONGEST_PROMPT ((gsize)1024 * 1024)
 
 static void
-detect_agent(Loading *loading)
+detect_agent(ConfigLoader *loader)
 {
     const Preset *preset = preset_detect();
 
@@ -27,11 +27,11 @@ detect_agent(Loading *loading)
     agent->preset = g_strdup(preset->name);
     agent->has_lanes = TRUE;
     agent->lanes = DETECTED_LANES;
-    pb_append(loading->config, agents, agent);
+    pb_append(loader->config, agents, agent);
 
     g_autofree char *found = g_strdup_printf("%s, in %u lanes", agent->name, agent->lanes);
 
-    config_announce(loading, NULL, "agent", found);
+    loader_note_detected(loader, NULL, "agent", found);
 }
 
 gboolean
@@ -56,8 +56,8 @@ config_check_agent_name(const Config *config, const char *name, gboolean edits, 
 
 /* `node` is the role's own, or NULL where the file is silent and `fallback` takes it. */
 static gboolean
-settle_role(const Config *config, const Node *node, char **role, const char *fallback,
-            gboolean edits, GError **error)
+resolve_role(const Config *config, const YamlNode *node, char **role, const char *fallback,
+             gboolean edits, GError **error)
 {
     GError *cause = NULL;
 
@@ -66,12 +66,12 @@ settle_role(const Config *config, const Node *node, char **role, const char *fal
     else if (node_is_none(node))
         g_clear_pointer(role, g_free);
     else if (!config_check_agent_name(config, *role, edits, &cause))
-        return node_blame(node, cause, error);
+        return node_propagate_error(node, cause, error);
     return TRUE;
 }
 
 static gboolean
-settle_workers(const Config *config, const Node *node, GError **error)
+resolve_workers(const Config *config, const YamlNode *node, GError **error)
 {
     RolesConfig *roles = config->roles;
     GError *cause = NULL;
@@ -83,7 +83,7 @@ settle_workers(const Config *config, const Node *node, GError **error)
         g_free(roles->work[--roles->n_work]);
     for (gsize i = 0; node != NULL && i < roles->n_work; i++) {
         if (!config_check_agent_name(config, roles->work[i], TRUE, &cause))
-            return node_blame(node, cause, error);
+            return node_propagate_error(node, cause, error);
         if (text_among(roles->work[i], roles->work, i))
             return fail_at(error, node, "work: '%s' is given twice; keep one", roles->work[i]);
     }
@@ -91,23 +91,23 @@ settle_workers(const Config *config, const Node *node, GError **error)
 }
 
 static gboolean
-settle_roles(const Config *config, const Node *node, GError **error)
+resolve_roles(const Config *config, const YamlNode *node, GError **error)
 {
     RolesConfig *roles = config->roles;
     const char *first = config->n_agents > 0 ? config->agents[0]->name : NULL;
 
-    return settle_role(config, node_get(node, "research"), &roles->research, NULL, TRUE, error) &&
-           settle_workers(config, node_get(node, "work"), error) &&
-           settle_role(config, node_get(node, "review"), &roles->review, first, FALSE, error) &&
-           settle_role(config, node_get(node, "board"), &roles->board, first, FALSE, error) &&
-           settle_role(config, node_get(node, "triage"), &roles->triage, NULL, FALSE, error);
+    return resolve_role(config, node_get(node, "research"), &roles->research, NULL, TRUE, error) &&
+           resolve_workers(config, node_get(node, "work"), error) &&
+           resolve_role(config, node_get(node, "review"), &roles->review, first, FALSE, error) &&
+           resolve_role(config, node_get(node, "board"), &roles->board, first, FALSE, error) &&
+           resolve_role(config, node_get(node, "triage"), &roles->triage, NULL, FALSE, error);
 }
 
 /* Each prompt's path gives way to its text, so that runners need no shared disk. */
 static gboolean
-read_prompts(const Loading *loading, const Node *node, GError **error)
+read_prompts(const ConfigLoader *loader, const YamlNode *node, GError **error)
 {
-    PromptsConfig *prompts = loading->config->roles->prompts;
+    PromptsConfig *prompts = loader->config->roles->prompts;
     PbType type = PB_TYPE(prompts_config);
     GError *cause = NULL;
 
@@ -117,33 +117,33 @@ read_prompts(const Loading *loading, const Node *node, GError **error)
         if (*prompt == NULL)
             continue;
 
-        g_autofree char *path = userfile_absolute(*prompt, loading->folder);
+        g_autofree char *path = userfile_absolute(*prompt, loader->folder);
         g_autofree char *text = userfile_read_text(path, LONGEST_PROMPT, &cause);
 
         if (text == NULL)
-            return node_blame(node_near(node, type->fields[i].name), cause, error);
+            return node_propagate_error(node_near(node, type->fields[i].name), cause, error);
         pb_set(prompt, text);
     }
     return TRUE;
 }
 
 gboolean
-config_settle_agents(Loading *loading, GError **error)
+config_resolve_agents(ConfigLoader *loader, GError **error)
 {
-    Config *config = loading->config;
-    const Node *roles = node_get(loading->document, "roles");
+    Config *config = loader->config;
+    const YamlNode *roles = node_get(loader->document, "roles");
 
-    if (node_get(loading->document, "agents") == NULL)
-        detect_agent(loading);
+    if (node_get(loader->document, "agents") == NULL)
+        detect_agent(loader);
     for (gsize i = 0; i < config->n_agents; i++) {
         char **program = &config->agents[i]->program;
 
         if (*program != NULL && strchr(*program, '/') != NULL) {
-            g_autofree char *absolute = userfile_absolute(*program, loading->folder);
+            g_autofree char *absolute = userfile_absolute(*program, loader->folder);
 
             pb_set(program, absolute);
         }
     }
-    return settle_roles(config, roles, error) &&
-           read_prompts(loading, node_get(roles, "prompts"), error);
+    return resolve_roles(config, roles, error) &&
+           read_prompts(loader, node_get(roles, "prompts"), error);
 }

@@ -1,26 +1,8 @@
-#include "config/parse.h"
+#include "config/loader.h"
 
 #include "base/pb.h"
 #include "base/text.h"
-#include "config/userfile.h"
-#include "task/task.h"
-
-void
-config_announce(const Loading *loading, const RepoConfig *repo, const char *what, const char *value)
-{
-    if (loading->detected == NULL)
-        return;
-    g_ptr_array_add(loading->detected,
-                    repo != NULL && loading->config->n_repos > 1
-                        ? g_strdup_printf("%s of %s: %s", what, repo->name, value)
-                        : g_strdup_printf("%s: %s", what, value));
-}
-
-const RepoConfig *
-config_in_force(const Loading *loading, const RepoConfig *repo)
-{
-    return loading->in_force != NULL ? config_repo(loading->in_force, repo->name) : NULL;
-}
+#include "userfile.h"
 
 /* Going on without a config that the user meant to give would drop its limits in silence. */
 static gboolean
@@ -54,17 +36,17 @@ config_load(const char *root, const char *file, const Config *in_force, GPtrArra
 {
     g_autofree char *path = g_canonicalize_filename(text_or(file, CONFIG_FILE_NAME), root);
     g_autofree char *folder = g_path_get_dirname(path);
-    g_auto(Loading) loading = {
+    g_auto(ConfigLoader) loader = {
         .root = root, .file = path, .folder = folder, .in_force = in_force, .detected = detected
     };
     gsize size;
     g_autofree char *text = read_file(root, path, file == NULL, &size, error);
 
     if (text == NULL ||
-        !config_parse(&loading, text_or(file, CONFIG_FILE_NAME), text, size, error) ||
-        !config_settle_repos(&loading, error) || !config_settle_agents(&loading, error))
+        !config_parse(&loader, text_or(file, CONFIG_FILE_NAME), text, size, error) ||
+        !config_resolve_repos(&loader, error) || !config_resolve_agents(&loader, error))
         return NULL;
-    return g_steal_pointer(&loading.config);
+    return g_steal_pointer(&loader.config);
 }
 
 gboolean

@@ -27,13 +27,10 @@ gboolean config_check_for_work(const Config *config, gboolean needs_agent, GErro
  * that name, which its tasks and its mirror carry, wherever the folder is moved or mounted. The
  * checks are noted for the next detection.
  */
-gboolean config_keep(const Config *config, GError **error);
-
-/* Lends a check as the user would write it, without the options that a preset adds. */
-const char *config_check_label(const CheckConfig *check);
+gboolean config_save_detected(const Config *config, GError **error);
 
 /* Drops a leading ./ from a path pattern, in place. FALSE if it points out of the repository. */
-gboolean config_tidy_pattern(char *pattern);
+gboolean config_normalize_pattern(char *pattern);
 
 /* Refuses, with a suggestion, an unknown agent, and one without tools for work that `edits`. */
 gboolean config_check_agent_name(const Config *config, const char *name, gboolean edits,

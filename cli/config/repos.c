@@ -1,13 +1,13 @@
 /* Each repository's place, target, setup and checks. */
-#include "config/parse.h"
+#include "config/loader.h"
 
 #include "base/clock.h"
 #include "base/pb.h"
 #include "base/text.h"
-#include "config/schema.h"
-#include "config/userfile.h"
 #include "git/command.h"
 #include "git/source.h"
+#include "userfile.h"
+#include "yaml/schema.h"
 
 #include <string.h>
 
@@ -22,9 +22,9 @@ is_local(const char *url)
 
 /* A URL on this machine is as good as a path for the modes that write there. */
 static void
-settle_url(const Loading *loading, RepoConfig *repo)
+resolve_url(const ConfigLoader *loader, RepoConfig *repo)
 {
-    g_autofree char *local = is_local(repo->url) ? userfile_absolute(repo->url, loading->folder)
+    g_autofree char *local = is_local(repo->url) ? userfile_absolute(repo->url, loader->folder)
                                                  : g_filename_from_uri(repo->url, NULL, NULL);
 
     if (is_local(repo->url))
@@ -47,18 +47,18 @@ is_top_of_repository(const char *folder)
 }
 
 static gboolean
-settle_place(const Loading *loading, const Node *node, RepoConfig *repo, GError **error)
+resolve_location(const ConfigLoader *loader, const YamlNode *node, RepoConfig *repo, GError **error)
 {
     if (repo->url != NULL)
-        settle_url(loading, repo);
+        resolve_url(loader, repo);
     if (repo->url != NULL && repo->path == NULL)
         return TRUE;
 
-    g_autofree char *real = userfile_real(text_or(repo->path, loading->root), loading->folder);
+    g_autofree char *real = userfile_real(text_or(repo->path, loader->root), loader->folder);
 
     if (real == NULL || !g_file_test(real, G_FILE_TEST_IS_DIR))
         return fail_at(error, node_near(node, "path"), "there is no folder %s",
-                       text_or(repo->path, loading->root));
+                       text_or(repo->path, loader->root));
     if (!is_top_of_repository(real))
         return fail_at(error, node_near(node, "path"), "%s is not the top of a git repository",
                        real);
@@ -130,9 +130,9 @@ check_branch(const RepoConfig *repo, GError **error)
 }
 
 static gboolean
-settle_target(const Loading *loading, RepoConfig *repo, GError **error)
+resolve_target(const ConfigLoader *loader, RepoConfig *repo, GError **error)
 {
-    const RepoConfig *before = config_in_force(loading, repo);
+    const RepoConfig *before = loader_repo_in_force(loader, repo);
 
     if (repo->target == NULL) {
         if (before != NULL)
@@ -143,7 +143,7 @@ settle_target(const Loading *loading, RepoConfig *repo, GError **error)
             repo->target = remote_head(repo->url, error);
         if (repo->target == NULL)
             return FALSE;
-        config_announce(loading, repo, "target", repo->target);
+        loader_note_detected(loader, repo, "target", repo->target);
     }
     if (g_regex_match_simple("^$|^[-/]|[\\x00-\\x20~^:?*[\\\\]|\\.\\.|@\\{", repo->target, 0, 0))
         return fail(error, ERROR_INVALID, "'%s' is not a branch's name", repo->target);
@@ -153,9 +153,9 @@ settle_target(const Loading *loading, RepoConfig *repo, GError **error)
 
 /* A config under another name is as much in need of protection as nightshift.yml. */
 static void
-protect_config_file(const Loading *loading, RepoConfig *repo)
+protect_config_file(const ConfigLoader *loader, RepoConfig *repo)
 {
-    g_autofree char *file = userfile_real(loading->file, NULL);
+    g_autofree char *file = userfile_real(loader->file, NULL);
     g_autofree char *inside = g_strconcat(text_or(repo->path, ""), "/", NULL);
 
     if (repo->path != NULL && file != NULL && g_str_has_prefix(file, inside) &&
@@ -164,28 +164,28 @@ protect_config_file(const Loading *loading, RepoConfig *repo)
 }
 
 static gboolean
-settle_repo(const Loading *loading, const Node *node, RepoConfig *repo, GError **error)
+resolve_repo(const ConfigLoader *loader, const YamlNode *node, RepoConfig *repo, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    const Node *silent = &(Node){ 0 };
-    const Node *path = node_get(node, repo->path != NULL ? "path" : "url");
-    const Node *target = node_get(node, "target");
+    const YamlNode *no_location = &(YamlNode){ 0 };
+    const YamlNode *path = node_get(node, repo->path != NULL ? "path" : "url");
+    const YamlNode *target = node_get(node, "target");
 
-    if (!settle_place(loading, node, repo, error))
+    if (!resolve_location(loader, node, repo, error))
         return FALSE;
     if (!source_check(repo, &cause))
-        return fail_at(error, path != NULL ? path : silent, "%s", cause->message);
-    if (!settle_target(loading, repo, &cause))
-        return fail_at(error, target != NULL ? target : silent, "%s", cause->message);
+        return fail_at(error, path != NULL ? path : no_location, "%s", cause->message);
+    if (!resolve_target(loader, repo, &cause))
+        return fail_at(error, target != NULL ? target : no_location, "%s", cause->message);
     if (node_is_none(node_get(node, "setup")) || text_is_empty(repo->setup))
         g_clear_pointer(&repo->setup, g_free);
-    protect_config_file(loading, repo);
-    return config_adopt_detected(loading, node, repo, error);
+    protect_config_file(loader, repo);
+    return config_apply_detected(loader, node, repo, error);
 }
 
 /* Two gates on one branch would each find that the other had moved it. */
 static gboolean
-check_distinct(const Config *config, gsize index, const Node *node, GError **error)
+check_distinct(const Config *config, gsize index, const YamlNode *node, GError **error)
 {
     const RepoConfig *repo = config->repos[index];
 
@@ -203,14 +203,15 @@ check_distinct(const Config *config, gsize index, const Node *node, GError **err
 }
 
 gboolean
-config_settle_repos(Loading *loading, GError **error)
+config_resolve_repos(ConfigLoader *loader, GError **error)
 {
-    const Config *config = loading->config;
+    const Config *config = loader->config;
 
     for (gsize i = 0; i < config->n_repos; i++) {
-        const Node *node = node_get(node_get(loading->document, "repos"), config->repos[i]->name);
+        const YamlNode *node =
+            node_get(node_get(loader->document, "repos"), config->repos[i]->name);
 
-        if (!settle_repo(loading, node, config->repos[i], error) ||
+        if (!resolve_repo(loader, node, config->repos[i], error) ||
             !check_distinct(config, i, node, error))
             return FALSE;
     }

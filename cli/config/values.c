@@ -1,5 +1,5 @@
 /* What values must be, beyond their types. Nothing here looks at the machine. */
-#include "config/parse.h"
+#include "config/loader.h"
 
 #include "check/config.h"
 #include "github/github.h"
@@ -15,7 +15,7 @@
 #define MOST_AGENTS 100
 
 static gboolean
-check_range(const Node *map, const char *key, gint64 value, gint64 least, gint64 most,
+check_range(const YamlNode *map, const char *key, gint64 value, gint64 least, gint64 most,
             GError **error)
 {
     if (value >= least && value <= most)
@@ -25,17 +25,17 @@ check_range(const Node *map, const char *key, gint64 value, gint64 least, gint64
 }
 
 static gboolean
-check_count(const Node *map, const char *key, gsize count, gsize most, GError **error)
+check_count(const YamlNode *map, const char *key, gsize count, gsize most, GError **error)
 {
     return count <= most ||
            fail_at(error, node_near(map, key), "%s: there can be at most %zu", key, most);
 }
 
 static gboolean
-check_repo_paths(const Node *repo, const char *key, char **paths, gsize count, GError **error)
+check_repo_paths(const YamlNode *repo, const char *key, char **paths, gsize count, GError **error)
 {
     for (gsize i = 0; i < count; i++)
-        if (!config_tidy_pattern(paths[i]))
+        if (!config_normalize_pattern(paths[i]))
             return fail_at(error, node_near(repo, key),
                            "%s: '%s' is not inside the repository; write it from the root, as in "
                            "src/**",
@@ -44,7 +44,7 @@ check_repo_paths(const Node *repo, const char *key, char **paths, gsize count, G
 }
 
 gboolean
-config_tidy_pattern(char *pattern)
+config_normalize_pattern(char *pattern)
 {
     while (g_str_has_prefix(pattern, "./"))
         memmove(pattern, pattern + 2, strlen(pattern + 2) + 1);
@@ -52,7 +52,7 @@ config_tidy_pattern(char *pattern)
 }
 
 static gboolean
-check_repo(const Node *node, RepoConfig *repo, GError **error)
+check_repo(const YamlNode *node, RepoConfig *repo, GError **error)
 {
     GError *cause = NULL;
 
@@ -67,13 +67,13 @@ check_repo(const Node *node, RepoConfig *repo, GError **error)
                        "url: this holds a password; give that to git's credential helper instead");
     for (gsize i = 0; i < repo->n_checks; i++)
         if (!check_config_expand(repo->checks[i], &cause))
-            return node_blame(node_near(node_near(node, "checks"), repo->checks[i]->name), cause,
-                              error);
+            return node_propagate_error(node_near(node_near(node, "checks"), repo->checks[i]->name),
+                                        cause, error);
     return TRUE;
 }
 
 static gboolean
-check_agent(const Node *node, AgentConfig *agent, GError **error)
+check_agent(const YamlNode *node, AgentConfig *agent, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     const char *key;
@@ -89,7 +89,7 @@ check_agent(const Node *node, AgentConfig *agent, GError **error)
 }
 
 static gboolean
-check_variables(const Node *node, char **names, gsize count, GError **error)
+check_variables(const YamlNode *node, char **names, gsize count, GError **error)
 {
     for (gsize i = 0; i < count; i++)
         if (!g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*$", names[i], 0, 0))
@@ -99,7 +99,7 @@ check_variables(const Node *node, char **names, gsize count, GError **error)
 }
 
 static gboolean
-check_limits(const Node *top, const Config *config, GError **error)
+check_limits(const YamlNode *top, const Config *config, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     const char *key;
@@ -114,35 +114,35 @@ check_limits(const Node *top, const Config *config, GError **error)
 }
 
 static gboolean
-check_outside(const Loading *loading, GError **error)
+check_sections(const ConfigLoader *loader, GError **error)
 {
-    const Node *top = loading->document, *notify = node_near(top, "notify");
-    const Config *config = loading->config;
+    const YamlNode *top = loader->document, *notify = node_near(top, "notify");
+    const Config *config = loader->config;
     GError *cause = NULL;
 
     for (gsize i = 0; i < config->n_notify; i++)
-        if (!settings_finish_channel(config->notify[i], loading->folder, &cause))
-            return node_blame(notify->kind == NODE_LIST ? notify->children->pdata[i] : notify,
-                              cause, error);
+        if (!settings_finish_channel(config->notify[i], loader->folder, &cause))
+            return node_propagate_error(
+                notify->kind == NODE_LIST ? notify->children->pdata[i] : notify, cause, error);
     if (!sandbox_validate(config, &cause))
-        return node_blame(
+        return node_propagate_error(
             node_near(top, g_str_has_prefix(cause->message, "resources") ? "resources" : "sandbox"),
             cause, error);
     if (!github_validate(config, &cause))
-        return node_blame(node_near(top, "github"), cause, error);
-    if (!settings_finish_heartbeat(config->heartbeat, loading->folder, &cause))
-        return node_blame(node_near(top, "heartbeat"), cause, error);
+        return node_propagate_error(node_near(top, "github"), cause, error);
+    if (!settings_finish_heartbeat(config->heartbeat, loader->folder, &cause))
+        return node_propagate_error(node_near(top, "heartbeat"), cause, error);
     return settings_check_board(config->board, &cause) ||
-           node_blame(node_near(top, "board"), cause, error);
+           node_propagate_error(node_near(top, "board"), cause, error);
 }
 
 gboolean
-config_check_values(const Loading *loading, GError **error)
+config_check_values(const ConfigLoader *loader, GError **error)
 {
-    const Node *top = loading->document;
-    const Config *config = loading->config;
+    const YamlNode *top = loader->document;
+    const Config *config = loader->config;
 
-    if (!check_limits(top, config, error) || !check_outside(loading, error))
+    if (!check_limits(top, config, error) || !check_sections(loader, error))
         return FALSE;
     for (gsize i = 0; i < config->n_repos; i++)
         if (!check_repo(node_get(node_get(top, "repos"), config->repos[i]->name), config->repos[i],
@@ -150,7 +150,7 @@ config_check_values(const Loading *loading, GError **error)
             return FALSE;
     for (gsize i = 0; i < config->n_agents; i++) {
         AgentConfig *agent = config->agents[i];
-        const Node *node = node_near(node_near(top, "agents"), agent->name);
+        const YamlNode *node = node_near(node_near(top, "agents"), agent->name);
 
         if (!check_agent(node, agent, error) ||
             !check_variables(node, agent->env, agent->n_env, error))

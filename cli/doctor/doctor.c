@@ -30,8 +30,8 @@ static const struct {
 };
 
 void
-doctor_find(Doctor *doctor, FindingLevel level, const char *subject, const char *message,
-            const char *fix)
+doctor_report(Doctor *doctor, FindingLevel level, const char *subject, const char *message,
+              const char *fix)
 {
     doctor->warnings += level == FINDING_WARNING;
     doctor->faults += level == FINDING_FAULT;
@@ -56,15 +56,15 @@ doctor_find(Doctor *doctor, FindingLevel level, const char *subject, const char 
 }
 
 gboolean
-doctor_judge(Doctor *doctor, FindingLevel level, const char *subject, GError **error,
-             const char *fine)
+doctor_report_error(Doctor *doctor, FindingLevel level, const char *subject, GError **error,
+                    const char *fine)
 {
     gboolean passed = *error == NULL;
 
     if (!passed)
-        doctor_find(doctor, level, subject, (*error)->message, NULL);
+        doctor_report(doctor, level, subject, (*error)->message, NULL);
     else if (fine != NULL)
-        doctor_find(doctor, FINDING_OK, subject, fine, NULL);
+        doctor_report(doctor, FINDING_OK, subject, fine, NULL);
     g_clear_error(error);
     return passed;
 }
@@ -85,13 +85,13 @@ try_programs(Doctor *doctor)
     GError *error = NULL;
 
     needs_git(&error);
-    doctor_judge(doctor, FINDING_FAULT, "git", &error, "new enough");
+    doctor_report_error(doctor, FINDING_FAULT, "git", &error, "new enough");
     if (process_run(&(ProcessSpec){ .argv = ARGV("redis-server", "--version") }, &redis, NULL) &&
         redis.status == 0)
-        doctor_find(doctor, FINDING_OK, "redis", "redis-server starts", NULL);
+        doctor_report(doctor, FINDING_OK, "redis", "redis-server starts", NULL);
     else
-        doctor_find(doctor, FINDING_FAULT, "redis", "redis-server does not start",
-                    "sudo apt install redis-server");
+        doctor_report(doctor, FINDING_FAULT, "redis", "redis-server does not start",
+                      "sudo apt install redis-server");
 }
 
 gboolean
@@ -102,21 +102,21 @@ doctor_try_machine(Doctor *doctor)
     guint64 room;
 
     config_check_for_work(doctor->config, TRUE, &error);
-    doctor_judge(doctor, FINDING_FAULT, "config", &error, "complete");
+    doctor_report_error(doctor, FINDING_FAULT, "config", &error, "complete");
     try_programs(doctor);
     needs_disk(doctor->config, &room, &error);
 
     g_autofree char *size = g_format_size(room);
     g_autofree char *free = g_strconcat(size, " free", NULL);
 
-    doctor_judge(doctor, FINDING_FAULT, "disk", &error, free);
+    doctor_report_error(doctor, FINDING_FAULT, "disk", &error, free);
     if (sandbox->backend == SANDBOX_CONFIG__BACKEND__NONE) {
-        doctor_find(doctor, FINDING_WARNING, "sandbox", "none: agents can do whatever you can",
-                    "remove `backend: none`");
+        doctor_report(doctor, FINDING_WARNING, "sandbox", "none: agents can do whatever you can",
+                      "remove `backend: none`");
         return TRUE;
     }
     sandbox_probe(doctor->config, &error);
-    return doctor_judge(doctor, FINDING_FAULT, "sandbox", &error, "starts");
+    return doctor_report_error(doctor, FINDING_FAULT, "sandbox", &error, "starts");
 }
 
 static const char *
@@ -147,15 +147,15 @@ try_agent(Doctor *doctor, const AgentConfig *agent, const char *subject)
 
     doctor_announce(doctor, subject);
     if (!process_run(&spec, &result, &error))
-        doctor_judge(doctor, FINDING_FAULT, subject, &error, NULL);
+        doctor_report_error(doctor, FINDING_FAULT, subject, &error, NULL);
     else if (result.timed_out)
-        doctor_find(doctor, FINDING_FAULT, subject, "no answer in 3 minutes",
-                    "start the agent yourself, and see what it waits for");
+        doctor_report(doctor, FINDING_FAULT, subject, "no answer in 3 minutes",
+                      "start the agent yourself, and see what it waits for");
     else if (result.status == 0)
-        doctor_find(doctor, FINDING_OK, subject, g_strchomp(result.out), NULL);
+        doctor_report(doctor, FINDING_OK, subject, g_strchomp(result.out), NULL);
     else /* A command that has started may only have refused a task that it does not know. */
-        doctor_find(doctor, result.status == EX_DATAERR ? FINDING_WARNING : FINDING_FAULT, subject,
-                    text_or(result.out, result.err), fix_for(agent));
+        doctor_report(doctor, result.status == EX_DATAERR ? FINDING_WARNING : FINDING_FAULT,
+                      subject, text_or(result.out, result.err), fix_for(agent));
 }
 
 void
@@ -168,11 +168,11 @@ doctor_try_agents(Doctor *doctor)
         const AgentConfig *agent = config->agents[i];
         g_autofree char *subject = g_strconcat("agent ", agent->name, NULL);
 
-        if (!needs_agent_at_all(config, agent))
-            doctor_find(doctor, FINDING_WARNING, subject, "has no role, so it will not be used",
-                        "give it one under `roles`");
+        if (!needs_agent_in_a_role(config, agent))
+            doctor_report(doctor, FINDING_WARNING, subject, "has no role, so it will not be used",
+                          "give it one under `roles`");
         else if (!needs_agent_installed(config, agent, &error))
-            doctor_judge(doctor, FINDING_FAULT, subject, &error, NULL);
+            doctor_report_error(doctor, FINDING_FAULT, subject, &error, NULL);
         else
             try_agent(doctor, agent, subject);
     }
@@ -197,7 +197,7 @@ try_probe(Doctor *doctor, const ProbeConfig *probe)
         fail(&error, ERROR_FAILED, "exits with %d, and would raise an alert at once: %s",
              result.status, said);
     }
-    doctor_judge(doctor, FINDING_FAULT, subject, &error, "passes");
+    doctor_report_error(doctor, FINDING_FAULT, subject, &error, "passes");
 }
 
 static void
@@ -211,16 +211,16 @@ try_github(Doctor *doctor, const GithubConfig *settings)
                         issues != NULL ? issues->len : 0);
 
     if (issues != NULL)
-        doctor_find(doctor, FINDING_OK, "github", found, NULL);
+        doctor_report(doctor, FINDING_OK, "github", found, NULL);
     else
-        doctor_find(doctor, FINDING_FAULT, "github", error->message,
-                    "check `github.repo`, and export a " GITHUB_TOKEN_VARIABLE
-                    " that can write its issues");
+        doctor_report(doctor, FINDING_FAULT, "github", error->message,
+                      "check `github.repo`, and export a " GITHUB_TOKEN_VARIABLE
+                      " that can write its issues");
     g_clear_error(&error);
 }
 
 void
-doctor_try_outside(Doctor *doctor)
+doctor_try_integrations(Doctor *doctor)
 {
     const Config *config = doctor->config;
     GError *error = NULL;
@@ -231,10 +231,11 @@ doctor_try_outside(Doctor *doctor)
 
         if (channel_send(config->notify[i], "doctor", "test",
                          "This is a test from nightshift doctor.", &error))
-            doctor_find(doctor, FINDING_OK, subject, "a test was sent; see that it arrived", NULL);
+            doctor_report(doctor, FINDING_OK, subject, "a test was sent; see that it arrived",
+                          NULL);
         else
-            doctor_find(doctor, FINDING_FAULT, subject, error->message,
-                        "correct this entry of `notify`, or export the variable that it names");
+            doctor_report(doctor, FINDING_FAULT, subject, error->message,
+                          "correct this entry of `notify`, or export the variable that it names");
         g_clear_error(&error);
     }
     for (gsize i = 0; i < config->heartbeat->n_probes; i++)

@@ -13,12 +13,12 @@ typedef struct {
 } Doctor;
 
 /* `fix` may be NULL, when the message has it or nothing is wrong. */
-void doctor_find(Doctor *doctor, FindingLevel level, const char *subject, const char *message,
-                 const char *fix);
+void doctor_report(Doctor *doctor, FindingLevel level, const char *subject, const char *message,
+                   const char *fix);
 
 /* A finding of `level` if there is an `error`, which is cleared; else `fine`, unless it is NULL. */
-gboolean doctor_judge(Doctor *doctor, FindingLevel level, const char *subject, GError **error,
-                      const char *fine);
+gboolean doctor_report_error(Doctor *doctor, FindingLevel level, const char *subject,
+                             GError **error, const char *fine);
 
 /* Tells a user at a terminal what they are waiting for. */
 void doctor_announce(const Doctor *doctor, const char *subject);
@@ -31,4 +31,4 @@ void doctor_try_repo(Doctor *doctor, const RepoConfig *repo);
 void doctor_try_agents(Doctor *doctor);
 
 /* Notifications, probes and GitHub. */
-void doctor_try_outside(Doctor *doctor);
+void doctor_try_integrations(Doctor *doctor);

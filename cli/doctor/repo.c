@@ -22,15 +22,15 @@ typedef struct {
     const RepoConfig *repo;
     Slot *slot;
     const char *tip;
-} Trial;
+} RepoUnderTest;
 
 static char *
-subject_of(const Trial *trial, const char *kind, const char *name)
+subject_of(const RepoUnderTest *tested, const char *kind, const char *name)
 {
-    gboolean several = trial->doctor->config->n_repos > 1;
+    gboolean several = tested->doctor->config->n_repos > 1;
 
     return g_strconcat(kind, *name != '\0' ? " " : "", name, several ? " of " : NULL,
-                       trial->repo->name, NULL);
+                       tested->repo->name, NULL);
 }
 
 /* Without a terminal, as at night: a key that asks for its passphrase must fail here too. */
@@ -82,53 +82,53 @@ copy_target(const RepoConfig *repo, const char *mirror, GError **error)
 
 /* A dry run sends nothing, but it does log in for writing. */
 static void
-try_push(const Trial *trial, const char *mirror)
+try_push(const RepoUnderTest *tested, const char *mirror)
 {
-    g_autofree char *subject = subject_of(trial, "push", "");
+    g_autofree char *subject = subject_of(tested, "push", "");
     g_autoptr(GError) error = NULL;
-    g_autoptr(Upstream) upstream = source_upstream(trial->repo, &error);
+    g_autoptr(Upstream) upstream = source_upstream(tested->repo, &error);
 
     if (upstream != NULL &&
-        git_unattended(text_or(trial->repo->path, mirror),
+        git_unattended(text_or(tested->repo->path, mirror),
                        ARGV("push", "--dry-run", "--no-verify", "--", upstream->remote,
                             "HEAD:refs/heads/nightshift/doctor"),
                        &error))
-        doctor_find(trial->doctor, FINDING_OK, subject, "the remote accepts a dry run", NULL);
+        doctor_report(tested->doctor, FINDING_OK, subject, "the remote accepts a dry run", NULL);
     else
-        doctor_find(trial->doctor, FINDING_FAULT, subject, error->message,
-                    "make `git push` work without a prompt: an ssh-agent or a credential helper");
+        doctor_report(tested->doctor, FINDING_FAULT, subject, error->message,
+                      "make `git push` work without a prompt: an ssh-agent or a credential helper");
 }
 
 static void
-find_with_output(const Trial *trial, FindingLevel level, const char *subject, const char *summary,
-                 const char *output, const char *fix)
+report_with_output(const RepoUnderTest *tested, FindingLevel level, const char *subject,
+                   const char *summary, const char *output, const char *fix)
 {
     g_autofree char *tail = text_tail(output, EXCERPT_BYTES);
     g_autofree char *message = g_strconcat(summary, "\n", tail, NULL);
 
-    doctor_find(trial->doctor, level, subject, message, fix);
+    doctor_report(tested->doctor, level, subject, message, fix);
 }
 
 static gboolean
-reset(const Trial *trial)
+reset(const RepoUnderTest *tested)
 {
-    g_autofree char *subject = subject_of(trial, "setup", "");
+    g_autofree char *subject = subject_of(tested, "setup", "");
     SandboxResult setup = { 0 };
     GError *error = NULL;
 
-    slot_reset(trial->slot, &(SlotStart){ .commit = trial->tip, .target = trial->tip }, &setup,
+    slot_reset(tested->slot, &(SlotStart){ .commit = tested->tip, .target = tested->tip }, &setup,
                &error);
-    if (!doctor_judge(trial->doctor, FINDING_FAULT, subject, &error, NULL))
+    if (!doctor_report_error(tested->doctor, FINDING_FAULT, subject, &error, NULL))
         return FALSE;
     if (setup.status != 0)
-        find_with_output(trial, FINDING_FAULT, subject, "it fails on a clean copy", setup.tail,
-                         "correct `setup`; if it needs files or variables of yours, list them in "
-                         "`copy`, `sandbox.read` or `sandbox.env`");
+        report_with_output(tested, FINDING_FAULT, subject, "it fails on a clean copy", setup.tail,
+                           "correct `setup`; if it needs files or variables of yours, list them in "
+                           "`copy`, `sandbox.read` or `sandbox.env`");
     return setup.status == 0;
 }
 
 static CheckResult *
-run_check(const Trial *trial, CheckConfig *check, gboolean sabotage, const char *subject)
+run_check(const RepoUnderTest *tested, CheckConfig *check, gboolean sabotage, const char *subject)
 {
     CheckRequest request = CHECK_REQUEST__INIT;
     GError *error = NULL;
@@ -136,13 +136,13 @@ run_check(const Trial *trial, CheckConfig *check, gboolean sabotage, const char 
     request.check = check;
     request.canary = sabotage;
     request.all_changed = !sabotage;
-    doctor_announce(trial->doctor, subject);
-    if (!reset(trial))
+    doctor_announce(tested->doctor, subject);
+    if (!reset(tested))
         return NULL;
 
-    CheckResult *result = check_run(trial->slot, &request, NULL, &error);
+    CheckResult *result = check_run(tested->slot, &request, NULL, &error);
 
-    doctor_judge(trial->doctor, FINDING_FAULT, subject, &error, NULL);
+    doctor_report_error(tested->doctor, FINDING_FAULT, subject, &error, NULL);
     return result;
 }
 
@@ -161,30 +161,30 @@ fix_for(const CheckResult *result)
 }
 
 static void
-try_canary(const Trial *trial, CheckConfig *check, const CheckResult *intact)
+try_canary(const RepoUnderTest *tested, CheckConfig *check, const CheckResult *intact)
 {
-    g_autofree char *subject = subject_of(trial, "canary", check->name);
-    pb_autofree CheckResult *result = run_check(trial, check, TRUE, subject);
+    g_autofree char *subject = subject_of(tested, "canary", check->name);
+    pb_autofree CheckResult *result = run_check(tested, check, TRUE, subject);
     FindingLevel level = check->canary != NULL ? FINDING_FAULT : FINDING_WARNING;
 
     if (result == NULL)
         return;
     if (result->broken == CHECK_RESULT__BROKEN__CANARY)
-        find_with_output(trial, level, subject, result->summary, result->excerpt,
-                         "give the check a `canary`: a command that breaks the code");
+        report_with_output(tested, level, subject, result->summary, result->excerpt,
+                           "give the check a `canary`: a command that breaks the code");
     else if (check_noticed(intact, result))
-        doctor_find(trial->doctor, FINDING_OK, subject, "the check notices broken code", NULL);
+        doctor_report(tested->doctor, FINDING_OK, subject, "the check notices broken code", NULL);
     else
-        doctor_find(trial->doctor, level, subject, "the check passes on broken code too",
-                    "see that it tests this copy and passes its exit status on (no `|| true`, no "
-                    "pipe), or give it a `canary` that breaks what it tests");
+        doctor_report(tested->doctor, level, subject, "the check passes on broken code too",
+                      "see that it tests this copy and passes its exit status on (no `|| true`, no "
+                      "pipe), or give it a `canary` that breaks what it tests");
 }
 
 static void
-try_check(const Trial *trial, CheckConfig *check)
+try_check(const RepoUnderTest *tested, CheckConfig *check)
 {
-    g_autofree char *subject = subject_of(trial, "check", check->name);
-    pb_autofree CheckResult *result = run_check(trial, check, FALSE, subject);
+    g_autofree char *subject = subject_of(tested, "check", check->name);
+    pb_autofree CheckResult *result = run_check(tested, check, FALSE, subject);
 
     if (result == NULL)
         return;
@@ -193,31 +193,31 @@ try_check(const Trial *trial, CheckConfig *check)
     g_autofree char *summary = g_strdup_printf("%s, in %s", result->summary, took);
 
     if (result->green)
-        doctor_find(trial->doctor, FINDING_OK, subject, summary, NULL);
+        doctor_report(tested->doctor, FINDING_OK, subject, summary, NULL);
     else
-        find_with_output(trial, result->complete ? FINDING_WARNING : FINDING_FAULT, subject,
-                         summary, result->excerpt, fix_for(result));
+        report_with_output(tested, result->complete ? FINDING_WARNING : FINDING_FAULT, subject,
+                           summary, result->excerpt, fix_for(result));
     if (result->green || result->complete)
-        try_canary(trial, check, result);
-    if (check->future_ms > 0 && !needs_program_of(trial->doctor->config, "faketime", NULL))
-        doctor_find(trial->doctor, FINDING_FAULT, subject, "`future` needs faketime",
-                    "sudo apt install faketime");
+        try_canary(tested, check, result);
+    if (check->future_ms > 0 && !needs_program_of(tested->doctor->config, "faketime", NULL))
+        doctor_report(tested->doctor, FINDING_FAULT, subject, "`future` needs faketime",
+                      "sudo apt install faketime");
 }
 
 static void
-try_checks(const Trial *trial)
+try_checks(const RepoUnderTest *tested)
 {
-    const RepoConfig *repo = trial->repo;
-    g_autofree char *subject = subject_of(trial, "clean copy", "");
-    g_autofree char *made = g_strdup_printf("%s at %.10s%s", repo->target, trial->tip,
+    const RepoConfig *repo = tested->repo;
+    g_autofree char *subject = subject_of(tested, "clean copy", "");
+    g_autofree char *made = g_strdup_printf("%s at %.10s%s", repo->target, tested->tip,
                                             repo->setup != NULL ? ", and the setup works" : "");
 
-    doctor_announce(trial->doctor, subject);
-    if (!reset(trial))
+    doctor_announce(tested->doctor, subject);
+    if (!reset(tested))
         return;
-    doctor_find(trial->doctor, FINDING_OK, subject, made, NULL);
+    doctor_report(tested->doctor, FINDING_OK, subject, made, NULL);
     for (gsize i = 0; i < repo->n_checks; i++)
-        try_check(trial, repo->checks[i]);
+        try_check(tested, repo->checks[i]);
 }
 
 void
@@ -228,16 +228,16 @@ doctor_try_repo(Doctor *doctor, const RepoConfig *repo)
     g_autofree char *tip = copy_target(repo, mirror, &error);
     g_autoptr(Slot) slot =
         tip != NULL ? slot_acquire(doctor->config, repo, SLOT_GATE, mirror, &error) : NULL;
-    const Trial trial = { doctor, repo, slot, tip };
-    g_autofree char *subject = subject_of(&trial, "clean copy", "");
+    const RepoUnderTest tested = { doctor, repo, slot, tip };
+    g_autofree char *subject = subject_of(&tested, "clean copy", "");
 
     if (slot == NULL) {
-        doctor_find(doctor, FINDING_FAULT, subject, error->message,
-                    tip == NULL ? "see that git can fetch the target from there without a prompt"
-                                : NULL);
+        doctor_report(doctor, FINDING_FAULT, subject, error->message,
+                      tip == NULL ? "see that git can fetch the target from there without a prompt"
+                                  : NULL);
         return;
     }
     if (repo->mode == MODE__PUSH)
-        try_push(&trial, mirror);
-    try_checks(&trial);
+        try_push(&tested, mirror);
+    try_checks(&tested);
 }

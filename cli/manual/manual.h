@@ -11,7 +11,7 @@ char *manual_zsh(void);
 GPtrArray *manual_verbs(void);
 
 /* The verb's GOptionEntry items, --json among them. */
-GPtrArray *manual_options(const Verb *verb);
+GPtrArray *manual_options(const CliVerb *verb);
 
 /* `form` with `part` in place of `mark`. */
 void manual_fill(GString *form, const char *mark, const char *part);

@@ -3,7 +3,7 @@
 #include "base/list.h"
 #include "base/text.h"
 
-static const char page_form[] = {
+static const char page_template[] = {
 #include "manual/nightshift.1.inc"
 };
 
@@ -13,14 +13,14 @@ manual_verbs(void)
     GPtrArray *shown = g_ptr_array_new();
 
     for (VerbGroup group = VERB_WORK; group < VERB_HIDDEN; group++)
-        for (const Verb *const *verb = verbs; *verb != NULL; verb++)
+        for (const CliVerb *const *verb = verbs; *verb != NULL; verb++)
             if ((*verb)->group == group)
                 g_ptr_array_add(shown, (gpointer)*verb);
     return shown;
 }
 
 GPtrArray *
-manual_options(const Verb *verb)
+manual_options(const CliVerb *verb)
 {
     static const GOptionEntry json = { "json", .description = "Print JSON" };
     GPtrArray *options = g_ptr_array_new();
@@ -70,7 +70,7 @@ add_option(GString *page, const GOptionEntry *option)
 }
 
 static void
-add_verb(GString *page, const Verb *verb)
+add_verb(GString *page, const CliVerb *verb)
 {
     g_autofree char *usage = g_strconcat(verb->name, " ", verb->arguments, NULL);
     g_autofree char *example = g_strconcat("Example: nightshift ", verb->example, NULL);
@@ -91,9 +91,9 @@ manual_page(void)
 {
     g_autoptr(GPtrArray) shown = manual_verbs();
     g_autoptr(GString) list = g_string_new(NULL);
-    GString *page = g_string_new(page_form);
+    GString *page = g_string_new(page_template);
 
-    FOR_EACH (Verb, verb, shown)
+    FOR_EACH (CliVerb, verb, shown)
         add_verb(list, verb);
     manual_fill(page, "@VERSION@", NIGHTSHIFT_VERSION);
     manual_fill(page, "@VERBS@\n", list->str);

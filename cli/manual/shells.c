@@ -2,11 +2,11 @@
 
 #include "base/list.h"
 
-static const char bash_form[] = {
+static const char bash_template[] = {
 #include "manual/nightshift.bash.inc"
 };
 
-static const char zsh_form[] = {
+static const char zsh_template[] = {
 #include "manual/nightshift.zsh.inc"
 };
 
@@ -16,9 +16,9 @@ manual_bash(void)
     g_autoptr(GPtrArray) shown = manual_verbs();
     g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GString) cases = g_string_new(NULL);
-    GString *script = g_string_new(bash_form);
+    GString *script = g_string_new(bash_template);
 
-    FOR_EACH (Verb, verb, shown) {
+    FOR_EACH (CliVerb, verb, shown) {
         g_autoptr(GPtrArray) options = manual_options(verb);
 
         g_string_append_printf(names, "%s%s", names->len > 0 ? " " : "", verb->name);
@@ -48,7 +48,7 @@ add_word(GString *out, const char *before, const char *description, const char *
 }
 
 static void
-add_zsh_case(GString *cases, const Verb *verb)
+add_zsh_case(GString *cases, const CliVerb *verb)
 {
     g_autoptr(GPtrArray) options = manual_options(verb);
 
@@ -59,7 +59,7 @@ add_zsh_case(GString *cases, const Verb *verb)
         add_word(cases, name, option->description,
                  option->arg_description != NULL ? "]:value:_files" : "]");
     }
-    g_string_append(cases, verb->most > 0 ? " '*:argument:_files' ;;\n" : " ;;\n");
+    g_string_append(cases, verb->max_arguments > 0 ? " '*:argument:_files' ;;\n" : " ;;\n");
 }
 
 char *
@@ -68,9 +68,9 @@ manual_zsh(void)
     g_autoptr(GPtrArray) shown = manual_verbs();
     g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GString) cases = g_string_new(NULL);
-    GString *script = g_string_new(zsh_form);
+    GString *script = g_string_new(zsh_template);
 
-    FOR_EACH (Verb, verb, shown) {
+    FOR_EACH (CliVerb, verb, shown) {
         g_autofree char *name = g_strconcat(verb->name, ":", NULL);
 
         g_string_append(names, "   ");

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/site.h"
 #include "base/text.h"
-#include "config/detect.h"
+#include "detect/detect.h"
 #include "git/command.h"
 #include "notify/secrets.h"
 #include "preset/preset.h"
@@ -25,7 +25,7 @@ needs_git(GError **error)
 }
 
 gboolean
-needs_agent_at_all(const Config *config, const AgentConfig *agent)
+needs_agent_in_a_role(const Config *config, const AgentConfig *agent)
 {
     const RolesConfig *roles = config->roles;
     const char *const single[] = { roles->research, roles->review, roles->board, roles->triage };

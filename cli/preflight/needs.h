@@ -8,7 +8,7 @@
 gboolean needs_git(GError **error);
 
 /* Whether the agent has a role, and so will be started. */
-gboolean needs_agent_at_all(const Config *config, const AgentConfig *agent);
+gboolean needs_agent_in_a_role(const Config *config, const AgentConfig *agent);
 
 /* Its program is there, and the variable that its config names for a key is set. */
 gboolean needs_agent_installed(const Config *config, const AgentConfig *agent, GError **error);

@@ -6,7 +6,7 @@
 #include "base/pb.h"
 #include "base/text.h"
 #include "budget/budget.h"
-#include "config/load.h"
+#include "detect/detect.h"
 #include "output.h"
 #include "task/task.h"
 
@@ -38,7 +38,7 @@ print_repo(const RepoConfig *repo)
         const CheckConfig *check = repo->checks[i];
         g_autofree char *label = g_strconcat("check ", check->name, NULL);
 
-        print_command(label, config_check_label(check));
+        print_command(label, detect_check_label(check));
     }
     if (repo->n_checks == 0 && repo->mode != MODE__RESEARCH)
         output(STYLE_WARN, "    no check: results are reviewed, not tested\n");

@@ -39,7 +39,7 @@ check_agents(const Config *config, gboolean needs_agent, GError **error)
     for (gsize i = 0; needs_agent && i < config->n_agents; i++) {
         const AgentConfig *agent = config->agents[i];
 
-        if (!needs_agent_at_all(config, agent))
+        if (!needs_agent_in_a_role(config, agent))
             continue;
         if (!needs_agent_installed(config, agent, &cause) && !can_do_without(config, agent))
             return fail(error, ERROR_INVALID, "agent %s: %s", agent->name, cause->message);

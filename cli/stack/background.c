@@ -13,12 +13,12 @@
 
 #include <sys/wait.h>
 
-#define PATIENCE_MS (40 * SECOND_MS)
+#define TIMEOUT_MS (40 * SECOND_MS)
 
 static gboolean
 is_resident_or_gone(gpointer pid)
 {
-    return locks_held(LOCK_RESIDENT) || waitpid(GPOINTER_TO_INT(pid), NULL, WNOHANG) != 0;
+    return locks_taken(LOCK_RESIDENT) || waitpid(GPOINTER_TO_INT(pid), NULL, WNOHANG) != 0;
 }
 
 gboolean
@@ -26,9 +26,9 @@ background_start(Cli *cli, GError **error)
 {
     g_auto(Address) listen = { 0 };
 
-    if (site_is_remote() || locks_held(LOCK_RESIDENT))
+    if (site_is_remote() || locks_taken(LOCK_RESIDENT))
         return TRUE;
-    cli_let_go(cli);
+    cli_release_stack(cli);
     if (!network_listen_address(&listen, error))
         return FALSE;
 
@@ -46,44 +46,44 @@ background_start(Cli *cli, GError **error)
 
     if (pid == 0)
         return FALSE;
-    wait_until(is_resident_or_gone, GINT_TO_POINTER(pid), PATIENCE_MS);
-    return locks_held(LOCK_RESIDENT) ||
+    wait_until(is_resident_or_gone, GINT_TO_POINTER(pid), TIMEOUT_MS);
+    return locks_taken(LOCK_RESIDENT) ||
            fail(error, ERROR_FAILED, "the stack did not start; see `nightshift logs supervisor`");
 }
 
 static gboolean
-has_let_go(gpointer pid)
+has_unlocked(gpointer pid)
 {
-    return locks_holder(LOCK_STACK) != GPOINTER_TO_INT(pid);
+    return locks_owner(LOCK_STACK) != GPOINTER_TO_INT(pid);
 }
 
 gboolean
 background_stop(Cli *cli, GError **error)
 {
-    GPid pid = locks_holder(LOCK_RESIDENT);
+    GPid pid = locks_owner(LOCK_RESIDENT);
 
-    cli_let_go(cli);
-    if (pid == 0 && (site_is_remote() || locks_held(LOCK_RESIDENT)))
+    cli_release_stack(cli);
+    if (pid == 0 && (site_is_remote() || locks_taken(LOCK_RESIDENT)))
         return fail(error, ERROR_INVALID,
                     "this stack runs under Compose or systemd: stop it there, or use `pause`");
     if (pid == 0)
         return TRUE;
     kill(pid, SIGTERM);
     kill(pid, SIGCONT);
-    return wait_until(has_let_go, GINT_TO_POINTER(pid), PATIENCE_MS) ||
+    return wait_until(has_unlocked, GINT_TO_POINTER(pid), TIMEOUT_MS) ||
            fail(error, ERROR_FAILED, "the stack (pid %d) does not stop", pid);
 }
 
 gboolean
 cli_start_web(Cli *cli, GError **error)
 {
-    g_autofree char *wish = site_path(RESIDENT_WEB_FILE);
+    g_autofree char *web_flag = site_path(RESIDENT_WEB_FILE);
 
-    if (!locks_open(error) || !g_file_set_contents(wish, "", 0, error) ||
+    if (!locks_open(error) || !g_file_set_contents(web_flag, "", 0, error) ||
         !background_start(cli, error))
         return FALSE;
 
-    GPid resident = locks_holder(LOCK_RESIDENT);
+    GPid resident = locks_owner(LOCK_RESIDENT);
 
     if (resident != 0)
         kill(resident, RESIDENT_WEB_SIGNAL);

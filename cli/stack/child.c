@@ -18,10 +18,10 @@
 const char *const child_names[] = { "redis",     "bus", "board", "agent", "gate",
                                     "heartbeat", "web", "forge", NULL };
 
-static gboolean launch(Child *child, GError **error);
+static gboolean launch(SupervisedChild *child, GError **error);
 
 static void
-record_pid(const Child *child)
+record_pid(const SupervisedChild *child)
 {
     g_autofree char *path = site_path("%s.pid", child->name);
     g_autofree char *text = g_strdup_printf("%d\n", child->pid);
@@ -44,7 +44,7 @@ child_recorded_pid(const char *name)
 static gboolean restart(gpointer data);
 
 static void
-restart_soon(Child *child)
+restart_soon(SupervisedChild *child)
 {
     gboolean was_quick = clock_monotonic() - child->started_at < HEALTHY_LIFE_MS;
 
@@ -56,7 +56,7 @@ restart_soon(Child *child)
 static gboolean
 restart(gpointer data)
 {
-    Child *child = data;
+    SupervisedChild *child = data;
 
     child->restart = 0;
     if (!child->stopping && !launch(child, NULL))
@@ -67,7 +67,7 @@ restart(gpointer data)
 static void
 on_exit_of(GPid pid, int status, gpointer data)
 {
-    Child *child = data;
+    SupervisedChild *child = data;
     g_autoptr(GError) how = NULL;
 
     kill(-pid, SIGKILL); /* Redis forks to compact its file. */
@@ -78,14 +78,14 @@ on_exit_of(GPid pid, int status, gpointer data)
 
     g_auto(Fd) log = logs_open_for_service(child->name, NULL);
 
-    child->revived = TRUE;
+    child->restarted = TRUE;
     g_spawn_check_wait_status(status, &how);
     dprintf(log, "pid %d ended (%s); starting it again\n", pid, how ? how->message : "exit 0");
     restart_soon(child);
 }
 
 static gboolean
-launch(Child *child, GError **error)
+launch(SupervisedChild *child, GError **error)
 {
     g_autofree char *program = site_program(child->name);
     /* On a full disk there may be no log, and the night should still recover. */
@@ -96,8 +96,8 @@ launch(Child *child, GError **error)
     };
 
     child->started_at = clock_monotonic();
-    child->seen_well = FALSE;
-    child->unwell_s = 0;
+    child->seen_healthy = FALSE;
+    child->unhealthy_s = 0;
     child->pid = g_str_equal(child->name, "redis") ? redis_server_start(spec, error)
                                                    : process_start(&spec, error);
     if (child->pid == 0)
@@ -107,10 +107,10 @@ launch(Child *child, GError **error)
     return TRUE;
 }
 
-Child *
+SupervisedChild *
 child_start(const char *name, GError **error)
 {
-    Child *child = g_new0(Child, 1);
+    SupervisedChild *child = g_new0(SupervisedChild, 1);
 
     child->name = g_strdup(name);
     if (!launch(child, error))
@@ -119,14 +119,14 @@ child_start(const char *name, GError **error)
 }
 
 void
-child_signal(Child *child, int signal)
+child_signal(SupervisedChild *child, int signal)
 {
     if (child->pid != 0)
         kill(-child->pid, signal);
 }
 
 void
-child_free(Child *child)
+child_free(SupervisedChild *child)
 {
     child->stopping = TRUE;
     child_signal(child, SIGKILL);

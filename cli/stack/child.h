@@ -10,22 +10,22 @@ typedef struct {
     gint64 started_at;
     guint quick_deaths;
     gboolean stopping;
-    gboolean revived; /* until someone has been told */
+    gboolean restarted; /* until someone has been told */
     /* For the supervisor; both are reset with each life. */
-    gboolean seen_well;
-    guint unwell_s;
-} Child;
+    gboolean seen_healthy;
+    guint unhealthy_s;
+} SupervisedChild;
 
 /* Everything that can be started. NULL-terminated. */
 extern const char *const child_names[];
 
-Child *child_start(const char *name, GError **error);
+SupervisedChild *child_start(const char *name, GError **error);
 
 /* Signals its process group; for good, if `stopping` is set. */
-void child_signal(Child *child, int signal);
+void child_signal(SupervisedChild *child, int signal);
 
 /* Kills it if it still lives. */
-void child_free(Child *child);
+void child_free(SupervisedChild *child);
 
 /* The pid that Redis or the bus was last started with here, or 0. */
 GPid child_recorded_pid(const char *name);

@@ -28,13 +28,13 @@ locks_open(GError **error)
 }
 
 static struct flock
-range(Lock lock, short type)
+range(StackLock lock, short type)
 {
     return (struct flock){ .l_type = type, .l_whence = SEEK_SET, .l_start = lock, .l_len = 1 };
 }
 
 static gboolean
-set(Lock lock, short type)
+set(StackLock lock, short type)
 {
     struct flock wanted = range(lock, type);
 
@@ -42,25 +42,25 @@ set(Lock lock, short type)
 }
 
 gboolean
-locks_try(Lock lock)
+locks_try(StackLock lock)
 {
     return set(lock, F_WRLCK);
 }
 
 gboolean
-locks_try_shared(Lock lock)
+locks_try_shared(StackLock lock)
 {
     return set(lock, F_RDLCK);
 }
 
 void
-locks_release(Lock lock)
+locks_release(StackLock lock)
 {
     set(lock, F_UNLCK);
 }
 
 static struct flock
-obstacle(Lock lock)
+conflicting_lock(StackLock lock)
 {
     struct flock found = range(lock, F_WRLCK);
 
@@ -68,15 +68,15 @@ obstacle(Lock lock)
 }
 
 gboolean
-locks_held(Lock lock)
+locks_taken(StackLock lock)
 {
-    return obstacle(lock).l_type != F_UNLCK;
+    return conflicting_lock(lock).l_type != F_UNLCK;
 }
 
 GPid
-locks_holder(Lock lock)
+locks_owner(StackLock lock)
 {
-    struct flock found = obstacle(lock);
+    struct flock found = conflicting_lock(lock);
 
     return found.l_type == F_WRLCK ? found.l_pid : 0;
 }

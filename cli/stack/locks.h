@@ -11,18 +11,18 @@ typedef enum {
     LOCK_RESIDENT, /* that stack stays up, and others may use it */
     LOCK_WORKING,  /* it works on tasks */
     LOCK_RUN,      /* a `run` is following the night */
-    LOCK_VISITOR,  /* shared by those who use a resident's stack, which waits for them to finish */
-} Lock;
+    LOCK_CLIENT,   /* shared by those who use a resident's stack, which waits for them to finish */
+} StackLock;
 
 /* Creates the state folder and the file. */
 gboolean locks_open(GError **error);
 
-gboolean locks_try(Lock lock);
-gboolean locks_try_shared(Lock lock);
-void locks_release(Lock lock);
+gboolean locks_try(StackLock lock);
+gboolean locks_try_shared(StackLock lock);
+void locks_release(StackLock lock);
 
 /* By another process. These create nothing. */
-gboolean locks_held(Lock lock);
+gboolean locks_taken(StackLock lock);
 
 /* The one other process that holds it; 0 if there is none, or if it is shared. */
-GPid locks_holder(Lock lock);
+GPid locks_owner(StackLock lock);

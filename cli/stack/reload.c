@@ -7,39 +7,39 @@
 
 #include <sys/stat.h>
 
-struct Reload {
+struct ConfigReload {
     Cli *cli;
     char *path;
-    char *taken;     /* the text that was last loaded */
+    char *loaded;    /* the text that was last loaded */
     char *seen;      /* the text a second ago */
     gboolean is_new; /* `taken` is only what the file held when we started */
 };
 
-Reload *
+ConfigReload *
 reload_new(Cli *cli)
 {
-    Reload *reload = g_new0(Reload, 1);
+    ConfigReload *reload = g_new0(ConfigReload, 1);
 
     reload->cli = cli;
     reload->path = cli->config_file != NULL ? g_strdup(cli->config_file)
                                             : g_build_filename(cli->root, "nightshift.yml", NULL);
-    reload->taken = files_read(reload->path);
+    reload->loaded = files_read(reload->path);
     reload->is_new = TRUE;
     return reload;
 }
 
 void
-reload_free(Reload *reload)
+reload_free(ConfigReload *reload)
 {
     g_free(reload->path);
-    g_free(reload->taken);
+    g_free(reload->loaded);
     g_free(reload->seen);
     g_free(reload);
 }
 
 /* An edit made while nobody followed the file, as when the board's container was down. */
 static void
-catch_up(Reload *reload, Store *store)
+catch_up(ConfigReload *reload, Store *store)
 {
     g_autoptr(Txn) txn = txn_begin(store);
     const Night *night = txn_get(txn, night, STORE_CURRENT);
@@ -48,18 +48,18 @@ catch_up(Reload *reload, Store *store)
     reload->is_new = !txn_check(txn, NULL);
     if (night != NULL && stat(reload->path, &file) == 0 &&
         file.st_mtim.tv_sec * SECOND_MS + file.st_mtim.tv_nsec / 1000000 > night->started_at)
-        g_clear_pointer(&reload->taken, g_free);
+        g_clear_pointer(&reload->loaded, g_free);
 }
 
-static gboolean offer(Cli *cli);
+static gboolean send_config(Cli *cli);
 
 static void
-on_outcome(gpointer cli, const Reply *reply G_GNUC_UNUSED, const GError *error)
+on_reply(gpointer cli, const Reply *reply G_GNUC_UNUSED, const GError *error)
 {
     Command command = COMMAND__INIT;
 
     if (error_is(error, ERROR_UNAVAILABLE))
-        offer(cli);
+        send_config(cli);
     if (!error_is(error, ERROR_INVALID))
         return;
     command.verb = COMMAND__VERB__CONFIGURE;
@@ -68,7 +68,7 @@ on_outcome(gpointer cli, const Reply *reply G_GNUC_UNUSED, const GError *error)
 }
 
 static gboolean
-offer(Cli *cli)
+send_config(Cli *cli)
 {
     Commands *commands = cli_commands(cli, NULL);
 
@@ -90,14 +90,14 @@ offer(Cli *cli)
     command.verb = COMMAND__VERB__CONFIGURE;
     command.config = config;
     if (config != NULL && config_check_for_work(config, in_force->n_agents > 0, &error))
-        commands_send(commands, &command, on_outcome, cli);
+        commands_send(commands, &command, on_reply, cli);
     else if (error_is(error, ERROR_INVALID))
-        on_outcome(cli, NULL, error);
+        on_reply(cli, NULL, error);
     return TRUE;
 }
 
 void
-reload_check(Reload *reload, Store *store)
+reload_check(ConfigReload *reload, Store *store)
 {
     g_autofree char *before = reload->seen;
 
@@ -106,8 +106,8 @@ reload_check(Reload *reload, Store *store)
     reload->seen = files_read(reload->path);
     /* The same twice running, or we might catch an editor half-way through saving. */
     if (reload->seen == NULL || g_strcmp0(reload->seen, before) != 0 ||
-        g_strcmp0(reload->seen, reload->taken) == 0 || !offer(reload->cli))
+        g_strcmp0(reload->seen, reload->loaded) == 0 || !send_config(reload->cli))
         return;
-    g_free(reload->taken);
-    reload->taken = g_steal_pointer(&before);
+    g_free(reload->loaded);
+    reload->loaded = g_steal_pointer(&before);
 }

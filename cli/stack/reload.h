@@ -3,10 +3,10 @@
 
 #include "cli.h"
 
-typedef struct Reload Reload;
+typedef struct ConfigReload ConfigReload;
 
-Reload *reload_new(Cli *cli);
-void reload_free(Reload *reload);
+ConfigReload *reload_new(Cli *cli);
+void reload_free(ConfigReload *reload);
 
 /* Once a second. */
-void reload_check(Reload *reload, Store *store);
+void reload_check(ConfigReload *reload, Store *store);

@@ -17,8 +17,8 @@ struct Resident {
     Supervisor *supervisor;
     Store *store;
     Bus *bus;
-    Reload *reload;
-    gboolean starts_extras, working;
+    ConfigReload *reload;
+    gboolean starts_optional, working;
     guint ticker, web_signal, work_signal;
     int awake; /* the machine stays awake while this is open */
     GPid inhibitor;
@@ -26,14 +26,14 @@ struct Resident {
 
 /* The dashboard and the forge, once they are asked for. */
 static gboolean
-keep_extras(gpointer data)
+start_optional_services(gpointer data)
 {
     Resident *resident = data;
-    g_autofree char *web_wish = site_path(RESIDENT_WEB_FILE);
+    g_autofree char *web_flag = site_path(RESIDENT_WEB_FILE);
     g_autoptr(Txn) txn = txn_begin(resident->store);
     const Config *config = resident->working ? txn_get(txn, config, STORE_CURRENT) : NULL;
 
-    if (access(web_wish, F_OK) == 0)
+    if (access(web_flag, F_OK) == 0)
         supervisor_keep(resident->supervisor, "web", NULL);
     if (config != NULL && config->github != NULL)
         supervisor_keep(resident->supervisor, "forge", NULL);
@@ -42,12 +42,12 @@ keep_extras(gpointer data)
 
 /* Services notice one another's deaths, but a quick restart of these would pass unseen. */
 static void
-report_revival(Resident *resident)
+report_restart(Resident *resident)
 {
     Command command = COMMAND__INIT;
 
     command.verb = COMMAND__VERB__REVIVED;
-    command.text = (char *)supervisor_take_revived(resident->supervisor);
+    command.text = (char *)supervisor_take_restarted(resident->supervisor);
 
     Commands *commands = command.text != NULL ? cli_commands(resident->cli, NULL) : NULL;
 
@@ -61,9 +61,9 @@ on_tick(gpointer data)
     Resident *resident = data;
 
     supervisor_probe(resident->supervisor, resident->store, resident->bus);
-    report_revival(resident);
-    if (resident->starts_extras)
-        keep_extras(resident);
+    report_restart(resident);
+    if (resident->starts_optional)
+        start_optional_services(resident);
     if (resident->reload != NULL)
         reload_check(resident->reload, resident->store);
     return G_SOURCE_CONTINUE;
@@ -74,14 +74,14 @@ on_work_signal(gpointer resident)
 {
     g_autoptr(GError) error = NULL;
 
-    if (!resident_work(resident, &error))
+    if (!resident_start_workers(resident, &error))
         output_note("%s", error->message);
     resident_follow_config(resident);
     return G_SOURCE_CONTINUE;
 }
 
 static Resident *
-look_after(Cli *cli, GError **error)
+start_monitoring(Cli *cli, GError **error)
 {
     Bus *bus = stack_bus(cli->stack, error);
 
@@ -98,25 +98,26 @@ look_after(Cli *cli, GError **error)
 Resident *
 resident_new(Cli *cli, GError **error)
 {
-    Resident *resident = cli_commands(cli, error) != NULL ? look_after(cli, error) : NULL;
+    Resident *resident = cli_commands(cli, error) != NULL ? start_monitoring(cli, error) : NULL;
 
     if (resident == NULL)
         return NULL;
-    resident->starts_extras = TRUE;
-    resident->web_signal = g_unix_signal_add(RESIDENT_WEB_SIGNAL, keep_extras, resident);
+    resident->starts_optional = TRUE;
+    resident->web_signal =
+        g_unix_signal_add(RESIDENT_WEB_SIGNAL, start_optional_services, resident);
     resident->work_signal = g_unix_signal_add(RESIDENT_WORK_SIGNAL, on_work_signal, resident);
     locks_try(LOCK_RESIDENT);
-    keep_extras(resident);
+    start_optional_services(resident);
     return resident;
 }
 
 Resident *
-resident_new_serving(Cli *cli, const char *part, GError **error)
+resident_new_serving(Cli *cli, const char *service, GError **error)
 {
-    cli->stack = stack_share(error);
-    if (cli->stack == NULL || !supervisor_keep(stack_supervisor(cli->stack), part, error))
+    cli->stack = stack_open_shared(error);
+    if (cli->stack == NULL || !supervisor_keep(stack_supervisor(cli->stack), service, error))
         return NULL;
-    return look_after(cli, error);
+    return start_monitoring(cli, error);
 }
 
 void
@@ -155,7 +156,7 @@ keep_awake(Resident *resident)
 }
 
 gboolean
-resident_work(Resident *resident, GError **error)
+resident_start_workers(Resident *resident, GError **error)
 {
     static const char *const workers[] = { "gate", "agent", "heartbeat" };
 
@@ -166,7 +167,7 @@ resident_work(Resident *resident, GError **error)
             return FALSE;
     resident->working = TRUE;
     keep_awake(resident);
-    keep_extras(resident);
+    start_optional_services(resident);
     locks_try(LOCK_WORKING);
     return TRUE;
 }
@@ -186,7 +187,7 @@ raise_flag(gpointer flag)
 }
 
 void
-resident_stay(void)
+resident_run_until_signal(void)
 {
     static gboolean
         stop; /* The handlers stay, so that a second signal cannot cut the stop short. */

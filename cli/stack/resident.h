@@ -18,7 +18,7 @@ typedef struct Resident Resident;
 Resident *resident_new(Cli *cli, GError **error);
 
 /* The same for `serve`, with just one part. */
-Resident *resident_new_serving(Cli *cli, const char *part, GError **error);
+Resident *resident_new_serving(Cli *cli, const char *service, GError **error);
 
 void resident_free(Resident *resident);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Resident, resident_free)
@@ -26,10 +26,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Resident, resident_free)
 /*
  * Starts the services that work on tasks. The night has begun by now, or they would use the last.
  */
-gboolean resident_work(Resident *resident, GError **error);
+gboolean resident_start_workers(Resident *resident, GError **error);
 
 /* From now on, edits to the config file are put in force. */
 void resident_follow_config(Resident *resident);
 
 /* Runs the main context until SIGTERM or SIGINT. */
-void resident_stay(void);
+void resident_run_until_signal(void);

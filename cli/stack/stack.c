@@ -6,12 +6,12 @@
 #include "stack/locks.h"
 #include "stack/wait.h"
 
-#define PATIENCE_MS (30 * SECOND_MS)
-#define VISITORS_PATIENCE_MS (2 * SECOND_MS)
+#define TIMEOUT_MS (30 * SECOND_MS)
+#define CLIENTS_TIMEOUT_MS (2 * SECOND_MS)
 
-struct Stack {
+struct ServiceStack {
     Supervisor *supervisor;
-    gboolean starts_parts;
+    gboolean is_owner;
     Store *store;
     gboolean store_is_ready;
     Bus *bus;
@@ -20,86 +20,86 @@ struct Stack {
 
 /* Another verb that started the stack for a moment will soon stop it, so it is not joined. */
 static gboolean
-own_or_visit(gpointer data)
+lock_as_owner_or_client(gpointer data)
 {
-    Stack *stack = data;
+    ServiceStack *stack = data;
 
-    stack->starts_parts = locks_try(LOCK_STACK);
-    if (stack->starts_parts || (locks_try_shared(LOCK_VISITOR) && locks_held(LOCK_RESIDENT)))
+    stack->is_owner = locks_try(LOCK_STACK);
+    if (stack->is_owner || (locks_try_shared(LOCK_CLIENT) && locks_taken(LOCK_RESIDENT)))
         return TRUE;
-    locks_release(LOCK_VISITOR);
+    locks_release(LOCK_CLIENT);
     return FALSE;
 }
 
 static gboolean
-share(gpointer data G_GNUC_UNUSED)
+lock_shared(gpointer data G_GNUC_UNUSED)
 {
     return locks_try_shared(LOCK_STACK) && locks_try_shared(LOCK_RESIDENT) &&
            locks_try_shared(LOCK_WORKING);
 }
 
-static Stack *
+static ServiceStack *
 stack_new(gboolean (*lock)(gpointer stack), GError **error)
 {
-    g_autofree Stack *stack = g_new0(Stack, 1);
+    g_autofree ServiceStack *stack = g_new0(ServiceStack, 1);
 
     if (!locks_open(error))
         return NULL;
-    if (lock != NULL && !wait_until(lock, stack, PATIENCE_MS)) {
+    if (lock != NULL && !wait_until(lock, stack, TIMEOUT_MS)) {
         fail(error, ERROR_FAILED, "another nightshift (pid %d) is using %s",
-             locks_holder(LOCK_STACK), site_state());
+             locks_owner(LOCK_STACK), site_state());
         return NULL;
     }
-    if (stack->starts_parts || lock == share)
+    if (stack->is_owner || lock == lock_shared)
         stack->supervisor = supervisor_new();
     stack->store = store_new();
     return g_steal_pointer(&stack);
 }
 
-Stack *
-stack_reach(GError **error)
+ServiceStack *
+stack_open(GError **error)
 {
-    return stack_new(site_is_remote() ? NULL : own_or_visit, error);
+    return stack_new(site_is_remote() ? NULL : lock_as_owner_or_client, error);
 }
 
-Stack *
-stack_share(GError **error)
+ServiceStack *
+stack_open_shared(GError **error)
 {
-    return stack_new(share, error);
+    return stack_new(lock_shared, error);
 }
 
 static gboolean
-visitors_have_left(gpointer data G_GNUC_UNUSED)
+clients_have_left(gpointer data G_GNUC_UNUSED)
 {
-    return !locks_held(LOCK_VISITOR);
+    return !locks_taken(LOCK_CLIENT);
 }
 
 void
-stack_free(Stack *stack)
+stack_free(ServiceStack *stack)
 {
     bus_close(stack->bus);
     commands_free(stack->commands);
     store_free(stack->store);
     locks_release(LOCK_WORKING);
     locks_release(LOCK_RESIDENT);
-    if (stack->starts_parts)
-        wait_until(visitors_have_left, NULL, VISITORS_PATIENCE_MS);
+    if (stack->is_owner)
+        wait_until(clients_have_left, NULL, CLIENTS_TIMEOUT_MS);
     g_clear_pointer(&stack->supervisor, supervisor_free);
-    locks_release(LOCK_VISITOR);
+    locks_release(LOCK_CLIENT);
     locks_release(LOCK_STACK);
     g_free(stack);
 }
 
 Supervisor *
-stack_supervisor(Stack *stack)
+stack_supervisor(ServiceStack *stack)
 {
     return stack->supervisor;
 }
 
 static gboolean
-need(Stack *stack, const char *part, GError **error)
+ensure_started(ServiceStack *stack, const char *name, GError **error)
 {
-    return !stack->starts_parts || supervisor_keep(stack->supervisor, part, error);
+    return !stack->is_owner || supervisor_keep(stack->supervisor, name, error);
 }
 
 static gboolean
@@ -111,35 +111,35 @@ store_is_ready(gpointer store)
 }
 
 Store *
-stack_store(Stack *stack, GError **error)
+stack_store(ServiceStack *stack, GError **error)
 {
     guint64 sequence;
 
     if (stack->store_is_ready)
         return stack->store;
-    if (!need(stack, "redis", error))
+    if (!ensure_started(stack, "redis", error))
         return NULL;
-    stack->store_is_ready = wait_until(store_is_ready, stack->store, PATIENCE_MS) ||
+    stack->store_is_ready = wait_until(store_is_ready, stack->store, TIMEOUT_MS) ||
                             store_last_sequence(stack->store, &sequence, error);
     g_prefix_error(error, "the store did not come up (see `nightshift logs redis`): ");
     return stack->store_is_ready ? stack->store : NULL;
 }
 
 Bus *
-stack_bus(Stack *stack, GError **error)
+stack_bus(ServiceStack *stack, GError **error)
 {
-    if (stack->bus == NULL && need(stack, "bus", error))
+    if (stack->bus == NULL && ensure_started(stack, "bus", error))
         stack->bus = bus_open(error);
     return stack->bus;
 }
 
 Commands *
-stack_commands(Stack *stack, GError **error)
+stack_commands(ServiceStack *stack, GError **error)
 {
     if (stack->commands != NULL)
         return stack->commands;
-    if (!need(stack, "redis", error) || stack_bus(stack, error) == NULL ||
-        !need(stack, "board", error) || stack_store(stack, error) == NULL)
+    if (!ensure_started(stack, "redis", error) || stack_bus(stack, error) == NULL ||
+        !ensure_started(stack, "board", error) || stack_store(stack, error) == NULL)
         return NULL;
     stack->commands = commands_new(stack->bus);
     bus_await(stack->bus, SECOND_MS); /* Commands are repeated, so this only saves time. */

@@ -8,19 +8,19 @@
 #include "stack/supervisor.h"
 #include "store/store.h"
 
-typedef struct Stack Stack;
+typedef struct ServiceStack ServiceStack;
 
-Stack *stack_reach(GError **error);
+ServiceStack *stack_open(GError **error);
 
 /* For `serve`: this process keeps some parts, and other processes keep the rest. */
-Stack *stack_share(GError **error);
+ServiceStack *stack_open_shared(GError **error);
 
-void stack_free(Stack *stack);
+void stack_free(ServiceStack *stack);
 
 /* NULL if the stack is someone else's. */
-Supervisor *stack_supervisor(Stack *stack);
+Supervisor *stack_supervisor(ServiceStack *stack);
 
 /* These lend. stack_store() waits until Redis answers, and stack_commands() starts the board. */
-Store *stack_store(Stack *stack, GError **error);
-Bus *stack_bus(Stack *stack, GError **error);
-Commands *stack_commands(Stack *stack, GError **error);
+Store *stack_store(ServiceStack *stack, GError **error);
+Bus *stack_bus(ServiceStack *stack, GError **error);
+Commands *stack_commands(ServiceStack *stack, GError **error);

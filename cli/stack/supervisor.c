@@ -10,9 +10,9 @@
 #include <signal.h>
 
 /* Counted in probes, so that time in which we were suspended ourselves counts against nobody. */
-#define PATIENCE_S 10
+#define UNHEALTHY_LIMIT_S 10
 #define LONGEST_PROBE_S 5
-#define STOP_PATIENCE_MS (10 * SECOND_MS)
+#define STOP_TIMEOUT_MS (10 * SECOND_MS)
 
 struct Supervisor {
     GPtrArray *children;
@@ -29,10 +29,10 @@ supervisor_new(void)
     return supervisor;
 }
 
-static Child *
+static SupervisedChild *
 find(const Supervisor *supervisor, const char *name)
 {
-    FOR_EACH (Child, child, supervisor->children)
+    FOR_EACH (SupervisedChild, child, supervisor->children)
         if (g_str_equal(child->name, name))
             return child;
     return NULL;
@@ -40,13 +40,13 @@ find(const Supervisor *supervisor, const char *name)
 
 /* Redis and the bus do not beat, and have nothing to save before they are killed. */
 static gboolean
-is_service(const Child *child)
+is_service(const SupervisedChild *child)
 {
     return !g_str_equal(child->name, "redis") && !g_str_equal(child->name, "bus");
 }
 
 static gboolean
-is_worker(const Child *child)
+is_worker(const SupervisedChild *child)
 {
     return is_service(child) && !g_str_equal(child->name, "board") &&
            !g_str_equal(child->name, "web");
@@ -55,23 +55,23 @@ is_worker(const Child *child)
 static gboolean
 have_stopped(gpointer supervisor)
 {
-    FOR_EACH (Child, child, ((Supervisor *)supervisor)->children)
+    FOR_EACH (SupervisedChild, child, ((Supervisor *)supervisor)->children)
         if (child->stopping && child->pid != 0)
             return FALSE;
     return TRUE;
 }
 
 static void
-stop(Supervisor *supervisor, gboolean (*is_meant)(const Child *child))
+stop(Supervisor *supervisor, gboolean (*should_stop)(const SupervisedChild *child))
 {
-    FOR_EACH (Child, child, supervisor->children) {
-        child->stopping |= is_meant(child);
+    FOR_EACH (SupervisedChild, child, supervisor->children) {
+        child->stopping |= should_stop(child);
         if (child->stopping) {
             child_signal(child, SIGTERM);
             child_signal(child, SIGCONT);
         }
     }
-    wait_until(have_stopped, supervisor, STOP_PATIENCE_MS);
+    wait_until(have_stopped, supervisor, STOP_TIMEOUT_MS);
 }
 
 void
@@ -100,7 +100,7 @@ supervisor_keep(Supervisor *supervisor, const char *name, GError **error)
     if (supervisor_keeps(supervisor, name))
         return TRUE;
 
-    Child *child = child_start(name, error);
+    SupervisedChild *child = child_start(name, error);
 
     if (child != NULL)
         g_ptr_array_add(supervisor->children, child);
@@ -108,11 +108,11 @@ supervisor_keep(Supervisor *supervisor, const char *name, GError **error)
 }
 
 const char *
-supervisor_take_revived(Supervisor *supervisor)
+supervisor_take_restarted(Supervisor *supervisor)
 {
-    FOR_EACH (Child, child, supervisor->children) {
-        if (child->revived && !is_service(child)) {
-            child->revived = FALSE;
+    FOR_EACH (SupervisedChild, child, supervisor->children) {
+        if (child->restarted && !is_service(child)) {
+            child->restarted = FALSE;
             return child->name;
         }
     }
@@ -120,7 +120,7 @@ supervisor_take_revived(Supervisor *supervisor)
 }
 
 static gboolean
-is_present(const Child *child, const GPtrArray *instances)
+is_present(const SupervisedChild *child, const GPtrArray *instances)
 {
     FOR_EACH (Instance, instance, instances)
         if (instance->pid == child->pid && !instance->lost &&
@@ -130,13 +130,13 @@ is_present(const Child *child, const GPtrArray *instances)
 }
 
 static void
-judge(Child *child, gboolean well, guint seconds)
+record_health(SupervisedChild *child, gboolean healthy, guint seconds)
 {
     if (child == NULL)
         return;
-    child->seen_well |= well;
-    child->unwell_s = well ? 0 : child->unwell_s + seconds;
-    if (child->unwell_s >= PATIENCE_S)
+    child->seen_healthy |= healthy;
+    child->unhealthy_s = healthy ? 0 : child->unhealthy_s + seconds;
+    if (child->unhealthy_s >= UNHEALTHY_LIMIT_S)
         child_signal(child, SIGKILL);
 }
 
@@ -150,11 +150,12 @@ supervisor_probe(Supervisor *supervisor, Store *store, Bus *bus)
     gboolean answers = readable || store_answers(store);
     guint took_s = 1 + (guint)((clock_monotonic() - started) / SECOND_MS);
 
-    judge(find(supervisor, "redis"), answers, MIN(took_s, LONGEST_PROBE_S));
-    judge(find(supervisor, "bus"), bus_pings_missed(bus) == 0, 1);
+    record_health(find(supervisor, "redis"), answers, MIN(took_s, LONGEST_PROBE_S));
+    record_health(find(supervisor, "bus"), bus_pings_missed(bus) == 0, 1);
     bus_ping(bus);
     /* One that was there and is not has been given up on by its peers, who have waited already. */
-    FOR_EACH (Child, child, supervisor->children)
+    FOR_EACH (SupervisedChild, child, supervisor->children)
         if (readable && is_service(child))
-            judge(child, is_present(child, instances), child->seen_well ? PATIENCE_S : 1);
+            record_health(child, is_present(child, instances),
+                          child->seen_healthy ? UNHEALTHY_LIMIT_S : 1);
 }

@@ -20,7 +20,7 @@ gboolean supervisor_keep(Supervisor *supervisor, const char *name, GError **erro
 gboolean supervisor_keeps(const Supervisor *supervisor, const char *name);
 
 /* Lends the name of Redis or the bus, once for each time that it had to be restarted; or NULL. */
-const char *supervisor_take_revived(Supervisor *supervisor);
+const char *supervisor_take_restarted(Supervisor *supervisor);
 
 /* Once a second. */
 void supervisor_probe(Supervisor *supervisor, Store *store, Bus *bus);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 
-#define LOOK_EVERY_MS 2
+#define POLL_INTERVAL_MS 2
 
 static gboolean
 wake(gpointer data G_GNUC_UNUSED)
@@ -14,7 +14,7 @@ gboolean
 wait_until(gboolean (*is_met)(gpointer data), gpointer data, gint64 timeout_ms)
 {
     gint64 deadline = clock_monotonic() + timeout_ms;
-    guint waker = g_timeout_add(LOOK_EVERY_MS, wake, NULL);
+    guint waker = g_timeout_add(POLL_INTERVAL_MS, wake, NULL);
     gboolean met;
 
     while (!(met = is_met(data)) && clock_monotonic() < deadline)

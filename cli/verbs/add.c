@@ -1,5 +1,5 @@
-#include "adding.h"
 #include "briefs/read.h"
+#include "send/add_briefs.h"
 #include "verb.h"
 
 static gboolean parallel, reserve;
@@ -16,17 +16,17 @@ run(Cli *cli, char **arguments, GError **error)
     const Config *config = cli_config(cli, error);
     g_autoptr(GPtrArray) briefs = config ? briefs_read(arguments, config, parallel, error) : NULL;
 
-    return briefs != NULL ? adding_run(cli, briefs, reserve, error) : EXIT_USAGE;
+    return briefs != NULL ? add_briefs_run(cli, briefs, reserve, error) : EXIT_USAGE;
 }
 
-const Verb verb_add = {
+const CliVerb verb_add = {
     .name = "add",
     .arguments = "BRIEF…",
     .summary = "Add tasks from files, folders, checklists or sentences",
     .example = "add briefs/ \"Accept ISO week dates in parse_date\"",
     .group = VERB_WORK,
-    .fewest = 1,
-    .most = VERB_ANY_NUMBER,
+    .min_arguments = 1,
+    .max_arguments = VERB_ANY_NUMBER,
     .options = options,
     .run = run,
 };

@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "deciding.h"
+#include "send/task_command.h"
 #include "verb.h"
 
 static int
@@ -9,16 +9,16 @@ run(Cli *cli, char **arguments, GError **error)
 
     if (*text == '\0')
         return fail(error, ERROR_INVALID, "the answer is empty");
-    return deciding_run(cli, COMMAND__VERB__ANSWER, arguments[0], text, error);
+    return task_command_run(cli, COMMAND__VERB__ANSWER, arguments[0], text, error);
 }
 
-const Verb verb_answer = {
+const CliVerb verb_answer = {
     .name = "answer",
     .arguments = "TASK TEXT",
     .summary = "Answer a task's question, or give a parked one advice, and let it go on",
     .example = "answer parse-dates \"Weeks start on Monday.\"",
     .group = VERB_DECIDE,
-    .fewest = 2,
-    .most = VERB_ANY_NUMBER,
+    .min_arguments = 2,
+    .max_arguments = VERB_ANY_NUMBER,
     .run = run,
 };

@@ -3,7 +3,7 @@
 #include "git/command.h"
 #include "git/lfs.h"
 #include "output.h"
-#include "taking.h"
+#include "patches/patch_source.h"
 #include "verb.h"
 
 static char *repo_name;
@@ -14,11 +14,11 @@ static const GOptionEntry options[] = {
 };
 
 static gboolean
-git_apply(const Taking *taking, const char *const *argv, const GByteArray *patch,
+git_apply(const PatchSource *source, const char *const *argv, const GByteArray *patch,
           ProcessResult *out_result, GError **error)
 {
     const ProcessSpec spec = { .argv = argv,
-                               .cwd = taking->repo->path,
+                               .cwd = source->repo->path,
                                .input = (const char *)patch->data,
                                .input_size = patch->len };
 
@@ -35,43 +35,43 @@ prepend(GByteArray *patches, GBytes *patch)
  * Whether the step could be undone, after the later ones that are there. A wrong mode only warns.
  */
 static gboolean
-is_there(const Taking *taking, GBytes *step, const GByteArray *later)
+is_applied(const PatchSource *source, GBytes *step, const GByteArray *later)
 {
     g_autoptr(GByteArray) all = g_byte_array_new();
     g_auto(ProcessResult) result = { 0 };
 
     g_byte_array_append(all, later->data, later->len);
     prepend(all, step);
-    return git_apply(taking, ARGV("apply", "--whitespace=nowarn", "--reverse", "--check"), all,
+    return git_apply(source, ARGV("apply", "--whitespace=nowarn", "--reverse", "--check"), all,
                      &result, NULL) &&
            result.status == 0 && *result.err == '\0';
 }
 
 /* The part of the work that the working tree lacks. */
 static GByteArray *
-what_is_missing(const Taking *taking, GError **error)
+what_is_missing(const PatchSource *source, GError **error)
 {
-    g_autoptr(GByteArray) there = g_byte_array_new();
+    g_autoptr(GByteArray) applied = g_byte_array_new();
     g_autoptr(GByteArray) missing = g_byte_array_new();
 
-    if (taking->to == NULL)
+    if (source->to == NULL)
         return g_steal_pointer(&missing);
 
     g_autoptr(GBytes) whole =
-        patch_between(taking->mirror, taking->from, taking->to, PATCH_TO_APPLY, error);
+        patch_between(source->mirror, source->from, source->to, PATCH_TO_APPLY, error);
     g_auto(GStrv) large =
-        whole ? lfs_share(taking->mirror, taking->from, taking->to, taking->repo->path, error)
+        whole ? lfs_share(source->mirror, source->from, source->to, source->repo->path, error)
               : NULL;
-    g_autoptr(GPtrArray) steps = large != NULL ? taking_steps(taking, error) : NULL;
+    g_autoptr(GPtrArray) steps = large != NULL ? patch_source_per_task(source, error) : NULL;
 
     if (steps == NULL)
         return NULL;
-    if (g_bytes_get_size(whole) == 0 || is_there(taking, whole, there))
+    if (g_bytes_get_size(whole) == 0 || is_applied(source, whole, applied))
         return g_steal_pointer(&missing);
     for (guint i = steps->len; i-- > 0;)
-        prepend(is_there(taking, steps->pdata[i], there) ? there : missing, steps->pdata[i]);
+        prepend(is_applied(source, steps->pdata[i], applied) ? applied : missing, steps->pdata[i]);
     /* Unlike the steps, the whole is against the target as it was last seen. */
-    if (there->len == 0)
+    if (applied->len == 0)
         prepend(g_byte_array_set_size(missing, 0), whole);
     return g_steal_pointer(&missing);
 }
@@ -79,29 +79,29 @@ what_is_missing(const Taking *taking, GError **error)
 static int
 run(Cli *cli, char **arguments, GError **error)
 {
-    g_auto(Taking) taking = { 0 };
+    g_auto(PatchSource) source = { 0 };
     g_auto(ProcessResult) result = { 0 };
 
-    if (!taking_find(cli, arguments[0], repo_name, &taking, error))
+    if (!patch_source_find(cli, arguments[0], repo_name, &source, error))
         return EXIT_USAGE;
-    if (taking.repo->path == NULL)
+    if (source.repo->path == NULL)
         return fail(error, ERROR_INVALID,
                     "%s has no checkout here; give `nightshift diff` to `git apply` in one",
-                    taking.repo->name);
+                    source.repo->name);
 
-    g_autoptr(GByteArray) patch = what_is_missing(&taking, error);
+    g_autoptr(GByteArray) patch = what_is_missing(&source, error);
 
     if (patch == NULL ||
         (patch->len > 0 &&
-         !git_apply(&taking, ARGV("apply", "--whitespace=nowarn", "--stat", "--apply"), patch,
+         !git_apply(&source, ARGV("apply", "--whitespace=nowarn", "--stat", "--apply"), patch,
                     &result, error)))
-        return EXIT_UNSETTLED;
+        return EXIT_INCOMPLETE;
     if (result.status != 0)
         return fail(error, ERROR_FAILED,
                     "it does not fit your working tree, which is unchanged:\n%s%s"
                     "To take the parts that fit, give `nightshift diff` to `git apply --reject`.",
                     result.err,
-                    taking.is_one_task ? "If it builds on other delivered work, `nightshift apply` "
+                    source.is_one_task ? "If it builds on other delivered work, `nightshift apply` "
                                          "takes all of that.\n"
                                        : "");
     if (cli->json)
@@ -110,16 +110,16 @@ run(Cli *cli, char **arguments, GError **error)
         output(STYLE_PLAIN, "%sIt is in your working tree, uncommitted.\n", result.out);
     else
         output(STYLE_PLAIN, "There is nothing that your working tree lacks.\n");
-    return EXIT_FINE;
+    return EXIT_OK;
 }
 
-const Verb verb_apply = {
+const CliVerb verb_apply = {
     .name = "apply",
     .arguments = "[TASK]",
     .summary = "Put a task's latest attempt, or all delivered work, in your working tree",
     .example = "apply parse-dates",
     .group = VERB_DECIDE,
-    .most = 1,
+    .max_arguments = 1,
     .options = options,
     .run = run,
 };

@@ -1,5 +1,5 @@
 /* It reads git alone, so it still works when the store is lost. */
-#include "attempts.h"
+#include "patches/attempts.h"
 #include "base/clock.h"
 #include "base/list.h"
 #include "git/mirror.h"
@@ -25,7 +25,7 @@ command_to_submit(const Config *config, const RepoConfig *repo, const KeptAttemp
 }
 
 static void
-tell(const Cli *cli, const RepoConfig *repo, const KeptAttempt *kept, json_t *list)
+print_attempt(const Cli *cli, const RepoConfig *repo, const KeptAttempt *kept, json_t *list)
 {
     g_autofree char *command = command_to_submit(cli->config, repo, kept);
     g_autofree char *when = clock_format(kept->at, "%Y-%m-%d %H:%M");
@@ -53,7 +53,7 @@ list_repo(const Cli *cli, const RepoConfig *repo, json_t *list, GError **error)
     FOR_EACH (KeptAttempt, kept, attempts)
         if (history_find(target, kept->task) == NULL &&
             history_find(deliveries, kept->task) == NULL)
-            tell(cli, repo, kept, list);
+            print_attempt(cli, repo, kept, list);
     return TRUE;
 }
 
@@ -67,7 +67,7 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
         return EXIT_USAGE;
     for (gsize i = 0; i < config->n_repos; i++)
         if (!list_repo(cli, config->repos[i], list, error))
-            return EXIT_UNSETTLED;
+            return EXIT_INCOMPLETE;
     if (cli->json)
         output_json(json_pack("{sO}", "attempts", list));
     else if (json_array_size(list) == 0)
@@ -75,10 +75,10 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     else
         output(STYLE_PLAIN,
                "\nThese may have failed a review: read `nightshift diff TASK` first.\n");
-    return EXIT_FINE;
+    return EXIT_OK;
 }
 
-const Verb verb_attempts = {
+const CliVerb verb_attempts = {
     .name = "attempts",
     .arguments = "",
     .summary = "List work that is kept but has not landed, with the command that submits it",

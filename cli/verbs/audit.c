@@ -9,8 +9,8 @@
 typedef struct {
     gboolean json;
     json_t *valid, *invalid, *foreign;
-    guint sound, flawed;
-} Audit;
+    guint valid_count, invalid_count;
+} AuditTotals;
 
 static json_t *
 describe(const char *repo, const HistoryEntry *entry)
@@ -84,7 +84,7 @@ print_history(const char *name, const GPtrArray *entries)
 
 /* Takes `history`, which may be NULL for an error. */
 static gboolean
-examine(Audit *audit, const char *repo, const char *branch, History *history)
+examine(AuditTotals *audit, const char *repo, const char *branch, History *history)
 {
     g_autoptr(History) taken = history;
     g_autofree char *name = g_strdup_printf("%s of %s", branch, repo);
@@ -94,8 +94,8 @@ examine(Audit *audit, const char *repo, const char *branch, History *history)
     FOR_EACH (HistoryEntry, entry, history_entries(taken)) {
         json_t *list = entry->flaw ? audit->invalid : entry->task ? audit->valid : audit->foreign;
 
-        audit->flawed += list == audit->invalid;
-        audit->sound += list == audit->valid;
+        audit->invalid_count += list == audit->invalid;
+        audit->valid_count += list == audit->valid;
         if (audit->json && (entry->task != NULL || entry->first_parent))
             json_array_append_new(list, describe(repo, entry));
     }
@@ -105,7 +105,7 @@ examine(Audit *audit, const char *repo, const char *branch, History *history)
 }
 
 static gboolean
-examine_revision(Audit *audit, const char *root, const char *revision, GError **error)
+examine_revision(AuditTotals *audit, const char *root, const char *revision, GError **error)
 {
     g_autofree char *name = g_path_get_basename(root);
     g_autofree char *peeled = g_strconcat(revision, "^{commit}", NULL);
@@ -126,7 +126,7 @@ examine_revision(Audit *audit, const char *root, const char *revision, GError **
 
 /* A config that was written for another machine must not keep a clone from being audited. */
 static gboolean
-examine_all(Audit *audit, Cli *cli, const char *revision, GError **error)
+examine_all(AuditTotals *audit, Cli *cli, const char *revision, GError **error)
 {
     g_autoptr(GError) problem = NULL;
     const Config *config = revision == NULL ? cli_config(cli, &problem) : NULL;
@@ -150,24 +150,24 @@ run(Cli *cli, char **arguments, GError **error)
     g_autoptr(json_t) valid = json_array();
     g_autoptr(json_t) invalid = json_array();
     g_autoptr(json_t) foreign = json_array();
-    Audit audit = { cli->json, valid, invalid, foreign };
+    AuditTotals audit = { cli->json, valid, invalid, foreign };
 
     if (!examine_all(&audit, cli, arguments[0], error))
-        return EXIT_UNSETTLED;
+        return EXIT_INCOMPLETE;
     if (cli->json)
         output_json(json_pack("{sOsOsO}", "valid", valid, "invalid", invalid, "foreign", foreign));
     else
-        output(audit.flawed > 0 ? STYLE_BAD : STYLE_GOOD, "Receipts: %u valid, %u invalid.\n",
-               audit.sound, audit.flawed);
-    return audit.flawed > 0 ? EXIT_UNSETTLED : EXIT_FINE;
+        output(audit.invalid_count > 0 ? STYLE_BAD : STYLE_GOOD,
+               "Receipts: %u valid, %u invalid.\n", audit.valid_count, audit.invalid_count);
+    return audit.invalid_count > 0 ? EXIT_INCOMPLETE : EXIT_OK;
 }
 
-const Verb verb_audit = {
+const CliVerb verb_audit = {
     .name = "audit",
     .arguments = "[REVISION]",
     .summary = "Check every receipt against git, and list what did not come through the gate",
     .example = "audit origin/main",
     .group = VERB_LOOK,
-    .most = 1,
+    .max_arguments = 1,
     .run = run,
 };

@@ -40,7 +40,7 @@ read_log(Store *store, const char *turn, GError **error)
 
 /* Most worth checking is what a model decided last night; least, what a rule did before that. */
 static int
-worth_of(const Event *event, const Night *night)
+priority_of(const Event *event, const Night *night)
 {
     gboolean is_recent = night != NULL && event->sequence > night->first_event;
 
@@ -48,9 +48,9 @@ worth_of(const Event *event, const Night *night)
 }
 
 static int
-compare_worth(gconstpointer a, gconstpointer b, gpointer night)
+compare_priority(gconstpointer a, gconstpointer b, gpointer night)
 {
-    return worth_of(*(Event *const *)b, night) - worth_of(*(Event *const *)a, night);
+    return priority_of(*(Event *const *)b, night) - priority_of(*(Event *const *)a, night);
 }
 
 static void
@@ -63,7 +63,7 @@ keep_sample(GPtrArray *log, Night *night)
         log->pdata[chosen] = log->pdata[left - 1];
         log->pdata[left - 1] = swapped;
     }
-    g_ptr_array_sort_with_data(log, compare_worth, night); /* Stable, so still shuffled. */
+    g_ptr_array_sort_with_data(log, compare_priority, night); /* Stable, so still shuffled. */
     g_ptr_array_set_size(log, MIN(sample, (int)log->len));
 }
 
@@ -190,7 +190,7 @@ show(const Cli *cli, const GPtrArray *log, const GPtrArray *turns, const char *o
         if (only != NULL)
             print_saved_answer(turns->pdata[0]);
     }
-    return EXIT_FINE;
+    return EXIT_OK;
 }
 
 static int
@@ -207,23 +207,23 @@ run(Cli *cli, char **arguments, GError **error)
     g_autoptr(GPtrArray) log = store != NULL ? read_log(store, arguments[0], error) : NULL;
 
     if (log == NULL)
-        return EXIT_UNSETTLED;
+        return EXIT_INCOMPLETE;
 
     g_autoptr(Txn) txn = txn_begin(store);
     const GPtrArray *turns = read_turns(txn, arguments[0]);
 
     if (sample != NO_SAMPLE)
         keep_sample(log, txn_get(txn, night, STORE_CURRENT));
-    return txn_check(txn, error) ? show(cli, log, turns, arguments[0], error) : EXIT_UNSETTLED;
+    return txn_check(txn, error) ? show(cli, log, turns, arguments[0], error) : EXIT_INCOMPLETE;
 }
 
-const Verb verb_decisions = {
+const CliVerb verb_decisions = {
     .name = "decisions",
     .arguments = "[TURN]",
     .summary = "List what the board decided and why, or one turn with its saved answer",
     .example = "decisions --sample 12",
     .group = VERB_LOOK,
-    .most = 1,
+    .max_arguments = 1,
     .options = options,
     .run = run,
 };

@@ -1,9 +1,9 @@
 #include "base/error.h"
 #include "base/site.h"
 #include "briefs/read.h"
-#include "night.h"
+#include "night/night.h"
+#include "night/progress.h"
 #include "process/process.h"
-#include "progress.h"
 #include "store/tasks.h"
 #include "verb.h"
 
@@ -54,26 +54,26 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     if (!enter_sample(cli, error) || (plan.config = cli_config(cli, error)) == NULL ||
         (plan.briefs = briefs =
              briefs_read((char *[]){ "../briefs", NULL }, plan.config, FALSE, error)) == NULL)
-        return EXIT_UNSETTLED;
-    progress_say(cli,
-                 "A night on a sample repository. The agent is a script, not a model; all else "
-                 "is real.\n"
-                 "  multiply  lands at the first attempt\n"
-                 "  square    depends on multiply, and waits for it\n"
-                 "  subtract  goes red at the gate, and is repaired\n"
-                 "  divide    its agent claims success, having changed nothing\n");
+        return EXIT_INCOMPLETE;
+    progress_print(cli,
+                   "A night on a sample repository. The agent is a script, not a model; all else "
+                   "is real.\n"
+                   "  multiply  lands at the first attempt\n"
+                   "  square    depends on multiply, and waits for it\n"
+                   "  subtract  goes red at the gate, and is repaired\n"
+                   "  divide    its agent claims success, having changed nothing\n");
     if (!night_work(cli, &plan, error) || (night_report(cli, error), *error != NULL))
-        return EXIT_UNSETTLED;
+        return EXIT_INCOMPLETE;
 
     g_autofree char *tour = g_strdup_printf(
         "\nLook around:\n  git -C %s log --first-parent\n  nightshift -C %s show subtract",
         cli->root, cli->root);
 
-    progress_say(cli, tour);
-    return went_as_scripted(cli) ? EXIT_FINE : EXIT_UNSETTLED;
+    progress_print(cli, tour);
+    return went_as_scripted(cli) ? EXIT_OK : EXIT_INCOMPLETE;
 }
 
-const Verb verb_demo = {
+const CliVerb verb_demo = {
     .name = "demo",
     .summary = "Run a whole night on a sample repository, with a scripted agent",
     .example = "demo",

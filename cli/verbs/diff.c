@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "output.h"
-#include "taking.h"
+#include "patches/patch_source.h"
 #include "verb.h"
 
 #include <stdio.h>
@@ -21,40 +21,40 @@ run(Cli *cli, char **arguments, GError **error)
 {
     gboolean is_for_reading = !cli->json && isatty(STDOUT_FILENO);
     PatchForm form = only_stat ? PATCH_STAT : is_for_reading ? PATCH_TO_READ : PATCH_TO_APPLY;
-    g_auto(Taking) taking = { 0 };
+    g_auto(PatchSource) source = { 0 };
 
-    if (!taking_find(cli, arguments[0], repo_name, &taking, error))
+    if (!patch_source_find(cli, arguments[0], repo_name, &source, error))
         return EXIT_USAGE;
 
     g_autoptr(GBytes) patch =
-        taking.to != NULL ? patch_between(taking.mirror, taking.from, taking.to, form, error)
+        source.to != NULL ? patch_between(source.mirror, source.from, source.to, form, error)
                           : g_bytes_new_static("", 0);
 
     if (patch == NULL)
-        return EXIT_UNSETTLED;
+        return EXIT_INCOMPLETE;
 
     gsize size;
     const char *text = g_bytes_get_data(patch, &size);
 
     if (cli->json)
         output_json(
-            json_pack("{soso}", "repo", json_text(taking.repo->name), "patch", json_text(text)));
+            json_pack("{soso}", "repo", json_text(source.repo->name), "patch", json_text(text)));
     else if (size == 0)
         output_note("there is no delivered work that the target lacks");
     else if (is_for_reading)
         output(STYLE_PLAIN, "%s", text);
     else if (fwrite(text, 1, size, stdout) != size || fflush(stdout) != 0)
         return fail_errno(error, "cannot write the patch");
-    return EXIT_FINE;
+    return EXIT_OK;
 }
 
-const Verb verb_diff = {
+const CliVerb verb_diff = {
     .name = "diff",
     .arguments = "[TASK]",
     .summary = "Print a task's latest attempt, or all delivered work, as a patch",
     .example = "diff parse-dates",
     .group = VERB_LOOK,
-    .most = 1,
+    .max_arguments = 1,
     .options = options,
     .run = run,
 };

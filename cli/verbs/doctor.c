@@ -52,15 +52,15 @@ examine(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     if (doctor_try_machine(&doctor))
         try_in_scratch(&doctor, &cause);
     else
-        doctor_find(&doctor, FINDING_WARNING, "agents and checks", "not tried without a sandbox",
-                    NULL);
-    doctor_judge(&doctor, FINDING_FAULT, "state folder", &cause, NULL);
-    doctor_try_outside(&doctor);
+        doctor_report(&doctor, FINDING_WARNING, "agents and checks", "not tried without a sandbox",
+                      NULL);
+    doctor_report_error(&doctor, FINDING_FAULT, "state folder", &cause, NULL);
+    doctor_try_integrations(&doctor);
     conclude(&doctor);
-    return doctor.faults > 0 ? EXIT_UNSETTLED : EXIT_FINE;
+    return doctor.faults > 0 ? EXIT_INCOMPLETE : EXIT_OK;
 }
 
-const Verb verb_doctor = {
+const CliVerb verb_doctor = {
     .name = "doctor",
     .arguments = "",
     .summary = "Try everything that a night depends on, and say how to fix what fails",

@@ -10,20 +10,20 @@
 static int
 run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 {
-    g_autofree char *web_wish = site_path(RESIDENT_WEB_FILE);
-    gboolean was_up = locks_held(LOCK_RESIDENT);
+    g_autofree char *web_flag = site_path(RESIDENT_WEB_FILE);
+    gboolean was_up = locks_taken(LOCK_RESIDENT);
 
     if (!background_stop(cli, error))
-        return EXIT_UNSETTLED;
-    unlink(web_wish);
+        return EXIT_INCOMPLETE;
+    unlink(web_flag);
     if (cli->json)
         output_json(json_pack("{sb sb}", "up", FALSE, "was_up", was_up));
     else
         output(STYLE_PLAIN, was_up ? "Nightshift is down.\n" : "Nightshift was not up.\n");
-    return EXIT_FINE;
+    return EXIT_OK;
 }
 
-const Verb verb_down = {
+const CliVerb verb_down = {
     .name = "down",
     .summary = "Stop everything; unfinished tasks carry on with the next `run` or `up`",
     .example = "down",

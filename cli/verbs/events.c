@@ -1,4 +1,4 @@
-#include "progress.h"
+#include "night/progress.h"
 #include "verb.h"
 
 static gint64 after;
@@ -14,12 +14,12 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     Store *store = cli_has_state(cli) ? cli_store(cli, error) : NULL;
 
     if (store != NULL &&
-        !store_each_event(store, (guint64)MAX(after, 0), progress_tell, cli, error))
-        return EXIT_UNSETTLED;
-    return EXIT_FINE;
+        !store_each_event(store, (guint64)MAX(after, 0), progress_print_event, cli, error))
+        return EXIT_INCOMPLETE;
+    return EXIT_OK;
 }
 
-const Verb verb_events = {
+const CliVerb verb_events = {
     .name = "events",
     .summary = "Print everything that has happened here, an event a line",
     .example = "events --json",

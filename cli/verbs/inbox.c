@@ -1,5 +1,4 @@
 #include "base/list.h"
-#include "describe.h"
 #include "output.h"
 #include "store/tasks.h"
 #include "verb.h"
@@ -51,15 +50,15 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 
     if (cli_has_state(cli) &&
         (cli_store(cli, error) == NULL || !gather(cli_store(cli, NULL), needs_you, alerts, error)))
-        return EXIT_UNSETTLED;
+        return EXIT_INCOMPLETE;
     if (cli->json)
         output_json(json_pack("{sO sO}", "needs_you", needs_you, "alerts", alerts));
     else
         print(needs_you, alerts);
-    return EXIT_FINE;
+    return EXIT_OK;
 }
 
-const Verb verb_inbox = {
+const CliVerb verb_inbox = {
     .name = "inbox",
     .summary = "List what needs you, each with the command that settles it",
     .example = "inbox",

@@ -31,7 +31,7 @@ static void
 report(const Cli *cli, const Config *config, const char *path, const char *text,
        GPtrArray *detected)
 {
-    g_autoptr(GError) lack = NULL;
+    g_autoptr(GError) missing = NULL;
     g_autoptr(json_t) lines = json_array();
 
     FOR_EACH (char, line, detected)
@@ -45,10 +45,10 @@ report(const Cli *cli, const Config *config, const char *path, const char *text,
         output(STYLE_GOOD, "Wrote %s\n", path);
         FOR_EACH (char, line, detected)
             output(STYLE_PLAIN, "  %s\n", line);
-        if (config_check_for_work(config, TRUE, &lack))
+        if (config_check_for_work(config, TRUE, &missing))
             output(STYLE_PLAIN, "Next: nightshift doctor\n");
         else
-            output(STYLE_WARN, "Still to do: %s\n", lack->message);
+            output(STYLE_WARN, "Still to do: %s\n", missing->message);
     }
 }
 
@@ -68,7 +68,7 @@ init(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     if (!only_print && !write_new(path, text, error))
         return EXIT_USAGE;
     report(cli, config, path, text, detected);
-    return EXIT_FINE;
+    return EXIT_OK;
 }
 
 static const GOptionEntry options[] = {
@@ -76,7 +76,7 @@ static const GOptionEntry options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
-const Verb verb_init = {
+const CliVerb verb_init = {
     .name = "init",
     .arguments = "",
     .summary = "Write a short, commented nightshift.yml from what is detected",

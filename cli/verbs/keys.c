@@ -12,15 +12,15 @@ make_password(GError **error)
 {
     g_autofree char *path = site_path(NETWORK_PASSWORD_FILE);
     g_autofree char *password = network_password();
-    guint8 chance[32];
+    guint8 entropy[32];
 
     if (password != NULL)
         return g_steal_pointer(&password);
-    if (getentropy(chance, sizeof chance) != 0) {
+    if (getentropy(entropy, sizeof entropy) != 0) {
         fail_errno(error, "cannot make a password");
         return NULL;
     }
-    password = g_compute_checksum_for_data(G_CHECKSUM_SHA256, chance, sizeof chance);
+    password = g_compute_checksum_for_data(G_CHECKSUM_SHA256, entropy, sizeof entropy);
     return g_file_set_contents_full(path, password, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error)
                ? g_steal_pointer(&password)
                : NULL;
@@ -49,16 +49,16 @@ run(Cli *cli, char **arguments, GError **error)
     else
         output(STYLE_PLAIN, "%s=%s\n%s=%s\n%s=%s\n", SITE_REDIS_VARIABLE, redis, SITE_BUS_VARIABLE,
                bus, SITE_BUS_KEYS_VARIABLE, bus_keys);
-    return EXIT_FINE;
+    return EXIT_OK;
 }
 
-const Verb verb_keys = {
+const CliVerb verb_keys = {
     .name = "keys",
     .arguments = "RUNNER HOST:PORT",
     .summary = "Make the keys for a runner on another machine, and print its environment",
     .example = "keys gpu-box 192.0.2.1:7420 > gpu-box.env",
     .group = VERB_SET_UP,
-    .fewest = 2,
-    .most = 2,
+    .min_arguments = 2,
+    .max_arguments = 2,
     .run = run,
 };

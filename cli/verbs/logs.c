@@ -14,7 +14,7 @@ typedef struct {
     LogKind kind;
     const char *name;
     gint64 offset;
-} Source;
+} LogCursor;
 
 static gboolean follow, is_task;
 
@@ -26,22 +26,22 @@ static const GOptionEntry options[] = {
 
 /* Prints what is new, under a heading if `*last` (when given) was another log. */
 static gboolean
-print_new(const Cli *cli, Source *source, const Source **last)
+print_new(const Cli *cli, LogCursor *cursor, const LogCursor **last)
 {
     for (;;) {
-        gint64 before = source->offset;
-        g_autofree char *text = logs_read(source->kind, source->name, &source->offset, CHUNK);
+        gint64 before = cursor->offset;
+        g_autofree char *text = logs_read(cursor->kind, cursor->name, &cursor->offset, CHUNK);
 
-        if (text == NULL || source->offset == before)
+        if (text == NULL || cursor->offset == before)
             return text != NULL;
         if (cli->json) {
             output_json(
-                json_pack("{so so}", "log", json_text(source->name), "text", json_text(text)));
+                json_pack("{so so}", "log", json_text(cursor->name), "text", json_text(text)));
             continue;
         }
-        if (last != NULL && *last != source) {
-            output(STYLE_BOLD, "%s== %s\n", *last != NULL ? "\n" : "", source->name);
-            *last = source;
+        if (last != NULL && *last != cursor) {
+            output(STYLE_BOLD, "%s== %s\n", *last != NULL ? "\n" : "", cursor->name);
+            *last = cursor;
         }
         output(STYLE_PLAIN, "%s", text);
     }
@@ -58,7 +58,7 @@ check_task(Cli *cli, const char *id, GError **error)
     g_autoptr(Txn) txn = store != NULL ? txn_begin(store) : NULL;
     gboolean exists = txn != NULL && cli_find_task(txn, id, error) != NULL;
 
-    cli_let_go(cli);
+    cli_release_stack(cli);
     return exists;
 }
 
@@ -66,35 +66,35 @@ static int
 run(Cli *cli, char **arguments, GError **error)
 {
     const char *name = arguments[0];
-    g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(Source));
-    const Source *last = NULL;
+    g_autoptr(GArray) cursors = g_array_new(FALSE, FALSE, sizeof(LogCursor));
+    const LogCursor *last = NULL;
 
     if (name != NULL) {
         gboolean is_service = g_strv_contains(child_names, name) ||
                               g_str_equal(name, "supervisor") || g_str_equal(name, "checks");
-        Source one = { is_service && !is_task ? LOGS_SERVICE : LOGS_TASK, name };
+        LogCursor one = { is_service && !is_task ? LOGS_SERVICE : LOGS_TASK, name };
 
         if (!print_new(cli, &one, NULL) && one.kind == LOGS_TASK && !check_task(cli, name, error))
             return EXIT_USAGE;
-        g_array_append_val(sources, one);
+        g_array_append_val(cursors, one);
     }
     for (gsize i = 0; name == NULL && child_names[i] != NULL; i++)
-        g_array_append_val(sources, ((Source){ LOGS_SERVICE, child_names[i], -OVERVIEW_BYTES }));
+        g_array_append_val(cursors, ((LogCursor){ LOGS_SERVICE, child_names[i], -OVERVIEW_BYTES }));
     for (;; g_usleep(FOLLOW_EVERY_US)) {
-        for (guint i = 0; i < sources->len; i++)
-            print_new(cli, &g_array_index(sources, Source, i), name == NULL ? &last : NULL);
+        for (guint i = 0; i < cursors->len; i++)
+            print_new(cli, &g_array_index(cursors, LogCursor, i), name == NULL ? &last : NULL);
         if (!follow || fflush(stdout) != 0)
-            return EXIT_FINE;
+            return EXIT_OK;
     }
 }
 
-const Verb verb_logs = {
+const CliVerb verb_logs = {
     .name = "logs",
     .arguments = "[SERVICE or TASK]",
     .summary = "Print the log of a service or a task, or the end of every service's",
     .example = "logs gate -f",
     .group = VERB_LOOK,
-    .most = 1,
+    .max_arguments = 1,
     .options = options,
     .run = run,
 };

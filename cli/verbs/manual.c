@@ -22,20 +22,20 @@ print(Cli *cli, char **arguments, GError **error)
             output_json(json_pack("{so}", "text", json_text(text)));
         else
             output(STYLE_PLAIN, "%s", text);
-        return EXIT_FINE;
+        return EXIT_OK;
     }
     fail(error, ERROR_INVALID, "'%s' is not one of man, bash and zsh", arguments[0]);
     return EXIT_USAGE;
 }
 
-const Verb verb_manual = {
+const CliVerb verb_manual = {
     .name = "manual",
     .arguments = "man|bash|zsh",
     .summary = "Print the man page, or a shell's completion",
     .example = "manual man | man -l -",
     .group = VERB_SET_UP,
-    .fewest = 1,
-    .most = 1,
+    .min_arguments = 1,
+    .max_arguments = 1,
     .needs_no_repository = TRUE,
     .run = print,
 };

@@ -1,13 +1,13 @@
-#include "deciding.h"
+#include "send/task_command.h"
 #include "verb.h"
 
 static int
 run(Cli *cli, char **arguments, GError **error)
 {
-    return deciding_run(cli, COMMAND__VERB__PAUSE, arguments[0], NULL, error);
+    return task_command_run(cli, COMMAND__VERB__PAUSE, arguments[0], NULL, error);
 }
 
-const Verb verb_pause = {
+const CliVerb verb_pause = {
     .name = "pause",
     .summary = "Stop handing out work; running agents and the gate go on",
     .example = "pause",

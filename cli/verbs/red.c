@@ -1,9 +1,9 @@
-#include "adding.h"
 #include "base/clock.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "output.h"
 #include "repo_state.pb-c.h"
+#include "send/add_briefs.h"
 #include "verb.h"
 
 #define DIGEST_IN_ID 6
@@ -125,20 +125,21 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 
     if (cli_has_state(cli) &&
         (cli_store(cli, error) == NULL || !gather(cli_store(cli, NULL), entries, error)))
-        return EXIT_UNSETTLED;
+        return EXIT_INCOMPLETE;
 
     g_autoptr(GPtrArray) briefs = fix ? write_briefs(entries) : NULL;
 
     if (briefs != NULL && briefs->len > 0)
-        return cli_config(cli, error) != NULL ? adding_run(cli, briefs, FALSE, error) : EXIT_USAGE;
+        return cli_config(cli, error) != NULL ? add_briefs_run(cli, briefs, FALSE, error)
+                                              : EXIT_USAGE;
     if (cli->json)
         output_json(json_pack("{so}", "known_red", json_from_messages(entries)));
     else
         print(entries);
-    return EXIT_FINE;
+    return EXIT_OK;
 }
 
-const Verb verb_red = {
+const CliVerb verb_red = {
     .name = "red",
     .summary = "List the tests that fail on the target, each with its fix task",
     .example = "red --fix",

@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "base/error.h"
+#include "night/report_print.h"
 #include "output.h"
-#include "report_print.h"
 #include "verb.h"
 
 #include <errno.h>
@@ -48,7 +48,7 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     pb_autofree Report *report = report_collect(cli, since_at, error);
 
     if (report == NULL || (html_file != NULL && !write_page(report, error)))
-        return EXIT_UNSETTLED;
+        return EXIT_INCOMPLETE;
     if (markdown) {
         g_autofree char *page = report_markdown(report);
 
@@ -56,10 +56,10 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     } else {
         report_show(cli, report);
     }
-    return EXIT_FINE;
+    return EXIT_OK;
 }
 
-const Verb verb_report = {
+const CliVerb verb_report = {
     .name = "report",
     .arguments = "",
     .summary = "The night, counted from git: what needs you, what landed, what it cost",

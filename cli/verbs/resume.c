@@ -1,13 +1,13 @@
-#include "deciding.h"
+#include "send/task_command.h"
 #include "verb.h"
 
 static int
 run(Cli *cli, char **arguments, GError **error)
 {
-    return deciding_run(cli, COMMAND__VERB__RESUME, arguments[0], NULL, error);
+    return task_command_run(cli, COMMAND__VERB__RESUME, arguments[0], NULL, error);
 }
 
-const Verb verb_resume = {
+const CliVerb verb_resume = {
     .name = "resume",
     .summary = "Hand out work again",
     .example = "resume",

@@ -1,6 +1,6 @@
-#include "adding.h"
 #include "base/error.h"
 #include "receipt/history.h"
+#include "send/add_briefs.h"
 #include "task/task.h"
 #include "verb.h"
 
@@ -110,16 +110,16 @@ run(Cli *cli, char **arguments, GError **error)
                     "git shows no landed or delivered task '%s'; `nightshift audit` lists those "
                     "that have landed",
                     arguments[0]);
-    return adding_run(cli, briefs, FALSE, error);
+    return add_briefs_run(cli, briefs, FALSE, error);
 }
 
-const Verb verb_revert = {
+const CliVerb verb_revert = {
     .name = "revert",
     .arguments = "TASK",
     .summary = "Take a landed or delivered task out again, through the gate",
     .example = "revert parse-dates",
     .group = VERB_DECIDE,
-    .fewest = 1,
-    .most = 1,
+    .min_arguments = 1,
+    .max_arguments = 1,
     .run = run,
 };

@@ -1,6 +1,6 @@
 #include "briefs/read.h"
-#include "night.h"
-#include "until.h"
+#include "night/night.h"
+#include "night/until.h"
 #include "verb.h"
 
 static gboolean parallel, dry_run;
@@ -27,17 +27,17 @@ run(Cli *cli, char **arguments, GError **error)
         (plan.briefs = briefs = briefs_read(arguments, plan.config, parallel, error)) == NULL)
         return EXIT_USAGE;
     if (dry_run)
-        return night_rehearse(cli, &plan, error) ? EXIT_FINE : EXIT_USAGE;
-    return night_work(cli, &plan, error) ? night_report(cli, error) : EXIT_UNSETTLED;
+        return night_dry_run(cli, &plan, error) ? EXIT_OK : EXIT_USAGE;
+    return night_work(cli, &plan, error) ? night_report(cli, error) : EXIT_INCOMPLETE;
 }
 
-const Verb verb_run = {
+const CliVerb verb_run = {
     .name = "run",
     .arguments = "[BRIEF…]",
     .summary = "Add briefs, work until nothing can move without you, and report",
     .example = "run TODO.md --until 07:00",
     .group = VERB_WORK,
-    .most = VERB_ANY_NUMBER,
+    .max_arguments = VERB_ANY_NUMBER,
     .options = options,
     .run = run,
 };

@@ -15,12 +15,12 @@
 
 #define RELAY_EVERY_MS 250
 #define RELAY_SIZE (1 << 20)
-#define BUS_PATIENCE_MS 2000
+#define BUS_TIMEOUT_MS 2000
 
 typedef struct {
-    const char *part;
+    const char *service;
     gint64 offset;
-} Relay;
+} LogRelay;
 
 static gboolean only_check;
 
@@ -30,32 +30,33 @@ static const GOptionEntry options[] = {
 };
 
 static gboolean
-is_healthy(const char *part)
+is_healthy(const char *service)
 {
     g_autoptr(Store) store = store_new();
     g_autoptr(Txn) txn = txn_begin(store);
 
-    if (g_str_equal(part, "bus")) {
+    if (g_str_equal(service, "bus")) {
         g_autoptr(Bus) bus = bus_open(NULL);
 
-        return bus != NULL && bus_await(bus, BUS_PATIENCE_MS);
+        return bus != NULL && bus_await(bus, BUS_TIMEOUT_MS);
     }
 
     const GPtrArray *instances = txn_all(txn, instance);
 
     FOR_EACH (Instance, instance, instances)
-        if (g_str_equal(instance->name, part) && g_str_equal(instance->host, g_get_host_name()) &&
-            !instance->lost && !instances_has_died(instance))
+        if (g_str_equal(instance->name, service) &&
+            g_str_equal(instance->host, g_get_host_name()) && !instance->lost &&
+            !instances_has_died(instance))
             return TRUE;
-    return g_str_equal(part, "redis") && txn_check(txn, NULL);
+    return g_str_equal(service, "redis") && txn_check(txn, NULL);
 }
 
 /* So that `docker compose logs` and the journal have what `nightshift logs` has. */
 static gboolean
 relay_log(gpointer data)
 {
-    Relay *relay = data;
-    g_autofree char *text = logs_read(LOGS_SERVICE, relay->part, &relay->offset, RELAY_SIZE);
+    LogRelay *relay = data;
+    g_autofree char *text = logs_read(LOGS_SERVICE, relay->service, &relay->offset, RELAY_SIZE);
 
     output(STYLE_PLAIN, "%s", text != NULL ? text : "");
     fflush(stdout);
@@ -105,45 +106,45 @@ claim_store(GError **error)
 static int
 run(Cli *cli, char **arguments, GError **error)
 {
-    Relay relay = { arguments[0], -1 };
+    LogRelay relay = { arguments[0], -1 };
 
-    if (!g_strv_contains(child_names, relay.part))
-        return fail(error, ERROR_INVALID, "there is no service '%s'", relay.part);
+    if (!g_strv_contains(child_names, relay.service))
+        return fail(error, ERROR_INVALID, "there is no service '%s'", relay.service);
     /* A runner on another machine has a state folder and no repository. */
     if (!cli_open(cli, site_state() == NULL ? error : NULL) && site_state() == NULL)
         return EXIT_USAGE;
     if (only_check)
-        return is_healthy(relay.part) ? EXIT_FINE : EXIT_UNSETTLED;
+        return is_healthy(relay.service) ? EXIT_OK : EXIT_INCOMPLETE;
 
     g_auto(Fd) store_lock = -1;
 
-    if (g_str_equal(relay.part, "redis") && (store_lock = claim_store(error)) < 0)
-        return EXIT_UNSETTLED;
-    g_free(logs_read(LOGS_SERVICE, relay.part, &relay.offset, 1));
+    if (g_str_equal(relay.service, "redis") && (store_lock = claim_store(error)) < 0)
+        return EXIT_INCOMPLETE;
+    g_free(logs_read(LOGS_SERVICE, relay.service, &relay.offset, 1));
     relay.offset = MAX(relay.offset, 0);
 
-    g_autoptr(Resident) resident = resident_new_serving(cli, relay.part, error);
+    g_autoptr(Resident) resident = resident_new_serving(cli, relay.service, error);
 
     if (resident == NULL)
-        return EXIT_UNSETTLED;
-    if (g_str_equal(relay.part, "board") && cli->root != NULL)
+        return EXIT_INCOMPLETE;
+    if (g_str_equal(relay.service, "board") && cli->root != NULL)
         resident_follow_config(resident);
 
     guint relayer = g_timeout_add(RELAY_EVERY_MS, relay_log, &relay);
 
-    resident_stay();
+    resident_run_until_signal();
     g_source_remove(relayer);
-    return EXIT_FINE;
+    return EXIT_OK;
 }
 
-const Verb verb_serve = {
+const CliVerb verb_serve = {
     .name = "serve",
     .arguments = "SERVICE",
     .summary = "Keep one service running in the foreground: for Compose, systemd and runners",
     .example = "serve agent",
     .group = VERB_SET_UP,
-    .fewest = 1,
-    .most = 1,
+    .min_arguments = 1,
+    .max_arguments = 1,
     .options = options,
     .needs_no_repository = TRUE,
     .run = run,

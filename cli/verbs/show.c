@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "base/text.h"
-#include "describe.h"
-#include "progress.h"
+#include "night/progress.h"
+#include "output.h"
 #include "store/tasks.h"
 #include "task/advice.h"
 #include "verb.h"
@@ -88,7 +88,7 @@ run(Cli *cli, char **arguments, GError **error)
         return EXIT_USAGE;
     if (!cli->json) {
         print_task(task, notes);
-        return EXIT_FINE;
+        return EXIT_OK;
     }
 
     json_t *whole = json_from_message(task);
@@ -96,16 +96,16 @@ run(Cli *cli, char **arguments, GError **error)
     json_object_update_new(whole, describe_task(task));
     json_object_set_new(whole, "baton", json_text(notes));
     output_json(whole);
-    return EXIT_FINE;
+    return EXIT_OK;
 }
 
-const Verb verb_show = {
+const CliVerb verb_show = {
     .name = "show",
     .arguments = "TASK",
     .summary = "Show a task with its brief, review, evidence and baton",
     .example = "show parse-dates",
     .group = VERB_LOOK,
-    .fewest = 1,
-    .most = 1,
+    .min_arguments = 1,
+    .max_arguments = 1,
     .run = run,
 };

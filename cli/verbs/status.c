@@ -1,9 +1,9 @@
 #include "base/list.h"
 #include "base/site.h"
 #include "base/text.h"
-#include "describe.h"
+#include "night/progress.h"
 #include "notify/outbox.h"
-#include "progress.h"
+#include "output.h"
 #include "repo_state.pb-c.h"
 #include "stack/child.h"
 #include "stack/stack.h"
@@ -12,7 +12,7 @@
 #include "store/tasks.h"
 #include "verb.h"
 
-#define BUS_PATIENCE_MS 1000
+#define BUS_TIMEOUT_MS 1000
 #define RECENT_FINISHED 10
 #define WIDEST_ID 40
 
@@ -52,7 +52,7 @@ describe_services(Cli *cli, Txn *txn)
         json_array_append_new(services,
                               describe_service("redis", child_recorded_pid("redis"), TRUE));
         json_array_append_new(services, describe_service("bus", child_recorded_pid("bus"),
-                                                         bus && bus_await(bus, BUS_PATIENCE_MS)));
+                                                         bus && bus_await(bus, BUS_TIMEOUT_MS)));
     }
     g_ptr_array_sort(instances, compare_names);
     FOR_EACH (Instance, instance, instances) {
@@ -151,15 +151,15 @@ print_board(Txn *txn)
 static void
 print_gates(Txn *txn)
 {
-    const GPtrArray *lines = txn_all(txn, repo_state);
+    const GPtrArray *repo_states = txn_all(txn, repo_state);
 
-    FOR_EACH (RepoState, line, lines)
-        if (!text_is_empty(line->doing))
-            output(STYLE_DIM, "%-11s%s: %s\n", "gate", line->repo, line->doing);
+    FOR_EACH (RepoState, repo_state, repo_states)
+        if (!text_is_empty(repo_state->doing))
+            output(STYLE_DIM, "%-11s%s: %s\n", "gate", repo_state->repo, repo_state->doing);
 }
 
 static void
-print_troubles(Txn *txn)
+print_alerts(Txn *txn)
 {
     const GPtrArray *alerts = txn_all(txn, alert);
     const GPtrArray *undelivered = outbox_undelivered(txn);
@@ -168,10 +168,10 @@ print_troubles(Txn *txn)
         output(alert->kind == ALERT__KIND__NOTICE ? STYLE_DIM : STYLE_BAD, "%-11s", "alert");
         output(STYLE_PLAIN, "%s: %s\n", alert->subject, alert->message);
     }
-    FOR_EACH (Notification, news, undelivered) {
+    FOR_EACH (Notification, notification, undelivered) {
         output(STYLE_WARN, "undelivered ");
-        output(STYLE_PLAIN, "%s %s: %s\n", news->rule, news->subject,
-               text_or(news->last_error, "not tried yet"));
+        output(STYLE_PLAIN, "%s %s: %s\n", notification->rule, notification->subject,
+               text_or(notification->last_error, "not tried yet"));
     }
 }
 
@@ -203,13 +203,13 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
             output_json(json_pack("{s[] s[] s[]}", "tasks", "services", "alerts"));
         else
             output(STYLE_PLAIN, "No tasks yet: `nightshift run TODO.md` starts a night.\n");
-        return EXIT_FINE;
+        return EXIT_OK;
     }
 
     Store *store = cli_store(cli, error);
 
     if (store == NULL)
-        return EXIT_UNSETTLED;
+        return EXIT_INCOMPLETE;
 
     g_autoptr(Txn) txn = txn_begin(store);
     g_autoptr(json_t) services = describe_services(cli, txn);
@@ -220,13 +220,13 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
         print_board(txn);
         if (cli_is_working(cli))
             print_gates(txn);
-        print_troubles(txn);
+        print_alerts(txn);
         print_stack(cli, txn_get(txn, night, STORE_CURRENT), services);
     }
-    return txn_check(txn, error) ? EXIT_FINE : EXIT_UNSETTLED;
+    return txn_check(txn, error) ? EXIT_OK : EXIT_INCOMPLETE;
 }
 
-const Verb verb_status = {
+const CliVerb verb_status = {
     .name = "status",
     .summary = "List the tasks, the open alerts and the services",
     .example = "status --json",

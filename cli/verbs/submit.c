@@ -1,7 +1,7 @@
-#include "adding.h"
 #include "base/error.h"
 #include "briefs/read.h"
 #include "git/command.h"
+#include "send/add_briefs.h"
 #include "verb.h"
 
 #include <string.h>
@@ -73,17 +73,17 @@ run(Cli *cli, char **branches, GError **error)
             return EXIT_USAGE;
         g_ptr_array_add(briefs, brief);
     }
-    return adding_run(cli, briefs, FALSE, error);
+    return add_briefs_run(cli, briefs, FALSE, error);
 }
 
-const Verb verb_submit = {
+const CliVerb verb_submit = {
     .name = "submit",
     .arguments = "BRANCH…",
     .summary = "Hand existing branches, as they are now, straight to the gate",
     .example = "submit fix-login feature/dates",
     .group = VERB_WORK,
-    .fewest = 1,
-    .most = VERB_ANY_NUMBER,
+    .min_arguments = 1,
+    .max_arguments = VERB_ANY_NUMBER,
     .options = options,
     .run = run,
 };

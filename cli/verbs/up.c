@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/list.h"
-#include "night.h"
+#include "night/night.h"
 #include "output.h"
 #include "service.pb-c.h"
 #include "stack/background.h"
@@ -10,13 +10,13 @@
 #include "stack/wait.h"
 #include "verb.h"
 
-#define PATIENCE_MS (30 * SECOND_MS)
+#define TIMEOUT_MS (30 * SECOND_MS)
 
 typedef struct {
     const Cli *cli;
     Store *store;
     gint64 since; /* records from before are of a stack that was killed */
-} Readiness;
+} StackReadiness;
 
 static gboolean
 has_started(const GPtrArray *instances, const char *name, gint64 since)
@@ -30,7 +30,7 @@ has_started(const GPtrArray *instances, const char *name, gint64 since)
 static gboolean
 is_ready(gpointer data)
 {
-    const Readiness *readiness = data;
+    const StackReadiness *readiness = data;
     g_autoptr(Txn) txn = txn_begin(readiness->store);
     const GPtrArray *instances = txn_all(txn, instance);
 
@@ -52,7 +52,7 @@ static int
 run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 {
     gboolean was_up = cli_is_working(cli);
-    Readiness readiness = { cli, .since = was_up ? 0 : clock_now() };
+    StackReadiness readiness = { cli, .since = was_up ? 0 : clock_now() };
     g_autoptr(GPtrArray) no_briefs = g_ptr_array_new();
     const Config *config = cli_config(cli, error);
     Night night = NIGHT__INIT;
@@ -68,7 +68,7 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
         was_up && night_is_on(readiness.store) ? COMMAND__VERB__CONFIGURE : COMMAND__VERB__BEGIN;
 
     pb_autofree Reply *reply = cli_call(cli, &command, error);
-    GPid resident = locks_holder(LOCK_RESIDENT);
+    GPid resident = locks_owner(LOCK_RESIDENT);
 
     if (reply == NULL) {
         if (!was_up)
@@ -77,21 +77,21 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     }
     if (!was_up && resident != 0)
         kill(resident, RESIDENT_WORK_SIGNAL);
-    if (!wait_until(is_ready, &readiness, PATIENCE_MS))
+    if (!wait_until(is_ready, &readiness, TIMEOUT_MS))
         return fail(error, ERROR_FAILED, "not every service started; see `nightshift status`");
     if (cli->json)
         output_json(json_pack("{sb si}", "up", TRUE, "pid", resident));
-    else if (resident != 0 && resident == locks_holder(LOCK_RUN))
+    else if (resident != 0 && resident == locks_owner(LOCK_RUN))
         output(STYLE_PLAIN,
                "Nightshift is already up under `run` (pid %d), but only until that night ends.\n",
                resident);
     else
         output(STYLE_PLAIN, "Nightshift is %sup. `add` gives it work, and `down` stops it.\n",
                was_up ? "already " : "");
-    return EXIT_FINE;
+    return EXIT_OK;
 }
 
-const Verb verb_up = {
+const CliVerb verb_up = {
     .name = "up",
     .summary = "Start working in the background",
     .example = "up",

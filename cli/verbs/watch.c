@@ -1,6 +1,6 @@
 #include "base/clock.h"
 #include "client/feed.h"
-#include "progress.h"
+#include "night/progress.h"
 #include "stack/locks.h"
 #include "verb.h"
 
@@ -10,7 +10,7 @@ typedef struct {
     const Cli *cli;
     gint64 since_at;
     Feed *feed;
-} Watch;
+} EventWatch;
 
 static gboolean everything;
 static gint64 after = -1;
@@ -24,18 +24,18 @@ static const GOptionEntry options[] = {
 static void
 on_event(gpointer data, const Event *event)
 {
-    const Watch *watch = data;
+    const EventWatch *watch = data;
 
     if ((!event->notable && !everything) || event->at < watch->since_at)
         return;
-    progress_tell((gpointer)watch->cli, event);
+    progress_print_event((gpointer)watch->cli, event);
     fflush(stdout);
 }
 
 static gboolean
 catch_up(gpointer watch)
 {
-    feed_catch_up(((Watch *)watch)->feed);
+    feed_catch_up(((EventWatch *)watch)->feed);
     return G_SOURCE_CONTINUE;
 }
 
@@ -45,11 +45,11 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 {
     g_autoptr(Bus) bus = locks_open(error) ? bus_open(error) : NULL;
     g_autoptr(Store) store = store_new();
-    Watch watch = { cli };
+    EventWatch watch = { cli };
     guint64 first = (guint64)MAX(after, 0);
 
     if (bus == NULL)
-        return EXIT_UNSETTLED;
+        return EXIT_INCOMPLETE;
     if (after < 0 && !store_last_sequence(store, &first, NULL)) {
         output_note("nothing is running; waiting for `run` or `up`");
         watch.since_at = clock_now();
@@ -62,10 +62,10 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     while (!ferror(stdout))
         g_main_context_iteration(NULL, TRUE);
     g_source_remove(ticker);
-    return EXIT_FINE;
+    return EXIT_OK;
 }
 
-const Verb verb_watch = {
+const CliVerb verb_watch = {
     .name = "watch",
     .summary = "Follow notable events as they happen",
     .example = "watch --json",

@@ -4,12 +4,12 @@
 #include "base/text.h"
 #include "config/load.h"
 #include "github/github.h"
-#include "night.h"
-#include "progress.h"
-#include "report_print.h"
-#include "until.h"
+#include "night/night.h"
+#include "night/progress.h"
+#include "night/report_print.h"
+#include "night/until.h"
+#include "night/wave_branch.h"
 #include "verb.h"
-#include "wave/branch.h"
 
 #define LONGEST_BODY 60000
 #define PULL_REQUEST_TRIES 4
@@ -41,15 +41,15 @@ check_can_wave(const Cli *cli, const Config *config, GError **error)
 }
 
 static Config *
-aim_at(const Config *config, const WaveBranch *wave)
+config_for_wave(const Config *config, const WaveBranch *wave)
 {
-    Config *aimed = pb_copy(config);
-    RepoConfig *repo = (RepoConfig *)github_project(aimed);
+    Config *wave_config = pb_copy(config);
+    RepoConfig *repo = (RepoConfig *)github_project(wave_config);
 
     pb_set(&repo->target, wave->name);
     repo->has_mode = TRUE;
     repo->mode = MODE__PUSH;
-    return aimed;
+    return wave_config;
 }
 
 static char *
@@ -93,7 +93,7 @@ conclude(Cli *cli, Github *github, const WaveBranch *wave, GError **error)
     g_autofree char *line = empty ? g_strdup("Nothing landed, so there is no pull request.")
                                   : g_strconcat("Pull request: ", address, NULL);
 
-    progress_say(cli, line);
+    progress_print(cli, line);
     return wave_branch_finish(wave, error);
 }
 
@@ -105,14 +105,14 @@ work(Cli *cli, Github *github, const WaveBranch *wave, const NightPlan *plan, GE
                         wave->name, wave_branch_base(wave));
 
     if (!wave_branch_create(wave, error))
-        return EXIT_UNSETTLED;
-    progress_say(cli, line);
+        return EXIT_INCOMPLETE;
+    progress_print(cli, line);
     if (!night_work(cli, plan, error))
-        return EXIT_UNSETTLED;
+        return EXIT_INCOMPLETE;
 
     int status = night_report(cli, error);
 
-    return *error == NULL && conclude(cli, github, wave, error) ? status : EXIT_UNSETTLED;
+    return *error == NULL && conclude(cli, github, wave, error) ? status : EXIT_INCOMPLETE;
 }
 
 static int
@@ -132,11 +132,11 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     if (wave == NULL)
         return EXIT_USAGE;
 
-    pb_autofree Config *aimed = aim_at(config, wave);
+    pb_autofree Config *wave_config = config_for_wave(config, wave);
     g_autoptr(Github) github = NULL;
     g_autoptr(GPtrArray) issues = NULL;
 
-    if (!config_check_for_work(aimed, TRUE, error) ||
+    if (!config_check_for_work(wave_config, TRUE, error) ||
         (github = github_new(config->github, error)) == NULL)
         return EXIT_USAGE;
     issues = github_labelled_issues(github, error);
@@ -148,14 +148,14 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
         g_autofree char *line = g_strdup_printf("No open issue of %s has the label %s.",
                                                 config->github->repo, config->github->label);
 
-        progress_say(cli, line);
-        return !cli->json || report_print(cli, error) ? EXIT_FINE : EXIT_UNSETTLED;
+        progress_print(cli, line);
+        return !cli->json || report_print(cli, error) ? EXIT_OK : EXIT_INCOMPLETE;
     }
-    plan.config = aimed;
+    plan.config = wave_config;
     return work(cli, github, wave, &plan, error);
 }
 
-const Verb verb_wave = {
+const CliVerb verb_wave = {
     .name = "wave",
     .arguments = "",
     .summary = "Work the labelled GitHub issues in turn, and open one pull request",

@@ -4,13 +4,13 @@
 #include "verb.h"
 #include "weblink/weblink.h"
 
-#define PATIENCE_MS (20 * SECOND_MS)
-#define LOOK_EVERY_MS 20
+#define TIMEOUT_MS (20 * SECOND_MS)
+#define POLL_INTERVAL_MS 20
 
 static char *
 await_link(GError **error)
 {
-    for (gint64 deadline = clock_monotonic() + PATIENCE_MS;; g_usleep(LOOK_EVERY_MS * 1000)) {
+    for (gint64 deadline = clock_monotonic() + TIMEOUT_MS;; g_usleep(POLL_INTERVAL_MS * 1000)) {
         g_autoptr(GError) problem = NULL;
         char *link = weblink_read(&problem);
 
@@ -54,15 +54,15 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     if (link == NULL && store_first_config(cli, error) && cli_start_web(cli, error))
         link = await_link(error);
     if (link == NULL)
-        return EXIT_UNSETTLED;
+        return EXIT_INCOMPLETE;
     if (cli->json)
         output_json(json_pack("{ss}", "url", link));
     else
         output(STYLE_PLAIN, "%s\n", link);
-    return EXIT_FINE;
+    return EXIT_OK;
 }
 
-const Verb verb_web = {
+const CliVerb verb_web = {
     .name = "web",
     .arguments = "",
     .summary = "Start the dashboard and print its private link; `down` stops it",

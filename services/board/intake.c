@@ -14,18 +14,18 @@
 void
 intake_mark_stale(Txn *txn, const char *repo)
 {
-    RepoState *line = txn_get(txn, repo_state, repo);
+    RepoState *repo_state = txn_get(txn, repo_state, repo);
 
-    if (line == NULL || line->stale)
+    if (repo_state == NULL || repo_state->stale)
         return;
-    line->stale = TRUE;
-    txn_put(txn, repo, line);
+    repo_state->stale = TRUE;
+    txn_put(txn, repo, repo_state);
     txn_emit(txn, EVENT_REPO_STATE, repo, "new work is coming");
 }
 
 /* What a brief asks for, without where it was read or what was filled in. */
 static Brief
-essence(const Brief *brief)
+comparable(const Brief *brief)
 {
     Brief asked = *brief;
 
@@ -36,7 +36,7 @@ essence(const Brief *brief)
 }
 
 static gboolean
-enter(Txn *txn, const Config *config, const Brief *given, gboolean reserve, GError **error)
+put_task(Txn *txn, const Config *config, const Brief *given, gboolean reserve, GError **error)
 {
     const RepoConfig *repo = config_repo(config, given->repo);
     Brief brief = *given;
@@ -59,7 +59,7 @@ enter(Txn *txn, const Config *config, const Brief *given, gboolean reserve, GErr
 static gboolean
 asks_the_same(const Task *task, const Brief *brief)
 {
-    const Brief had = essence(task->brief), wants = essence(brief);
+    const Brief had = comparable(task->brief), wants = comparable(brief);
 
     return pb_equal(&had, &wants);
 }
@@ -136,7 +136,7 @@ cancel_reworded(Txn *txn, const Config *config, const Command *command, Reply *r
 
 /* An item that is otherwise the same must still wait for one that was put in before it. */
 static gboolean
-has_new_turn(const Task *task, const Brief *brief)
+follows_another_task(const Task *task, const Brief *brief)
 {
     return !task_is_final(task) && lifecycle_can_replace(task, brief) &&
            !text_is_empty(brief->follows) && !g_str_equal(brief->follows, task->brief->follows);
@@ -162,8 +162,9 @@ intake_add(Txn *txn, const Config *config, const Command *command, Reply *reply,
         added->outcome = outcome_of(task, brief);
         added->differs =
             added->outcome >= REPLY__ADDED__OUTCOME__DONE && !asks_the_same(task, brief);
-        if ((added->outcome <= REPLY__ADDED__OUTCOME__CHANGED || has_new_turn(task, brief)) &&
-            !enter(txn, config, brief, command->reserve, error))
+        if ((added->outcome <= REPLY__ADDED__OUTCOME__CHANGED ||
+             follows_another_task(task, brief)) &&
+            !put_task(txn, config, brief, command->reserve, error))
             return FALSE;
     }
     for (gsize i = 0; i < reply->n_added; i++) {
@@ -176,7 +177,7 @@ intake_add(Txn *txn, const Config *config, const Command *command, Reply *reply,
 }
 
 static gboolean
-carry_over(Txn *txn, const Config *config, const Task *task, GError **error)
+adapt_to_config(Txn *txn, const Config *config, const Task *task, GError **error)
 {
     const RepoConfig *repo = config_repo(config, task->brief->repo);
 
@@ -191,7 +192,7 @@ carry_over(Txn *txn, const Config *config, const Task *task, GError **error)
 
     pb_autofree Brief *brief = pb_copy(task->brief);
 
-    return enter(txn, config, brief, task->state == TASK__STATE__RESERVE, error);
+    return put_task(txn, config, brief, task->state == TASK__STATE__RESERVE, error);
 }
 
 gboolean
@@ -214,7 +215,7 @@ intake_configure(Txn *txn, const Config *offered, GError **error)
     g_autoptr(GPtrArray) unfinished = tasks_in_any(txn, STATES_UNFINISHED);
 
     FOR_EACH (Task, task, unfinished)
-        if (!carry_over(txn, config, task, error))
+        if (!adapt_to_config(txn, config, task, error))
             return FALSE;
     return TRUE;
 }

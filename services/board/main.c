@@ -1,7 +1,7 @@
 /* The board: applies commands, releases dependencies, settles setbacks and ends the night. */
+#include "command_handler.h"
 #include "decider.h"
 #include "dependencies.h"
-#include "desk.h"
 #include "logs/logs.h"
 #include "night.h"
 
@@ -31,7 +31,7 @@ create(Service *service)
     board->decider = decider_new(service);
     board->dependencies = dependencies_new(service);
     board->news.heard = board->news.last_task_event = service_first_sequence(service);
-    desk_open(service);
+    command_handler_start(service);
     bus_subscribe(service_bus(service), PB_TYPE(log_chunk), on_log_chunk, service);
     return board;
 }
@@ -62,7 +62,7 @@ step(gpointer state)
         night_step(board->service, &board->news);
     if (board->tidied_at == 0 || ticks - board->tidied_at >= TIDY_EVERY_TICKS) {
         board->tidied_at = ticks;
-        desk_forget_old_replies(board->service);
+        command_handler_expire_replies(board->service);
     }
 }
 

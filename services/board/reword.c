@@ -21,7 +21,7 @@ file_of(const Brief *item)
 
 /* Its place by the item before it, which holds when lines are added further up. */
 static char *
-turn_of(const Brief *item)
+position_of(const Brief *item)
 {
     g_autofree char *file = file_of(item);
 
@@ -48,7 +48,7 @@ reword_match(Brief *const *briefs, gsize count, GPtrArray *unfinished, OrderLook
             g_hash_table_add(known_files, file_of(brief));
         } else if (reword_is_item(brief)) {
             g_hash_table_insert(new_at, g_strdup(brief->source), brief->id);
-            g_hash_table_insert(new_at, turn_of(brief), brief->id);
+            g_hash_table_insert(new_at, position_of(brief), brief->id);
         }
     }
     FOR_EACH (Task, task, unfinished) {
@@ -56,8 +56,8 @@ reword_match(Brief *const *briefs, gsize count, GPtrArray *unfinished, OrderLook
             continue;
 
         g_autofree char *file = file_of(task->brief);
-        g_autofree char *turn = turn_of(task->brief);
-        char *successor = g_hash_table_lookup(new_at, turn);
+        g_autofree char *position = position_of(task->brief);
+        char *successor = g_hash_table_lookup(new_at, position);
 
         if (successor == NULL)
             successor = g_hash_table_lookup(new_at, task->brief->source);

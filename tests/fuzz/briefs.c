@@ -3,32 +3,33 @@
 #include "base/list.h"
 #include "briefs/ids.h"
 #include "briefs/parse.h"
-#include "config/userfile.h"
+#include "userfile.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, gsize size);
 
 static gboolean
-parse_sentence(Reading *reading, const char *path G_GNUC_UNUSED, const char *text, GError **error)
+parse_sentence(BriefReader *reader, const char *path G_GNUC_UNUSED, const char *text,
+               GError **error)
 {
-    return briefs_parse_sentence(reading, text, error);
+    return briefs_parse_sentence(reader, text, error);
 }
 
 static void
-check(gboolean (*parse)(Reading *, const char *, const char *, GError **), const char *text)
+check(gboolean (*parse)(BriefReader *, const char *, const char *, GError **), const char *text)
 {
     RepoConfig repo = REPO_CONFIG__INIT, *repos[] = { &repo };
     Config config = CONFIG__INIT;
-    g_auto(Reading) reading = { 0 };
+    g_auto(BriefReader) reader = { 0 };
     g_autoptr(GError) error = NULL;
 
     repo.name = "app";
     repo.url = "https://example.com/owner/app.git";
     config.repos = repos;
     config.n_repos = 1;
-    reading_init(&reading, &config, FALSE);
-    if (!parse(&reading, "brief.md", text, &error))
+    reader_init(&reader, &config, FALSE);
+    if (!parse(&reader, "brief.md", text, &error))
         g_assert_true(error_is(error, ERROR_INVALID));
-    FOR_EACH (Brief, brief, reading.briefs) {
+    FOR_EACH (Brief, brief, reader.briefs) {
         g_assert_cmpint(g_utf8_strlen(brief->id, -1), <=, ID_LONGEST);
         g_assert_true(g_unichar_isalnum(g_utf8_get_char(brief->id)));
         for (const char *at = brief->id; *at != '\0'; at = g_utf8_next_char(at))

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/pb.h"
 #include "config/load.h"
-#include "config/scalar.h"
+#include "yaml/scalar.h"
 
 #define AGENT "agents: {a: {command: x}}\n"
 

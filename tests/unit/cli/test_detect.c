@@ -191,13 +191,13 @@ test_later(gconstpointer data)
 
     pb_autofree Config *first = config_load(scratch->root, NULL, NULL, NULL, NULL);
 
-    g_assert_true(config_keep(first, NULL));
+    g_assert_true(config_save_detected(first, NULL));
     scratch_sh(c->change);
     scratch_sh("git add -A; git commit -qm task");
     for (int night = 2; night <= 3; night++) {
         pb_autofree Config *config = assert_detects(scratch, c->detected);
 
-        g_assert_true(config_keep(config, NULL));
+        g_assert_true(config_save_detected(config, NULL));
     }
     g_unsetenv(SITE_STATE_VARIABLE);
 }

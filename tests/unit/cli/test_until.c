@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "until.h"
+#include "night/until.h"
 
 static void
 test_until(void)

@@ -1,0 +1,96 @@
+#include "detect/detect.h"
+
+#include "base/json.h"
+#include "base/text.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *lockfile, *install;
+    const char *test;      /* runs the test script */
+    const char *with_more; /* the same, where further arguments reach the script's tool */
+} PackageManager;
+
+static const PackageManager managers[] = {
+    { "pnpm-lock.yaml", "pnpm install --frozen-lockfile", "pnpm test", "pnpm test" },
+    { ".yarnrc.yml", "yarn install --immutable", "yarn test", "yarn test" },
+    { "yarn.lock", "yarn install --frozen-lockfile", "yarn test", "yarn test" },
+    { "bun.lock*", "bun install --frozen-lockfile", "bun run test", "bun run test" },
+    { "package-lock.json", "npm ci", "npm test", "npm test --" },
+    { "npm-shrinkwrap.json", "npm ci", "npm test", "npm test --" },
+};
+
+static const PackageManager without_lockfile = { NULL, "npm install --no-package-lock", "npm test",
+                                                 "npm test --" };
+
+/* A project that changed managers may have kept the old lockfile: `packageManager` decides. */
+static const PackageManager *
+find_manager(const ProjectFiles *project, const json_t *package)
+{
+    const char *declared = json_get_text(package, "packageManager");
+    const PackageManager *first = NULL;
+
+    for (const PackageManager *each = managers; each < managers + G_N_ELEMENTS(managers); each++) {
+        if (!project_has(project, each->lockfile))
+            continue;
+        if (strncmp(declared, each->install, strcspn(each->install, " ")) == 0)
+            return each;
+        first = first != NULL ? first : each;
+    }
+    return first != NULL ? first : &without_lockfile;
+}
+
+static gboolean
+needs_packages(const json_t *package)
+{
+    return json_object_size(json_object_get(package, "dependencies")) > 0 ||
+           json_object_size(json_object_get(package, "devDependencies")) > 0 ||
+           json_object_get(package, "workspaces") != NULL;
+}
+
+/* A preset appends its own flags, so it fits only a script that is one call of its tool. */
+static gboolean
+is_one_call(const char *script, const char *tool)
+{
+    return g_str_has_prefix(script, tool) && strchr(" ", script[strlen(tool)]) != NULL &&
+           strpbrk(script, "&|;<>") == NULL;
+}
+
+static json_t *
+read_package(ProjectFiles *project)
+{
+    const char *text = project_read(project, "package.json");
+
+    return json_loads(text + strcspn(text, "{"), 0, NULL); /* npm allows a byte order mark. */
+}
+
+void
+detect_node_setup(ProjectFiles *project, RepoConfig *found)
+{
+    g_autoptr(json_t) package = read_package(project);
+    const PackageManager *manager = find_manager(project, package);
+
+    if (package != NULL && (manager->lockfile != NULL || needs_packages(package)))
+        detect_add_setup(found, manager->install);
+}
+
+void
+detect_node(ProjectFiles *project, RepoConfig *found)
+{
+    g_autoptr(json_t) package = read_package(project);
+    const PackageManager *manager = find_manager(project, package);
+    const json_t *scripts = json_object_get(package, "scripts");
+    const char *script = json_get_text(scripts, "test");
+
+    detect_node_setup(project, found);
+    if (text_is_empty(script) || strstr(script, "no test specified") != NULL)
+        return;
+    if (is_one_call(script, "jest"))
+        detect_add_check(found, "node", "jest", manager->with_more);
+    else if (is_one_call(script, "vitest"))
+        detect_add_check(found, "node", "vitest", manager->with_more);
+    else if (is_one_call(script, "node --test") && json_object_get(scripts, "pretest") == NULL)
+        detect_add_check(found, "node", "node", script);
+    else
+        detect_add_check(found, "node", NULL, manager->test);
+}

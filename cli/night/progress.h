@@ -1,0 +1,22 @@
+/* A night as it happens: a line for each notable event, and on a terminal a live footer too. */
+#pragma once
+
+#include "cli.h"
+#include "output.h"
+
+typedef struct NightProgress NightProgress;
+
+NightProgress *progress_new(Cli *cli, Store *store);
+void progress_free(NightProgress *progress);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NightProgress, progress_free)
+
+void progress_on_event(NightProgress *progress, const Event *event);
+void progress_note(NightProgress *progress, const char *text);
+void progress_refresh(NightProgress *progress);
+
+/* A line for people: on standard error where standard output is for JSON. */
+void progress_print(const Cli *cli, const char *text);
+
+/* Prints an event as one line, of JSON if the Cli asks for that. */
+void progress_print_event(gpointer cli, const Event *event);
+Style progress_style(Task__State state);

@@ -1,0 +1,48 @@
+#include "send/task_command.h"
+
+#include "base/error.h"
+#include "output.h"
+#include "task/task.h"
+#include "verb.h"
+
+static const Task *
+look_up(Cli *cli, Txn **out_txn, const char *id, GError **error)
+{
+    Store *store = cli_store(cli, error);
+
+    if (store == NULL)
+        return NULL;
+    g_clear_pointer(out_txn, txn_free);
+    *out_txn = txn_begin(store);
+    return cli_find_task(*out_txn, id, error);
+}
+
+int
+task_command_run(Cli *cli, Command__Verb verb, const char *task, const char *text, GError **error)
+{
+    g_autoptr(Txn) txn = NULL;
+    pb_autofree Command *command = pb_new(command);
+
+    if (!cli_has_state(cli))
+        return fail(error, ERROR_INVALID, "there are no tasks here yet");
+    if (task != NULL && look_up(cli, &txn, task, error) == NULL)
+        return EXIT_USAGE;
+    command->verb = verb;
+    pb_set(&command->task, task);
+    pb_set(&command->text, text);
+
+    pb_autofree Reply *reply = cli_call(cli, command, error);
+    const Task *after = reply != NULL && task != NULL ? look_up(cli, &txn, task, NULL) : NULL;
+
+    if (reply == NULL)
+        return EXIT_USAGE;
+    if (cli->json)
+        output_json(json_pack("{so ss* ss*}", "message", json_text(reply->message), "task",
+                              after != NULL ? after->id : NULL, "state",
+                              after != NULL ? task_state_name(after->state) : NULL));
+    else if (after != NULL && !task_is_final(after) && !cli_is_working(cli))
+        output(STYLE_PLAIN, "%s; `nightshift run` carries on with it\n", reply->message);
+    else
+        output(STYLE_PLAIN, "%s\n", reply->message);
+    return EXIT_OK;
+}
