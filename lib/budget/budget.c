@@ -15,7 +15,7 @@ budget_cap(const BudgetConfig *budget)
 
     if (budget->run_usd < limit)
         return budget->run_usd;
-    /* With the whole limit as its cap, a first run would leave no room for its own review. */
+    /* If one run could reserve the whole limit, nothing would be left for its review. */
     return budget->has_run_usd ? limit : limit / 2;
 }
 
@@ -75,7 +75,7 @@ spent_in_window(const BudgetConfig *budget, const Ledger *ledger, gint64 now)
            still_counted(budget, ledger->other_window, now);
 }
 
-/* The first time at which enough has left the window. */
+/* The earliest time at which enough spend has aged out of the window for one more run. */
 static gint64
 window_opens_at(const BudgetConfig *budget, const Ledger *ledger, double room_usd, gint64 now)
 {

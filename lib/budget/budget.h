@@ -22,7 +22,7 @@ typedef enum {
     BUDGET_ROOM,
 } BudgetVerdict;
 
-/* Whether a run may reserve its cap, with `reserved_usd` held by others. */
+/* Whether a run may reserve its cap, given that other runs have reserved `reserved_usd`. */
 BudgetVerdict budget_admit(const BudgetConfig *budget, const Ledger *ledger, double reserved_usd,
                            gint64 now, gint64 *out_until_at);
 

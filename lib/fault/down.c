@@ -20,7 +20,7 @@ down_count(const GPtrArray *instances, const char *name, gboolean lost)
     return count;
 }
 
-/* A sibling that was there all along, such as another runner, is no successor. */
+/* An instance that was already running, such as another runner, does not replace the lost one. */
 static gboolean
 succeeds(const Instance *other, const Instance *lost, gint64 noticed_at)
 {
@@ -29,7 +29,7 @@ succeeds(const Instance *other, const Instance *lost, gint64 noticed_at)
 }
 
 static gboolean
-is_made_good(Txn *txn, const GPtrArray *instances, const Instance *lost, const Alert *alert)
+is_replaced(Txn *txn, const GPtrArray *instances, const Instance *lost, const Alert *alert)
 {
     FOR_EACH (Instance, other, instances)
         if (succeeds(other, lost, alert->opened_at))
@@ -56,7 +56,7 @@ down_review(Txn *txn)
             alert = alerts_open(txn, ALERT__KIND__FAULT, DOWN_RULE, instance->name,
                                 "the %s service (pid %d on %s) %s", instance->name, instance->pid,
                                 instance->host, instance->lost_because);
-        g_ptr_array_add(alert && is_made_good(txn, instances, instance, alert) ? gone : remaining,
+        g_ptr_array_add(alert && is_replaced(txn, instances, instance, alert) ? gone : remaining,
                         instance);
     }
     FOR_EACH (Instance, instance, gone) {

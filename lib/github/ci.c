@@ -11,21 +11,15 @@ is_from_actions(const json_t *check_run)
     return g_str_equal(json_get_text(json_object_get(check_run, "app"), "slug"), "github-actions");
 }
 
-static gboolean
-any_from_actions(const json_t *check_runs)
-{
-    json_t *run;
-    gsize i;
-
-    json_array_foreach(check_runs, i, run) if (is_from_actions(run)) return TRUE;
-    return FALSE;
-}
-
 /* Actions may be turned off, or closed to the token; its check runs then all count. */
 static json_t *
 list_workflow_runs(Github *github, const char *commit, const json_t *check_runs, GError **error)
 {
-    if (!any_from_actions(check_runs))
+    gboolean uses_actions = FALSE;
+
+    for (gsize i = 0; i < json_array_size(check_runs); i++)
+        uses_actions |= is_from_actions(json_array_get(check_runs, i));
+    if (!uses_actions)
         return json_array();
 
     g_autofree char *path = g_strconcat("actions/runs?head_sha=", commit, NULL);
@@ -57,7 +51,7 @@ list_statuses(Github *github, const char *commit, GError **error)
     return api_list(github, path, "statuses", error);
 }
 
-/* The verdict stands without its log, so whatever the check said of itself will do. */
+/* If the log cannot be fetched, the check's own summary is used instead. */
 static char *
 describe_failure(Github *github, const json_t *failure)
 {

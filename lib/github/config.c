@@ -32,17 +32,6 @@ validate_api(const char *api, GError **error)
                "github.api must use https: plain http is for loopback only, as it shows the token");
 }
 
-static gboolean
-validate_project(const Config *config, GError **error)
-{
-    const RepoConfig *project = github_project(config);
-
-    if (project == NULL)
-        return fail(error, ERROR_INVALID, "github.project must name the one of `repos` that is %s",
-                    config->github->repo);
-    return TRUE;
-}
-
 gboolean
 github_validate(const Config *config, GError **error)
 {
@@ -62,7 +51,10 @@ github_validate(const Config *config, GError **error)
         return fail(error, ERROR_INVALID,
                     "sandbox.env must not hold " GITHUB_TOKEN_VARIABLE
                     ": with it an agent could push, and close its own issue");
-    return validate_api(github->api, error) && validate_project(config, error);
+    return validate_api(github->api, error) &&
+           (github_project(config) != NULL ||
+            fail(error, ERROR_INVALID, "github.project must name the one of `repos` that is %s",
+                 github->repo));
 }
 
 const RepoConfig *

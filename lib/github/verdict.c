@@ -8,14 +8,18 @@
 #define LONGEST_EXCERPT 6000
 #define RUNNING "running"
 
-/* From best to worst: several signals come to the worst of them. */
-typedef enum { SIGNAL_GREEN, SIGNAL_MISSING, SIGNAL_VOID, SIGNAL_PENDING, SIGNAL_RED } Level;
+/* How bad each state is. Several signals together have the state of the worst one. */
+static const int severity[] = {
+    [CI_VERDICT__STATE__GREEN] = 0,        [CI_VERDICT__STATE__NOT_STARTED] = 1,
+    [CI_VERDICT__STATE__INCONCLUSIVE] = 2, [CI_VERDICT__STATE__PENDING] = 3,
+    [CI_VERDICT__STATE__RED] = 4,
+};
 
 typedef struct {
-    Level level;
+    CiVerdict__State state;
     const char *name, *word;
     const json_t *source;
-} Signal;
+} CiSignal;
 
 static gboolean
 agree_on(const json_t *one, const json_t *other, const char *key)
@@ -55,31 +59,31 @@ counts(const CiFacts *facts, const json_t *check_run)
     return g_str_equal(json_get_text(check_run, "head_sha"), facts->commit);
 }
 
-static Signal
+static CiSignal
 signal_of(const json_t *source, const char *name, const char *word, gboolean ended)
 {
     static const char *const red[] = { "failure", "timed_out", "error", NULL };
-    Level level = !ended                         ? SIGNAL_PENDING
-                  : g_str_equal(word, "success") ? SIGNAL_GREEN
-                  : g_strv_contains(red, word)   ? SIGNAL_RED
-                                                 : SIGNAL_VOID;
+    CiVerdict__State state = !ended                         ? CI_VERDICT__STATE__PENDING
+                             : g_str_equal(word, "success") ? CI_VERDICT__STATE__GREEN
+                             : g_strv_contains(red, word)   ? CI_VERDICT__STATE__RED
+                                                            : CI_VERDICT__STATE__INCONCLUSIVE;
     const char *status = json_get_text(source, "status");
     /* A commit status has no word for waiting its turn. */
     const char *doing = *status == '\0' || g_str_equal(status, "in_progress") ? RUNNING : status;
 
-    return (Signal){ level, name, ended ? text_or(word, "without a conclusion") : doing, source };
+    return (CiSignal){ state, name, ended ? text_or(word, "without a conclusion") : doing, source };
 }
 
 static GArray *
 collect_signals(const CiFacts *facts)
 {
-    GArray *signals = g_array_new(FALSE, FALSE, sizeof(Signal));
+    GArray *signals = g_array_new(FALSE, FALSE, sizeof(CiSignal));
     json_t *item;
     gsize i;
 
     json_array_foreach(facts->check_runs, i, item)
     {
-        Signal signal =
+        CiSignal signal =
             signal_of(item, json_get_text(item, "name"), json_get_text(item, "conclusion"),
                       g_str_equal(json_get_text(item, "status"), "completed"));
 
@@ -88,47 +92,49 @@ collect_signals(const CiFacts *facts)
     }
     json_array_foreach(facts->statuses, i, item)
     {
-        const char *state = json_get_text(item, "state");
-        Signal signal =
-            signal_of(item, json_get_text(item, "context"), state, !g_str_equal(state, "pending"));
+        const char *reported = json_get_text(item, "state");
+        CiSignal signal = signal_of(item, json_get_text(item, "context"), reported,
+                                    !g_str_equal(reported, "pending"));
 
         g_array_append_val(signals, signal);
     }
     return signals;
 }
 
-static Signal
+static CiSignal
 worst_named(const GArray *signals, const char *name)
 {
-    Signal worst = { SIGNAL_MISSING, name, "missing", NULL };
+    CiSignal worst = { CI_VERDICT__STATE__NOT_STARTED, name, "missing", NULL };
 
     for (guint i = 0; i < signals->len; i++) {
-        Signal signal = g_array_index(signals, Signal, i);
+        CiSignal signal = g_array_index(signals, CiSignal, i);
 
-        if (g_str_equal(signal.name, name) && (worst.source == NULL || signal.level > worst.level))
+        if (g_str_equal(signal.name, name) &&
+            (worst.source == NULL || severity[signal.state] > severity[worst.state]))
             worst = signal;
     }
     return worst;
 }
 
 static json_int_t
-suite_of(const Signal *signal)
+suite_of(const CiSignal *signal)
 {
     return json_get_integer(json_object_get(signal->source, "check_suite"), "id");
 }
 
 /* A job is skipped when one that it needs has failed, and is missing until those have ended. */
-static Signal
-explain(const GArray *signals, Signal required)
+static CiSignal
+explain(const GArray *signals, CiSignal required)
 {
     for (guint i = 0; i < signals->len; i++) {
-        Signal other = g_array_index(signals, Signal, i);
+        CiSignal other = g_array_index(signals, CiSignal, i);
 
-        if (other.level == SIGNAL_RED && g_str_equal(required.word, "skipped") &&
+        if (other.state == CI_VERDICT__STATE__RED && g_str_equal(required.word, "skipped") &&
             suite_of(&other) == suite_of(&required))
             return other;
-        if (other.level == SIGNAL_PENDING && required.level == SIGNAL_MISSING)
-            required.level = SIGNAL_PENDING;
+        if (other.state == CI_VERDICT__STATE__PENDING &&
+            required.state == CI_VERDICT__STATE__NOT_STARTED)
+            required.state = CI_VERDICT__STATE__PENDING;
     }
     return required;
 }
@@ -136,32 +142,27 @@ explain(const GArray *signals, Signal required)
 CiVerdict *
 verdict_on(const GithubConfig *config, const CiFacts *facts, const json_t **out_failure)
 {
-    static const CiVerdict__State states[] = {
-        [SIGNAL_GREEN] = CI_VERDICT__STATE__GREEN,
-        [SIGNAL_MISSING] = CI_VERDICT__STATE__NOT_STARTED,
-        [SIGNAL_VOID] = CI_VERDICT__STATE__INCONCLUSIVE,
-        [SIGNAL_PENDING] = CI_VERDICT__STATE__PENDING,
-        [SIGNAL_RED] = CI_VERDICT__STATE__RED,
-    };
+
     g_autoptr(GArray) signals = collect_signals(facts);
     g_autoptr(GString) summary = g_string_new(NULL);
     CiVerdict *verdict = pb_new(ci_verdict);
-    Signal worst = { config->n_required > 0 ? SIGNAL_GREEN : SIGNAL_MISSING };
+    CiSignal worst = { config->n_required > 0 ? CI_VERDICT__STATE__GREEN
+                                              : CI_VERDICT__STATE__NOT_STARTED };
 
     for (gsize i = 0; i < config->n_required; i++) {
-        Signal signal = explain(signals, worst_named(signals, config->required[i]));
+        CiSignal signal = explain(signals, worst_named(signals, config->required[i]));
 
         g_string_append_printf(summary, "%s%s: %s", i > 0 ? ", " : "", signal.name, signal.word);
-        if (signal.level == SIGNAL_RED)
+        if (signal.state == CI_VERDICT__STATE__RED)
             pb_append(verdict, failed, g_strdup(config->required[i]));
-        if (signal.level > worst.level)
+        if (severity[signal.state] > severity[worst.state])
             worst = signal;
     }
     for (guint i = 0; i < signals->len; i++)
-        verdict->running |= g_str_equal(g_array_index(signals, Signal, i).word, RUNNING);
-    verdict->state = states[worst.level];
+        verdict->running |= g_str_equal(g_array_index(signals, CiSignal, i).word, RUNNING);
+    verdict->state = worst.state;
     verdict->summary = text_one_line(summary->str, 300);
-    *out_failure = worst.level == SIGNAL_RED ? worst.source : NULL;
+    *out_failure = worst.state == CI_VERDICT__STATE__RED ? worst.source : NULL;
     return verdict;
 }
 

@@ -13,7 +13,7 @@
 typedef struct {
     gboolean ended;
     char *failure;
-} Outcome;
+} SendResult;
 
 Notification *
 notification_new(const char *rule, const char *subject, const char *message)
@@ -72,7 +72,7 @@ put_json(Errand *errand, json_t *taken)
 }
 
 static void
-word_for_scripts(Errand *errand, const Notification *notification)
+format_for_scripts(Errand *errand, const Notification *notification)
 {
     put_json(errand, json_pack("{so so so so sI}", "rule", json_text(notification->rule), "subject",
                                json_text(notification->subject), "message",
@@ -81,7 +81,7 @@ word_for_scripts(Errand *errand, const Notification *notification)
 }
 
 static void
-word_for_ntfy(Errand *errand, const Notification *notification)
+format_for_ntfy(Errand *errand, const Notification *notification)
 {
     g_autofree char *title = title_of(notification);
 
@@ -92,7 +92,7 @@ word_for_ntfy(Errand *errand, const Notification *notification)
 
 /* Escaped, or an agent's "<!channel>" would wake everyone. */
 static void
-word_for_slack(Errand *errand, const Notification *notification)
+format_for_slack(Errand *errand, const Notification *notification)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_autofree char *title = title_of(notification);
@@ -132,11 +132,11 @@ channel_errand(const NotifyConfig *channel, const Notification *notification, GE
     if (channel->command == NULL && !address(errand, channel, error))
         return NULL;
     if (channel->ntfy != NULL)
-        word_for_ntfy(errand, notification);
+        format_for_ntfy(errand, notification);
     else if (channel->slack != NULL)
-        word_for_slack(errand, notification);
+        format_for_slack(errand, notification);
     else
-        word_for_scripts(errand, notification);
+        format_for_scripts(errand, notification);
     return g_steal_pointer(&errand);
 }
 
@@ -152,9 +152,9 @@ channel_start(const NotifyConfig *channel, const Notification *notification, Err
 }
 
 static void
-keep_outcome(gpointer data, const char *failure)
+keep_result(gpointer data, const char *failure)
 {
-    *(Outcome *)data = (Outcome){ TRUE, g_strdup(failure) };
+    *(SendResult *)data = (SendResult){ TRUE, g_strdup(failure) };
 }
 
 gboolean
@@ -162,13 +162,13 @@ channel_send(const NotifyConfig *channel, const char *rule, const char *subject,
              const char *message, GError **error)
 {
     pb_autofree Notification *notification = notification_new(rule, subject, message);
-    Outcome outcome = { 0 };
+    SendResult result = { 0 };
 
-    channel_start(channel, notification, keep_outcome, &outcome);
-    while (!outcome.ended)
+    channel_start(channel, notification, keep_result, &result);
+    while (!result.ended)
         g_main_context_iteration(NULL, TRUE);
 
-    g_autofree char *failure = outcome.failure;
+    g_autofree char *failure = result.failure;
 
     return failure == NULL || fail(error, ERROR_UNAVAILABLE, "%s", failure);
 }

@@ -1,3 +1,9 @@
+/*
+ * Each step moves new events into the outbox, takes a lease on at most one notification for each
+ * channel, and sends it through an errand. A notification is deleted only after it was delivered; a
+ * failed one is retried with back-off. While the store is down, notifications stay in `unstored`
+ * and are sent from memory.
+ */
 #include "notify/notifier.h"
 
 #include "base/backoff.h"
@@ -29,7 +35,7 @@ typedef struct {
     Notifier *notifier;
     GPtrArray *claimed; /* Notification */
     gboolean any_left;
-} Claim;
+} SendBatch;
 
 static void
 sending_free(gpointer data)
@@ -197,37 +203,38 @@ same_channel(gconstpointer a, gconstpointer b)
     return g_str_equal(((const Notification *)a)->channel, ((const Notification *)b)->channel);
 }
 
-/* A lease of ours on one that we are not sending is from a commit whose reply was lost. */
+/* If we have the lease but are not sending, an earlier commit succeeded and its reply was lost. */
 static void
-try_to_claim(Txn *txn, Claim *claim, Notification *notification)
+try_to_claim(Txn *txn, SendBatch *batch, Notification *notification)
 {
-    if (!can_try(claim->notifier, notification) ||
-        g_ptr_array_find_with_equal_func(claim->claimed, notification, same_channel, NULL) ||
+    if (!can_try(batch->notifier, notification) ||
+        g_ptr_array_find_with_equal_func(batch->claimed, notification, same_channel, NULL) ||
         !(lease_is_mine(txn, notification->lease) || lease_is_free(txn, notification->lease)))
         return;
     lease_take(txn, &notification->lease);
     txn_put(txn, notification->id, notification);
-    g_ptr_array_add(claim->claimed, pb_copy(notification));
+    g_ptr_array_add(batch->claimed, pb_copy(notification));
 }
 
 static gboolean
 claim_next(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {
-    Claim *claim = data;
+    SendBatch *batch = data;
     const GPtrArray *waiting = outbox_undelivered(txn);
 
-    g_ptr_array_set_size(claim->claimed, 0);
-    claim->any_left = waiting->len > 0;
-    if (service_config(claim->notifier->service)->n_notify == 0) {
+    g_ptr_array_set_size(batch->claimed, 0);
+    batch->any_left = waiting->len > 0;
+    if (service_config(batch->notifier->service)->n_notify == 0) {
         FOR_EACH (Notification, unwanted, waiting)
             txn_delete(txn, notification, unwanted->id);
         return TRUE;
     }
-    FOR_EACH (Notification, fresh, waiting) /* First, so that old failures hold up no news. */
+    /* New notifications go first, so that ones which keep failing do not delay them. */
+    FOR_EACH (Notification, fresh, waiting)
         if (fresh->tries == 0)
-            try_to_claim(txn, claim, fresh);
+            try_to_claim(txn, batch, fresh);
     FOR_EACH (Notification, failed, waiting)
-        try_to_claim(txn, claim, failed);
+        try_to_claim(txn, batch, failed);
     return TRUE;
 }
 
@@ -235,11 +242,11 @@ static void
 send_stored(Notifier *notifier)
 {
     g_autoptr(GPtrArray) claimed = g_ptr_array_new_with_free_func(pb_free);
-    Claim claim = { notifier, claimed };
+    SendBatch batch = { notifier, claimed };
 
-    if (!service_transact(notifier->service, claim_next, &claim))
+    if (!service_transact(notifier->service, claim_next, &batch))
         return;
-    notifier->has_undelivered = claim.any_left;
+    notifier->has_undelivered = batch.any_left;
     while (claimed->len > 0)
         start_sending(notifier, g_ptr_array_steal_index(claimed, 0));
 }

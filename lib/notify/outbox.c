@@ -14,7 +14,7 @@
 static gboolean
 is_for_the_user(const Alert *alert)
 {
-    /* The store's own outage is told while it lasts, and only recorded afterwards. */
+    /* A Redis outage was notified directly while it lasted, so its later record is skipped. */
     if (g_str_equal(alert->rule, DOWN_RULE))
         return !g_str_equal(alert->subject, DOWN_REDIS);
     return alert->kind == ALERT__KIND__PERSON;
@@ -53,7 +53,7 @@ outbox_address(const Config *config, const Notification *news)
 
 /* NULL if the news is out of date. */
 static char *
-word(Txn *txn, const Event *event)
+compose_message(Txn *txn, const Event *event)
 {
     g_autofree char *message = text_one_line(event->message, LONGEST_MESSAGE);
 
@@ -73,7 +73,7 @@ static void
 post(Txn *txn, const Config *config, const Event *event)
 {
     g_autofree char *id = g_strdup_printf("%" G_GUINT64_FORMAT, event->sequence);
-    g_autofree char *message = word(txn, event);
+    g_autofree char *message = compose_message(txn, event);
     Notification news = NOTIFICATION__INIT;
 
     if (message == NULL)

@@ -13,11 +13,14 @@
          "OPENROUTER_API_KEY", "OPENCODE_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY",              \
          "DEEPSEEK_API_KEY", "XAI_API_KEY")
 
-#define OPENCODE_JUDGE                                                                             \
+#define OPENCODE_READ_ONLY                                                                         \
     "OPENCODE_PERMISSION={\"edit\":\"deny\",\"bash\":\"deny\",\"webfetch\":\"deny\","              \
     "\"task\":\"deny\",\"external_directory\":\"allow\"}"
 
-/* A judge's arguments turn off the repository's hooks and servers, which the worker could edit. */
+/*
+ * For a reviewer, the arguments turn off the repository's hooks and servers, which the worker could
+ * have edited.
+ */
 static const Preset presets[] = {
     {
         .name = "claude",
@@ -26,11 +29,11 @@ static const Preset presets[] = {
         /* Unlike skipping permissions altogether, this also works for root. */
         .worker = LIST("--permission-mode", "acceptEdits", "--allowedTools",
                        "Bash,Read,Edit,Write,WebFetch,WebSearch", "--permission-prompts", "none"),
-        .judge = LIST("--tools", "Read,Grep,Glob", "--allowedTools", "Read,Grep,Glob",
-                      "--permission-mode", "dontAsk", "--setting-sources", "user",
-                      "--strict-mcp-config"),
+        .read_only = LIST("--tools", "Read,Grep,Glob", "--allowedTools", "Read,Grep,Glob",
+                          "--permission-mode", "dontAsk", "--setting-sources", "user",
+                          "--strict-mcp-config"),
         .settings = LIST("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"),
-        .judge_settings = NOTHING,
+        .read_only_settings = NOTHING,
         .cap_option = "--max-budget-usd",
         .keys = LIST("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_USE_BEDROCK",
                      "CLAUDE_CODE_USE_VERTEX"),
@@ -51,9 +54,9 @@ static const Preset presets[] = {
         .common = LIST("exec", "--json", "--config", "allow_login_shell=false",
                        "--skip-git-repo-check", "--disable", "unbounded_connection_retries"),
         .worker = LIST("--dangerously-bypass-approvals-and-sandbox"),
-        .judge = LIST("--sandbox", "read-only"),
+        .read_only = LIST("--sandbox", "read-only"),
         .settings = NOTHING,
-        .judge_settings = NOTHING,
+        .read_only_settings = NOTHING,
         .keys = LIST("CODEX_API_KEY"),
         .variables = NOTHING,
         .files = FILES({ ".codex", "config.toml", "CODEX_HOME",
@@ -68,9 +71,9 @@ static const Preset presets[] = {
         .package = "opencode-ai",
         .common = LIST("run", "--format", "json", "--title", "nightshift"),
         .worker = LIST("--auto"),
-        .judge = NOTHING,
+        .read_only = NOTHING,
         .settings = LIST("OPENCODE_DISABLE_AUTOUPDATE=1"),
-        .judge_settings = LIST("OPENCODE_DISABLE_PROJECT_CONFIG=1", OPENCODE_JUDGE),
+        .read_only_settings = LIST("OPENCODE_DISABLE_PROJECT_CONFIG=1", OPENCODE_READ_ONLY),
         .hooks = LIST(".opencode"),
         .keys = PROVIDER_KEYS,
         .variables = LIST("OPENCODE_CONFIG_CONTENT", "OPENCODE_DISABLE_*"),
@@ -85,9 +88,9 @@ static const Preset presets[] = {
         .package = "@qwen-code/qwen-code",
         .common = LIST("--output-format", "stream-json"),
         .worker = LIST("--approval-mode", "yolo"),
-        .judge = LIST("--approval-mode", "plan", "--safe-mode"),
+        .read_only = LIST("--approval-mode", "plan", "--safe-mode"),
         .settings = NOTHING,
-        .judge_settings = NOTHING,
+        .read_only_settings = NOTHING,
         .hooks = LIST(".qwen", ".env"),
         .keys = LIST("OPENAI_API_KEY", "DASHSCOPE_API_KEY"),
         .variables = LIST("OPENAI_BASE_URL", "OPENAI_MODEL"),
@@ -101,9 +104,9 @@ static const Preset presets[] = {
         .package = "@google/gemini-cli",
         .common = LIST("--output-format", "stream-json", "--skip-trust"),
         .worker = LIST("--approval-mode", "yolo"),
-        .judge = LIST("--approval-mode", "plan"),
+        .read_only = LIST("--approval-mode", "plan"),
         .settings = NOTHING,
-        .judge_settings = NOTHING,
+        .read_only_settings = NOTHING,
         .hooks = LIST(".gemini", ".env"),
         .keys = LIST("GEMINI_API_KEY", "GOOGLE_API_KEY"),
         .variables = LIST("GOOGLE_GEMINI_BASE_URL", "GEMINI_MODEL", "GOOGLE_CLOUD_PROJECT",
@@ -118,9 +121,9 @@ static const Preset presets[] = {
         .package = "@mariozechner/pi-coding-agent",
         .common = LIST("-p", "--mode", "json", "--offline"),
         .worker = NOTHING,
-        .judge = LIST("--tools", "read,grep,find,ls", "--no-extensions"),
+        .read_only = LIST("--tools", "read,grep,find,ls", "--no-extensions"),
         .settings = NOTHING,
-        .judge_settings = NOTHING,
+        .read_only_settings = NOTHING,
         .hooks = LIST(".pi"),
         .keys = PROVIDER_KEYS,
         .variables = NOTHING,
@@ -196,7 +199,10 @@ login_in(const PresetFile *file)
                : LOGIN_PAID;
 }
 
-/* Where there are both, the answer is "paid": taking real dollars for notional ones is worse. */
+/*
+ * With both a key and a subscription the login counts as paid, because missing real spend is the
+ * worse mistake.
+ */
 LoginKind
 preset_login(const Preset *preset)
 {
@@ -210,7 +216,8 @@ preset_login(const Preset *preset)
 
         if (kind == LOGIN_PAID)
             return kind;
-        found = MAX(found, kind);
+        if (kind != LOGIN_NONE)
+            found = kind;
     }
     return found;
 }

@@ -19,8 +19,8 @@ typedef struct {
 typedef struct {
     const char *name; /* also that of its program */
     const char *package;
-    const char *const *common, *const *worker, *const *judge; /* arguments */
-    const char *const *settings, *const *judge_settings;      /* NAME=VALUE */
+    const char *const *common, *const *worker, *const *read_only; /* arguments */
+    const char *const *settings, *const *read_only_settings;      /* NAME=VALUE */
     const char *const *hooks;     /* paths in a tree that no argument keeps a judge from obeying */
     const char *cap_option;       /* takes dollars */
     const char *const *keys;      /* variables that hold a paid login */

@@ -7,12 +7,12 @@
 typedef struct {
     gboolean broken;
     const char *key, *complaint;
-} Rule;
+} AgentConfigRule;
 
 static gboolean
-check(const Rule *rules, gsize count, const char **out_key, GError **error)
+check(const AgentConfigRule *rules, gsize count, const char **out_key, GError **error)
 {
-    for (const Rule *rule = rules; rule < rules + count; rule++) {
+    for (const AgentConfigRule *rule = rules; rule < rules + count; rule++) {
         if (rule->broken) {
             *out_key = rule->key;
             return fail(error, ERROR_INVALID, "`%s` %s", rule->key, rule->complaint);
@@ -46,7 +46,7 @@ rules_check_agent(const AgentConfig *agent, const char **out_key, GError **error
     g_autofree char *choices = name_the_presets();
     const gboolean preset = !text_is_empty(agent->preset), url = !text_is_empty(agent->url),
                    command = !text_is_empty(agent->command);
-    const Rule rules[] = {
+    const AgentConfigRule rules[] = {
         { preset + url + command != 1, "preset", "or `command` or `url`: give exactly one" },
         { preset && preset_named(agent->preset) == NULL, "preset", choices },
         { url && !g_regex_match_simple("^https?://[^/]", agent->url, 0, 0), "url",
@@ -74,7 +74,7 @@ rules_check_agent(const AgentConfig *agent, const char **out_key, GError **error
 gboolean
 rules_check_budget(const BudgetConfig *budget, const char **out_key, GError **error)
 {
-    const Rule rules[] = {
+    const AgentConfigRule rules[] = {
         { !(budget->run_usd > 0), "run_usd", "must be more than 0" },
         { !(budget->pause_usd > 0), "pause_usd", "must be more than 0" },
         { !(budget->stop_usd >= 0), "stop_usd", "cannot be negative" },

@@ -1,4 +1,11 @@
-/* Takes runs off the queue. A lane, its lease and its money are taken in one transaction. */
+/*
+ * Takes runs off the queue while there are free lanes: board turns first, then reviews, triage, and
+ * last research and work in the order in which they were queued.
+ *
+ * A run's lane, lease and budget are claimed in one transaction, so two runners cannot take the
+ * same run or overspend together. That transaction may be retried, so jobs start only after it
+ * commits.
+ */
 #include "runner.h"
 
 #include "base/list.h"
@@ -12,23 +19,23 @@
 #define SETBACKS_BEFORE_TURNS 2
 
 typedef struct {
-    Runner *runner;
+    AgentRunner *runner;
     Txn *txn;
-    Facts facts;
-    GPtrArray *outlooks;
+    ScheduleFacts facts;
+    GPtrArray *capacities;
     GPtrArray *orders; /* of what was claimed */
     gboolean wants_other_spend;
-    gboolean put_off; /* a run that had a lane, but could not start yet */
-} Round;
+    gboolean deferred; /* a run that had a lane, but could not start yet */
+} ClaimPass;
 
 typedef struct {
     Run__Role role;
     const GPtrArray *page;
     guint offset, next;
-} Cursor;
+} QueueCursor;
 
 static Run *
-cursor_peek(Cursor *cursor, Txn *txn)
+cursor_peek(QueueCursor *cursor, Txn *txn)
 {
     const guint asked = cursor->offset == 0 ? FIRST_PAGE : LATER_PAGE;
 
@@ -43,32 +50,36 @@ cursor_peek(Cursor *cursor, Txn *txn)
 }
 
 static void
-update_outlooks(Round *round)
+update_capacities(ClaimPass *pass)
 {
-    g_clear_pointer(&round->outlooks, g_ptr_array_unref);
-    round->outlooks = schedule_outlooks(&round->facts);
+    g_clear_pointer(&pass->capacities, g_ptr_array_unref);
+    pass->capacities = schedule_capacities(&pass->facts);
 }
 
 static gboolean
-has_a_free_lane(const Round *round, GHashTable *but_for)
+has_a_free_lane(const ClaimPass *pass, GHashTable *except)
 {
-    FOR_EACH (Outlook, outlook, round->outlooks)
-        if (outlook->free_lanes > 0 &&
-            (but_for == NULL ||
-             !g_hash_table_contains(but_for, g_intern_string(outlook->agent->name))))
+    FOR_EACH (Capacity, capacity, pass->capacities)
+        if (capacity->free_lanes > 0 &&
+            (except == NULL ||
+             !g_hash_table_contains(except, g_intern_string(capacity->agent->name))))
             return TRUE;
     return FALSE;
 }
 
-/* A command may be a file of the repository, so it gets a copy even for a run without a task. */
+/*
+ * A `command` agent may be a script in the repository, so even a run without a task gets a working
+ * copy.
+ */
 static void
-lend_first_repo(const Round *round, LaneOrder *order)
+attach_first_repo(const ClaimPass *pass, LaneOrder *order)
 {
-    const RepoState *line = txn_get(round->txn, repo_state, round->facts.config->repos[0]->name);
+    const RepoState *repo_state =
+        txn_get(pass->txn, repo_state, pass->facts.config->repos[0]->name);
 
-    if (line != NULL && !text_is_empty(line->tip)) {
-        order->line = pb_copy(line);
-        pb_set(&order->start, line->tip);
+    if (repo_state != NULL && !text_is_empty(repo_state->tip)) {
+        order->repo_state = pb_copy(repo_state);
+        pb_set(&order->start, repo_state->tip);
     }
 }
 
@@ -89,49 +100,53 @@ enter_in_roster(Txn *txn, const Run *run)
 }
 
 static void
-claim(Round *round, Run *run, const Outlook *outlook)
+claim(ClaimPass *pass, Run *run, const Capacity *capacity)
 {
-    const char *agent = outlook->agent->name;
+    const char *agent = capacity->agent->name;
     pb_autofree LaneOrder *order = pb_new(lane_order);
 
     if (text_is_empty(run->task))
-        txn_emit(round->txn, EVENT_RUN_START, run->id, "%s by %s",
+        txn_emit(pass->txn, EVENT_RUN_START, run->id, "%s by %s",
                  pb_enum_name(run__role, run->role), agent);
-    else if (!order_start_task(round->txn, round->facts.config, run, agent, order))
+    else if (!order_start_task(pass->txn, pass->facts.config, run, agent, order))
         return;
-    if (order->task == NULL && outlook->agent->command != NULL)
-        lend_first_repo(round, order);
-    runs_claim(round->txn, run, agent);
-    run->reserved_usd = outlook->reserve_usd;
+    if (order->task == NULL && capacity->agent->command != NULL)
+        attach_first_repo(pass, order);
+    runs_claim(pass->txn, run, agent);
+    run->reserved_usd = capacity->reserve_usd;
     if (order->task != NULL) { /* The roles may have changed since it was queued. */
-        const TaskRules rules = task_rules(round->facts.config);
+        const TaskRules rules = task_rules(pass->facts.config);
 
         run->role = task_role(order->task, &rules);
     }
-    enter_in_roster(round->txn, run);
+    enter_in_roster(pass->txn, run);
     order->run = pb_copy(run);
-    order->config = pb_copy(round->facts.config);
-    order->subscription = outlook->subscription;
-    g_ptr_array_add(round->orders, g_steal_pointer(&order));
-    update_outlooks(round);
+    order->config = pb_copy(pass->facts.config);
+    order->subscription = capacity->subscription;
+    g_ptr_array_add(pass->orders, g_steal_pointer(&order));
+    update_capacities(pass);
 }
 
-/* No money is spent before the gate has looked at the target. A review needs no fresh tip. */
+/*
+ * Agents start only after the gate has checked the target tonight. Except for reviews, they also
+ * wait while the known tip of the target is stale.
+ */
 static gboolean
-line_is_ready(const Round *round, const Run *run)
+gate_has_opened(const ClaimPass *pass, const Run *run)
 {
-    const RepoState *line = txn_get(round->txn, repo_state, run->repo);
+    const RepoState *repo_state = txn_get(pass->txn, repo_state, run->repo);
 
-    return line != NULL && g_str_equal(line->night, round->facts.night->id) &&
-           (!line->stale || run->role == RUN__ROLE__REVIEW);
+    return repo_state != NULL && g_str_equal(repo_state->night, pass->facts.night->id) &&
+           (!repo_state->stale || run->role == RUN__ROLE__REVIEW);
 }
 
 static gboolean
-waits_for_repair(const Round *round, const Run *run)
+waits_for_repair(const ClaimPass *pass, const Run *run)
 {
-    const RepoState *line = txn_get(round->txn, repo_state, run->repo);
-    const Task *task =
-        line->health == REPO_STATE__HEALTH__BROKEN ? txn_get(round->txn, task, run->task) : NULL;
+    const RepoState *repo_state = txn_get(pass->txn, repo_state, run->repo);
+    const Task *task = repo_state->health == REPO_STATE__HEALTH__BROKEN
+                           ? txn_get(pass->txn, task, run->task)
+                           : NULL;
 
     return task != NULL && task->wait == WAIT__BROKEN_CHECK;
 }
@@ -144,18 +159,21 @@ keeps_conflicting(const Task *task, const char *repo)
            task->repeats >= SETBACKS_BEFORE_TURNS && g_str_equal(task->brief->repo, repo);
 }
 
-/* Side by side, tasks that all edit one spot would be done again for each of them that lands. */
+/*
+ * Tasks that keep conflicting run one at a time. If they ran together, each landing would make all
+ * the others conflict again.
+ */
 static gboolean
-waits_its_turn(const Round *round, const Run *run)
+waits_its_turn(const ClaimPass *pass, const Run *run)
 {
     if (run->role != RUN__ROLE__WORK ||
-        !keeps_conflicting(txn_get(round->txn, task, run->task), run->repo))
+        !keeps_conflicting(txn_get(pass->txn, task, run->task), run->repo))
         return FALSE;
-    FOR_EACH (LaneOrder, order, round->orders)
+    FOR_EACH (LaneOrder, order, pass->orders)
         if (keeps_conflicting(order->task, run->repo))
             return TRUE;
 
-    g_autoptr(GPtrArray) tasks = tasks_in_any(round->txn, STATES_IN_A_LANE | STATE(GATING));
+    g_autoptr(GPtrArray) tasks = tasks_in_any(pass->txn, STATES_IN_A_LANE | STATE(GATING));
 
     FOR_EACH (Task, task, tasks)
         if (keeps_conflicting(task, run->repo) && !wait_needs_person(task->wait))
@@ -164,7 +182,7 @@ waits_its_turn(const Round *round, const Run *run)
 }
 
 static void
-refuse_for_lost_repo(const Round *round, const Run *run)
+escalate_unknown_repo(const ClaimPass *pass, const Run *run)
 {
     g_autofree char *reason = g_strdup_printf("the config has no repository '%s'", run->repo);
     Input input = INPUT__INIT;
@@ -172,54 +190,60 @@ refuse_for_lost_repo(const Round *round, const Run *run)
     input.kind = INPUT__KIND__ASK;
     input.wait = WAIT__ESCALATED;
     input.reason = reason;
-    tasks_apply(round->txn, round->facts.config, run->task, &input, NULL);
+    tasks_apply(pass->txn, pass->facts.config, run->task, &input, NULL);
 }
 
 static void
-consider(Round *round, Run *run)
+consider(ClaimPass *pass, Run *run)
 {
-    const Outlook *outlook = schedule_pick(round->facts.config, round->outlooks,
-                                           &(Demand){ run->role, run->wanted_agent, run->attempt });
+    const Capacity *capacity =
+        schedule_pick(pass->facts.config, pass->capacities,
+                      &(Demand){ run->role, run->wanted_agent, run->attempt });
     const gboolean has_task = !text_is_empty(run->task);
 
-    round->runner->holding |= outlook == NULL;
-    if (has_task && config_repo(round->facts.config, run->repo) == NULL) {
-        refuse_for_lost_repo(round, run);
-    } else if (!has_task && (outlook == NULL || wait_needs_person(outlook->wait))) {
-        run->started_at = 0; /* Whoever asked must not wait for a person. */
-        settle_answer(round->txn, run, outlook != NULL ? outlook->reason : "no agent has the role");
-    } else if (outlook != NULL && outlook->free_lanes > 0) {
+    pass->runner->has_held_tasks |= capacity == NULL;
+    if (has_task && config_repo(pass->facts.config, run->repo) == NULL) {
+        escalate_unknown_repo(pass, run);
+    } else if (!has_task && (capacity == NULL || wait_needs_person(capacity->wait))) {
+        /* A run without a task fails at once rather than wait for a person. */
+        run->started_at = 0;
+        finish_run_without_task(pass->txn, run,
+                                capacity != NULL ? capacity->reason : "no agent has the role");
+    } else if (capacity != NULL && capacity->free_lanes > 0) {
         const gboolean is_ready =
-            !has_task || (line_is_ready(round, run) && !waits_for_repair(round, run) &&
-                          !waits_its_turn(round, run));
+            !has_task || (gate_has_opened(pass, run) && !waits_for_repair(pass, run) &&
+                          !waits_its_turn(pass, run));
 
-        round->wants_other_spend |= is_ready && outlook->needs_other_spend;
-        if (is_ready && !outlook->needs_other_spend)
-            claim(round, run, outlook);
+        pass->wants_other_spend |= is_ready && capacity->needs_other_spend;
+        if (is_ready && !capacity->needs_other_spend)
+            claim(pass, run, capacity);
         else
-            round->put_off = TRUE;
+            pass->deferred = TRUE;
     }
 }
 
 static void
-take_without_task(Round *round, Run__Role role)
+take_without_task(ClaimPass *pass, Run__Role role)
 {
-    const GPtrArray *runs = runs_queued(round->txn, role, 0, 0);
+    const GPtrArray *runs = runs_queued(pass->txn, role, 0, 0);
 
     FOR_EACH (Run, run, runs)
-        consider(round, run);
+        consider(pass, run);
 }
 
-/* From the queues of several roles as if they were one. Returns whether it read them to the end. */
+/*
+ * Merges the queues of several roles by their order, and claims runs until the lanes are full.
+ * Returns whether it reached the end of the queues.
+ */
 static gboolean
-take_in_order(Round *round, Cursor *cursors, gsize count, GHashTable *but_for)
+take_in_order(ClaimPass *pass, QueueCursor *cursors, gsize count, GHashTable *except)
 {
-    while (has_a_free_lane(round, but_for)) {
-        Cursor *first = NULL;
+    while (has_a_free_lane(pass, except)) {
+        QueueCursor *first = NULL;
         Run *run = NULL;
 
-        for (Cursor *cursor = cursors; cursor < cursors + count; cursor++) {
-            Run *head = cursor_peek(cursor, round->txn);
+        for (QueueCursor *cursor = cursors; cursor < cursors + count; cursor++) {
+            Run *head = cursor_peek(cursor, pass->txn);
 
             if (head != NULL && (run == NULL || head->order < run->order)) {
                 first = cursor;
@@ -229,88 +253,84 @@ take_in_order(Round *round, Cursor *cursors, gsize count, GHashTable *but_for)
         if (run == NULL)
             return TRUE;
         first->next++;
-        consider(round, run);
+        consider(pass, run);
     }
     return FALSE;
 }
 
-/* Its claims may yet be undone by a conflict, and then its runs are still queued. */
+/*
+ * Whether this pass claimed a run for `agent`. If the transaction is retried, that run is queued
+ * again, so the agent must not be marked as unwanted.
+ */
 static gboolean
-has_claimed(const Round *round, const char *agent)
+has_claimed(const ClaimPass *pass, const char *agent)
 {
-    FOR_EACH (LaneOrder, order, round->orders)
+    FOR_EACH (LaneOrder, order, pass->orders)
         if (g_str_equal(order->run->agent, agent))
             return TRUE;
     return FALSE;
 }
 
 /*
- * A lane that no task wants, a reviewer's say, would have every step read the whole queue. So it is
- * passed over until a task is queued, or the next second.
+ * If an agent has a free lane that no queued task can use (a reviewer's, for example), every step
+ * would scan the whole queue. So that agent is marked as unwanted, and skipped until a task is
+ * queued or a second has passed.
  */
 static void
-take_tasks(Round *round)
+take_tasks(ClaimPass *pass)
 {
-    Runner *runner = round->runner;
-    Cursor cursors[] = { { RUN__ROLE__RESEARCH }, { RUN__ROLE__WORK } };
+    AgentRunner *runner = pass->runner;
+    QueueCursor cursors[] = { { RUN__ROLE__RESEARCH }, { RUN__ROLE__WORK } };
 
     if (runner->unwanted_tick != service_ticks(runner->service))
         g_hash_table_remove_all(runner->unwanted);
     runner->unwanted_tick = service_ticks(runner->service);
-    round->put_off = FALSE;
-    if (!take_in_order(round, cursors, G_N_ELEMENTS(cursors), runner->unwanted) || round->put_off)
+    pass->deferred = FALSE;
+    if (!take_in_order(pass, cursors, G_N_ELEMENTS(cursors), runner->unwanted) || pass->deferred)
         return;
-    FOR_EACH (Outlook, outlook, round->outlooks)
-        if (outlook->free_lanes > 0 && !has_claimed(round, outlook->agent->name))
-            g_hash_table_add(runner->unwanted, (gpointer)g_intern_string(outlook->agent->name));
-}
-
-static void
-note_trouble(const Round *round)
-{
-    FOR_EACH (Outlook, outlook, round->outlooks) {
-        Runner *runner = round->runner;
-
-        runner->waits_are_due |= outlook->wait != WAIT__NOTHING && !runner->holding;
-    }
+    FOR_EACH (Capacity, capacity, pass->capacities)
+        if (capacity->free_lanes > 0 && !has_claimed(pass, capacity->agent->name))
+            g_hash_table_add(runner->unwanted, (gpointer)g_intern_string(capacity->agent->name));
 }
 
 static gboolean
 take_runs(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {
-    Round *round = data;
-    Runner *runner = round->runner;
+    ClaimPass *pass = data;
+    AgentRunner *runner = pass->runner;
 
-    round->txn = txn;
-    g_ptr_array_set_size(round->orders, 0);
-    roster_tend(txn, runner);
-    if (!roster_read_facts(txn, runner, &round->facts) || round->facts.night->paused ||
-        service_ticks(runner->service) < runner->rest_until)
+    pass->txn = txn;
+    g_ptr_array_set_size(pass->orders, 0);
+    roster_register(txn, runner->served);
+    lanes_recover_abandoned(txn, runner);
+    if (!roster_read_facts(txn, runner, &pass->facts) || pass->facts.night->paused ||
+        service_ticks(runner->service) < runner->paused_until)
         return TRUE;
 
-    const gboolean draining = round->facts.night->draining;
+    const gboolean draining = pass->facts.night->draining;
 
-    update_outlooks(round);
-    note_trouble(round);
+    update_capacities(pass);
+    FOR_EACH (Capacity, capacity, pass->capacities)
+        runner->waits_are_due |= capacity->wait != WAIT__NOTHING && !runner->has_held_tasks;
     if (!draining)
-        take_without_task(round, RUN__ROLE__BOARD);
-    take_in_order(round, &(Cursor){ RUN__ROLE__REVIEW }, 1, NULL);
-    take_without_task(round, RUN__ROLE__TRIAGE);
+        take_without_task(pass, RUN__ROLE__BOARD);
+    take_in_order(pass, &(QueueCursor){ RUN__ROLE__REVIEW }, 1, NULL);
+    take_without_task(pass, RUN__ROLE__TRIAGE);
     if (!draining)
-        take_tasks(round);
+        take_tasks(pass);
     return TRUE;
 }
 
 void
-claim_runs(Runner *runner)
+claim_runs(AgentRunner *runner)
 {
     g_autoptr(GPtrArray) orders = g_ptr_array_new_with_free_func(pb_free);
-    Round round = { .runner = runner, .orders = orders };
+    ClaimPass pass = { .runner = runner, .orders = orders };
 
-    if (service_transact(runner->service, take_runs, &round))
+    if (service_transact(runner->service, take_runs, &pass))
         FOR_EACH (LaneOrder, order, orders)
             lanes_start(runner, order);
-    if (round.wants_other_spend)
-        chores_read_other_spend(runner);
-    g_clear_pointer(&round.outlooks, g_ptr_array_unref);
+    if (pass.wants_other_spend)
+        upkeep_read_other_spend(runner);
+    g_clear_pointer(&pass.capacities, g_ptr_array_unref);
 }

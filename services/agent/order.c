@@ -5,7 +5,7 @@
 #include "landing.pb-c.h"
 #include "store/tasks.h"
 
-/* A task that was split stands for its parts. A part is never split again. */
+/* Depending on a split task means depending on its parts. Parts are never split again. */
 static void
 add_dependency(Txn *txn, LaneOrder *order, const char *id)
 {
@@ -22,21 +22,21 @@ add_dependency(Txn *txn, LaneOrder *order, const char *id)
         LaneOrder__Dependency *dependency = pb_new(lane_order__dependency);
 
         dependency->task = pb_copy(done);
-        dependency->line = pb_copy(txn_get(txn, repo_state, done->brief->repo));
+        dependency->repo_state = pb_copy(txn_get(txn, repo_state, done->brief->repo));
         pb_set(&dependency->notes, text_is_empty(done->commit) ? tasks_baton(txn, done->id) : "");
         pb_append(order, dependencies, dependency);
     }
 }
 
 static const char *
-tip_for(Txn *txn, const RepoState *line, Mode mode)
+tip_for(Txn *txn, const RepoState *repo_state, Mode mode)
 {
     const gboolean delivers = mode == MODE__DIFF || mode == MODE__BRANCH;
-    const BranchTips *lines = delivers ? txn_get(txn, branch_tips, line->repo) : NULL;
+    const BranchTips *tips = delivers ? txn_get(txn, branch_tips, repo_state->repo) : NULL;
 
-    if (lines == NULL)
-        return line->tip;
-    return text_or(mode == MODE__DIFF ? lines->diff : lines->branch, line->tip);
+    if (tips == NULL)
+        return repo_state->tip;
+    return text_or(mode == MODE__DIFF ? tips->diff : tips->branch, repo_state->tip);
 }
 
 gboolean
@@ -55,8 +55,8 @@ order_start_task(Txn *txn, const Config *config, const Run *run, const char *age
         return FALSE;
 
     pb_set(&order->baton, tasks_baton(txn, run->task));
-    order->line = pb_copy(txn_get(txn, repo_state, run->repo));
-    pb_set(&order->start, tip_for(txn, order->line, order->task->brief->mode));
+    order->repo_state = pb_copy(txn_get(txn, repo_state, run->repo));
+    pb_set(&order->start, tip_for(txn, order->repo_state, order->task->brief->mode));
     for (gsize i = 0; run->role != RUN__ROLE__REVIEW && i < order->task->brief->n_after; i++)
         add_dependency(txn, order, order->task->brief->after[i]);
     return TRUE;

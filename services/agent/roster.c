@@ -2,7 +2,6 @@
 #include "runner.h"
 
 #include "base/text.h"
-#include "job/lane.h"
 #include "preset/preset.h"
 #include "store/instances.h"
 #include "task/night.h"
@@ -88,9 +87,10 @@ roster_leave(Txn *txn, const char *instance)
     }
 }
 
-static void
-tend_runners(Txn *txn, Roster *roster, const Roster__Runner *ours)
+void
+roster_register(Txn *txn, const Roster__Runner *ours)
 {
+    Roster *roster = roster_get(txn);
     gboolean listed = FALSE;
 
     for (gsize i = roster->n_runners; i-- > 0;) {
@@ -110,60 +110,19 @@ tend_runners(Txn *txn, Roster *roster, const Roster__Runner *ours)
     }
 }
 
-static LaneReport *
-report_on_lost(const Roster__Claim *claim)
-{
-    g_autofree char *ref = lane_attempt_ref(claim->task, claim->lease->token);
-    LaneReport *report = settle_in_absence(INPUT__KIND__FAIL, "its runner died or froze", TRUE);
-
-    if (claim->role == RUN__ROLE__WORK)
-        pb_setf(&report->input->notes,
-                "## Work by %s\n\nIts runner died or froze. Whatever it had changed is saved as %s "
-                "before its working copy is used again.",
-                claim->agent, ref);
-    return report;
-}
-
-/* NULL if somebody is working on it. */
-static LaneReport *
-report_on_abandoned(Txn *txn, const Runner *runner, const Roster__Claim *claim)
-{
-    if (!lease_is_mine(txn, claim->lease))
-        return lease_is_free(txn, claim->lease) ? report_on_lost(claim) : NULL;
-    /* The commit that took it seemed to fail, and did not. */
-    return lanes_have(runner, claim->lease->token)
-               ? NULL
-               : settle_in_absence(INPUT__KIND__INTERRUPT, "it was never started", FALSE);
-}
-
-void
-roster_tend(Txn *txn, Runner *runner)
-{
-    Roster *roster = roster_get(txn);
-
-    tend_runners(txn, roster, runner->served);
-    for (gsize i = roster->n_claims; i-- > 0;) {
-        const Lease *lease = roster->claims[i]->lease;
-        pb_autofree LaneReport *report = report_on_abandoned(txn, runner, roster->claims[i]);
-
-        if (report != NULL)
-            settle_claim(txn, service_config(runner->service), lease->token, report);
-    }
-}
-
 gboolean
-roster_read_facts(Txn *txn, Runner *runner, Facts *out_facts)
+roster_read_facts(Txn *txn, AgentRunner *runner, ScheduleFacts *out_facts)
 {
     const Night *night = txn_get(txn, night, STORE_CURRENT);
 
     if (!night_is_under_way(night))
         return FALSE;
-    *out_facts = (Facts){ .config = service_config(runner->service),
-                          .night = night,
-                          .roster = roster_get(txn),
-                          .states = txn_all(txn, agent_state),
-                          .ledger = txn_get(txn, ledger, STORE_CURRENT),
-                          .runner = service_id(runner->service),
-                          .now = txn_now(txn) };
+    *out_facts = (ScheduleFacts){ .config = service_config(runner->service),
+                                  .night = night,
+                                  .roster = roster_get(txn),
+                                  .states = txn_all(txn, agent_state),
+                                  .ledger = txn_get(txn, ledger, STORE_CURRENT),
+                                  .runner = service_id(runner->service),
+                                  .now = txn_now(txn) };
     return TRUE;
 }

@@ -1,6 +1,11 @@
 /*
- * One process of the agent service. The store's Roster says which lanes are in use, by anyone; a
- * Lane here is the job behind one of this runner's claims. The parts of a step are declared below.
+ * One process of the agent service, called a runner. A lane is room for one call to an agent. The
+ * Roster in the store lists the lanes that all runners have claimed.
+ *
+ * A run goes through these files in order: claim.c takes it off the queue, order.c gathers what its
+ * job needs, lanes.c starts and watches the job (job/lane.c, in a worker process), and finish.c
+ * records the result. Calls go only that way: finish.c never calls lanes.c, and lanes.c never calls
+ * claim.c.
  */
 #pragma once
 
@@ -15,19 +20,17 @@ typedef struct {
     Roster__Runner *served; /* as it should stand in the roster */
     GPtrArray *lanes;
     gboolean stopping;
-    guint64 rest_until; /* in ticks: the machine could not start a lane, so take no run yet */
+    guint64 paused_until; /* in ticks: the machine could not start a lane, so take no run yet */
 
-    /* Interned names of agents for which no queued task was waiting, since the last such news. */
+    /* Interned names of the agents that no queued task can use. See take_tasks() in claim.c. */
     GHashTable *unwanted;
     guint64 unwanted_tick;
 
     gboolean served_is_current;
-    gboolean waits_are_due, holding;
+    gboolean waits_are_due, has_held_tasks;
     guint64 waits_tick, activity_tick, prune_tick;
     gboolean reading_other_spend;
-} Runner;
-
-extern const ServiceClass runner_class;
+} AgentRunner;
 
 /* roster.c */
 
@@ -40,17 +43,17 @@ Roster__Runner *roster_describe(const Config *config, const char *instance);
 /* Lends the transaction's roster, which is new if there is none yet. */
 Roster *roster_get(Txn *txn);
 
-/* Keeps this runner's entry true, and takes back the claims that nobody is working on. */
-void roster_tend(Txn *txn, Runner *runner);
+/* Adds or updates this runner's entry, and removes the entries of dead runners. */
+void roster_register(Txn *txn, const Roster__Runner *ours);
 void roster_leave(Txn *txn, const char *instance);
 
 /* FALSE if there is no night to work in. */
-gboolean roster_read_facts(Txn *txn, Runner *runner, Facts *out_facts);
+gboolean roster_read_facts(Txn *txn, AgentRunner *runner, ScheduleFacts *out_facts);
 
 /* claim.c */
 
 /* Takes all the runs that this runner has lanes for, and starts them. */
-void claim_runs(Runner *runner);
+void claim_runs(AgentRunner *runner);
 
 /* order.c */
 
@@ -60,37 +63,39 @@ gboolean order_start_task(Txn *txn, const Config *config, const Run *run, const 
 
 /* lanes.c */
 
-void lanes_start(Runner *runner, const LaneOrder *order);
-gboolean lanes_have(const Runner *runner, const char *token);
+void lanes_start(AgentRunner *runner, const LaneOrder *order);
+
+/* Finishes the claims that no job is working on, such as those of a dead runner. */
+void lanes_recover_abandoned(Txn *txn, const AgentRunner *runner);
 
 /* Stops the jobs of runs that were removed, and records what the others are doing. */
-void lanes_tend(Runner *runner);
+void lanes_step(AgentRunner *runner);
 
 /* Gives the jobs a few seconds to save their work, and puts their runs back. */
-void lanes_stop(Runner *runner);
+void lanes_stop(AgentRunner *runner);
 
-/* settle.c */
+/* finish.c */
 
 /* Ends the claim: its cost, its run, its task and its agent. Harmless if that is done already. */
-void settle_claim(Txn *txn, const Config *config, const char *token, const LaneReport *report);
+void finish_claim(Txn *txn, const Config *config, const char *token, const LaneReport *report);
 
-/* A run that began at `started_at` has reached the agent's model. */
-void settle_got_through(Txn *txn, const char *agent, gint64 started_at);
+/* Ends the agent's outage, if the run that has just reached its model started after it began. */
+void finish_outage(Txn *txn, const char *agent, gint64 started_at);
 
 /* Ends a run without a task. */
-void settle_answer(Txn *txn, Run *run, const char *failure);
+void finish_run_without_task(Txn *txn, Run *run, const char *failure);
 
 /* The report of a run whose job gave none. `may_have_spent` charges it what it reserved. */
-LaneReport *settle_in_absence(Input__Kind kind, const char *reason, gboolean may_have_spent);
+LaneReport *finish_fallback_report(Input__Kind kind, const char *reason, gboolean may_have_spent);
 
 /* waits.c */
 
-/* Says on each task that cannot get an agent why not, and keeps the alerts for those causes. */
-void waits_tend(Runner *runner);
+/* Sets a wait on each task that cannot get an agent, and opens and clears the matching alerts. */
+void waits_step(AgentRunner *runner);
 
-/* chores.c */
+/* upkeep.c */
 
 extern const JobKind other_spend_job, prune_job;
 
-void chores_read_other_spend(Runner *runner);
-void chores_prune(Runner *runner);
+void upkeep_read_other_spend(AgentRunner *runner);
+void upkeep_prune(AgentRunner *runner);

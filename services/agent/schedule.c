@@ -1,3 +1,8 @@
+/*
+ * Decides in two steps. schedule_capacities() works out each agent's free lanes, or why it is
+ * blocked: no runner, an outage, a usage limit or the budget. schedule_pick() then chooses among
+ * the agents that a run's role allows. Neither reads the clock or the store.
+ */
 #include "schedule.h"
 
 #include "base/backoff.h"
@@ -11,7 +16,7 @@
 #define TIME_FORMAT "%a %H:%M"
 
 static const AgentState *
-state_of(const Facts *facts, const char *agent)
+state_of(const ScheduleFacts *facts, const char *agent)
 {
     FOR_EACH (AgentState, state, facts->states)
         if (g_str_equal(state->name, agent))
@@ -20,7 +25,7 @@ state_of(const Facts *facts, const char *agent)
 }
 
 const AgentState *
-schedule_setback(const Facts *facts, const char *agent)
+schedule_outage(const ScheduleFacts *facts, const char *agent)
 {
     const AgentState *state = state_of(facts, agent);
 
@@ -31,7 +36,7 @@ schedule_setback(const Facts *facts, const char *agent)
 }
 
 gint64
-schedule_patience_ms(Wait wait, guint setbacks)
+schedule_retry_delay_ms(Wait wait, guint setbacks)
 {
     if (wait == WAIT__AGENT_DOWN)
         return backoff_delay(5 * SECOND_MS, setbacks - 1, 5 * MINUTE_MS);
@@ -44,12 +49,12 @@ typedef struct {
     const Roster__Served *ours, *any;
     guint in_use, in_our_use;
     double reserved_usd; /* by all agents */
-} Tally;
+} LaneUsage;
 
-static Tally
-tally_for(const Facts *facts, const char *agent)
+static LaneUsage
+lane_usage_of(const ScheduleFacts *facts, const char *agent)
 {
-    Tally tally = { 0 };
+    LaneUsage usage = { 0 };
 
     for (gsize i = 0; i < facts->roster->n_runners; i++) {
         const Roster__Runner *runner = facts->roster->runners[i];
@@ -57,48 +62,48 @@ tally_for(const Facts *facts, const char *agent)
         for (gsize j = 0; j < runner->n_agents; j++) {
             if (!g_str_equal(runner->agents[j]->agent, agent))
                 continue;
-            tally.runners++;
-            tally.any = runner->agents[j];
+            usage.runners++;
+            usage.any = runner->agents[j];
             if (g_str_equal(runner->instance, facts->runner))
-                tally.ours = tally.any;
+                usage.ours = usage.any;
         }
     }
     for (gsize i = 0; i < facts->roster->n_claims; i++) {
         const Roster__Claim *claim = facts->roster->claims[i];
         const gboolean its = g_str_equal(claim->agent, agent);
 
-        tally.in_use += its;
-        tally.in_our_use += its && g_str_equal(claim->lease->holder, facts->runner);
-        tally.reserved_usd += claim->reserved_usd;
+        usage.in_use += its;
+        usage.in_our_use += its && g_str_equal(claim->lease->holder, facts->runner);
+        usage.reserved_usd += claim->reserved_usd;
     }
-    return tally;
+    return usage;
 }
 
 /* An agent's lanes are a total, split evenly among the runners that serve it. */
 static guint
-count_free_lanes(guint lanes, const Tally *tally)
+count_free_lanes(guint lanes, const LaneUsage *usage)
 {
-    if (tally->ours == NULL || tally->in_use >= lanes)
+    if (usage->ours == NULL || usage->in_use >= lanes)
         return 0;
 
-    guint share = (lanes + tally->runners - 1) / tally->runners;
+    guint share = (lanes + usage->runners - 1) / usage->runners;
 
-    return MIN(lanes - tally->in_use, share - MIN(share, tally->in_our_use));
+    return MIN(lanes - usage->in_use, share - MIN(share, usage->in_our_use));
 }
 
-static void G_GNUC_PRINTF(3, 4) block(Outlook *outlook, Wait wait, const char *format, ...)
+static void G_GNUC_PRINTF(3, 4) block(Capacity *capacity, Wait wait, const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
-    outlook->reason = g_strdup_vprintf(format, arguments);
+    capacity->reason = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    outlook->wait = wait;
-    outlook->free_lanes = 0;
+    capacity->wait = wait;
+    capacity->free_lanes = 0;
 }
 
 static void
-admit_to_budget(Outlook *outlook, const Facts *facts, double reserved_usd)
+admit_to_budget(Capacity *capacity, const ScheduleFacts *facts, double reserved_usd)
 {
     const BudgetConfig *budget = facts->config->budget;
     const gint64 read_at = facts->ledger != NULL ? facts->ledger->other_read_at : 0;
@@ -107,54 +112,33 @@ admit_to_budget(Outlook *outlook, const Facts *facts, double reserved_usd)
         budget_admit(budget, facts->ledger, reserved_usd, facts->now, &until_at);
     g_autofree char *until = verdict == BUDGET_PAUSE ? clock_format(until_at, TIME_FORMAT) : NULL;
 
-    outlook->reserve_usd = budget_cap(budget);
-    outlook->needs_other_spend =
+    capacity->reserve_usd = budget_cap(budget);
+    capacity->needs_other_spend =
         budget->ccusage != NULL &&
         (read_at < facts->night->started_at || read_at < facts->now - OTHER_SPEND_KEEPS_MS);
     if (verdict == BUDGET_STOP)
-        block(outlook, WAIT__BUDGET_STOP,
+        block(capacity, WAIT__BUDGET_STOP,
               "the budget of $%.2f for 24 hours (stop_usd) has no room for a run of up to $%.2f",
-              budget->stop_usd, outlook->reserve_usd);
+              budget->stop_usd, capacity->reserve_usd);
     else if (verdict == BUDGET_PAUSE)
-        block(outlook, WAIT__BUDGET_WINDOW,
+        block(capacity, WAIT__BUDGET_WINDOW,
               "the window's budget of $%.2f (pause_usd) has no room for a run until %s",
               budget->pause_usd, until);
     else if (verdict == BUDGET_RESERVED)
-        outlook->free_lanes = 0;
+        capacity->free_lanes = 0;
 }
 
 static void
-block_for_window(Outlook *outlook, const UsageWindow *window)
+assess(Capacity *capacity, const ScheduleFacts *facts)
 {
-    g_autofree char *until = clock_format(window->resets_at, TIME_FORMAT);
-
-    block(outlook, WAIT__AGENT_LIMIT,
-          "%s has used %.0f%% of its subscription's %s window; the rest is left for you until %s",
-          outlook->agent->name, window->used * 100, window->name, until);
-}
-
-static void
-block_for_setback(Outlook *outlook, const AgentState *setback)
-{
-    g_autofree char *until = clock_format(setback->until_at, TIME_FORMAT);
-
-    if (setback->wait == WAIT__AGENT_LIMIT)
-        block(outlook, setback->wait, "%s (waiting until %s)", setback->reason, until);
-    else
-        block(outlook, setback->wait, "%s", setback->reason);
-}
-
-static void
-judge(Outlook *outlook, const Facts *facts)
-{
-    const AgentConfig *agent = outlook->agent;
+    const AgentConfig *agent = capacity->agent;
     const AgentState *state = state_of(facts, agent->name);
-    const AgentState *setback = schedule_setback(facts, agent->name);
-    const Tally tally = tally_for(facts, agent->name);
-    const Roster__Served *served = tally.ours != NULL ? tally.ours : tally.any;
+    const AgentState *outage = schedule_outage(facts, agent->name);
+    const LaneUsage usage = lane_usage_of(facts, agent->name);
+    const Roster__Served *served = usage.ours != NULL ? usage.ours : usage.any;
 
     if (served == NULL) {
-        block(outlook, WAIT__AGENT_DOWN, "no runner serves the agent %s", agent->name);
+        block(capacity, WAIT__AGENT_DOWN, "no runner serves the agent %s", agent->name);
         return;
     }
 
@@ -163,68 +147,80 @@ judge(Outlook *outlook, const Facts *facts)
     const gboolean has_cost =
         state != NULL && state->has_cost && agent->billing == AGENT_CONFIG__BILLING__AUTO;
 
-    outlook->free_lanes = count_free_lanes(agent->lanes, &tally);
-    outlook->subscription = served->subscription;
-    if (setback != NULL && setback->until_at > facts->now)
-        block_for_setback(outlook, setback);
-    else if (full != NULL && !facts->config->budget->overage)
-        block_for_window(outlook, full);
-    else if (served->paid || (has_cost && agent->command != NULL) || full != NULL)
-        admit_to_budget(outlook, facts, tally.reserved_usd);
+    capacity->free_lanes = count_free_lanes(agent->lanes, &usage);
+    capacity->subscription = served->subscription;
+    if (outage != NULL && outage->until_at > facts->now) {
+        g_autofree char *until = clock_format(outage->until_at, " (waiting until " TIME_FORMAT ")");
+
+        block(capacity, outage->wait, "%s%s", outage->reason,
+              outage->wait == WAIT__AGENT_LIMIT ? until : "");
+    } else if (full != NULL && !facts->config->budget->overage) {
+        g_autofree char *until = clock_format(full->resets_at, TIME_FORMAT);
+
+        block(
+            capacity, WAIT__AGENT_LIMIT,
+            "%s has used %.0f%% of its subscription's %s window; the rest is left for you until %s",
+            agent->name, full->used * 100, full->name, until);
+    } else if (served->paid || (has_cost && agent->command != NULL) || full != NULL) {
+        admit_to_budget(capacity, facts, usage.reserved_usd);
+    }
 }
 
 static void
-outlook_free(gpointer outlook)
+capacity_free(gpointer capacity)
 {
-    g_free(((Outlook *)outlook)->reason);
-    g_free(outlook);
+    g_free(((Capacity *)capacity)->reason);
+    g_free(capacity);
 }
 
 GPtrArray *
-schedule_outlooks(const Facts *facts)
+schedule_capacities(const ScheduleFacts *facts)
 {
-    GPtrArray *outlooks = g_ptr_array_new_with_free_func(outlook_free);
+    GPtrArray *capacities = g_ptr_array_new_with_free_func(capacity_free);
 
     for (gsize i = 0; i < facts->config->n_agents; i++) {
-        Outlook *outlook = g_new0(Outlook, 1);
+        Capacity *capacity = g_new0(Capacity, 1);
 
-        outlook->agent = facts->config->agents[i];
-        judge(outlook, facts);
-        g_ptr_array_add(outlooks, outlook);
+        capacity->agent = facts->config->agents[i];
+        assess(capacity, facts);
+        g_ptr_array_add(capacities, capacity);
     }
-    return outlooks;
+    return capacities;
 }
 
-static const Outlook *
-outlook_named(const GPtrArray *outlooks, const char *name)
+static const Capacity *
+capacity_named(const GPtrArray *capacities, const char *name)
 {
-    FOR_EACH (Outlook, outlook, outlooks)
-        if (g_strcmp0(outlook->agent->name, name) == 0)
-            return outlook;
+    FOR_EACH (Capacity, capacity, capacities)
+        if (g_strcmp0(capacity->agent->name, name) == 0)
+            return capacity;
     return NULL;
 }
 
 static int
-promise(const Outlook *outlook)
+readiness_rank(const Capacity *capacity)
 {
-    return (outlook->free_lanes > 0) + (outlook->wait == WAIT__NOTHING) +
-           !wait_needs_person(outlook->wait);
+    return (capacity->free_lanes > 0) + (capacity->wait == WAIT__NOTHING) +
+           !wait_needs_person(capacity->wait);
 }
 
-/* Those that the attempt has reached come first, the latest of them first; then the nearest. */
+/*
+ * Higher is better. Agents whose `from_attempt` has been reached rank first, the highest of them on
+ * top. Among the rest, the one that is reached soonest wins.
+ */
 static gint64
 fitness(const AgentConfig *agent, guint attempt)
 {
     return agent->from_attempt <= attempt ? agent->from_attempt : -(gint64)agent->from_attempt;
 }
 
-static const Outlook *
-pick_worker(const RolesConfig *roles, const GPtrArray *outlooks, guint attempt)
+static const Capacity *
+pick_worker(const RolesConfig *roles, const GPtrArray *capacities, guint attempt)
 {
-    const Outlook *best = NULL;
+    const Capacity *best = NULL;
 
     for (gsize i = 0; i < roles->n_work; i++) {
-        const Outlook *next = outlook_named(outlooks, roles->work[i]);
+        const Capacity *next = capacity_named(capacities, roles->work[i]);
 
         if (best == NULL || next == NULL) {
             best = best != NULL ? best : next;
@@ -233,29 +229,29 @@ pick_worker(const RolesConfig *roles, const GPtrArray *outlooks, guint attempt)
 
         gint64 fitter = fitness(next->agent, attempt) - fitness(best->agent, attempt);
 
-        if (fitter > 0 || (fitter == 0 && promise(next) > promise(best)))
+        if (fitter > 0 || (fitter == 0 && readiness_rank(next) > readiness_rank(best)))
             best = next;
     }
     return best;
 }
 
-const Outlook *
-schedule_pick(const Config *config, const GPtrArray *outlooks, const Demand *demand)
+const Capacity *
+schedule_pick(const Config *config, const GPtrArray *capacities, const Demand *demand)
 {
     const RolesConfig *roles = config->roles;
 
     if (demand->role == RUN__ROLE__BOARD)
-        return outlook_named(outlooks, roles->board);
+        return capacity_named(capacities, roles->board);
     if (demand->role == RUN__ROLE__TRIAGE)
-        return outlook_named(outlooks, roles->triage);
+        return capacity_named(capacities, roles->triage);
     if (demand->role == RUN__ROLE__REVIEW && roles->review != NULL)
-        return outlook_named(outlooks, roles->review);
+        return capacity_named(capacities, roles->review);
     if (demand->role == RUN__ROLE__RESEARCH && roles->research != NULL)
-        return outlook_named(outlooks, roles->research);
+        return capacity_named(capacities, roles->research);
     if (text_is_empty(demand->wanted_agent))
-        return pick_worker(roles, outlooks, MAX(demand->attempt, 1));
+        return pick_worker(roles, capacities, MAX(demand->attempt, 1));
 
-    const Outlook *wanted = outlook_named(outlooks, demand->wanted_agent);
+    const Capacity *wanted = capacity_named(capacities, demand->wanted_agent);
 
     return wanted != NULL && agent_has_tools(wanted->agent) ? wanted : NULL;
 }

@@ -15,7 +15,7 @@ typedef struct {
     const Ledger *ledger;    /* may be NULL */
     const char *runner;      /* who is asking */
     gint64 now;
-} Facts;
+} ScheduleFacts;
 
 typedef struct {
     const AgentConfig *agent;
@@ -25,10 +25,10 @@ typedef struct {
     double reserve_usd;         /* for each of them */
     gboolean subscription;      /* its dollars are notional */
     gboolean needs_other_spend; /* first: the figure from ccusage is too old */
-} Outlook;
+} Capacity;
 
 /* One for each agent of the config. */
-GPtrArray *schedule_outlooks(const Facts *facts);
+GPtrArray *schedule_capacities(const ScheduleFacts *facts);
 
 /* What a run asks of an agent. */
 typedef struct {
@@ -38,13 +38,16 @@ typedef struct {
 } Demand;
 
 /*
- * Lends the outlook that decides the demand: of the agents that suit it, the first with a free
- * lane, else the one most likely to get one. NULL if none suits it.
+ * Lends the capacity of the agent that should take the run: of those that suit it, the first with a
+ * free lane, or else the one most likely to get one. NULL if none suits it.
  */
-const Outlook *schedule_pick(const Config *config, const GPtrArray *outlooks, const Demand *demand);
+const Capacity *schedule_pick(const Config *config, const GPtrArray *capacities,
+                              const Demand *demand);
 
-/* Lends the state if the agent had a setback in this night, and has not got through since. */
-const AgentState *schedule_setback(const Facts *facts, const char *agent);
+/*
+ * Lends the agent's state if it became unavailable tonight and has not answered since; else NULL.
+ */
+const AgentState *schedule_outage(const ScheduleFacts *facts, const char *agent);
 
 /* How long to leave an agent alone when its server has not said. `setbacks` counts from 1. */
-gint64 schedule_patience_ms(Wait wait, guint setbacks);
+gint64 schedule_retry_delay_ms(Wait wait, guint setbacks);

@@ -87,7 +87,7 @@ refill(Txn *txn, const Config *config, Reply *reply, GError **error)
 
     if (!apply_to_task(txn, config, first->id, &input, reply, error))
         return FALSE;
-    dependencies_settle(txn, config, first);
+    dependencies_release(txn, config, first);
     return TRUE;
 }
 

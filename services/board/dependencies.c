@@ -1,4 +1,7 @@
-/* The store only says when to try: the lane confirms each dependency in git before work starts. */
+/*
+ * Releases waiting tasks by the states in the store. The lane checks each dependency again in git
+ * before work starts.
+ */
 #include "dependencies.h"
 
 #include "base/list.h"
@@ -8,8 +11,8 @@
 /* Past this many, it is faster to read all that wait at once. */
 #define MOST_SINGLED_OUT 100
 
-typedef enum { OUTLOOK_READY, OUTLOOK_WAIT, OUTLOOK_GONE } Outlook;
-typedef Outlook (*Judge)(const Task *earlier);
+typedef enum { READINESS_READY, READINESS_WAIT, READINESS_GONE } TaskReadiness;
+typedef TaskReadiness (*ReadinessRule)(const Task *earlier);
 
 struct Dependencies {
     Service *service;
@@ -18,12 +21,15 @@ struct Dependencies {
     gboolean all_are_due;
 };
 
-/* One look at a waiting task. Without `dependencies`, nothing is noted. */
+/*
+ * A waiting task that is being examined. If `dependencies` is set, it records what the task waits
+ * for.
+ */
 typedef struct {
     Txn *txn;
     const Task *task;
     Dependencies *dependencies;
-} Look;
+} WaitingTask;
 
 static GHashTable *
 set_new(void)
@@ -80,53 +86,57 @@ dependencies_hear(Dependencies *dependencies, const Event *event)
 }
 
 static const Task *
-read_and_watch(const Look *look, const char *id)
+read_and_watch(const WaitingTask *waiter, const char *id)
 {
-    const Task *earlier = txn_get(look->txn, task, id);
+    const Task *earlier = txn_get(waiter->txn, task, id);
 
-    if (look->dependencies == NULL || (earlier != NULL && task_is_final(earlier)))
+    if (waiter->dependencies == NULL || (earlier != NULL && task_is_final(earlier)))
         return earlier;
 
-    GHashTable *all = look->dependencies->watchers;
+    GHashTable *all = waiter->dependencies->watchers;
 
     if (!g_hash_table_contains(all, id))
         g_hash_table_insert(all, g_strdup(id), set_new());
-    g_hash_table_add(g_hash_table_lookup(all, id), g_strdup(look->task->id));
+    g_hash_table_add(g_hash_table_lookup(all, id), g_strdup(waiter->task->id));
     return earlier;
 }
 
-static Outlook
-judge_dependency(const Task *earlier)
+static TaskReadiness
+readiness_as_dependency(const Task *earlier)
 {
     if (earlier == NULL || earlier->state == TASK__STATE__CANCELLED)
-        return OUTLOOK_GONE;
-    return task_is_done(earlier) ? OUTLOOK_READY : OUTLOOK_WAIT;
+        return READINESS_GONE;
+    return task_is_done(earlier) ? READINESS_READY : READINESS_WAIT;
 }
 
-/* An item held by a red target lets the list go on, since a later one may be the repair. */
-static Outlook
-judge_predecessor(const Task *earlier)
+/*
+ * A checklist item that waits for a red target does not block later items, since one of them may be
+ * the repair.
+ */
+static TaskReadiness
+readiness_as_predecessor(const Task *earlier)
 {
     gboolean at_rest = earlier == NULL || state_is_in(earlier->state, STATES_AT_REST) ||
                        earlier->wait == WAIT__RED_TARGET;
 
-    return at_rest ? OUTLOOK_READY : OUTLOOK_WAIT;
+    return at_rest ? READINESS_READY : READINESS_WAIT;
 }
 
 /* A task that was split stands for its parts, up to the one that the rest are waiting for. */
-static Outlook
-outlook_of(const Look *look, const char *id, Judge judge)
+static TaskReadiness
+readiness_of(const WaitingTask *waiter, const char *id, ReadinessRule rule)
 {
-    const Task *earlier = read_and_watch(look, id);
-    Outlook worst = OUTLOOK_READY;
+    const Task *earlier = read_and_watch(waiter, id);
+    TaskReadiness worst = READINESS_READY;
 
     if (earlier == NULL || earlier->n_parts == 0)
-        return judge(earlier);
+        return rule(earlier);
     for (gsize i = 0; i < earlier->n_parts; i++) {
-        const Task *part = read_and_watch(look, earlier->parts[i]);
-        Outlook outlook = judge(part);
+        const Task *part = read_and_watch(waiter, earlier->parts[i]);
+        TaskReadiness readiness = rule(part);
 
-        worst = MAX(worst, outlook);
+        if (readiness == READINESS_GONE || worst == READINESS_READY)
+            worst = readiness;
         if (part != NULL && !task_is_final(part))
             break;
     }
@@ -135,14 +145,14 @@ outlook_of(const Look *look, const char *id, Judge judge)
 
 /* The checklist item that it waits for, looking past those that never started; or NULL. */
 static const char *
-busy_predecessor(const Look *look)
+busy_predecessor(const WaitingTask *waiter)
 {
-    const Task *task = look->task;
+    const Task *task = waiter->task;
 
     for (const char *id = task->brief->follows; !text_is_empty(id); id = task->brief->follows) {
-        if (outlook_of(look, id, judge_predecessor) == OUTLOOK_WAIT)
+        if (readiness_of(waiter, id, readiness_as_predecessor) == READINESS_WAIT)
             return id;
-        task = txn_get(look->txn, task, id);
+        task = txn_get(waiter->txn, task, id);
         if (task == NULL || task->started)
             break;
     }
@@ -164,26 +174,26 @@ give_up(Txn *txn, const Config *config, const Task *task, const char *gone)
 }
 
 static void
-settle(Dependencies *dependencies, Txn *txn, const Config *config, const Task *task)
+release_if_ready(Dependencies *dependencies, Txn *txn, const Config *config, const Task *task)
 {
     if (task == NULL || task->state != TASK__STATE__WAITING)
         return;
 
-    const Look look = { txn, task, dependencies };
-    const char *awaited = busy_predecessor(&look);
+    const WaitingTask waiter = { txn, task, dependencies };
+    const char *awaited = busy_predecessor(&waiter);
     Input ready = INPUT__INIT;
 
     for (gsize i = task->brief->n_after; i-- > 0;) {
         const char *id = task->brief->after[i];
-        Outlook outlook = text_among(id, task->waived, task->n_waived)
-                              ? OUTLOOK_READY
-                              : outlook_of(&look, id, judge_dependency);
+        TaskReadiness readiness = text_among(id, task->waived, task->n_waived)
+                                      ? READINESS_READY
+                                      : readiness_of(&waiter, id, readiness_as_dependency);
 
-        if (outlook == OUTLOOK_GONE) {
+        if (readiness == READINESS_GONE) {
             give_up(txn, config, task, id);
             return;
         }
-        awaited = outlook == OUTLOOK_WAIT ? id : awaited;
+        awaited = readiness == READINESS_WAIT ? id : awaited;
     }
     if (awaited != NULL) {
         g_autofree char *reason = g_strconcat("after ", awaited, NULL);
@@ -196,13 +206,13 @@ settle(Dependencies *dependencies, Txn *txn, const Config *config, const Task *t
 }
 
 void
-dependencies_settle(Txn *txn, const Config *config, const Task *task)
+dependencies_release(Txn *txn, const Config *config, const Task *task)
 {
-    settle(NULL, txn, config, task);
+    release_if_ready(NULL, txn, config, task);
 }
 
 static gboolean
-settle_due(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
+release_due(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {
     Dependencies *dependencies = data;
     const Config *config = service_config(dependencies->service);
@@ -211,7 +221,7 @@ settle_due(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
         const GPtrArray *waiting = tasks_in(txn, TASK__STATE__WAITING, 0);
 
         FOR_EACH (Task, task, waiting)
-            settle(dependencies, txn, config, task);
+            release_if_ready(dependencies, txn, config, task);
         return TRUE;
     }
 
@@ -219,14 +229,14 @@ settle_due(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 
     g_hash_table_iter_init(&each, dependencies->due);
     for (gpointer id; g_hash_table_iter_next(&each, &id, NULL);)
-        settle(dependencies, txn, config, txn_get(txn, task, id));
+        release_if_ready(dependencies, txn, config, txn_get(txn, task, id));
     return TRUE;
 }
 
 gboolean
 dependencies_step(Dependencies *dependencies)
 {
-    if (!service_transact(dependencies->service, settle_due, dependencies))
+    if (!service_transact(dependencies->service, release_due, dependencies))
         return FALSE;
     g_hash_table_remove_all(dependencies->due);
     dependencies->all_are_due = FALSE;

@@ -13,7 +13,7 @@ void dependencies_free(Dependencies *dependencies);
 void dependencies_hear(Dependencies *dependencies, const Event *event);
 
 /* Does nothing unless `task` is waiting. */
-void dependencies_settle(Txn *txn, const Config *config, const Task *task);
+void dependencies_release(Txn *txn, const Config *config, const Task *task);
 
 /* Settles those that may have moved. Returns whether that reached the store. */
 gboolean dependencies_step(Dependencies *dependencies);

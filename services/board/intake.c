@@ -170,7 +170,7 @@ intake_add(Txn *txn, const Config *config, const Command *command, Reply *reply,
     for (gsize i = 0; i < reply->n_added; i++) {
         const Task *task = txn_get(txn, task, reply->added[i]->task);
 
-        dependencies_settle(txn, config, task);
+        dependencies_release(txn, config, task);
         reply->added[i]->state = task->state;
     }
     return TRUE;

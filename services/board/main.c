@@ -11,7 +11,7 @@ typedef struct {
     Service *service;
     Decider *decider;
     Dependencies *dependencies;
-    NightNews news;
+    NightProgress progress;
     guint64 tidied_at;
 } Board;
 
@@ -27,10 +27,10 @@ create(Service *service)
 {
     Board *board = g_new0(Board, 1);
 
-    board->service = service;
+    board->service = board->progress.service = service;
     board->decider = decider_new(service);
     board->dependencies = dependencies_new(service);
-    board->news.heard = board->news.last_task_event = service_first_sequence(service);
+    board->progress.heard = board->progress.last_task_event = service_first_sequence(service);
     command_handler_start(service);
     bus_subscribe(service_bus(service), PB_TYPE(log_chunk), on_log_chunk, service);
     return board;
@@ -41,9 +41,9 @@ hear(gpointer state, const Event *event)
 {
     Board *board = state;
 
-    board->news.heard = event->sequence;
+    board->progress.heard = event->sequence;
     if (event->transition != NULL) {
-        board->news.last_task_event = event->sequence;
+        board->progress.last_task_event = event->sequence;
         dependencies_hear(board->dependencies, event);
     }
     decider_hear(board->decider, event);
@@ -55,11 +55,11 @@ step(gpointer state)
 {
     Board *board = state;
     guint64 ticks = service_ticks(board->service);
-    const gboolean settled = dependencies_step(board->dependencies);
+    const gboolean is_current = dependencies_step(board->dependencies);
 
     decider_step(board->decider);
-    if (settled)
-        night_step(board->service, &board->news);
+    if (is_current)
+        night_step(&board->progress);
     if (board->tidied_at == 0 || ticks - board->tidied_at >= TIDY_EVERY_TICKS) {
         board->tidied_at = ticks;
         command_handler_expire_replies(board->service);

@@ -1,3 +1,8 @@
+/*
+ * Begins, pauses and ends the night. A night with a deadline ends when no task can move without a
+ * person, and the gate and the forge have caught up. At the deadline it drains first: work in
+ * progress finishes and nothing new starts.
+ */
 #include "night.h"
 
 #include "base/clock.h"
@@ -6,21 +11,6 @@
 #include "store/nights.h"
 #include "store/runs.h"
 #include "store/tasks.h"
-
-typedef struct {
-    Service *service;
-    const NightNews *news;
-} Watch;
-
-/* Their owners put back those whose cause is still there. */
-static void
-lift_holds(Txn *txn, const Config *config)
-{
-    g_autoptr(GPtrArray) tasks = tasks_in_any(txn, STATES_UNDER_WAY);
-
-    FOR_EACH (Task, task, tasks)
-        tasks_hold(txn, config, task, WAIT__NOTHING, "");
-}
 
 gboolean
 night_begin(Txn *txn, Store *store, const Config *config, const Night *wanted, GError **error)
@@ -38,7 +28,12 @@ night_begin(Txn *txn, Store *store, const Config *config, const Night *wanted, G
     txn_emit(txn, EVENT_NIGHT_BEGIN, night->id,
              "the night begins with a check of the target, before any agent starts")
         ->notable = TRUE;
-    lift_holds(txn, config);
+
+    /* Every wait is lifted. A task's owner sets its wait again if the cause is still there. */
+    g_autoptr(GPtrArray) tasks = tasks_in_any(txn, STATES_UNDER_WAY);
+
+    FOR_EACH (Task, task, tasks)
+        tasks_hold(txn, config, task, WAIT__NOTHING, "");
     return TRUE;
 }
 
@@ -95,7 +90,7 @@ gate_is_at_fault(Txn *txn, const char *repo)
     return FALSE;
 }
 
-/* A drain has no deadline, so it waits only for what will come to an end by itself. */
+/* A drain has no time limit, so it waits only for work that is sure to finish by itself. */
 static gboolean
 can_move(Txn *txn, const Task *task, const Night *night)
 {
@@ -111,19 +106,9 @@ can_move(Txn *txn, const Task *task, const Night *night)
     return task->wait == WAIT__NOTHING || task->wait == WAIT__CI;
 }
 
-static gboolean
-any_can_move(Txn *txn, const Night *night, Task__State state, guint limit)
-{
-    const GPtrArray *tasks = tasks_in(txn, state, limit);
-
-    FOR_EACH (Task, task, tasks)
-        if (can_move(txn, task, night))
-            return TRUE;
-    return FALSE;
-}
-
 /*
- * Those in `waiting` move only when another does. Looking at the first of each nearly always tells.
+ * Tasks in `waiting` are skipped, as they move only after another task does. The first round looks
+ * at one task in each state, which is usually enough; the second looks at all.
  */
 static gboolean
 tasks_can_move(Txn *txn, const Night *night)
@@ -132,42 +117,51 @@ tasks_can_move(Txn *txn, const Night *night)
                                           TASK__STATE__REVIEWING, TASK__STATE__QUEUED,
                                           TASK__STATE__BOARD };
 
-    for (guint limit = 2; limit-- > 0;)
-        for (gsize i = 0; i < G_N_ELEMENTS(states); i++)
-            if (any_can_move(txn, night, states[i], limit))
-                return TRUE;
-    /* The reserve is drawn on when lanes stand idle, which they do not behind a held queue. */
+    for (guint limit = 2; limit-- > 0;) {
+        for (gsize i = 0; i < G_N_ELEMENTS(states); i++) {
+            const GPtrArray *tasks = tasks_in(txn, states[i], limit);
+
+            FOR_EACH (Task, task, tasks)
+                if (can_move(txn, task, night))
+                    return TRUE;
+        }
+    }
+    /* Reserve tasks are released only when the queue is empty, so a held queue blocks them too. */
     return !night->draining && tasks_count(txn, TASK__STATE__RESERVE) > 0 &&
            tasks_count(txn, TASK__STATE__QUEUED) == 0;
 }
 
-/* The opening check and the future-clock run, unless the gate has said that it is stuck. */
+/*
+ * Whether the gate still owes its opening check or its future-clock run. A gate that has raised an
+ * alert tonight is not waited for.
+ */
 static gboolean
-gate_has_chores(Txn *txn, const Night *night, const RepoConfig *repo)
+gate_has_runs_left(Txn *txn, const Night *night, const RepoConfig *repo)
 {
-    const RepoState *line = txn_get(txn, repo_state, repo->name);
+    const RepoState *repo_state = txn_get(txn, repo_state, repo->name);
     const GPtrArray *alerts = txn_all(txn, alert);
 
     FOR_EACH (Alert, alert, alerts)
         if (alert->kind != ALERT__KIND__NOTICE && g_str_equal(alert->subject, repo->name) &&
             alert->opened_at >= night->started_at)
             return FALSE;
-    return line == NULL || line->chores_due || !g_str_equal(line->night, night->id);
+    return repo_state == NULL || repo_state->chores_due ||
+           !g_str_equal(repo_state->night, night->id);
 }
 
 static gboolean
-chores_are_left(Txn *txn, const Night *night, const Watch *watch)
+services_have_work_left(Txn *txn, const Night *night, const NightProgress *progress)
 {
     const GPtrArray *chores = txn_all(txn, chore);
-    const Config *config = service_config(watch->service);
+    const Config *config = service_config(progress->service);
     gboolean forge_is_behind = config->github != NULL;
 
     for (gsize i = 0; i < config->n_repos && !night->draining; i++)
-        if (gate_has_chores(txn, night, config->repos[i]))
+        if (gate_has_runs_left(txn, night, config->repos[i]))
             return TRUE;
     FOR_EACH (Chore, chore, chores) {
         if (g_str_equal(chore->night, night->id) && g_str_equal(chore->name, "forge") &&
-            chore->heard >= watch->news->last_task_event)
+            chore->heard >= progress->last_task_event)
             forge_is_behind = FALSE;
     }
     return forge_is_behind;
@@ -186,7 +180,7 @@ reason_to_end(Txn *txn, const Night *night)
 static gboolean
 end_if_over(Txn *txn, gpointer data, GError **error)
 {
-    const Watch *watch = data;
+    const NightProgress *progress = data;
     const Night *night = txn_get(txn, night, STORE_CURRENT);
     guint64 latest;
 
@@ -196,18 +190,21 @@ end_if_over(Txn *txn, gpointer data, GError **error)
         nights_drain(txn, "its time is up");
         return TRUE;
     }
-    if (tasks_can_move(txn, night) || chores_are_left(txn, night, watch))
+    if (tasks_can_move(txn, night) || services_have_work_left(txn, night, progress))
         return TRUE;
-    /* Those were several looks. They agree only if nothing has happened that we have not heard. */
-    if (!store_last_sequence(service_store(watch->service), &latest, error))
+    /*
+     * The reads above are not one snapshot. Trust them only if no event has come that we have not
+     * yet processed.
+     */
+    if (!store_last_sequence(service_store(progress->service), &latest, error))
         return FALSE;
-    if (latest == watch->news->heard)
+    if (latest == progress->heard)
         night_end(txn, reason_to_end(txn, night));
     return TRUE;
 }
 
 void
-night_step(Service *service, const NightNews *news)
+night_step(NightProgress *progress)
 {
-    service_transact(service, end_if_over, &(Watch){ service, news });
+    service_transact(progress->service, end_if_over, progress);
 }

@@ -6,9 +6,10 @@
 
 /* How far the board has followed the event stream. */
 typedef struct {
+    Service *service;
     guint64 heard;
     guint64 last_task_event;
-} NightNews;
+} NightProgress;
 
 gboolean night_begin(Txn *txn, Store *store, const Config *config, const Night *wanted,
                      GError **error);
@@ -16,4 +17,4 @@ gboolean night_pause(Txn *txn, gboolean paused, Reply *reply, GError **error);
 void night_end(Txn *txn, const char *reason);
 
 /* Drains the night at its deadline, and ends it when nothing can move without a person. */
-void night_step(Service *service, const NightNews *news);
+void night_step(NightProgress *progress);

@@ -3,23 +3,23 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "github/github.h"
-#include "moves.h"
-#include "round.h"
+#include "poll_job.h"
 #include "schedule.h"
 #include "store/alerts.h"
 #include "task/task.h"
 #include "tickets.h"
+#include "updates.h"
 
 #define NAME GITHUB_ALERT_SUBJECT
 
 typedef struct {
     Service *service;
-    Schedule schedule;
-    Moves moves;
-    Config *config; /* of the round under way, or NULL */
-    Round *round;   /* its result, while the moves are carried out */
-    char *night;    /* that the last round was for */
-    char *error;    /* of the last round */
+    PollSchedule schedule;
+    UpdateQueue updates;
+    Config *config;     /* of the poll under way, or NULL */
+    PollResult *result; /* its result, while the updates are carried out */
+    char *night;        /* that the last poll was for */
+    char *error;        /* of the last poll */
     gboolean opening;
     guint64 heard, reported; /* sequence numbers of events */
     guint64 reported_at;     /* in ticks */
@@ -29,56 +29,56 @@ static gboolean
 report_health(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {
     const Forge *forge = data;
-    const Round *round = forge->round;
+    const PollResult *result = forge->result;
 
-    if (text_is_empty(round->error))
+    if (text_is_empty(result->error))
         alerts_clear(txn, GITHUB_ALERT_RULE, NAME);
-    else if (forge->schedule.in_trouble)
-        alerts_open(txn, round->refused ? ALERT__KIND__PERSON : ALERT__KIND__FAULT,
-                    GITHUB_ALERT_RULE, NAME, "%s", round->error);
-    else if (round->limited_ms > 0)
-        txn_emit(txn, EVENT_GITHUB_LIMIT, NAME, "%s", round->error)->notable = TRUE;
+    else if (forge->schedule.needs_alert)
+        alerts_open(txn, result->refused ? ALERT__KIND__PERSON : ALERT__KIND__FAULT,
+                    GITHUB_ALERT_RULE, NAME, "%s", result->error);
+    else if (result->limited_ms > 0)
+        txn_emit(txn, EVENT_GITHUB_LIMIT, NAME, "%s", result->error)->notable = TRUE;
     return TRUE;
 }
 
 static void
-end_round(gpointer data, const GError *error)
+end_poll(gpointer data, const GError *error)
 {
     Forge *forge = data;
-    Round *round = forge->round;
+    PollResult *result = forge->result;
 
     if (error != NULL) {
-        pb_set(&round->error, error->message);
-        round->refused = error_is(error, ERROR_INVALID);
+        pb_set(&result->error, error->message);
+        result->refused = error_is(error, ERROR_INVALID);
     }
-    if (!text_is_empty(round->error))
-        g_message("%s", round->error);
-    text_set(&forge->error, round->error);
-    schedule_after(&forge->schedule, round, forge->config->github->poll_ms, clock_monotonic());
-    forge->opening &= !text_is_empty(round->error);
+    if (!text_is_empty(result->error))
+        g_message("%s", result->error);
+    text_set(&forge->error, result->error);
+    schedule_after(&forge->schedule, result, forge->config->github->poll_ms, clock_monotonic());
+    forge->opening &= !text_is_empty(result->error);
     service_transact(forge->service, report_health, forge);
-    pb_clear(&forge->round);
+    pb_clear(&forge->result);
     pb_clear(&forge->config);
     service_wake(forge->service);
 }
 
 static void
-on_round(gpointer data, gconstpointer round, const GError *error)
+on_polled(gpointer data, gconstpointer result, const GError *error)
 {
     Forge *forge = data;
 
-    forge->round = round != NULL ? pb_copy(round) : pb_new(round);
-    if (round != NULL)
-        moves_start(&forge->moves, forge->config, round);
+    forge->result = result != NULL ? pb_copy(result) : pb_new(poll_result);
+    if (result != NULL)
+        updates_start(&forge->updates, forge->config, result);
     else
-        end_round(forge, error);
+        end_poll(forge, error);
 }
 
 static void
-start_round(Forge *forge, Txn *txn, const Night *night)
+start_poll(Forge *forge, Txn *txn, const Night *night)
 {
     const Config *config = service_config(forge->service);
-    pb_autofree RoundRequest *request = tickets_gather(txn, config);
+    pb_autofree PollRequest *request = tickets_gather(txn, config);
 
     if (!txn_check(txn, NULL))
         return;
@@ -86,11 +86,11 @@ start_round(Forge *forge, Txn *txn, const Night *night)
     request->opening = forge->opening;
     forge->schedule.owed = FALSE;
     forge->config = pb_copy(config);
-    jobs_start(service_jobs(forge->service), &round_job, request, on_round, NULL, forge);
+    jobs_start(service_jobs(forge->service), &poll_job, request, on_polled, NULL, forge);
 }
 
 static gboolean
-put_chore(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
+store_progress(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {
     const Forge *forge = data;
     Chore chore = CHORE__INIT;
@@ -114,7 +114,7 @@ let_night_end(Forge *forge)
     if (forge->reported == forge->heard || forge->reported_at == ticks)
         return;
     forge->reported_at = ticks;
-    if (service_transact(forge->service, put_chore, forge))
+    if (service_transact(forge->service, store_progress, forge))
         forge->reported = forge->heard;
 }
 
@@ -131,28 +131,23 @@ step(gpointer state)
         return;
     if (g_strcmp0(forge->night, night->id) != 0) {
         text_set(&forge->night, night->id);
-        forge->schedule = (Schedule){ .owed = TRUE };
+        forge->schedule = (PollSchedule){ .owed = TRUE };
         forge->opening = TRUE;
         forge->reported = 0;
     }
-    if (night->until_at != 0 && !schedule_holds_night(&forge->schedule, night->draining, now))
+    if (night->until_at != 0 && !schedule_delays_night(&forge->schedule, night->draining, now))
         let_night_end(forge);
     if (schedule_is_due(&forge->schedule, now))
-        start_round(forge, txn, night);
-}
-
-static gboolean
-comes_to_rest(const Transition *transition)
-{
-    return transition != NULL && state_is_in(transition->to, STATES_AT_REST);
+        start_poll(forge, txn, night);
 }
 
 static gboolean
 hear(gpointer state, const Event *event)
 {
     Forge *forge = state;
-    gboolean news =
-        comes_to_rest(event->transition) || event_is(event, EVENT_CONFIG | EVENT_NIGHT_BEGIN);
+    const Transition *moved = event->transition;
+    gboolean news = (moved != NULL && state_is_in(moved->to, STATES_AT_REST)) ||
+                    event_is(event, EVENT_CONFIG | EVENT_NIGHT_BEGIN);
 
     forge->heard = event->sequence;
     forge->schedule.owed |= news;
@@ -165,7 +160,7 @@ create(Service *service)
     Forge *forge = g_new0(Forge, 1);
 
     forge->service = service;
-    forge->moves = (Moves){ .service = service, .done = end_round, .data = forge };
+    forge->updates = (UpdateQueue){ .service = service, .done = end_poll, .data = forge };
     forge->heard = service_first_sequence(service);
     return forge;
 }
@@ -175,9 +170,9 @@ destroy(gpointer state)
 {
     Forge *forge = state;
 
-    moves_clear(&forge->moves);
+    updates_clear(&forge->updates);
     pb_free(forge->config);
-    pb_free(forge->round);
+    pb_free(forge->result);
     g_free(forge->night);
     g_free(forge->error);
     g_free(forge);
@@ -186,7 +181,7 @@ destroy(gpointer state)
 int
 main(int argc, char **argv)
 {
-    static const JobKind *const jobs[] = { &round_job, NULL };
+    static const JobKind *const jobs[] = { &poll_job, NULL };
     static const ServiceClass class = {
         .name = NAME,
         .has_one_leader = TRUE,

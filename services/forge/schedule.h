@@ -6,18 +6,18 @@
 #include <glib.h>
 
 typedef struct {
-    gboolean owed;        /* something has happened that no round has dealt with */
-    gint64 next_at;       /* of the next round, if nothing happens first */
+    gboolean owed;        /* something has happened that no poll has dealt with */
+    gint64 next_at;       /* of the next poll, if nothing happens first */
     gint64 not_before;    /* whatever happens */
-    gint64 failing_since; /* of the rounds in a row that got nothing done, or 0 */
+    gint64 failing_since; /* of the polls in a row that got nothing done, or 0 */
     guint failures;       /* outages in a row */
     gboolean gave_up;     /* the night waits no longer */
-    gboolean in_trouble;  /* worth an alert */
-} Schedule;
+    gboolean needs_alert; /* worth an alert */
+} PollSchedule;
 
-gboolean schedule_is_due(const Schedule *schedule, gint64 now);
+gboolean schedule_is_due(const PollSchedule *schedule, gint64 now);
 
-/* Takes in how a round went. */
-void schedule_after(Schedule *schedule, const Round *round, gint64 poll_ms, gint64 now);
+/* Takes in how a poll went. */
+void schedule_after(PollSchedule *schedule, const PollResult *result, gint64 poll_ms, gint64 now);
 
-gboolean schedule_holds_night(const Schedule *schedule, gboolean draining, gint64 now);
+gboolean schedule_delays_night(const PollSchedule *schedule, gboolean draining, gint64 now);

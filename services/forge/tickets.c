@@ -8,14 +8,14 @@
 #define NEWEST_FIRST "tickets"
 
 static void
-add_tasks(Txn *txn, Matter *matter, const char *id)
+add_tasks(Txn *txn, TrackedIssue *tracked, const char *id)
 {
     const Task *task = txn_get(txn, task, id);
 
     if (task == NULL)
         return;
     for (gsize i = 0; i < task->n_parts; i++)
-        add_tasks(txn, matter, task->parts[i]);
+        add_tasks(txn, tracked, task->parts[i]);
     if (task->n_parts > 0)
         return;
 
@@ -23,13 +23,13 @@ add_tasks(Txn *txn, Matter *matter, const char *id)
 
     pb_set(&copy->brief->text, "");
     pb_clear(&copy->failure);
-    pb_append(matter, tasks, copy);
+    pb_append(tracked, tasks, copy);
 }
 
-RoundRequest *
+PollRequest *
 tickets_gather(Txn *txn, const Config *config)
 {
-    RoundRequest *request = pb_new(round_request);
+    PollRequest *request = pb_new(poll_request);
     const GPtrArray *tickets = txn_all(txn, ticket);
 
     request->github = pb_copy(config->github);
@@ -38,12 +38,12 @@ tickets_gather(Txn *txn, const Config *config)
         if (g_ascii_strcasecmp(ticket->repo, config->github->repo) != 0)
             continue;
 
-        Matter *matter = pb_new(matter);
+        TrackedIssue *tracked = pb_new(tracked_issue);
 
-        matter->ticket = pb_copy(ticket);
+        tracked->ticket = pb_copy(ticket);
         if (!ticket->answered)
-            add_tasks(txn, matter, ticket->task);
-        pb_append(request, matters, matter);
+            add_tasks(txn, tracked, ticket->task);
+        pb_append(request, tracked, tracked);
     }
     return request;
 }
@@ -60,9 +60,9 @@ is_free_for(Txn *txn, const char *id, const Brief *brief)
 }
 
 void
-tickets_name_task(Txn *txn, const Config *config, Move *move)
+tickets_name_task(Txn *txn, const Config *config, IssueUpdate *update)
 {
-    Ticket *ticket = move->ticket;
+    Ticket *ticket = update->ticket;
 
     do {
         if (++ticket->generation == 1)
@@ -70,14 +70,14 @@ tickets_name_task(Txn *txn, const Config *config, Move *move)
         else
             pb_setf(&ticket->task, "issue-%" G_GUINT64_FORMAT "-take-%u", ticket->issue,
                     ticket->generation);
-    } while (!is_free_for(txn, ticket->task, move->brief));
-    pb_set(&move->brief->id, ticket->task);
+    } while (!is_free_for(txn, ticket->task, update->brief));
+    pb_set(&update->brief->id, ticket->task);
 
     if (g_str_has_prefix(github_project(config)->target, GITHUB_WAVE_PREFIX)) {
         const GPtrArray *newest = txn_list(txn, ticket, NEWEST_FIRST, 0, 1);
 
         FOR_EACH (Ticket, last, newest)
-            pb_set(&move->brief->follows, last->task);
+            pb_set(&update->brief->follows, last->task);
     }
 }
 

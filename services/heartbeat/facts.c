@@ -25,7 +25,7 @@ count_reviews_on_work_lanes(Txn *txn, const RolesConfig *roles)
 }
 
 void
-facts_read_demand(Facts *facts, Txn *txn)
+facts_read_demand(HealthFacts *facts, Txn *txn)
 {
     facts->night = txn_get(txn, night, STORE_CURRENT);
     facts->reserve = tasks_count(txn, TASK__STATE__RESERVE);
@@ -36,7 +36,7 @@ facts_read_demand(Facts *facts, Txn *txn)
 }
 
 void
-facts_read(Facts *facts, Txn *txn)
+facts_read(HealthFacts *facts, Txn *txn)
 {
     facts_read_demand(facts, txn);
     facts->alerts = txn_all(txn, alert);
@@ -47,7 +47,7 @@ facts_read(Facts *facts, Txn *txn)
     facts->board = tasks_in(txn, TASK__STATE__BOARD, FRONT_OF_QUEUE);
     facts->runs = runs_claimed(txn);
     facts->activities = txn_all(txn, activity);
-    facts->lines = txn_all(txn, repo_state);
+    facts->repo_states = txn_all(txn, repo_state);
 }
 
 static void

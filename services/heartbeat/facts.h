@@ -14,8 +14,8 @@ typedef struct {
 typedef struct {
     char *signature;
     char *summary;
-    gint64 at; /* on the clock of Facts.now */
-} Mishap;
+    gint64 at; /* on the clock of HealthFacts.now */
+} HarnessError;
 
 typedef enum { PROBE_COMMAND, PROBE_SERVER } ProbeKind;
 
@@ -36,17 +36,17 @@ typedef struct {
     guint reserve;
     const GPtrArray *runs; /* Run: the claimed ones */
     const GPtrArray *activities;
-    const GPtrArray *lines;
+    const GPtrArray *repo_states;
     const GPtrArray *agents; /* AgentState */
     const GPtrArray *alerts;
-    const GPtrArray *disks, *mishaps, *probes;
-} Facts;
+    const GPtrArray *disks, *harness_errors, *probes;
+} HealthFacts;
 
 /* Fills in what the store knows, lent by `txn`. `facts->config` is set already. */
-void facts_read(Facts *facts, Txn *txn);
+void facts_read(HealthFacts *facts, Txn *txn);
 
 /* Of that, only what rules_want_refill() needs. */
-void facts_read_demand(Facts *facts, Txn *txn);
+void facts_read_demand(HealthFacts *facts, Txn *txn);
 
 /* A Disk for the state folder, and for each checkout that is on another one. */
 GPtrArray *facts_measure_disks(const Config *config);

@@ -60,7 +60,7 @@ destroy(gpointer state)
 
     triager_free(heartbeat->triager);
     passes_free(heartbeat->passes);
-    outages_free(heartbeat->outages);
+    g_free(heartbeat->outages);
     notifier_free(heartbeat->notifier);
     g_free(heartbeat);
 }

@@ -1,3 +1,9 @@
+/*
+ * Redis and the bus are watched through this service's own beats and pings; the other services
+ * through their Instance records. Each outage gives one alert, even if the supervisor restarts the
+ * server before we notice. While Redis is down no alert can be stored, so the user is notified
+ * directly and the alert is recorded afterwards.
+ */
 #include "outage.h"
 
 #include "base/clock.h"
@@ -8,7 +14,7 @@
 #define BUS "bus"
 #define REDIS_PATIENCE_MS 1500
 #define MOST_PINGS_MISSED 4
-/* The supervisor's word of a restart, this soon after an outage that we saw, is of that outage. */
+/* A restart reported this soon after an outage that we saw is part of that outage. */
 #define SAME_OUTAGE_S 10
 #define REDIS_MESSAGE "Redis stopped answering; no work moves without it"
 
@@ -20,12 +26,12 @@ typedef struct {
     gboolean was_restarted; /* too quickly for us to see it down */
     gboolean unrecorded;    /* the store has yet to hear of either */
     guint64 quiet_until;
-} Part;
+} ServerStatus;
 
 struct Outages {
     Service *service;
     Notifier *notifier;
-    Part redis, bus;
+    ServerStatus redis, bus;
     gint64 redis_seen_at;
     gboolean has_news, is_timing;
     guint64 last_looked, last_seen[G_N_ELEMENTS(needed)]; /* ticks */
@@ -41,45 +47,40 @@ outages_new(Service *service, Notifier *notifier)
     return outages;
 }
 
-void
-outages_free(Outages *outages)
-{
-    g_free(outages);
-}
-
 gboolean
 outages_hear(Outages *outages, const Event *event)
 {
-    Part *part = g_str_equal(event->subject, DOWN_REDIS) ? &outages->redis
-                 : g_str_equal(event->subject, BUS)      ? &outages->bus
-                                                         : NULL;
+    ServerStatus *server = g_str_equal(event->subject, DOWN_REDIS) ? &outages->redis
+                           : g_str_equal(event->subject, BUS)      ? &outages->bus
+                                                                   : NULL;
 
     if (!event_is(event, EVENT_ANY_SERVICE | EVENT_NIGHT_BEGIN))
         return FALSE;
     outages->has_news = TRUE;
-    if (part != NULL && event_is(event, EVENT_SERVICE_LOST) && !part->is_down &&
-        service_leads(outages->service) && service_ticks(outages->service) >= part->quiet_until)
-        part->was_restarted = TRUE;
+    if (server != NULL && event_is(event, EVENT_SERVICE_LOST) && !server->is_down &&
+        service_leads(outages->service) && service_ticks(outages->service) >= server->quiet_until)
+        server->was_restarted = TRUE;
     return TRUE;
 }
 
 /* Returns whether an outage has just begun, or has come and gone unseen. */
 static gboolean
-observe(Part *part, gboolean is_down, guint64 now)
+observe(ServerStatus *server, gboolean is_down, guint64 now)
 {
-    gboolean is_new = (is_down && !part->is_down) || (part->was_restarted && !part->unrecorded);
+    gboolean is_new =
+        (is_down && !server->is_down) || (server->was_restarted && !server->unrecorded);
 
-    part->unrecorded |= is_new || is_down != part->is_down;
-    if (is_down || part->is_down)
-        part->quiet_until = now + SAME_OUTAGE_S;
-    part->is_down = is_down;
+    server->unrecorded |= is_new || is_down != server->is_down;
+    if (is_down || server->is_down)
+        server->quiet_until = now + SAME_OUTAGE_S;
+    server->is_down = is_down;
     return is_new;
 }
 
 static void
-record_parts(Txn *txn, const Outages *outages)
+record_servers(Txn *txn, const Outages *outages)
 {
-    const Part *bus = &outages->bus;
+    const ServerStatus *bus = &outages->bus;
 
     if (outages->redis.unrecorded) {
         alerts_open(txn, ALERT__KIND__FAULT, DOWN_RULE, DOWN_REDIS, REDIS_MESSAGE);
@@ -93,7 +94,7 @@ record_parts(Txn *txn, const Outages *outages)
 }
 
 static gboolean
-review(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
+update_alerts(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {
     Outages *outages = data;
     const GPtrArray *instances = txn_all(txn, instance);
@@ -101,7 +102,7 @@ review(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
     const guint64 now = service_ticks(outages->service);
     const gboolean was_timing = outages->is_timing;
 
-    record_parts(txn, outages);
+    record_servers(txn, outages);
     outages->is_timing = down_review(txn);
     for (gsize i = 0; i < G_N_ELEMENTS(needed); i++) {
         gboolean is_absent = at_work && down_count(instances, needed[i], FALSE) == 0;
@@ -128,12 +129,14 @@ outages_step(Outages *outages)
                 now))
         notifier_tell_directly(outages->notifier, DOWN_RULE, DOWN_REDIS, REDIS_MESSAGE);
     observe(&outages->bus, pings_missed > MOST_PINGS_MISSED, now);
-    if (outages->bus.is_down && now < outages->redis.quiet_until) /* That word comes by the bus. */
+    /* News of a Redis restart travels over the bus, so it is late while the bus is down. */
+    if (outages->bus.is_down && now < outages->redis.quiet_until)
         outages->redis.quiet_until = now + SAME_OUTAGE_S;
 
     outages->has_news |= outages->redis.unrecorded || outages->bus.unrecorded ||
                          (outages->is_timing && now != outages->last_looked);
-    if (!has_store || !outages->has_news || !service_transact(outages->service, review, outages))
+    if (!has_store || !outages->has_news ||
+        !service_transact(outages->service, update_alerts, outages))
         return;
     outages->last_looked = now;
     outages->has_news = outages->redis.unrecorded = outages->bus.unrecorded = FALSE;

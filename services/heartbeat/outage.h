@@ -5,8 +5,8 @@
 
 typedef struct Outages Outages;
 
+/* Free it with g_free(). */
 Outages *outages_new(Service *service, Notifier *notifier);
-void outages_free(Outages *outages);
 
 /* Returns whether to step. */
 gboolean outages_hear(Outages *outages, const Event *event);

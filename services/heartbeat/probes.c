@@ -93,7 +93,7 @@ start_if_due(Probe *probe, const Errand *errand, gint64 now, gint64 every_ms)
 }
 
 static void
-tend_command(Probes *probes, const ProbeConfig *config, gint64 now)
+probe_command(Probes *probes, const ProbeConfig *config, gint64 now)
 {
     Errand errand = ERRAND__INIT;
 
@@ -103,9 +103,11 @@ tend_command(Probes *probes, const ProbeConfig *config, gint64 now)
     start_if_due(want(probes, PROBE_COMMAND, config->name, now), &errand, now, config->every_ms);
 }
 
-/* One that a run is using may be too busy to answer, and that run will find out for itself. */
+/*
+ * A server in use is not probed: it may be too busy to answer, and the run will notice an outage.
+ */
 static gboolean
-should_probe(const Facts *facts, const AgentConfig *agent)
+should_probe(const HealthFacts *facts, const AgentConfig *agent)
 {
     FOR_EACH (Run, run, facts->runs)
         if (g_str_equal(run->agent, agent->name))
@@ -115,7 +117,7 @@ should_probe(const Facts *facts, const AgentConfig *agent)
 }
 
 static void
-tend_server(Probes *probes, const Facts *facts, const AgentConfig *agent)
+probe_server(Probes *probes, const HealthFacts *facts, const AgentConfig *agent)
 {
     const gint64 every_ms = facts->config->heartbeat->interval_ms * RULES_SERVER_PROBE_INTERVALS;
     g_autofree char *url = g_build_path("/", agent->url, "models", NULL);
@@ -129,15 +131,15 @@ tend_server(Probes *probes, const Facts *facts, const AgentConfig *agent)
 }
 
 const GPtrArray *
-probes_tend(Probes *probes, const Facts *facts)
+probes_step(Probes *probes, const HealthFacts *facts)
 {
     const Config *config = facts->config;
 
     for (gsize i = 0; i < config->heartbeat->n_probes; i++)
-        tend_command(probes, config->heartbeat->probes[i], facts->now);
+        probe_command(probes, config->heartbeat->probes[i], facts->now);
     for (gsize i = 0; i < config->n_agents; i++)
         if (should_probe(facts, config->agents[i]))
-            tend_server(probes, facts, config->agents[i]);
+            probe_server(probes, facts, config->agents[i]);
     for (guint i = probes->all->len; i-- > 0;) {
         Probe *probe = probes->all->pdata[i];
 

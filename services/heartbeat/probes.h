@@ -9,7 +9,7 @@ Probes *probes_new(void);
 void probes_free(Probes *probes);
 
 /* Starts those that are due, and lends the latest ProbeResult of each that is wanted. */
-const GPtrArray *probes_tend(Probes *probes, const Facts *facts);
+const GPtrArray *probes_step(Probes *probes, const HealthFacts *facts);
 
 /* Does nothing while the last ping is still under way. */
 void probes_ping_dead_man(Probes *probes, const Config *config);

@@ -30,7 +30,7 @@ refill_step(Refill *refill)
         return;
 
     g_autoptr(Txn) txn = txn_begin(service_store(refill->service));
-    Facts facts = { .config = service_config(refill->service) };
+    HealthFacts facts = { .config = service_config(refill->service) };
     Command command = COMMAND__INIT;
 
     facts_read_demand(&facts, txn);

@@ -3,7 +3,7 @@
 static const struct {
     const char *name;
     Alert__Kind kind;
-    Rule *examine;
+    HeartbeatRule *examine;
 } rules[] = {
     { "gate-stalled", ALERT__KIND__PERSON, rule_gate_stalled },
     { "disk-low", ALERT__KIND__PERSON, rule_disk_low },
@@ -15,13 +15,13 @@ static const struct {
     { "lane-failing", ALERT__KIND__FAULT, rule_lane_failing },
     { "lane-spinning", ALERT__KIND__FAULT, rule_lane_spinning },
     { "child-overdue", ALERT__KIND__FAULT, rule_child_overdue },
-    { "hold-overdue", ALERT__KIND__FAULT, rule_hold_overdue },
+    { "hold-overdue", ALERT__KIND__FAULT, rule_resource_overdue },
     { "lanes-idle", ALERT__KIND__NOTICE, rule_lanes_idle },
     { "gate-idle", ALERT__KIND__NOTICE, rule_gate_idle },
 };
 
 GPtrArray *
-rules_examine(const Facts *facts)
+rules_examine(const HealthFacts *facts)
 {
     GPtrArray *symptoms = symptoms_new();
 
@@ -44,19 +44,4 @@ rules_own(const char *rule)
         if (g_str_equal(rules[i].name, rule))
             return TRUE;
     return FALSE;
-}
-
-gint64
-rules_checks_timeout(const Config *config, const RepoConfig *repo)
-{
-    gint64 timeout = 0;
-
-    for (gsize i = 0; repo != NULL && i < repo->n_checks; i++)
-        timeout += repo->checks[i]->timeout_ms;
-    for (gsize i = 0; repo == NULL && i < config->n_repos; i++) {
-        gint64 its_own = rules_checks_timeout(config, config->repos[i]);
-
-        timeout = MAX(timeout, its_own);
-    }
-    return timeout;
 }

@@ -6,35 +6,29 @@
 
 #define LONGEST_SUMMARY 300
 
-static gboolean
-is_recent(const Facts *facts, const Mishap *mishap)
-{
-    return facts->now - mishap->at < RULES_MISHAP_WINDOW_MS;
-}
-
 void
-rule_error_repeating(const Facts *facts, GPtrArray *symptoms)
+rule_error_repeating(const HealthFacts *facts, GPtrArray *symptoms)
 {
     const guint limit = facts->config->heartbeat->same_errors;
     g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
 
-    FOR_EACH (Mishap, mishap, facts->mishaps) {
-        if (!is_recent(facts, mishap))
+    FOR_EACH (HarnessError, failed, facts->harness_errors) {
+        if (facts->now - failed->at >= RULES_ERROR_WINDOW_MS)
             continue;
 
-        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, mishap->signature)) + 1;
-        g_autofree char *summary = text_one_line(mishap->summary, LONGEST_SUMMARY);
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, failed->signature)) + 1;
+        g_autofree char *summary = text_one_line(failed->summary, LONGEST_SUMMARY);
 
-        g_hash_table_insert(counts, mishap->signature, GUINT_TO_POINTER(count));
+        g_hash_table_insert(counts, failed->signature, GUINT_TO_POINTER(count));
         if (count == limit)
-            symptoms_add(symptoms, mishap->signature, 0,
+            symptoms_add(symptoms, failed->signature, 0,
                          "the same error has set tasks back %u times: %s", count, summary);
     }
 }
 
 /* The agent service raises this same alert for a server that a run finds down. */
 void
-rule_server_down(const Facts *facts, GPtrArray *symptoms)
+rule_server_down(const HealthFacts *facts, GPtrArray *symptoms)
 {
     const gint64 two_probes =
         facts->config->heartbeat->interval_ms * (RULES_SERVER_PROBE_INTERVALS + 1);
@@ -51,7 +45,7 @@ rule_server_down(const Facts *facts, GPtrArray *symptoms)
 }
 
 void
-rule_probe_failing(const Facts *facts, GPtrArray *symptoms)
+rule_probe_failing(const HealthFacts *facts, GPtrArray *symptoms)
 {
     FOR_EACH (ProbeResult, probe, facts->probes)
         if (probe->kind == PROBE_COMMAND && (probe->failure != NULL || !probe->has_run))
@@ -61,7 +55,7 @@ rule_probe_failing(const Facts *facts, GPtrArray *symptoms)
 
 /* It clears at twice the limit, so that a disk which hovers there makes one alert. */
 void
-rule_disk_low(const Facts *facts, GPtrArray *symptoms)
+rule_disk_low(const HealthFacts *facts, GPtrArray *symptoms)
 {
     const guint64 limit = facts->config->heartbeat->disk_free_bytes;
 

@@ -6,9 +6,9 @@ typedef struct {
     gint64 since;
     guint64 first_effort;
     gboolean has_lasted; /* stays set, even if the limit is raised later */
-} Course;
+} SymptomAge;
 
-struct Courses {
+struct SymptomHistory {
     GHashTable *all; /* rule, subject and progress → Course; NULL before the first pass */
 };
 
@@ -50,7 +50,7 @@ symptom_matches(const Symptom *symptom, const Alert *alert)
 }
 
 gboolean
-symptoms_bear_out(const GPtrArray *symptoms, const Alert *alert)
+symptoms_match_alert(const GPtrArray *symptoms, const Alert *alert)
 {
     FOR_EACH (Symptom, symptom, symptoms)
         if (symptom_matches(symptom, alert))
@@ -67,45 +67,46 @@ symptom_is_open(const Symptom *symptom, const GPtrArray *alerts)
     return FALSE;
 }
 
-Courses *
-courses_new(void)
+SymptomHistory *
+symptom_history_new(void)
 {
-    return g_new0(Courses, 1);
+    return g_new0(SymptomHistory, 1);
 }
 
 void
-courses_free(Courses *courses)
+symptom_history_free(SymptomHistory *history)
 {
-    g_clear_pointer(&courses->all, g_hash_table_unref);
-    g_free(courses);
+    g_clear_pointer(&history->all, g_hash_table_unref);
+    g_free(history);
 }
 
 static gboolean
-is_past_limit(const Symptom *symptom, const Course *course, gint64 now)
+is_past_limit(const Symptom *symptom, const SymptomAge *age, gint64 now)
 {
-    return now - course->since >= symptom->limit_ms &&
+    return now - age->since >= symptom->limit_ms &&
            (symptom->most_effort == 0 ||
-            symptom->effort > course->first_effort + symptom->most_effort);
+            symptom->effort > age->first_effort + symptom->most_effort);
 }
 
 GPtrArray *
-courses_observe(Courses *courses, const GPtrArray *symptoms, const GPtrArray *open, gint64 now)
+symptom_history_observe(SymptomHistory *history, const GPtrArray *symptoms, const GPtrArray *open,
+                        gint64 now)
 {
-    g_autoptr(GHashTable) before = courses->all;
+    g_autoptr(GHashTable) before = history->all;
     GPtrArray *lasting = g_ptr_array_new();
 
-    courses->all = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    history->all = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     FOR_EACH (Symptom, symptom, symptoms) {
         char *key = g_strjoin("\n", symptom->rule, symptom->subject, symptom->progress, NULL);
-        const Course *known = before != NULL ? g_hash_table_lookup(before, key) : NULL;
-        Course course = known != NULL ? *known : (Course){ now, symptom->effort };
+        const SymptomAge *known = before != NULL ? g_hash_table_lookup(before, key) : NULL;
+        SymptomAge age = known != NULL ? *known : (SymptomAge){ now, symptom->effort };
 
         if (symptom->limit_ms == SYMPTOM_NEVER || before == NULL)
-            course.has_lasted = symptom_is_open(symptom, open);
-        course.has_lasted |= is_past_limit(symptom, &course, now);
-        if (course.has_lasted)
+            age.has_lasted = symptom_is_open(symptom, open);
+        age.has_lasted |= is_past_limit(symptom, &age, now);
+        if (age.has_lasted)
             g_ptr_array_add(lasting, symptom);
-        g_hash_table_insert(courses->all, key, g_memdup2(&course, sizeof course));
+        g_hash_table_insert(history->all, key, g_memdup2(&age, sizeof age));
     }
     return lasting;
 }

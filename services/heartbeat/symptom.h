@@ -29,19 +29,19 @@ Symptom *symptoms_add(GPtrArray *symptoms, const char *subject, gint64 limit_ms,
                       ...) G_GNUC_PRINTF(4, 5);
 
 /* Since when each symptom has been there. */
-typedef struct Courses Courses;
+typedef struct SymptomHistory SymptomHistory;
 
-Courses *courses_new(void);
-void courses_free(Courses *courses);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Courses, courses_free)
+SymptomHistory *symptom_history_new(void);
+void symptom_history_free(SymptomHistory *history);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SymptomHistory, symptom_history_free)
 
 /*
  * Records one pass, and returns the symptoms that call for an alert, borrowed. On the first pass, a
  * symptom whose alert is among the `open` ones is taken to have lasted, so a restart clears
  * nothing.
  */
-GPtrArray *courses_observe(Courses *courses, const GPtrArray *symptoms, const GPtrArray *open,
-                           gint64 now);
+GPtrArray *symptom_history_observe(SymptomHistory *history, const GPtrArray *symptoms,
+                                   const GPtrArray *open, gint64 now);
 
-gboolean symptoms_bear_out(const GPtrArray *symptoms, const Alert *alert);
+gboolean symptoms_match_alert(const GPtrArray *symptoms, const Alert *alert);
 gboolean symptom_is_open(const Symptom *symptom, const GPtrArray *alerts);

@@ -89,7 +89,7 @@ ask(Txn *txn, const Config *config, const Event *event)
 }
 
 static void
-pass_on(Txn *txn, const Triage *triage, const Run *run)
+record_advice(Txn *txn, const Triage *triage, const Run *run)
 {
     gboolean on_task = !text_is_empty(triage->task);
     g_autofree char *advice =
@@ -123,7 +123,7 @@ collect_answers(Txn *txn, const Night *night)
         const Run *run = txn_get(txn, run, triage->run);
 
         if (run != NULL && run->done) {
-            pass_on(txn, triage, run);
+            record_advice(txn, triage, run);
         } else if (run != NULL && night_is_under_way(night) &&
                    txn_now(txn) - run->queued_at < STALE_MS) {
             open++;
@@ -136,7 +136,7 @@ collect_answers(Txn *txn, const Night *night)
 }
 
 static gboolean
-converse(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
+update_questions(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {
     const Triager *triager = data;
     const Night *night = txn_get(txn, night, STORE_CURRENT);
@@ -151,7 +151,7 @@ converse(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 void
 triager_step(Triager *triager)
 {
-    if (!triager->has_news || !service_transact(triager->service, converse, triager))
+    if (!triager->has_news || !service_transact(triager->service, update_questions, triager))
         return;
     triager->has_news = FALSE;
     g_ptr_array_set_size(triager->unasked, 0);

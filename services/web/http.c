@@ -17,14 +17,14 @@
 
 struct Http {
     struct MHD_Daemon *daemon;
-    const Guard *guard;
+    const AccessPolicy *policy;
     HttpHandler handler;
     gpointer data;
     GPtrArray *requests;
     guint watch, timer;
 };
 
-struct Request {
+struct PageRequest {
     Http *http;
     struct MHD_Connection *connection;
     const char *path;
@@ -82,14 +82,14 @@ on_readable(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSED, gpointer
 }
 
 static void
-suspend(Request *request)
+suspend(PageRequest *request)
 {
     request->suspended = TRUE;
     MHD_suspend_connection(request->connection);
 }
 
 static void
-resume(Request *request)
+resume(PageRequest *request)
 {
     if (!request->suspended)
         return;
@@ -99,7 +99,7 @@ resume(Request *request)
 }
 
 static void
-respond(Request *request, HttpStatus status, const char *type, struct MHD_Response *response)
+respond(PageRequest *request, HttpStatus status, const char *type, struct MHD_Response *response)
 {
     MHD_add_response_header(response, "Content-Type", type);
     for (gsize i = 0; i < G_N_ELEMENTS(headers); i++)
@@ -110,7 +110,7 @@ respond(Request *request, HttpStatus status, const char *type, struct MHD_Respon
 }
 
 void
-request_answer(Request *request, HttpStatus status, const char *type, const char *body)
+request_answer(PageRequest *request, HttpStatus status, const char *type, const char *body)
 {
     respond(request, status, type,
             MHD_create_response_from_buffer(strlen(body), (char *)body, MHD_RESPMEM_MUST_COPY));
@@ -119,7 +119,7 @@ request_answer(Request *request, HttpStatus status, const char *type, const char
 static ssize_t
 read_stream(void *data, uint64_t position G_GNUC_UNUSED, char *buffer, size_t most)
 {
-    Request *request = data;
+    PageRequest *request = data;
     gsize size = MIN(most, request->backlog->len);
 
     if (request->dropped)
@@ -132,7 +132,7 @@ read_stream(void *data, uint64_t position G_GNUC_UNUSED, char *buffer, size_t mo
 }
 
 void
-request_subscribe(Request *request)
+request_subscribe(PageRequest *request)
 {
     request->backlog = g_string_new("retry: 1000\n\n");
     respond(request, HTTP_OK, "text/event-stream",
@@ -143,7 +143,7 @@ request_subscribe(Request *request)
 void
 http_broadcast(Http *http, const char *event, const char *line)
 {
-    FOR_EACH (Request, request, http->requests) {
+    FOR_EACH (PageRequest, request, http->requests) {
         if (request->backlog == NULL || request->dropped)
             continue;
         request->dropped = request->backlog->len > LARGEST_BACKLOG;
@@ -155,55 +155,45 @@ http_broadcast(Http *http, const char *event, const char *line)
 gboolean
 http_has_subscribers(const Http *http)
 {
-    FOR_EACH (Request, request, http->requests)
+    FOR_EACH (PageRequest, request, http->requests)
         if (request->backlog != NULL)
             return TRUE;
     return FALSE;
 }
 
 const char *
-request_argument(const Request *request, const char *name)
+request_argument(const PageRequest *request, const char *name)
 {
     return text_or(MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name),
                    "");
 }
 
 const char *
-request_body(const Request *request)
+request_body(const PageRequest *request)
 {
     return request->body->str;
 }
 
 static const char *
-header(const Request *request, const char *name)
+header(const PageRequest *request, const char *name)
 {
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
-/* On the headers alone: nothing of a stranger's body is kept. */
-static Request *
+/* Decides from the headers alone, so that no body is buffered for a client without the token. */
+static PageRequest *
 admit(Http *http, struct MHD_Connection *connection, const char *url)
 {
     g_autoptr(GError) error = NULL;
-    Request *request = g_new(Request, 1);
+    PageRequest *request = g_new(PageRequest, 1);
 
-    *request = (Request){ http, connection, .body = g_string_new(NULL) };
+    *request = (PageRequest){ http, connection, .body = g_string_new(NULL) };
     g_ptr_array_add(http->requests, request);
     request->path =
-        guard_admit(http->guard, url, header(request, "Host"), header(request, "Origin"), &error);
+        access_admit(http->policy, url, header(request, "Host"), header(request, "Origin"), &error);
     if (request->path == NULL)
         request_answer(request, HTTP_FORBIDDEN, HTTP_TEXT, error->message);
     return request;
-}
-
-static void
-dispatch(Request *request, const char *method)
-{
-    request->dispatched = TRUE;
-    if (request->body->len > HTTP_LARGEST_BODY)
-        request_answer(request, HTTP_TOO_LARGE, HTTP_TEXT, "That is longer than the limit, 1 MiB.");
-    else
-        request->http->handler(request->http->data, request, method, request->path);
 }
 
 /* Called for the headers, for each piece of the body, at its end, and after each resume. */
@@ -211,7 +201,7 @@ static enum MHD_Result
 on_request(void *data, struct MHD_Connection *connection, const char *url, const char *method,
            const char *version G_GNUC_UNUSED, const char *piece, size_t *piece_size, void **state)
 {
-    Request *request = *state;
+    PageRequest *request = *state;
 
     if (request == NULL) {
         request = *state = admit(data, connection, url);
@@ -223,7 +213,12 @@ on_request(void *data, struct MHD_Connection *connection, const char *url, const
         *piece_size = 0;
         return MHD_YES;
     } else if (!request->dispatched) {
-        dispatch(request, method);
+        request->dispatched = TRUE;
+        if (request->body->len > HTTP_LARGEST_BODY)
+            request_answer(request, HTTP_TOO_LARGE, HTTP_TEXT,
+                           "That is longer than the limit, 1 MiB.");
+        else
+            request->http->handler(request->http->data, request, method, request->path);
     }
     if (request->response == NULL) {
         suspend(request);
@@ -240,7 +235,7 @@ static void
 on_completed(void *data, struct MHD_Connection *connection G_GNUC_UNUSED, void **state,
              enum MHD_RequestTerminationCode why G_GNUC_UNUSED)
 {
-    g_autofree Request *request = g_steal_pointer(state);
+    g_autofree PageRequest *request = g_steal_pointer(state);
 
     if (request == NULL)
         return;
@@ -261,39 +256,39 @@ open_listener(GSocketAddress *address, GError **error)
     if (!g_socket_address_to_native(address, &native, sizeof native, error))
         return -1;
 
-    g_auto(Fd) listener = socket(native.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    g_auto(Fd) socket_fd = socket(native.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
-    if (listener >= 0 &&
-        setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) == 0 &&
-        bind(listener, (struct sockaddr *)&native, g_socket_address_get_native_size(address)) ==
+    if (socket_fd >= 0 &&
+        setsockopt(socket_fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) == 0 &&
+        bind(socket_fd, (struct sockaddr *)&native, g_socket_address_get_native_size(address)) ==
             0 &&
-        listen(listener, SOMAXCONN) == 0)
-        return g_steal_fd(&listener);
+        listen(socket_fd, SOMAXCONN) == 0)
+        return g_steal_fd(&socket_fd);
     fail_errno(error, "the dashboard cannot listen on %s", name);
     return -1;
 }
 
 Http *
-http_listen(GInetSocketAddress *address, const Guard *guard, HttpHandler handler, gpointer data,
-            GError **error)
+http_listen(GInetSocketAddress *address, const AccessPolicy *policy, HttpHandler handler,
+            gpointer data, GError **error)
 {
-    int listener = open_listener(G_SOCKET_ADDRESS(address), error);
+    int socket_fd = open_listener(G_SOCKET_ADDRESS(address), error);
 
-    if (listener < 0)
+    if (socket_fd < 0)
         return NULL;
 
     g_autofree Http *http = g_new0(Http, 1);
 
     http->daemon =
         MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, http,
-                         MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED,
+                         MHD_OPTION_LISTEN_SOCKET, socket_fd, MHD_OPTION_NOTIFY_COMPLETED,
                          on_completed, http, MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS,
                          MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_S, MHD_OPTION_END);
     if (http->daemon == NULL) {
         fail(error, ERROR_FAILED, "the dashboard's server did not start");
         return NULL;
     }
-    http->guard = guard;
+    http->policy = policy;
     http->handler = handler;
     http->data = data;
     http->requests = g_ptr_array_new();
@@ -312,7 +307,7 @@ http_port(const Http *http)
 void
 http_close(Http *http)
 {
-    FOR_EACH (Request, request, http->requests)
+    FOR_EACH (PageRequest, request, http->requests)
         resume(request); /* The daemon refuses to stop otherwise. */
     g_source_remove(http->watch);
     g_clear_handle_id(&http->timer, g_source_remove);

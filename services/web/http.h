@@ -1,7 +1,7 @@
 /* libmicrohttpd on the GLib loop: requests that may be answered later, and server-sent events. */
 #pragma once
 
-#include "guard.h"
+#include "access.h"
 
 #include <gio/gio.h>
 
@@ -24,25 +24,29 @@ typedef enum {
 typedef struct Http Http;
 
 /* It lasts until it has been answered, even if its client leaves first. */
-typedef struct Request Request;
+typedef struct PageRequest PageRequest;
 
-/* Gets only what the guard admits, and `path` without the token. It must see to one answer. */
-typedef void (*HttpHandler)(gpointer data, Request *request, const char *method, const char *path);
+/*
+ * Gets only requests that passed the access check, with `path` minus the token. It must answer each
+ * exactly once.
+ */
+typedef void (*HttpHandler)(gpointer data, PageRequest *request, const char *method,
+                            const char *path);
 
 /* Borrows `guard`. */
-Http *http_listen(GInetSocketAddress *address, const Guard *guard, HttpHandler handler,
+Http *http_listen(GInetSocketAddress *address, const AccessPolicy *policy, HttpHandler handler,
                   gpointer data, GError **error);
 void http_close(Http *http);
 guint16 http_port(const Http *http);
 
 /* These lend, and give "" for what is absent. */
-const char *request_argument(const Request *request, const char *name);
-const char *request_body(const Request *request);
+const char *request_argument(const PageRequest *request, const char *name);
+const char *request_body(const PageRequest *request);
 
-void request_answer(Request *request, HttpStatus status, const char *type, const char *body);
+void request_answer(PageRequest *request, HttpStatus status, const char *type, const char *body);
 
 /* Answers with a stream of events that stays open. */
-void request_subscribe(Request *request);
+void request_subscribe(PageRequest *request);
 
 /* To every stream. `line` holds no newline. */
 void http_broadcast(Http *http, const char *event, const char *line);

@@ -1,7 +1,7 @@
 /* What each path of the dashboard does. */
 #pragma once
 
-#include "news.h"
+#include "push.h"
 
-void routes_serve(Service *service, News *news, Request *request, const char *method,
+void routes_serve(Service *service, PagePush *push, PageRequest *request, const char *method,
                   const char *path);

@@ -25,11 +25,11 @@ actions_of(const Task *task, const Config *config)
     json_t *actions = json_array();
 
     for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        pb_autofree Task *trial = pb_copy(task);
+        pb_autofree Task *copy = pb_copy(task);
         Input input = INPUT__INIT;
 
         input.kind = kinds[i];
-        if (lifecycle_step(trial, &input, &rules, 0, NULL))
+        if (lifecycle_step(copy, &input, &rules, 0, NULL))
             json_array_append_new(actions, json_string(pb_enum_name(input__kind, kinds[i])));
     }
     return actions;
@@ -64,7 +64,7 @@ needs_you(Txn *txn, const Config *config)
     return json_pack("{so si}", "rows", rows, "count", tasks_count(txn, TASK__STATE__NEEDS_YOU));
 }
 
-/* The first tasks in `states`, which ends with NEW, that no lane has in hand. */
+/* The first tasks in `states` that are not in a lane. The list of states ends with NEW. */
 static json_t *
 queue_of(Txn *txn, const Task__State *states)
 {
@@ -126,14 +126,15 @@ agents(Txn *txn, const Config *config)
 }
 
 static json_t *
-lines(Txn *txn, const Config *config)
+repo_states(Txn *txn, const Config *config)
 {
     json_t *list = json_array();
 
     for (gsize i = 0; i < config->n_repos; i++) {
         const RepoConfig *repo = config->repos[i];
-        const RepoState *line = txn_get(txn, repo_state, repo->name);
-        json_t *view = json_from_message(line != NULL ? line : &(RepoState)REPO_STATE__INIT);
+        const RepoState *repo_state = txn_get(txn, repo_state, repo->name);
+        json_t *view =
+            json_from_message(repo_state != NULL ? repo_state : &(RepoState)REPO_STATE__INIT);
 
         json_object_del(view, "lease");
         json_object_del(view, "url");
@@ -180,7 +181,7 @@ views_live(Txn *txn, const Config *config)
 
     return json_pack(
         "{ss so so so so so si so so}", "phase", phase_of(txn), "needs_you", needs_you(txn, config),
-        "agents", agents(txn, config), "lines", lines(txn, config), "gating",
+        "agents", agents(txn, config), "lines", repo_states(txn, config), "gating",
         queue_of(txn, at_gate), "next", queue_of(txn, next), "awaiting_review",
         runs_count_queued(txn, RUN__ROLE__REVIEW), "alerts",
         json_from_messages(txn_all(txn, alert)), "budget", budget(txn, config->budget));

@@ -20,8 +20,8 @@ read_as_stream(const char *preset, const char *text, gsize size)
     transcript_read(transcript, text + size / 2, size - size / 2);
     transcript_finish(transcript);
 
-    pb_autofree Call *call =
-        ending_judge(&limits, transcript, ending_cutoff(&limits, transcript, &(Timers){ 0 }), 1, 0);
+    pb_autofree Call *call = ending_classify(
+        &limits, transcript, ending_cutoff(&limits, transcript, &(Timers){ 0 }), 1, 0);
 
     answer_take_from_words(call);
     g_assert(call->cost_usd >= 0 && g_utf8_validate(call->reason, -1, NULL));

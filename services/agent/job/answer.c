@@ -66,12 +66,12 @@ answer_find(const char *words, char **out_prose)
     for (const char *at = words; (at = strchr(at, '{')) != NULL;) {
         json_error_t stop;
 
-        /* After a broken object, one in mid-line may be a part of it. */
+        /* After malformed JSON, an object that starts in mid-line may be nested inside it. */
         if (!begins_an_object(at) || (false_starts > 0 && at[-1] != '\n')) {
             at++;
             continue;
         }
-        /* A broken object voids those before it: they may be examples that it was to overrule. */
+        /* Malformed JSON discards earlier objects, which may be examples rather than the answer. */
         json_decref(last);
         last = json_loadb(at, limit - at, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &stop);
         start = last != NULL ? at : NULL;

@@ -9,7 +9,10 @@
 /* From a result file. NULL, with ERROR_INVALID, unless it holds one object. */
 json_t *answer_parse(const char *data, gsize size, GError **error);
 
-/* Of a result that could not be parsed: all its text as a question, if it has one; or NULL. */
+/*
+ * For a result that is not valid JSON but contains a question: its whole text as the question.
+ * Otherwise NULL.
+ */
 json_t *answer_salvage(const char *text);
 
 /*

@@ -1,5 +1,5 @@
 /* Calls a `url` agent: one request to an OpenAI-compatible server. */
-#include "job/bench.h"
+#include "job/context.h"
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -93,44 +93,34 @@ read_completion(Call *call, const Limits *limits, const json_t *body, gsize prom
     }
 }
 
-/* A turn has a deadline of its own; for a task, a model that is too slow is one that is down. */
-static void
-read_silence(Call *call, const Limits *limits, const GError *error, gboolean is_late,
-             gboolean has_task)
-{
-    call->cost_is_known = !is_late;
-    if (is_late && !has_task) {
-        ending_set(call, limits, CALL__END__FAILED, "timed out");
-        return;
-    }
-    ending_unavailable(call, limits,
-                       error_is(error, ERROR_UNAVAILABLE) ? WAIT__AGENT_DOWN : WAIT__LOGIN,
-                       error->message);
-}
-
 Call *
-call_over_http(Bench *bench, const char *prompt)
+call_over_http(LaneContext *lane, const char *prompt)
 {
-    const Limits limits = bench_limits(bench);
+    const Limits limits = context_limits(lane);
     const gint64 deadline = clock_monotonic() + limits.timeout_ms - limits.timeout_ms / 20;
     Activity activity = ACTIVITY__INIT;
     Call *call = pb_new(call);
 
     activity.doing = "asking its model";
-    bench_report(bench, &activity, NULL, TRUE, FALSE);
+    context_report(lane, &activity, NULL, TRUE, FALSE);
 
     g_autoptr(GError) error = NULL;
     g_autoptr(HttpReply) reply = post(&limits, prompt, &error);
     g_autoptr(json_t) body = reply != NULL ? json_loads(reply->body, JSON_ALLOW_NUL, NULL) : NULL;
+    const gboolean is_late = reply == NULL && clock_monotonic() >= deadline;
 
-    call->cost_is_known = TRUE;
-    if (reply == NULL)
-        read_silence(call, &limits, error, clock_monotonic() >= deadline,
-                     bench->order->task != NULL);
+    call->cost_is_known = !is_late;
+    /* For a task, a model that is too slow counts as down. A run without a task just fails. */
+    if (is_late && lane->order->task == NULL)
+        ending_set(call, &limits, CALL__END__FAILED, "timed out");
+    else if (reply == NULL)
+        ending_unavailable(call, &limits,
+                           error_is(error, ERROR_UNAVAILABLE) ? WAIT__AGENT_DOWN : WAIT__LOGIN,
+                           error->message);
     else if (http_succeeded(reply) && json_array_size(field(body, "choices")) > 0)
         read_completion(call, &limits, body, strlen(prompt));
     else
         read_refusal(call, &limits, reply, body);
-    bench_log(bench, call->words, strlen(call->words));
+    context_log(lane, call->words, strlen(call->words));
     return call;
 }

@@ -1,10 +1,17 @@
+/*
+ * While an agent runs, ending_cutoff() says whether to stop it. Afterwards ending_classify() turns
+ * its output and exit status into a Call: how it ended and what it cost.
+ *
+ * The classification decides who is blamed. FAILED counts against the task. UNAVAILABLE (an outage,
+ * a usage limit or a bad login) makes the task wait. BROKEN is a fault of the machine or the CLI.
+ */
 #include "job/ending.h"
 
 #include "base/clock.h"
 #include "base/list.h"
 #include "base/pb.h"
 #include "base/text.h"
-#include "streams/trouble.h"
+#include "streams/api_error.h"
 
 #include <signal.h>
 #include <string.h>
@@ -26,7 +33,7 @@ idle_limit_ms(const AgentConfig *agent)
 }
 
 static gboolean
-retries_in_vain(const Transcript *transcript)
+is_retrying_hopelessly(const Transcript *transcript)
 {
     if (transcript->error == NULL || transcript->ended)
         return FALSE;
@@ -35,9 +42,9 @@ retries_in_vain(const Transcript *transcript)
 
     Call call = CALL__INIT;
 
-    /* The first refusal of a login may be what makes the CLI renew it. */
+    /* Allow one retry after a refused login, because the CLI may renew its token then. */
     return transcript->retries > 1 &&
-           trouble_explain(&call, transcript->status, transcript->error, 0) &&
+           api_error_classify(&call, transcript->status, transcript->error, 0) &&
            call.wait == WAIT__LOGIN;
 }
 
@@ -58,8 +65,8 @@ ending_cutoff(const Limits *limits, const Transcript *transcript, const Timers *
         return timers->ended_ms >= limits->agent->grace_ms ? CUTOFF_LINGERING : CUTOFF_NONE;
     if (transcript->overage && limits->cap_usd == 0)
         return CUTOFF_OVERAGE;
-    if (retries_in_vain(transcript))
-        return CUTOFF_TROUBLE;
+    if (is_retrying_hopelessly(transcript))
+        return CUTOFF_API_ERROR;
     if (is_past_cap(limits, transcript))
         return CUTOFF_COST;
     if (transcript->activity->steps > limits->agent->steps)
@@ -99,7 +106,7 @@ gboolean
 ending_explain(Call *call, const Limits *limits, int status, const char *message, gint64 delay_ms,
                gint64 now)
 {
-    if (!trouble_explain(call, status, message, now))
+    if (!api_error_classify(call, status, message, now))
         return FALSE;
     if (call->end == CALL__END__TOO_LARGE) {
         g_autofree char *line = text_one_line(message, LONGEST_COMPLAINT);
@@ -115,7 +122,7 @@ ending_explain(Call *call, const Limits *limits, int status, const char *message
 
 /* The CLI has given up with an error, or is still retrying after one. */
 static void
-judge_error(Call *call, const Limits *limits, const Transcript *transcript, gint64 now)
+classify_error(Call *call, const Limits *limits, const Transcript *transcript, gint64 now)
 {
     const gint64 delay_ms =
         transcript->ended || transcript->delay_ms >= LONG_DELAY_MS ? transcript->delay_ms : 0;
@@ -136,7 +143,7 @@ judge_error(Call *call, const Limits *limits, const Transcript *transcript, gint
 }
 
 static void
-judge_clock(Call *call, const Limits *limits, const Transcript *transcript, Cutoff cutoff)
+classify_clock(Call *call, const Limits *limits, const Transcript *transcript, Cutoff cutoff)
 {
     const gboolean silent = cutoff == CUTOFF_SILENCE;
     g_autofree char *limit =
@@ -152,13 +159,13 @@ judge_clock(Call *call, const Limits *limits, const Transcript *transcript, Cuto
 }
 
 static void
-judge_cutoff(Call *call, const Limits *limits, const Transcript *transcript, Cutoff cutoff)
+classify_cutoff(Call *call, const Limits *limits, const Transcript *transcript, Cutoff cutoff)
 {
     switch (cutoff) {
     case CUTOFF_OVERAGE:
         ending_unavailable(call, limits, WAIT__AGENT_LIMIT, "more would be paid overage");
         call->until_at = transcript->reset_at;
-        /* With consent, the next run reserves its cap first. */
+        /* If the user allows overage, just stop: the next run reserves money before it starts. */
         if (limits->budget->overage && transcript->windows->len > 0)
             ending_set(call, limits, CALL__END__STOPPED, "goes on with paid overage");
         break;
@@ -174,7 +181,7 @@ judge_cutoff(Call *call, const Limits *limits, const Transcript *transcript, Cut
         ending_set(call, limits, CALL__END__STOPPED, "was stopped");
         break;
     default:
-        judge_clock(call, limits, transcript, cutoff);
+        classify_clock(call, limits, transcript, cutoff);
     }
 }
 
@@ -193,7 +200,7 @@ last_words(const Call *call)
 
 /* It ended before its model had said anything. */
 static void
-judge_false_start(Call *call, const Limits *limits, gint64 now)
+classify_false_start(Call *call, const Limits *limits, gint64 now)
 {
     g_autofree char *words = last_words(call);
 
@@ -202,7 +209,7 @@ judge_false_start(Call *call, const Limits *limits, gint64 now)
 }
 
 static void
-judge_command(Call *call, const Limits *limits, int status)
+classify_command(Call *call, const Limits *limits, int status)
 {
     /* The shell's own complaint and nothing else: no line of the agent has run. */
     const gboolean never_ran =
@@ -224,7 +231,8 @@ judge_command(Call *call, const Limits *limits, int status)
 
 /* A CLI's exit status says little: they exit with 0 after failures. Its final event decides. */
 static void
-judge_preset(Call *call, const Limits *limits, const Transcript *transcript, int status, gint64 now)
+classify_preset(Call *call, const Limits *limits, const Transcript *transcript, int status,
+                gint64 now)
 {
     const guint steps = transcript->activity->steps;
 
@@ -239,7 +247,7 @@ judge_preset(Call *call, const Limits *limits, const Transcript *transcript, int
         ending_set(call, limits, CALL__END__FAILED, "exited with status %d before it had finished",
                    status);
     else
-        judge_false_start(call, limits, now);
+        classify_false_start(call, limits, now);
 }
 
 void
@@ -269,7 +277,8 @@ cost_is_known(const Call *call, const Limits *limits, const Transcript *transcri
         return call->end == CALL__END__UNAVAILABLE ||
                (call->end == CALL__END__FINISHED &&
                 limits->agent->billing != AGENT_CONFIG__BILLING__PAID);
-    if (!transcript->answered) /* It was turned away, unless a request is still under way. */
+    /* A refused request costs nothing, but one that was cut off may have been billed. */
+    if (!transcript->answered)
         return transcript->ended || call->end == CALL__END__UNAVAILABLE ||
                call->end == CALL__END__STOPPED;
     return call->tokens > 0 || call->cost_usd > 0 ||
@@ -277,35 +286,38 @@ cost_is_known(const Call *call, const Limits *limits, const Transcript *transcri
 }
 
 Call *
-ending_judge(const Limits *limits, const Transcript *transcript, Cutoff cutoff, int status,
-             gint64 now)
+ending_classify(const Limits *limits, const Transcript *transcript, Cutoff cutoff, int status,
+                gint64 now)
 {
     g_autofree char *output =
         g_utf8_make_valid(transcript->output->str, (gssize)transcript->output->len);
     g_autofree char *tail = text_tail(output, KEPT_OUTPUT);
-    /* A final event that came while it was being ended still counts. */
+    /* If the CLI's final event arrived while we were stopping it, it finished by itself. */
     const gboolean by_itself = cutoff == CUTOFF_NONE || transcript->ended;
     const gboolean by_clock = cutoff == CUTOFF_TIME || cutoff == CUTOFF_SILENCE;
     Call *call = pb_new(call);
 
     pb_set(&call->output, tail);
     pb_set(&call->words, transcript->words->str);
-    if (transcript->error != NULL && (by_itself || by_clock || cutoff == CUTOFF_TROUBLE))
-        judge_error(call, limits, transcript, now);
+    if (transcript->error != NULL && (by_itself || by_clock || cutoff == CUTOFF_API_ERROR))
+        classify_error(call, limits, transcript, now);
     else if (!by_itself)
-        judge_cutoff(call, limits, transcript, cutoff);
+        classify_cutoff(call, limits, transcript, cutoff);
     else if (limits->agent->command != NULL)
-        judge_command(call, limits, status);
+        classify_command(call, limits, status);
     else
-        judge_preset(call, limits, transcript, status, now);
+        classify_preset(call, limits, transcript, status, now);
 
-    /* A run that dies is charged its cap. One that we break off is charged what it has shown. */
-    const gboolean by_tally =
-        (cutoff == CUTOFF_ASKED || cutoff == CUTOFF_TROUBLE) && !transcript->has_usage;
+    /*
+     * A run that we stop before it reports usage is charged an estimate. One that dies by itself
+     * has an unknown cost, and is charged its whole cap.
+     */
+    const gboolean is_rough =
+        (cutoff == CUTOFF_ASKED || cutoff == CUTOFF_API_ERROR) && !transcript->has_usage;
 
-    ending_charge(call, limits, by_tally ? &transcript->tally : &transcript->usage,
+    ending_charge(call, limits, is_rough ? &transcript->rough_usage : &transcript->usage,
                   transcript->overage);
-    call->estimated |= by_tally && call->cost_usd > 0;
+    call->estimated |= is_rough && call->cost_usd > 0;
     call->cost_is_known = cost_is_known(call, limits, transcript);
     FOR_EACH (UsageWindow, window, transcript->windows)
         pb_append(call, windows, pb_copy(window));

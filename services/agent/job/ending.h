@@ -23,7 +23,7 @@ typedef enum {
     CUTOFF_NONE,
     CUTOFF_LINGERING,
     CUTOFF_OVERAGE,
-    CUTOFF_TROUBLE, /* the CLI would go on retrying by itself, and keep the lane */
+    CUTOFF_API_ERROR, /* the CLI would go on retrying by itself, and keep the lane */
     CUTOFF_COST,
     CUTOFF_STEPS,
     CUTOFF_TIME,
@@ -34,8 +34,8 @@ typedef enum {
 Cutoff ending_cutoff(const Limits *limits, const Transcript *transcript, const Timers *timers);
 
 /* How the call went, and what it cost by its output. `status` counts only without a cutoff. */
-Call *ending_judge(const Limits *limits, const Transcript *transcript, Cutoff cutoff, int status,
-                   gint64 now);
+Call *ending_classify(const Limits *limits, const Transcript *transcript, Cutoff cutoff, int status,
+                      gint64 now);
 
 /* Sets the call's cost from `usage`: real or notional, as the agent is paid for. */
 void ending_charge(Call *call, const Limits *limits, const Usage *usage, gboolean overage);

@@ -1,10 +1,17 @@
+/*
+ * One run, from start to finish, in a worker process: acquire a slot, confirm the task's
+ * dependencies in git, reset the tree and run `setup`, call the agent, and save what it changed.
+ *
+ * The job never touches the store. It gets a LaneOrder and always returns a LaneReport, even after
+ * an error, because the report carries the run's cost and the ref of its saved work.
+ */
 #include "job/lane.h"
 
 #include "base/error.h"
 #include "base/site.h"
 #include "base/text.h"
 #include "git/mirror.h"
-#include "job/change.h"
+#include "job/diff.h"
 #include "job/outcome.h"
 #include "preset/rules.h"
 #include "receipt/history.h"
@@ -19,44 +26,46 @@
 #define LONGEST_PATH_LIST 2000
 
 static Slot *
-acquire(const Config *config, const RepoState *line, GError **error)
+acquire(const Config *config, const RepoState *repo_state, GError **error)
 {
-    if (line == NULL)
+    if (repo_state == NULL)
         return slot_acquire(config, NULL, SLOT_LANE, NULL, error);
 
-    /* The URL is for other machines. The hub may have no way to log in to itself. */
-    g_autofree char *mirror = site_is_runner() ? g_strdup(line->url) : mirror_path(line->repo);
+    /* Remote runners fetch by URL. The hub uses the path, as it may be unable to ssh to itself. */
+    g_autofree char *mirror =
+        site_is_runner() ? g_strdup(repo_state->url) : mirror_path(repo_state->repo);
 
-    return slot_acquire(config, config_repo(config, line->repo), SLOT_LANE, mirror, error);
+    return slot_acquire(config, config_repo(config, repo_state->repo), SLOT_LANE, mirror, error);
 }
 
 static gboolean
-find_standing(const Bench *bench, const LaneOrder__Dependency *dependency,
+find_standing(const LaneContext *lane, const LaneOrder__Dependency *dependency,
               HistoryStanding *out_standing, GError **error)
 {
-    const RepoState *line = dependency->line;
-    const gboolean is_here = g_str_equal(line->repo, bench->order->line->repo);
-    g_autoptr(Slot) other = is_here ? NULL : acquire(bench->order->config, line, error);
-    Slot *slot = is_here ? bench->slot : other;
-    const char *folder = slot != NULL ? slot_repository(slot, line->tip, error) : NULL;
+    const RepoState *repo_state = dependency->repo_state;
+    const gboolean is_here = g_str_equal(repo_state->repo, lane->order->repo_state->repo);
+    g_autoptr(Slot) other = is_here ? NULL : acquire(lane->order->config, repo_state, error);
+    Slot *slot = is_here ? lane->slot : other;
+    const char *folder = slot != NULL ? slot_repository(slot, repo_state->tip, error) : NULL;
 
-    return folder != NULL && history_standing_at(folder, line->tip, dependency->task->id,
+    return folder != NULL && history_standing_at(folder, repo_state->tip, dependency->task->id,
                                                  dependency->task->commit, out_standing, error);
 }
 
 /*
- * The store says that they landed; git may know better. What was delivered is the user's to move.
+ * Checks in git that each landed dependency is still on the target. Delivered ones are not checked,
+ * since the user may move or delete those branches.
  */
 static gboolean
-confirm_dependencies(const Bench *bench, LaneReport *report, GError **error)
+confirm_dependencies(const LaneContext *lane, LaneReport *report, GError **error)
 {
-    for (gsize i = 0; i < bench->order->n_dependencies && report->input == NULL; i++) {
-        const LaneOrder__Dependency *dependency = bench->order->dependencies[i];
+    for (gsize i = 0; i < lane->order->n_dependencies && report->input == NULL; i++) {
+        const LaneOrder__Dependency *dependency = lane->order->dependencies[i];
         HistoryStanding standing = STANDING_LANDED;
 
-        if (dependency->task->state == TASK__STATE__LANDED && dependency->line != NULL &&
-            config_repo(bench->order->config, dependency->line->repo) != NULL &&
-            !find_standing(bench, dependency, &standing, error))
+        if (dependency->task->state == TASK__STATE__LANDED && dependency->repo_state != NULL &&
+            config_repo(lane->order->config, dependency->repo_state->repo) != NULL &&
+            !find_standing(lane, dependency, &standing, error))
             return FALSE;
         if (standing == STANDING_LANDED)
             continue;
@@ -72,13 +81,13 @@ confirm_dependencies(const Bench *bench, LaneReport *report, GError **error)
 }
 
 static gboolean
-on_setup_tick(gpointer bench, const SandboxProgress *pulse)
+on_setup_tick(gpointer lane, const SandboxProgress *sandbox)
 {
     Activity activity = ACTIVITY__INIT;
 
     activity.doing = "preparing";
-    bench_report(bench, &activity, pulse, FALSE, FALSE);
-    return !bench_should_stop(bench);
+    context_report(lane, &activity, sandbox, FALSE, FALSE);
+    return !context_should_stop(lane);
 }
 
 char *
@@ -89,7 +98,10 @@ lane_attempt_ref(const char *task, const char *token)
     return g_strconcat(refs, token, NULL);
 }
 
-/* Once the gate has found the target broken too, repeats would only use up the whole queue. */
+/*
+ * If the gate has also found the target broken, the task waits for the repair. Otherwise each
+ * queued task would fail in turn for the same reason.
+ */
 static Input *
 outcome_of_failed_setup(const LaneOrder *order, const SandboxResult *setup)
 {
@@ -100,15 +112,15 @@ outcome_of_failed_setup(const LaneOrder *order, const SandboxResult *setup)
     g_autofree char *quote = text_one_line(last_words, SHOWN_SETUP_OUTPUT);
     g_autofree char *reason = g_strconcat(summary, *quote != '\0' ? ": " : "", quote, NULL);
 
-    if (order->line->health == REPO_STATE__HEALTH__BROKEN)
+    if (order->repo_state->health == REPO_STATE__HEALTH__BROKEN)
         return outcome_wait(INPUT__KIND__INTERRUPT, WAIT__BROKEN_CHECK, reason);
     return outcome_failure(FAILURE__CAUSE__HARNESS, summary, evidence);
 }
 
 static gboolean
-prepare_tree(Bench *bench, LaneReport *report, GError **error)
+prepare_tree(LaneContext *lane, LaneReport *report, GError **error)
 {
-    const LaneOrder *order = bench->order;
+    const LaneOrder *order = lane->order;
     const Task *task = order->task; /* A board turn has none. */
     const gboolean works = task != NULL && order->run->role == RUN__ROLE__WORK;
     const gboolean reviews = task != NULL && order->run->role == RUN__ROLE__REVIEW;
@@ -118,64 +130,59 @@ prepare_tree(Bench *bench, LaneReport *report, GError **error)
         .target = order->start,
         .skip_setup = !works,
         .rescue_ref = ref,
-        .watch = { .out = bench_log, .tick = on_setup_tick, .data = bench },
+        .watch = { .out = context_log, .tick = on_setup_tick, .data = lane },
     };
     SandboxResult setup = { 0 };
 
-    if (!slot_reset(bench->slot, &start, &setup, error))
+    if (!slot_reset(lane->slot, &start, &setup, error))
         return FALSE;
-    if (bench_should_stop(bench))
+    if (context_should_stop(lane))
         report->input = outcome_wait(INPUT__KIND__INTERRUPT, WAIT__NOTHING, "it was stopped");
     else if (setup.status != 0)
         report->input = outcome_of_failed_setup(order, &setup);
     return TRUE;
 }
 
-static char *
-refuse_module_edits(const char *paths)
-{
-    g_autofree char *named = text_one_line(paths, LONGEST_PATH_LIST);
-
-    return g_strdup_printf("a task cannot change a submodule's files, so these edits are kept "
-                           "as " SLOT_MODULE_PATCH " in the attempt: %s",
-                           named);
-}
-
 /* Saves the tree, whatever became of the call. */
 static gboolean
-save_work(const Bench *bench, Harvest *harvest, GError **error)
+save_work(const LaneContext *lane, SavedWork *work, GError **error)
 {
-    const LaneOrder *order = bench->order;
+    const LaneOrder *order = lane->order;
     const Task *task = order->task;
     g_autofree char *ref = lane_attempt_ref(task->id, order->run->lease->token);
     g_autofree char *message = receipt_safe_line(text_or(task->brief->title, task->id));
     g_autofree char *commit = NULL;
     g_autoptr(GError) refusal = NULL;
 
-    if (!slot_harvest(bench->slot, ref, message, &commit, &refusal)) {
+    if (!slot_harvest(lane->slot, ref, message, &commit, &refusal)) {
         if (!error_is(refusal, ERROR_INVALID)) {
             g_propagate_error(error, g_steal_pointer(&refusal));
             return FALSE;
         }
-        harvest->refusal = g_strdup(refusal->message);
+        work->refusal = g_strdup(refusal->message);
     }
     if (commit == NULL)
         return TRUE;
-    if (slot_module_edits(bench->slot) != NULL)
-        harvest->refusal = refuse_module_edits(slot_module_edits(bench->slot));
-    harvest->attempt = pb_new(attempt);
-    pb_set(&harvest->attempt->onto, order->start);
-    pb_set(&harvest->attempt->commit, commit);
-    pb_set(&harvest->attempt->ref, ref);
-    pb_set(&harvest->attempt->agent, order->run->agent);
-    return change_find_strays(bench, harvest->attempt, &harvest->strays, error);
+    if (slot_module_edits(lane->slot) != NULL) {
+        g_autofree char *paths = text_one_line(slot_module_edits(lane->slot), LONGEST_PATH_LIST);
+
+        work->refusal = g_strdup_printf("a task cannot change a submodule's files, so these edits "
+                                        "are kept as " SLOT_MODULE_PATCH " in the attempt: %s",
+                                        paths);
+    }
+    work->attempt = pb_new(attempt);
+    pb_set(&work->attempt->onto, order->start);
+    pb_set(&work->attempt->commit, commit);
+    pb_set(&work->attempt->ref, ref);
+    pb_set(&work->attempt->agent, order->run->agent);
+    return diff_find_out_of_scope(lane, work->attempt, &work->out_of_scope, error);
 }
 
 static Call *
-refuse_as_too_large(const Bench *bench, gsize size)
+refuse_as_too_large(const LaneContext *lane, gsize size)
 {
-    const Limits limits = bench_limits(bench);
-    g_autofree char *most = g_format_size(bench->agent->diff_bytes);
+    const Limits limits = context_limits(lane);
+    g_autofree char *most = g_format_size(lane->agent->diff_bytes);
     g_autofree char *this = g_format_size(size);
     Call *call = pb_new(call);
 
@@ -186,64 +193,65 @@ refuse_as_too_large(const Bench *bench, gsize size)
 }
 
 static gboolean
-call_agent(Bench *bench, LaneReport *report, Harvest *harvest, GError **error)
+call_agent(LaneContext *lane, LaneReport *report, SavedWork *work, GError **error)
 {
-    const LaneOrder *order = bench->order;
-    g_auto(Change) change = { 0 };
+    const LaneOrder *order = lane->order;
+    g_auto(AttemptDiff) diff = { 0 };
 
-    if (!change_read(bench, &change, error))
+    if (!diff_read(lane, &diff, error))
         return FALSE;
 
-    g_autofree char *prompt = prompt_compose(order, bench->agent, &change);
-    const gboolean overflows = order->run->role == RUN__ROLE__REVIEW && change.patch == NULL;
-    const gboolean has_tools = agent_has_tools(bench->agent);
+    g_autofree char *prompt = prompt_compose(order, lane->agent, &diff);
+    const gboolean overflows = order->run->role == RUN__ROLE__REVIEW && diff.patch == NULL;
+    const gboolean has_tools = agent_has_tools(lane->agent);
 
     if (has_tools)
-        report->call = call_in_sandbox(bench, prompt, error);
+        report->call = call_in_sandbox(lane, prompt, error);
     else
         report->call =
-            overflows ? refuse_as_too_large(bench, change.size) : call_over_http(bench, prompt);
+            overflows ? refuse_as_too_large(lane, diff.size) : call_over_http(lane, prompt);
 
     const gboolean saved = order->run->role != RUN__ROLE__WORK ||
-                           save_work(bench, harvest, report->call != NULL ? error : NULL);
+                           save_work(lane, work, report->call != NULL ? error : NULL);
 
     if (!saved || report->call == NULL)
         return FALSE;
-    report->input = outcome_of_call(order, report->call, harvest,
-                                    overflows && has_tools ? GIVEN_AS_FILE : NULL);
+    report->input =
+        outcome_of_call(order, report->call, work, overflows && has_tools ? GIVEN_AS_FILE : NULL);
     return TRUE;
 }
 
-/* Each stage may settle the matter by filling in the report's input. */
+/* A stage ends the run early by setting `report->input`. */
 static gboolean
-do_run(Bench *bench, LaneReport *report, Harvest *harvest, GError **error)
+do_run(LaneContext *lane, LaneReport *report, SavedWork *work, GError **error)
 {
-    const LaneOrder *order = bench->order;
-    const gboolean has_tools = agent_has_tools(bench->agent);
+    const LaneOrder *order = lane->order;
+    const gboolean has_tools = agent_has_tools(lane->agent);
 
     if (order->task != NULL || has_tools) {
-        bench->slot = acquire(order->config, order->line, error);
-        if (bench->slot == NULL)
+        lane->slot = acquire(order->config, order->repo_state, error);
+        if (lane->slot == NULL)
             return FALSE;
     }
-    if (!confirm_dependencies(bench, report, error))
+    if (!confirm_dependencies(lane, report, error))
         return FALSE;
-    if (report->input == NULL && order->line != NULL && has_tools &&
-        !prepare_tree(bench, report, error))
+    if (report->input == NULL && order->repo_state != NULL && has_tools &&
+        !prepare_tree(lane, report, error))
         return FALSE;
-    return report->input != NULL || call_agent(bench, report, harvest, error);
+    return report->input != NULL || call_agent(lane, report, work, error);
 }
 
 static void
-report_fault(const Bench *bench, LaneReport *report, const Harvest *harvest, const GError *error)
+report_fault(const LaneContext *lane, LaneReport *report, const SavedWork *work,
+             const GError *error)
 {
     g_assert(error != NULL);
     report->machine_is_unfit = error_is(error, ERROR_UNAVAILABLE);
     report->input = report->machine_is_unfit
                         ? outcome_wait(INPUT__KIND__INTERRUPT, WAIT__DISK, error->message)
                         : outcome_failure(FAILURE__CAUSE__HARNESS, error->message, error->message);
-    report->input->attempt = pb_copy(harvest->attempt);
-    if (report->call == NULL && bench->reported != NULL && bench->reported->called)
+    report->input->attempt = pb_copy(work->attempt);
+    if (report->call == NULL && lane->reported != NULL && lane->reported->called)
         report->call = pb_new(call); /* at an unknown cost */
 }
 
@@ -269,16 +277,16 @@ run_lane(gconstpointer request, GError **unused G_GNUC_UNUSED)
     g_autofree char *heading =
         g_strdup_printf("%s by %s (%s)", pb_enum_name(run__role, run->role), run->agent, run->id);
     g_autoptr(LogWriter) log = logs_open(LOGS_TASK, text_or(run->task, run->id), heading);
-    Bench bench = { order, config_agent(order->config, run->agent), .log = log };
+    LaneContext lane = { order, config_agent(order->config, run->agent), .log = log };
     LaneReport *report = pb_new(lane_report);
-    g_auto(Harvest) harvest = { 0 };
+    g_auto(SavedWork) work = { 0 };
     g_autoptr(GError) error = NULL;
 
-    if (!do_run(&bench, report, &harvest, &error))
-        report_fault(&bench, report, &harvest, error);
+    if (!do_run(&lane, report, &work, &error))
+        report_fault(&lane, report, &work, error);
     log_outcome(log, report->input);
-    g_clear_pointer(&bench.slot, slot_release);
-    pb_free(bench.reported);
+    g_clear_pointer(&lane.slot, slot_release);
+    pb_free(lane.reported);
     return report;
 }
 

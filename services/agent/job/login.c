@@ -155,7 +155,7 @@ clear_file(gpointer data)
     g_free((char *)file->text);
 }
 
-/* A plan's login lies unused while a key or a token in the environment takes its place. */
+/* A subscription's login is unused while the environment has an API key or token. */
 static gboolean
 is_in_use(const Preset *preset, const PresetFile *file)
 {
@@ -243,7 +243,7 @@ login_renew(const Preset *preset, const Login *login, const char *const *argv)
     /* Not below the state folder: a CLI looks upwards for a repository's settings. */
     g_autofree char *empty = g_dir_make_tmp("nightshift-login-XXXXXX", NULL);
     g_auto(GStrv) env = process_env_with(process_env_with(g_get_environ(), preset->settings),
-                                         preset->judge_settings);
+                                         preset->read_only_settings);
     g_auto(ProcessResult) result = { 0 };
 
     if (empty == NULL)

@@ -1,3 +1,8 @@
+/*
+ * Turns a finished Call into an Input for the task's life cycle, and writes that run's section of
+ * the baton (the notes passed from run to run). decide() gives the order: a question for the user,
+ * then an interruption, then a fault of ours, and only then the result of the role.
+ */
 #include "job/outcome.h"
 
 #include "base/pb.h"
@@ -11,11 +16,11 @@
 #define MOST_RESEARCH_NOTES 200000
 
 void
-harvest_clear(Harvest *harvest)
+saved_work_clear(SavedWork *work)
 {
-    pb_free(harvest->attempt);
-    g_free(harvest->refusal);
-    g_free(harvest->strays);
+    pb_free(work->attempt);
+    g_free(work->refusal);
+    g_free(work->out_of_scope);
 }
 
 static Input *
@@ -51,16 +56,17 @@ outcome_wait(Input__Kind kind, Wait wait, const char *reason)
 }
 
 static Input *
-outcome_of_work(const Call *call, const Harvest *harvest)
+outcome_of_work(const Call *call, const SavedWork *work)
 {
     if (call->end != CALL__END__FINISHED)
         return outcome_failure(FAILURE__CAUSE__AGENT, call->reason, call->output);
-    if (harvest->refusal != NULL)
-        return outcome_failure(FAILURE__CAUSE__AGENT, harvest->refusal, harvest->refusal);
-    if (harvest->attempt == NULL)
+    if (work->refusal != NULL)
+        return outcome_failure(FAILURE__CAUSE__AGENT, work->refusal, work->refusal);
+    if (work->attempt == NULL)
         return outcome_failure(FAILURE__CAUSE__EMPTY, "the agent changed nothing", call->output);
-    if (harvest->strays != NULL)
-        return outcome_failure(FAILURE__CAUSE__OUT_OF_SCOPE, harvest->strays, harvest->strays);
+    if (work->out_of_scope != NULL)
+        return outcome_failure(FAILURE__CAUSE__OUT_OF_SCOPE, work->out_of_scope,
+                               work->out_of_scope);
     return input_new(INPUT__KIND__WORKED, "the work is done", LONGEST_REASON);
 }
 
@@ -77,7 +83,7 @@ outcome_of_research(const LaneOrder *order, const Call *call, const char *notes)
                      LONGEST_REASON);
 }
 
-/* A reviewer that did not finish may still have objected, but it has passed nothing. */
+/* A rejection counts even if the reviewer did not finish. A pass counts only if it did. */
 static Input *
 outcome_of_review(const LaneOrder *order, const Call *call, const json_t *answer)
 {
@@ -109,18 +115,21 @@ is_script(const LaneOrder *order)
 }
 
 static Input *
-decide(const LaneOrder *order, const Call *call, const Harvest *harvest, const json_t *answer,
+decide(const LaneOrder *order, const Call *call, const SavedWork *work, const json_t *answer,
        const char *notes)
 {
     g_autofree char *question = answer_text(answer, "question");
-    /* A model's notes may quote data that happens to have such a key. */
+    /* An object with other keys is probably data that the model quoted, and not a question. */
     const gboolean is_quoted =
         !is_script(order) && order->run->role != RUN__ROLE__REVIEW &&
         json_object_size(answer) > 1 + (json_object_get(answer, "notes") != NULL);
 
     if (order->task != NULL && *question != '\0' && !is_quoted)
         return outcome_wait(INPUT__KIND__ASK, WAIT__QUESTION, question);
-    /* A wait for a person can end the night, so it is set only once no other agent will do. */
+    /*
+     * A wait for a person can end the night, and another agent may still be able to take the task.
+     * So such a wait is left for waits.c to set.
+     */
     if (call->end == CALL__END__UNAVAILABLE || call->end == CALL__END__STOPPED)
         return outcome_wait(INPUT__KIND__INTERRUPT,
                             call->end == CALL__END__STOPPED || wait_needs_person(call->wait)
@@ -133,11 +142,14 @@ decide(const LaneOrder *order, const Call *call, const Harvest *harvest, const j
         return outcome_failure(FAILURE__CAUSE__HARNESS, call->reason, call->output);
     if (order->run->role == RUN__ROLE__REVIEW)
         return outcome_of_review(order, call, answer);
-    return order->run->role == RUN__ROLE__WORK ? outcome_of_work(call, harvest)
+    return order->run->role == RUN__ROLE__WORK ? outcome_of_work(call, work)
                                                : outcome_of_research(order, call, notes);
 }
 
-/* A model's last message is its notes. What a script prints is that only if it is all there is. */
+/*
+ * A model's notes are its last message. A script's output is used as notes only for research, and
+ * only if its result file has none.
+ */
 static char *
 notes_of(const LaneOrder *order, const Call *call, const json_t *answer)
 {
@@ -211,14 +223,13 @@ baton_section(const LaneOrder *order, const Call *call, const json_t *answer, co
 }
 
 Input *
-outcome_of_call(const LaneOrder *order, const Call *call, const Harvest *harvest,
-                const char *remark)
+outcome_of_call(const LaneOrder *order, const Call *call, const SavedWork *work, const char *remark)
 {
     g_autoptr(json_t) answer = json_loads(call->answer, JSON_ALLOW_NUL, NULL);
     g_autofree char *notes = order->task != NULL ? notes_of(order, call, answer) : NULL;
-    Input *input = decide(order, call, harvest, answer, notes);
+    Input *input = decide(order, call, work, answer, notes);
 
-    input->attempt = pb_copy(harvest->attempt);
+    input->attempt = pb_copy(work->attempt);
     /* A night of outages must not fill the baton with runs in which nothing happened. */
     if (order->task != NULL && (input->kind != INPUT__KIND__INTERRUPT || input->attempt != NULL)) {
         g_autofree char *section = baton_section(order, call, answer, input, notes, remark);

@@ -7,16 +7,16 @@
 
 /* What a worker left in its tree. */
 typedef struct {
-    Attempt *attempt; /* NULL if it changed nothing */
-    char *refusal;    /* why git could not take it; or NULL */
-    char *strays;     /* the paths outside the task's scope, in words; or NULL */
-} Harvest;
+    Attempt *attempt;   /* NULL if it changed nothing */
+    char *refusal;      /* why git could not take it; or NULL */
+    char *out_of_scope; /* the paths outside the task's scope, in words; or NULL */
+} SavedWork;
 
-void harvest_clear(Harvest *harvest);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Harvest, harvest_clear)
+void saved_work_clear(SavedWork *work);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SavedWork, saved_work_clear)
 
 /* `remark`, if not NULL, goes into the baton. */
-Input *outcome_of_call(const LaneOrder *order, const Call *call, const Harvest *harvest,
+Input *outcome_of_call(const LaneOrder *order, const Call *call, const SavedWork *work,
                        const char *remark);
 
 Input *outcome_failure(Failure__Cause cause, const char *summary, const char *evidence);

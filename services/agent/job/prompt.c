@@ -61,7 +61,7 @@ add_section(GString *prompt, const char *heading, const char *text)
         g_string_append_printf(prompt, "\n## %s\n\n%s%s", heading, text, text_line_end(text));
 }
 
-/* Between fences that nothing in the text can close. */
+/* Quotes text in a code fence that nothing in the text can close. */
 static void
 add_quoted(GString *prompt, const char *text)
 {
@@ -123,19 +123,19 @@ add_rules(GString *prompt, const LaneOrder *order, const RepoConfig *repo)
 }
 
 static void
-add_patch(GString *prompt, const Change *change)
+add_patch(GString *prompt, const AttemptDiff *diff)
 {
-    if (change->patch != NULL)
-        add_quoted(prompt, change->patch);
+    if (diff->patch != NULL)
+        add_quoted(prompt, diff->patch);
     else
         g_string_append_printf(prompt,
                                "\nThe diff is too large to show here. All of it is in %s: read it "
                                "there. If you cannot, say so, and do not guess.\n",
-                               change->file_at);
+                               diff->file_at);
 }
 
 static void
-add_last_attempt(GString *prompt, const Task *task, const Change *change)
+add_last_attempt(GString *prompt, const Task *task, const AttemptDiff *diff)
 {
     const Failure *failure = task->failure;
 
@@ -146,23 +146,23 @@ add_last_attempt(GString *prompt, const Task *task, const Change *change)
         add_section(prompt, "Why an earlier attempt did not land", failure->summary);
         add_quoted(prompt, evidence);
     }
-    if (change->file_at == NULL)
+    if (diff->file_at == NULL)
         return;
     g_string_append_printf(prompt,
                            "\n## The earlier work\n\nYour tree is the target as it is now, without "
                            "that work. Keep what was right in it: `git apply %s` puts it back if "
                            "it still fits.\n",
-                           change->file_at);
-    add_patch(prompt, change);
+                           diff->file_at);
+    add_patch(prompt, diff);
 }
 
 static void
-add_change(GString *prompt, const RepoConfig *repo, const Change *change)
+add_change(GString *prompt, const RepoConfig *repo, const AttemptDiff *diff)
 {
     g_autoptr(GString) flagged = g_string_new(NULL);
     guint count = 0;
 
-    for (char *const *path = change->paths; *path != NULL; path++) {
+    for (char *const *path = diff->paths; *path != NULL; path++) {
         g_autofree char *name = text_one_line(*path, 300);
 
         if (prompt_is_configuration(repo, *path) && count++ < MOST_PATHS)
@@ -175,10 +175,12 @@ add_change(GString *prompt, const RepoConfig *repo, const Change *change)
                                  "check is weaker for it.\n");
     add_section(prompt, "The change touches build or test configuration", flagged->str);
     g_string_append(prompt, "\n## The change\n");
-    add_patch(prompt, change);
+    add_patch(prompt, diff);
 }
 
-/* The keys are described and not shown, so that an echo of the prompt is no answer. */
+/*
+ * Describes the answer in words. A JSON example could be echoed back and mistaken for the answer.
+ */
 static void
 add_how_to_answer(GString *prompt, Run__Role role, const AgentConfig *agent)
 {
@@ -207,7 +209,7 @@ add_how_to_answer(GString *prompt, Run__Role role, const AgentConfig *agent)
 }
 
 char *
-prompt_compose(const LaneOrder *order, const AgentConfig *agent, const Change *change)
+prompt_compose(const LaneOrder *order, const AgentConfig *agent, const AttemptDiff *diff)
 {
     const Task *task = order->task;
     const Run__Role role = order->run->role;
@@ -229,9 +231,9 @@ prompt_compose(const LaneOrder *order, const AgentConfig *agent, const Change *c
     }
     add_notes(prompt, "This task's notes so far (the baton)", order->baton);
     if (role == RUN__ROLE__REVIEW)
-        add_change(prompt, repo, change);
+        add_change(prompt, repo, diff);
     else if (role == RUN__ROLE__WORK)
-        add_last_attempt(prompt, task, change);
+        add_last_attempt(prompt, task, diff);
     add_how_to_answer(prompt, role, agent);
     return g_string_free(prompt, FALSE);
 }

@@ -13,9 +13,9 @@ typedef struct {
     gsize size;
     const char *file_at; /* where the agent finds all of it; NULL if there is none */
     GStrv paths;         /* for a review: what it changes */
-} Change;
+} AttemptDiff;
 
-char *prompt_compose(const LaneOrder *order, const AgentConfig *agent, const Change *change);
+char *prompt_compose(const LaneOrder *order, const AgentConfig *agent, const AttemptDiff *diff);
 
 /* Whether a path decides how the project is built or tested, or what agents are told. */
 gboolean prompt_is_configuration(const RepoConfig *repo, const char *path);

@@ -19,7 +19,7 @@ read_message(const json_t *line, const StreamSink *sink)
 {
     const json_t *blocks = field(line, "message.content");
 
-    /* The CLI's own errors come dressed as the model's words, and again in the result. */
+    /* Skip the CLI's own errors, which look like the model's text. The result repeats them. */
     if (field_is(line, "message.model", "<synthetic>"))
         return;
     for (gsize i = 0; i < json_array_size(blocks); i++) {
@@ -57,25 +57,25 @@ read_limits(const json_t *info, const StreamSink *sink)
 }
 
 static Usage
-read_claudes_usage(const json_t *holder)
+read_claudes_usage(const json_t *message)
 {
-    return (Usage){ .input = field_count(holder, "usage.input_tokens"),
-                    .output = field_count(holder, "usage.output_tokens"),
-                    .cache_read = field_count(holder, "usage.cache_read_input_tokens"),
-                    .cache_write = field_count(holder, "usage.cache_creation_input_tokens"),
-                    .usd = field_number(holder, "total_cost_usd") };
+    return (Usage){ .input = field_count(message, "usage.input_tokens"),
+                    .output = field_count(message, "usage.output_tokens"),
+                    .cache_read = field_count(message, "usage.cache_read_input_tokens"),
+                    .cache_write = field_count(message, "usage.cache_creation_input_tokens"),
+                    .usd = field_number(message, "total_cost_usd") };
 }
 
-/* Each block of an answer repeats the usage from before any output, so that is told by its size. */
+/* The usage on each block predates its output, so output tokens are estimated from its size. */
 static void
-read_tally(const json_t *message, const StreamSink *sink)
+read_estimate(const json_t *message, const StreamSink *sink)
 {
     Usage usage = read_claudes_usage(message);
 
     if (usage_tokens(&usage) == 0)
         return;
     usage.output = json_dumpb(field(message, "content"), NULL, 0, JSON_COMPACT) / BYTES_A_TOKEN;
-    stream_emit(sink, STREAM_TALLY, field_text(message, "id"), .usage = usage);
+    stream_emit(sink, STREAM_ESTIMATE, field_text(message, "id"), .usage = usage);
 }
 
 static void
@@ -102,7 +102,7 @@ dialect_claude(const json_t *line, const StreamSink *sink)
                     .delay_ms = (gint64)field_count(line, "retry_delay_ms"));
     else
         read_message(line, sink);
-    read_tally(field(line, "message"), sink);
+    read_estimate(field(line, "message"), sink);
 }
 
 static void

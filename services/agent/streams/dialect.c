@@ -2,23 +2,6 @@
 
 #include <string.h>
 
-Dialect
-dialect_of(const char *preset)
-{
-    static const struct {
-        const char *preset;
-        Dialect dialect;
-    } dialects[] = {
-        { "claude", dialect_claude }, { "codex", dialect_codex }, { "opencode", dialect_opencode },
-        { "gemini", dialect_gemini }, { "qwen", dialect_qwen },   { "pi", dialect_pi },
-    };
-
-    for (gsize i = 0; i < G_N_ELEMENTS(dialects); i++)
-        if (g_strcmp0(dialects[i].preset, preset) == 0)
-            return dialects[i].dialect;
-    return NULL;
-}
-
 int
 status_in_output(const char *output)
 {

@@ -8,16 +8,17 @@
 #define BYTES_A_TOKEN 3
 
 typedef enum {
-    STREAM_TEXT,   /* text; `continues` the one before */
-    STREAM_CALL,   /* text is the tool's name; arguments */
-    STREAM_BUSY,   /* a tool may be running, which will be told only afterwards */
-    STREAM_RETURN, /* failed; text is the tool's output; status is its exit status, if known */
-    STREAM_USAGE,  /* usage: of one more request, or the `total` */
-    STREAM_TALLY,  /* usage, roughly; only its output counts if text names the last one's request */
-    STREAM_WINDOW, /* text is its name; used; until_at */
-    STREAM_LIMIT,  /* until_at; `failed` if requests are refused, else they are being paid for */
-    STREAM_RETRY,  /* text and HTTP status of the error; delay_ms */
-    STREAM_END,    /* failed; text is the error or the final words, if any; status; delay_ms */
+    STREAM_TEXT,     /* text; `continues` the one before */
+    STREAM_CALL,     /* text is the tool's name; arguments */
+    STREAM_BUSY,     /* a tool may be running, which will be told only afterwards */
+    STREAM_RETURN,   /* failed; text is the tool's output; status is its exit status, if known */
+    STREAM_USAGE,    /* usage: of one more request, or the `total` */
+    STREAM_ESTIMATE, /* usage, roughly; only its output counts if text names the last one's request
+                      */
+    STREAM_WINDOW,   /* text is its name; used; until_at */
+    STREAM_LIMIT,    /* until_at; `failed` if requests are refused, else they are being paid for */
+    STREAM_RETRY,    /* text and HTTP status of the error; delay_ms */
+    STREAM_END,      /* failed; text is the error or the final words, if any; status; delay_ms */
 } StreamKind;
 
 /* Everything in it is lent. */
@@ -48,9 +49,6 @@ void dialect_gemini(const json_t *line, const StreamSink *sink);
 void dialect_opencode(const json_t *line, const StreamSink *sink);
 void dialect_pi(const json_t *line, const StreamSink *sink);
 void dialect_qwen(const json_t *line, const StreamSink *sink);
-
-/* NULL for a name that is no preset's, and for NULL. */
-Dialect dialect_of(const char *preset);
 
 /* The exit status that a shell tool has told in its output; 0 if it told none. */
 int status_in_output(const char *output);

@@ -1,3 +1,8 @@
+/*
+ * Splits an agent's output into lines, lets the CLI's dialect turn each JSON line into
+ * StreamEvents, and adds those up: steps, usage, the last error and the final message. The output
+ * is untrusted and may be endless, so every buffer has a limit.
+ */
 #include "streams/transcript.h"
 
 #include "base/list.h"
@@ -119,7 +124,10 @@ on_call(Transcript *transcript, const StreamEvent *event)
     echo_line(transcript, "→ ", shown);
 }
 
-/* A command that exits with EX_TEMPFAIL says "not yet": asking it again is no step and no rut. */
+/*
+ * EX_TEMPFAIL means "try again later", so retrying such a command counts neither as a step nor as a
+ * repeated failure.
+ */
 static void
 on_return(Transcript *transcript, const StreamEvent *event)
 {
@@ -166,11 +174,11 @@ on_usage(Transcript *transcript, const StreamEvent *event)
 }
 
 static void
-on_tally(Transcript *transcript, const StreamEvent *event)
+on_estimate(Transcript *transcript, const StreamEvent *event)
 {
     const gboolean is_same = g_strcmp0(event->text, transcript->last_request) == 0;
 
-    add_usage(&transcript->tally,
+    add_usage(&transcript->rough_usage,
               is_same ? &(Usage){ .output = event->usage.output } : &event->usage);
     text_set(&transcript->last_request, event->text);
 }
@@ -235,10 +243,10 @@ static void
 hear(gpointer transcript, const StreamEvent *event)
 {
     static void (*const handlers[])(Transcript *, const StreamEvent *) = {
-        [STREAM_TEXT] = on_text,     [STREAM_CALL] = on_call,   [STREAM_BUSY] = on_busy,
-        [STREAM_RETURN] = on_return, [STREAM_USAGE] = on_usage, [STREAM_WINDOW] = on_window,
-        [STREAM_LIMIT] = on_limit,   [STREAM_RETRY] = on_retry, [STREAM_END] = on_end,
-        [STREAM_TALLY] = on_tally,
+        [STREAM_TEXT] = on_text,         [STREAM_CALL] = on_call,   [STREAM_BUSY] = on_busy,
+        [STREAM_RETURN] = on_return,     [STREAM_USAGE] = on_usage, [STREAM_WINDOW] = on_window,
+        [STREAM_LIMIT] = on_limit,       [STREAM_RETRY] = on_retry, [STREAM_END] = on_end,
+        [STREAM_ESTIMATE] = on_estimate,
     };
 
     handlers[event->kind](transcript, event);
@@ -321,4 +329,21 @@ transcript_last_line(const Transcript *transcript)
     const char *newline = strrchr(g_strchomp(g_strdelimit(output, "\r", '\n')), '\n');
 
     return text_one_line(newline != NULL ? newline : output, LONGEST_DOING);
+}
+
+Dialect
+dialect_of(const char *preset)
+{
+    static const struct {
+        const char *preset;
+        Dialect dialect;
+    } dialects[] = {
+        { "claude", dialect_claude }, { "codex", dialect_codex }, { "opencode", dialect_opencode },
+        { "gemini", dialect_gemini }, { "qwen", dialect_qwen },   { "pi", dialect_pi },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(dialects); i++)
+        if (g_strcmp0(dialects[i].preset, preset) == 0)
+            return dialects[i].dialect;
+    return NULL;
 }

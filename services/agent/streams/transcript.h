@@ -25,7 +25,7 @@ typedef struct {
 
     Usage usage;
     gboolean has_usage;
-    Usage tally;        /* a rough count, from a CLI that gives its true figure only at the end */
+    Usage rough_usage;  /* a rough count, from a CLI that gives its true figure only at the end */
     GPtrArray *windows; /* of UsageWindow */
     gboolean refused, overage;
     gint64 reset_at;
@@ -38,6 +38,9 @@ typedef struct {
     gboolean line_is_too_long, in_text;
     char *last_call, *last_failed_call, *last_request;
 } Transcript;
+
+/* The parser for a preset's output. NULL if `preset` is NULL or unknown. */
+Dialect dialect_of(const char *preset);
 
 /* Without a dialect, all output is plain text. `echo` may be NULL. */
 Transcript *transcript_new(Dialect dialect, TranscriptEcho echo, gpointer data);

@@ -38,9 +38,9 @@ may_merge(const Task *task, const TaskRules *rules)
 }
 
 static json_t *
-describe_task(const Sitting *sitting, const Task *task)
+describe_task(const DeciderContext *context, const Task *task)
 {
-    const TaskRules rules = task_rules(sitting->config);
+    const TaskRules rules = task_rules(context->config);
     json_t *facts =
         json_pack("{so si si sb sb}", "task", json_text(task->id), "attempts", task->attempts,
                   "attempts_left", (int)(rules.attempts + task->forgiven) - (int)task->attempts,
@@ -56,22 +56,22 @@ describe_task(const Sitting *sitting, const Task *task)
     json_object_set_new(facts, "evidence", tail_of(task->failure->evidence, LONGEST_EVIDENCE));
     json_object_set_new(facts, "review", json_from_message(task->review));
     json_object_set_new(facts, "notes",
-                        tail_of(tasks_baton(sitting->txn, task->id), LONGEST_NOTES));
+                        tail_of(tasks_baton(context->txn, task->id), LONGEST_NOTES));
     return facts;
 }
 
 /* The first task's facts stand in the item itself, and the rest of a group under "others". */
 static json_t *
-describe_tasks(const Sitting *sitting, const Item *item)
+describe_tasks(const DeciderContext *context, const Item *item)
 {
-    const Task *first = sitting_task(sitting, item->members[0]);
-    json_t *facts = describe_task(sitting, first);
+    const Task *first = context_task(context, item->members[0]);
+    json_t *facts = describe_task(context, first);
     json_t *ids = json_array(), *others = json_array();
 
     for (gsize i = 0; i < item->n_members; i++) {
         json_array_append_new(ids, json_text(item->members[i]->id));
         if (i > 0) {
-            json_t *other = describe_task(sitting, sitting_task(sitting, item->members[i]));
+            json_t *other = describe_task(context, context_task(context, item->members[i]));
 
             json_object_del(other, "evidence"); /* It is the same, or they would not be a group. */
             json_array_append_new(others, other);
@@ -86,28 +86,28 @@ describe_tasks(const Sitting *sitting, const Item *item)
 }
 
 static json_t *
-describe_item(const Sitting *sitting, const Item *item)
+describe_item(const DeciderContext *context, const Item *item)
 {
-    const char *returned = sitting_recall(sitting, item->members[0]->mark)->returned;
+    const char *returned = context_get_mark(context, item->members[0]->mark)->returned;
     json_t *facts = json_pack("{so}", "item", json_text(item->id));
 
     if (item->is_alert)
         json_object_set_new(facts, "alert",
-                            json_from_message(sitting_alert(sitting, item->members[0])));
+                            json_from_message(context_alert(context, item->members[0])));
     else
-        json_object_update_new(facts, describe_tasks(sitting, item));
+        json_object_update_new(facts, describe_tasks(context, item));
     if (!text_is_empty(returned))
         json_object_set_new(facts, "returned", json_text(returned));
     return facts;
 }
 
 char *
-evidence_for(const Sitting *sitting, const Turn *turn)
+evidence_for(const DeciderContext *context, const Turn *turn)
 {
     json_t *items = json_array();
     g_autoptr(json_t) input = json_pack("{so}", "items", items);
 
     for (gsize i = 0; i < turn->n_items; i++)
-        json_array_append_new(items, describe_item(sitting, turn->items[i]));
+        json_array_append_new(items, describe_item(context, turn->items[i]));
     return json_line(input);
 }

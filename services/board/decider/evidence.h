@@ -1,7 +1,7 @@
 /* What the board's agent is shown. */
 #pragma once
 
-#include "sitting.h"
+#include "context.h"
 
 /* {"items": [...]} for a turn that is just beginning. */
-char *evidence_for(const Sitting *sitting, const Turn *turn);
+char *evidence_for(const DeciderContext *context, const Turn *turn);

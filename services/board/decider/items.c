@@ -9,7 +9,7 @@ typedef struct {
     gint64 since;
     const Task *task; /* or else: */
     const Alert *alert;
-} Candidate;
+} ItemCandidate;
 
 char *
 items_task_mark(const Task *task)
@@ -73,7 +73,7 @@ add_task(Turn *turn, const Task *task, GHashTable *groups, guint most)
 static int
 compare_age(gconstpointer a, gconstpointer b)
 {
-    const Candidate *one = a, *other = b;
+    const ItemCandidate *one = a, *other = b;
 
     return COMPARE(one->since, other->since);
 }
@@ -81,17 +81,17 @@ compare_age(gconstpointer a, gconstpointer b)
 void
 items_gather(Turn *turn, const GPtrArray *tasks, const GPtrArray *alerts, guint most)
 {
-    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(ItemCandidate));
     g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     FOR_EACH (Task, task, tasks)
-        g_array_append_vals(candidates, &(Candidate){ task->moved_at, .task = task }, 1);
+        g_array_append_vals(candidates, &(ItemCandidate){ task->moved_at, .task = task }, 1);
     FOR_EACH (Alert, alert, alerts)
-        g_array_append_vals(candidates, &(Candidate){ alert->opened_at, .alert = alert }, 1);
+        g_array_append_vals(candidates, &(ItemCandidate){ alert->opened_at, .alert = alert }, 1);
     g_array_sort(candidates, compare_age);
 
     for (guint i = 0; i < candidates->len; i++) {
-        const Candidate *next = &g_array_index(candidates, Candidate, i);
+        const ItemCandidate *next = &g_array_index(candidates, ItemCandidate, i);
 
         if (next->task != NULL)
             add_task(turn, next->task, groups, most);

@@ -10,7 +10,8 @@
 #define ITEMS_LARGEST_GROUP 20
 
 /*
- * Each names one stay on the board: a task that fails again, or an alert that reopens, has another.
+ * A mark identifies one stay on the board. A task that fails again, or an alert that reopens, gets
+ * a new mark.
  */
 char *items_task_mark(const Task *task);
 char *items_alert_mark(const Alert *alert);

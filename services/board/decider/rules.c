@@ -9,12 +9,6 @@
 
 #define LONGEST_TITLE 100
 
-static Failure__Cause
-cause_of(const Task *task)
-{
-    return task->failure != NULL ? task->failure->cause : FAILURE__CAUSE__HARNESS;
-}
-
 const char *
 rules_reason_to_retry(const Task *task, gboolean has_agent)
 {
@@ -22,7 +16,7 @@ rules_reason_to_retry(const Task *task, gboolean has_agent)
         return has_agent ? NULL : "the gate gave up on it, and the board has no agent to ask";
     if (task->failure == NULL || !failure_is_charged(task->failure))
         return "it was not at fault, so it starts again from the current target";
-    if (task->attempts - task->forgiven <= 1 && cause_of(task) != FAILURE__CAUSE__PARTIAL)
+    if (task->attempts - task->forgiven <= 1 && task->failure->cause != FAILURE__CAUSE__PARTIAL)
         return "a first failure is tried again, with its evidence";
     return has_agent ? NULL : "it has attempts left, and the board has no agent to ask";
 }
@@ -56,13 +50,14 @@ char *
 rules_objection(const Decision *decision, const Task *task, const TaskRules *rules)
 {
     const Input input = rules_input_for(decision);
-    pb_autofree Task *trial = pb_copy(task);
+    pb_autofree Task *copy = pb_copy(task);
     g_autoptr(GError) error = NULL;
 
-    if (!lifecycle_step(trial, &input, rules, 0, &error))
+    if (!lifecycle_step(copy, &input, rules, 0, &error))
         return g_strdup_printf("the board %s", error->message);
     /* Otherwise the review is of an earlier attempt, or the gate has had its say since. */
-    if (input.kind == INPUT__KIND__MERGE && cause_of(task) != FAILURE__CAUSE__PARTIAL)
+    if (input.kind == INPUT__KIND__MERGE &&
+        (task->failure == NULL || task->failure->cause != FAILURE__CAUSE__PARTIAL))
         return g_strdup("it failed after its review, and the board cannot overrule that");
     return NULL;
 }

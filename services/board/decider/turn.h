@@ -5,26 +5,26 @@
  */
 #pragma once
 
+#include "context.h"
 #include "run.pb-c.h"
-#include "sitting.h"
 
 /* `tasks` and `alerts` await a decision; one of them is not empty. */
-void turn_begin(const Sitting *sitting, const GPtrArray *tasks, const GPtrArray *alerts);
+void turn_begin(const DeciderContext *context, const GPtrArray *tasks, const GPtrArray *alerts);
 
 /* Whether any of its tasks or alerts is still as the turn found it. */
-gboolean turn_is_wanted(const Sitting *sitting, const Turn *turn);
+gboolean turn_is_wanted(const DeciderContext *context, const Turn *turn);
 
 /*
  * Applies the answer in `run`. An item left undecided returns once, and then goes to the user; or
  * to the rules, if the answer has no decisions at all.
  */
-void turn_conclude(const Sitting *sitting, Turn *turn, const Run *run);
+void turn_conclude(const DeciderContext *context, Turn *turn, const Run *run);
 
 /* The same for a turn that began, and gave no answer. */
-void turn_fail(const Sitting *sitting, Turn *turn, const char *why);
+void turn_fail(const DeciderContext *context, Turn *turn, const char *why);
 
 /* For an agent that cannot be called: the rules settle its items as they would without one. */
-void turn_leave_to_rules(const Sitting *sitting, Turn *turn, const char *why);
+void turn_leave_to_rules(const DeciderContext *context, Turn *turn, const char *why);
 
 /* Ends it with its items untouched. */
-void turn_withdraw(const Sitting *sitting, Turn *turn, const char *why);
+void turn_withdraw(const DeciderContext *context, Turn *turn, const char *why);

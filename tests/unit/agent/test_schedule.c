@@ -11,7 +11,7 @@ typedef struct {
     Night *night;
     Roster *roster;
     Ledger *ledger;
-    GPtrArray *states, *outlooks;
+    GPtrArray *states, *capacities;
 } World;
 
 static AgentConfig *
@@ -63,13 +63,13 @@ add_state(World *world, const char *agent, Wait wait)
     return state;
 }
 
-static const Outlook *
+static const Capacity *
 pick(World *world, const char *runner, const char *wanted, guint attempt)
 {
-    g_clear_pointer(&world->outlooks, g_ptr_array_unref);
-    world->outlooks = schedule_outlooks(&(Facts){ world->config, world->night, world->roster,
-                                                  world->states, world->ledger, runner, NOW });
-    return schedule_pick(world->config, world->outlooks,
+    g_clear_pointer(&world->capacities, g_ptr_array_unref);
+    world->capacities = schedule_capacities(&(ScheduleFacts){
+        world->config, world->night, world->roster, world->states, world->ledger, runner, NOW });
+    return schedule_pick(world->config, world->capacities,
                          &(Demand){ RUN__ROLE__WORK, wanted, attempt });
 }
 
@@ -91,7 +91,7 @@ tear_down(World *world, gconstpointer unused G_GNUC_UNUSED)
     pb_free(world->roster);
     pb_free(world->ledger);
     g_ptr_array_unref(world->states);
-    g_ptr_array_unref(world->outlooks);
+    g_ptr_array_unref(world->capacities);
 }
 
 static void

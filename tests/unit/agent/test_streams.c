@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/pb.h"
 #include "job/ending.h"
-#include "streams/trouble.h"
+#include "streams/api_error.h"
 
 #include <string.h>
 
@@ -49,7 +49,7 @@ static const struct Case {
     { "claude/stopped-is-charged-each-request-once", "claude",
       CLAUDE_SAYS("a") CLAUDE_SAYS("a") CLAUDE_SAYS("b"), STOPPED, .usd = 6.00003 },
     { "claude/a-refusal-does-not-cost-the-cap", "claude", CLAUDE_SAYS("a") CLAUDE_401 CLAUDE_401,
-      .cutoff = CUTOFF_TROUBLE, WAITS(LOGIN), .usd = 3.00001 },
+      .cutoff = CUTOFF_API_ERROR, WAITS(LOGIN), .usd = 3.00001 },
     { "claude/killed-keeps-its-cap", "claude", CLAUDE_SAYS("a"), 137, .end = CALL__END__BROKEN,
       .usd = UNKNOWN },
     { "codex/stopped-before-an-answer", "codex", "", STOPPED },
@@ -70,7 +70,7 @@ static const struct Case {
       "\n",
       .subscription = TRUE, .cutoff = CUTOFF_OVERAGE, WAITS(AGENT_LIMIT), .waits_ms = HOUR_MS },
     { "claude/a-bad-key-is-not-retried-for-minutes", "claude", CLAUDE_401 CLAUDE_401,
-      .cutoff = CUTOFF_TROUBLE, WAITS(LOGIN) },
+      .cutoff = CUTOFF_API_ERROR, WAITS(LOGIN) },
     { "claude/one-refusal-may-pass", "claude", CLAUDE_401 CLAUDE_DONE, FINISHED, .usd = 0.25 },
     { "claude/no-credit", "claude",
       "{'type':'result','is_error':true,'api_error_status':400,'result':'Credit balance is too "
@@ -120,14 +120,14 @@ static const struct Case {
     { "opencode/is-stopped-at-the-cap", "opencode", OPENCODE_STEP("tool-calls", 6),
       .cutoff = CUTOFF_COST, .end = CALL__END__FAILED, .usd = 6 },
     { "opencode/its-endless-loop-is-cut", "opencode", FOUR(FOUR(OPENCODE_STEP("unknown", 0.125))),
-      .cutoff = CUTOFF_TROUBLE, WAITS(AGENT_DOWN), .usd = 2 },
+      .cutoff = CUTOFF_API_ERROR, WAITS(AGENT_DOWN), .usd = 2 },
     { "opencode/retry-after", "opencode",
       "{'type':'error','error':{'data':{'statusCode':429,'responseHeaders':{'retry-after':'60'}}}}",
       1, WAITS(AGENT_LIMIT), .waits_ms = MINUTE_MS },
     { "qwen/an-error-dressed-as-success", "qwen",
       "{'type':'result','is_error':false,'result':'[API Error: 401 No]'}", WAITS(LOGIN) },
     { "qwen/a-long-back-off-frees-the-lane", "qwen",
-      "{'type':'system','subtype':'retry','data':{'delayMs':120000}}\n", .cutoff = CUTOFF_TROUBLE,
+      "{'type':'system','subtype':'retry','data':{'delayMs':120000}}\n", .cutoff = CUTOFF_API_ERROR,
       WAITS(AGENT_LIMIT), .waits_ms = 2 * MINUTE_MS },
     { "qwen/too-large", "qwen",
       "{'type':'result','is_error':true,'error':{'message':'Context is too large: 429000'}}", 1,
@@ -186,7 +186,7 @@ test_ending(gconstpointer data)
     g_assert_cmpint(ending_cutoff(&limits, transcript, &c->timers), ==,
                     c->cutoff == CUTOFF_ASKED ? CUTOFF_NONE : c->cutoff);
 
-    pb_autofree Call *call = ending_judge(&limits, transcript, c->cutoff, c->status, NOW);
+    pb_autofree Call *call = ending_classify(&limits, transcript, c->cutoff, c->status, NOW);
 
     g_assert_cmpstr(pb_enum_name(call__end, call->end), ==, pb_enum_name(call__end, c->end));
     g_assert_cmpint(call->wait, ==, c->wait);
@@ -201,12 +201,12 @@ test_ending(gconstpointer data)
 static void
 test_stated_resets(void)
 {
-    g_assert_cmpint(trouble_stated_reset("try again in 5 days 22 hours 11 minutes.", NOW) - NOW, ==,
-                    5 * DAY_MS + 22 * HOUR_MS + 11 * MINUTE_MS);
-    g_assert_cmpint(trouble_stated_reset("Try again at Jan 17th, 2027 12:59 PM.", NOW) - NOW, ==,
+    g_assert_cmpint(api_error_stated_reset("try again in 5 days 22 hours 11 minutes.", NOW) - NOW,
+                    ==, 5 * DAY_MS + 22 * HOUR_MS + 11 * MINUTE_MS);
+    g_assert_cmpint(api_error_stated_reset("Try again at Jan 17th, 2027 12:59 PM.", NOW) - NOW, ==,
                     2 * DAY_MS + 5 * HOUR_MS);
-    g_assert_cmpint(trouble_stated_reset("try again at 12:30 AM", NOW), ==, 0);
-    g_assert_cmpint(trouble_stated_reset("try again at Foo 99th, 2027 1:00 PM", NOW), ==, 0);
+    g_assert_cmpint(api_error_stated_reset("try again at 12:30 AM", NOW), ==, 0);
+    g_assert_cmpint(api_error_stated_reset("try again at Foo 99th, 2027 1:00 PM", NOW), ==, 0);
 }
 
 static void

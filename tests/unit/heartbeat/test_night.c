@@ -98,23 +98,23 @@ step_lane(Sim *sim, SimLane *lane)
 static void
 step_gate(Sim *sim)
 {
-    RepoState *line = sim->world->line;
+    RepoState *repo_state = sim->world->repo_state;
 
     if (sim->gate_is_jammed || first_in(sim, TASK__STATE__GATING) == NULL)
         return;
     if (sim->check_left > 0 && --sim->check_left > 0)
         return;
-    if (line->step_timeout_ms > 0) {
-        line->checks_done++;
+    if (repo_state->step_timeout_ms > 0) {
+        repo_state->checks_done++;
         sim->runs_left--;
     } else {
         sim->runs_left = roll(sim, 1, 4) == 1 ? roll(sim, 3, 6) : 1; /* A red batch is searched. */
     }
-    line->step_timeout_ms = sim->runs_left > 0 ? 40 * MINUTE_MS : 0;
+    repo_state->step_timeout_ms = sim->runs_left > 0 ? 40 * MINUTE_MS : 0;
     sim->check_left = sim->runs_left > 0 ? roll(sim, 25, 39) : 0;
     for (int i = 0; sim->runs_left == 0 && i < BATCH && first_in(sim, TASK__STATE__GATING); i++) {
         move(sim, first_in(sim, TASK__STATE__GATING), TASK__STATE__LANDED);
-        line->verdicts++;
+        repo_state->verdicts++;
         sim->landed++;
     }
 }

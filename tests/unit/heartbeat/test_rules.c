@@ -18,9 +18,9 @@ gate_without_results_is_stalled(World *world)
     world_add_task(world, "a", TASK__STATE__GATING);
     expect(world, 9 * MINUTE_MS, "");
     expect(world, 2 * MINUTE_MS, "+gate-stalled/app");
-    world->line->step_timeout_ms = 40 * MINUTE_MS; /* Starting again is no result. */
+    world->repo_state->step_timeout_ms = 40 * MINUTE_MS; /* Starting again is no result. */
     expect(world, MINUTE_MS, "");
-    world->line->verdicts++;
+    world->repo_state->verdicts++;
     expect(world, MINUTE_MS, "-gate-stalled/app");
 }
 
@@ -28,8 +28,8 @@ static void
 long_suite_is_no_stall(World *world)
 {
     world_add_task(world, "a", TASK__STATE__GATING);
-    world->line->step_timeout_ms = 40 * MINUTE_MS;
-    for (int run = 0; run < 6; run++, world->line->checks_done++)
+    world->repo_state->step_timeout_ms = 40 * MINUTE_MS;
+    for (int run = 0; run < 6; run++, world->repo_state->checks_done++)
         expect(world, 39 * MINUTE_MS, "");
     expect(world, 51 * MINUTE_MS, "+gate-stalled/app");
 }
@@ -38,8 +38,8 @@ static void
 busy_gate_without_verdicts_is_stalled(World *world)
 {
     world_add_task(world, "a", TASK__STATE__GATING);
-    world->line->step_timeout_ms = 40 * MINUTE_MS;
-    for (int run = 0; run < 60; run++, world->line->checks_done++)
+    world->repo_state->step_timeout_ms = 40 * MINUTE_MS;
+    for (int run = 0; run < 60; run++, world->repo_state->checks_done++)
         expect(world, 10 * SECOND_MS, "");
     expect(world, 10 * SECOND_MS, "+gate-stalled/app");
 }
@@ -49,7 +49,7 @@ long_search_of_a_large_batch_is_no_stall(World *world)
 {
     for (int i = 0; i < 64; i++)
         world_add_task(world, "a", TASK__STATE__GATING);
-    for (int run = 0; run < 300; run++, world->line->checks_done++)
+    for (int run = 0; run < 300; run++, world->repo_state->checks_done++)
         expect(world, 30 * SECOND_MS, "");
 }
 
@@ -57,7 +57,7 @@ static void
 gate_that_never_opens_is_stalled(World *world)
 {
     world_add_task(world, "a", TASK__STATE__QUEUED);
-    pb_set(&world->line->night, "yesterday");
+    pb_set(&world->repo_state->night, "yesterday");
     expect(world, 11 * MINUTE_MS, "+gate-stalled/app");
 }
 
@@ -119,7 +119,7 @@ restart_neither_clears_nor_repeats(World *world)
     expect(world, 11 * MINUTE_MS, "+gate-stalled/app");
     world_restart_heartbeat(world);
     expect(world, 30 * MINUTE_MS, "");
-    world->line->verdicts++;
+    world->repo_state->verdicts++;
     expect(world, MINUTE_MS, "-gate-stalled/app");
 }
 
@@ -147,8 +147,9 @@ queue_that_stands_still(World *world)
 static void
 add_mishap(World *world, char *signature)
 {
-    g_ptr_array_add(world->mishaps,
-                    g_memdup2(&(Mishap){ signature, "no space", world->now }, sizeof(Mishap)));
+    g_ptr_array_add(
+        world->harness_errors,
+        g_memdup2(&(HarnessError){ signature, "no space", world->now }, sizeof(HarnessError)));
 }
 
 static void

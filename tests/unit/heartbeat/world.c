@@ -28,21 +28,21 @@ world_new(void)
 
     world->config = default_config();
     world->night = pb_new(night);
-    world->line = pb_new(repo_state);
+    world->repo_state = pb_new(repo_state);
     pb_set(&world->night->id, "tonight");
-    pb_set(&world->line->repo, "app");
-    pb_set(&world->line->night, "tonight");
+    pb_set(&world->repo_state->repo, "app");
+    pb_set(&world->repo_state->night, "tonight");
     world->tasks = g_ptr_array_new_with_free_func(pb_free);
     world->runs = g_ptr_array_new_with_free_func(pb_free);
     world->activities = g_ptr_array_new_with_free_func(pb_free);
-    world->lines = g_ptr_array_new_with_free_func(pb_free);
+    world->repo_states = g_ptr_array_new_with_free_func(pb_free);
     world->agents = g_ptr_array_new_with_free_func(pb_free);
     world->alerts = g_ptr_array_new_with_free_func(pb_free);
     world->disks = g_ptr_array_new();
-    world->mishaps = g_ptr_array_new_with_free_func(g_free);
+    world->harness_errors = g_ptr_array_new_with_free_func(g_free);
     world->probes = g_ptr_array_new();
-    g_ptr_array_add(world->lines, world->line);
-    world->courses = courses_new();
+    g_ptr_array_add(world->repo_states, world->repo_state);
+    world->history = symptom_history_new();
     world->trace = g_string_new(NULL);
     return world;
 }
@@ -50,15 +50,15 @@ world_new(void)
 void
 world_free(World *world)
 {
-    GPtrArray *lists[] = { world->tasks, world->runs,    world->activities,
-                           world->lines, world->agents,  world->alerts,
-                           world->disks, world->mishaps, world->probes };
+    GPtrArray *lists[] = { world->tasks,       world->runs,           world->activities,
+                           world->repo_states, world->agents,         world->alerts,
+                           world->disks,       world->harness_errors, world->probes };
 
     for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
     pb_free(world->config);
     pb_free(world->night);
-    courses_free(world->courses);
+    symptom_history_free(world->history);
     g_string_free(world->trace, TRUE);
     g_free(world);
 }
@@ -113,21 +113,21 @@ tasks_in_state(const World *world, Task__State state)
     return tasks;
 }
 
-static Facts
+static HealthFacts
 plain_facts(const World *world)
 {
-    Facts facts = { world->now,
-                    world->config,
-                    world->night,
-                    .reserve = world->reserve,
-                    .runs = world->runs,
-                    .activities = world->activities,
-                    .lines = world->lines,
-                    .agents = world->agents,
-                    .alerts = world->alerts,
-                    .disks = world->disks,
-                    .mishaps = world->mishaps,
-                    .probes = world->probes };
+    HealthFacts facts = { world->now,
+                          world->config,
+                          world->night,
+                          .reserve = world->reserve,
+                          .runs = world->runs,
+                          .activities = world->activities,
+                          .repo_states = world->repo_states,
+                          .agents = world->agents,
+                          .alerts = world->alerts,
+                          .disks = world->disks,
+                          .harness_errors = world->harness_errors,
+                          .probes = world->probes };
 
     FOR_EACH (Task, task, world->tasks)
         facts.lanes_wanted +=
@@ -141,7 +141,7 @@ record(World *world, const GPtrArray *lasting)
     for (guint i = world->alerts->len; i-- > 0;) {
         const Alert *alert = world->alerts->pdata[i];
 
-        if (symptoms_bear_out(lasting, alert))
+        if (symptoms_match_alert(lasting, alert))
             continue;
         g_string_append_printf(world->trace, "-%s/%s ", alert->rule, alert->subject);
         g_ptr_array_remove_index(world->alerts, i);
@@ -163,7 +163,7 @@ record(World *world, const GPtrArray *lasting)
 static void
 make_pass(World *world)
 {
-    Facts facts = plain_facts(world);
+    HealthFacts facts = plain_facts(world);
     g_autoptr(GPtrArray) queued = tasks_in_state(world, TASK__STATE__QUEUED);
     g_autoptr(GPtrArray) reviewing = tasks_in_state(world, TASK__STATE__REVIEWING);
     g_autoptr(GPtrArray) gating = tasks_in_state(world, TASK__STATE__GATING);
@@ -176,7 +176,7 @@ make_pass(World *world)
 
     g_autoptr(GPtrArray) symptoms = rules_examine(&facts);
     g_autoptr(GPtrArray) lasting =
-        courses_observe(world->courses, symptoms, world->alerts, world->now);
+        symptom_history_observe(world->history, symptoms, world->alerts, world->now);
 
     record(world, lasting);
 }
@@ -193,14 +193,14 @@ world_wait(World *world, gint64 ms)
 void
 world_restart_heartbeat(World *world)
 {
-    courses_free(world->courses);
-    world->courses = courses_new();
+    symptom_history_free(world->history);
+    world->history = symptom_history_new();
 }
 
 gboolean
 world_wants_refill(World *world)
 {
-    const Facts facts = plain_facts(world);
+    const HealthFacts facts = plain_facts(world);
 
     return rules_want_refill(&facts);
 }

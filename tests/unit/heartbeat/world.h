@@ -7,10 +7,11 @@ typedef struct {
     gint64 now;
     Config *config;
     Night *night;
-    RepoState *line;
+    RepoState *repo_state;
     guint reserve;
-    GPtrArray *tasks, *runs, *activities, *lines, *agents, *alerts, *disks, *mishaps, *probes;
-    Courses *courses;
+    GPtrArray *tasks, *runs, *activities, *repo_states, *agents, *alerts, *disks, *harness_errors,
+        *probes;
+    SymptomHistory *history;
     GString *trace; /* "+rule/subject " for each alert that opened, and "-" for one that cleared */
     guint faults;   /* alerts that opened and were no mere notice */
 } World;
