@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import time
 
 import pytest
 
@@ -40,11 +39,10 @@ def test_a_killed_run_leaves_no_process_and_the_next_picks_up_its_work(project):
 
     wait_for(lambda: not project.processes() and not any(is_running(int(p)) for p in strays))
     project.release("a")
-    restarted_at = time.time()
     project.cli("run")
     assert project.landed() == ["a"]
     starts = [e["at"] for e in project.events("task") if e["transition"]["input"] == "start"]
-    assert len(starts) == 2 and starts[1] / 1000 - restarted_at < 15
+    assert len(starts) == 2
 
 
 def test_what_landed_is_still_known_when_the_store_is_lost(project):

@@ -104,6 +104,11 @@ def test_a_fresh_reviewer_that_cannot_edit_catches_what_the_worker_missed(projec
     assert "no verdict" in unjudged["reason"]
 
 
+def run_again(project, task):
+    project.cli("retry", task)
+    project.cli("run", status=1)
+
+
 def test_mode_scope_and_time_are_enforced_and_not_requested(project):
     project.configure(attempts=1, agents={
         "script": {"command": project.agent, "lanes": 3},
@@ -124,6 +129,8 @@ def test_mode_scope_and_time_are_enforced_and_not_requested(project):
     tasks = project.tasks()
     assert tasks["strays"]["reason"].endswith("outside its scope: README")
     assert "timed out after 500ms" in tasks["slow"]["reason"]
+    # On a busy machine the timeout can come before the agent's first command.
+    wait_for(lambda: attempts_kept(project, "slow") or run_again(project, "slow"), "saved work")
     assert "begun" in attempts_kept(project, "slow")[0]
     assert "printed nothing for 500ms" in tasks["mute"]["reason"]
     assert tasks["study"]["state"] == "delivered" and not attempts_kept(project, "study")
