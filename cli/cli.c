@@ -74,13 +74,8 @@ cli_config(Cli *cli, GError **error)
 
     if (cli->config != NULL)
         return cli->config;
-    if (cli_is_working(cli)) {
-        Store *store = cli_store(cli, error);
-
-        if (store == NULL)
-            return NULL;
-        txn = txn_begin(store);
-    }
+    if (cli_is_working(cli) && (txn = cli_read(cli, error)) == NULL)
+        return NULL;
     g_clear_pointer(&cli->detected, g_ptr_array_unref);
     cli->detected = g_ptr_array_new_with_free_func(g_free);
     cli->config =
@@ -101,6 +96,20 @@ Store *
 cli_store(Cli *cli, GError **error)
 {
     return open_stack(cli, error) != NULL ? stack_store(cli->stack, error) : NULL;
+}
+
+Txn *
+cli_read(Cli *cli, GError **error)
+{
+    Store *store = cli_store(cli, error);
+
+    return store != NULL ? txn_begin(store) : NULL;
+}
+
+Txn *
+cli_read_existing(Cli *cli)
+{
+    return cli_has_state(cli) ? cli_read(cli, NULL) : NULL;
 }
 
 Bus *

@@ -36,6 +36,12 @@ Bus *cli_bus(Cli *cli, GError **error);
 
 Commands *cli_commands(Cli *cli, GError **error);
 
+/* Begins a transaction for reading, which the caller frees; NULL if the store cannot be reached. */
+Txn *cli_read(Cli *cli, GError **error);
+
+/* The same, but also NULL if nothing was ever stored here. It creates nothing. */
+Txn *cli_read_existing(Cli *cli);
+
 /* Stops or leaves the stack, and with it all that was lent from it. */
 void cli_release_stack(Cli *cli);
 

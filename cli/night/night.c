@@ -17,7 +17,6 @@
 #include "stack/stack.h"
 #include "store/alerts.h"
 #include "store/tasks.h"
-#include "task/order.h"
 #include "verb.h"
 
 #define DEFAULT_LENGTH_MS (10 * HOUR_MS)
@@ -33,10 +32,9 @@ static GPtrArray *
 read_unfinished(Cli *cli)
 {
     GPtrArray *copies = g_ptr_array_new_with_free_func(pb_free);
-    Store *store = cli_has_state(cli) ? cli_store(cli, NULL) : NULL;
+    g_autoptr(Txn) txn = cli_read_existing(cli);
 
-    if (store != NULL) {
-        g_autoptr(Txn) txn = txn_begin(store);
+    if (txn != NULL) {
         g_autoptr(GPtrArray) tasks = tasks_in_any(txn, STATES_UNFINISHED);
 
         FOR_EACH (Task, task, tasks)
@@ -83,31 +81,13 @@ night_prepare(Cli *cli, const Config *config, const GPtrArray *briefs, GError **
     return TRUE;
 }
 
-static const Brief *
-find_earlier(gpointer txn, const char *id)
-{
-    const Task *task = txn != NULL ? txn_get(txn, task, id) : NULL;
-
-    return task != NULL ? task->brief : NULL;
-}
-
-static gboolean
-check_order(Cli *cli, const GPtrArray *briefs, GError **error)
-{
-    Store *store = cli_has_state(cli) ? cli_store(cli, NULL) : NULL;
-    g_autoptr(Txn) txn = store != NULL ? txn_begin(store) : NULL;
-
-    return order_check((Brief *const *)briefs->pdata, briefs->len, find_earlier, txn, error) &&
-           (txn == NULL || adding_check_files(txn, briefs, error));
-}
-
 /* Briefs are often checked where the night will not run, so what the machine lacks is no error. */
 gboolean
 night_dry_run(Cli *cli, const NightPlan *plan, GError **error)
 {
     g_autoptr(GError) missing = NULL;
 
-    if (!check_order(cli, plan->briefs, error) ||
+    if (!add_briefs_dry_run(cli, plan->briefs, error) ||
         !config_check_for_work(plan->config, any_needs_an_agent(cli, plan->briefs), error))
         return FALSE;
     night_prepare(cli, plan->config, plan->briefs, &missing);

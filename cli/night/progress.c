@@ -10,6 +10,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#define COUNTED_STATES (STATES_UNFINISHED | STATE(LANDED) | STATE(DELIVERED))
+
 #define LONGEST_MESSAGE 400
 #define REDRAW_MS 100
 
@@ -94,8 +96,8 @@ describe_counts(Txn *txn)
 {
     GString *counts = g_string_new(NULL);
 
-    for (Task__State state = TASK__STATE__RESERVE; state <= TASK__STATE__DELIVERED; state++) {
-        guint count = tasks_count(txn, state);
+    for (Task__State state = 0; state < task__state__descriptor.n_values; state++) {
+        guint count = state_is_in(state, COUNTED_STATES) ? tasks_count(txn, state) : 0;
 
         if (count > 0)
             g_string_append_printf(counts, "%s%u %s", counts->len > 0 ? " · " : "", count,

@@ -70,8 +70,7 @@ find_task(Cli *cli, const Config *config, const char *id, PatchSource *source, G
         return find_kept(config, id, source) ||
                fail(error, ERROR_INVALID, "there is no task '%s', nor any other", id);
 
-    Store *store = cli_store(cli, error);
-    g_autoptr(Txn) txn = store != NULL ? txn_begin(store) : NULL;
+    g_autoptr(Txn) txn = cli_read(cli, error);
 
     if (txn == NULL)
         return FALSE;

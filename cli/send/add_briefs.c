@@ -1,14 +1,77 @@
+/*
+ * The board decides what becomes of each brief. It may run on another machine and must not block,
+ * so the facts that it needs from git and from the user's files are gathered here and sent along.
+ */
 #include "send/add_briefs.h"
 
-#include "base/error.h"
 #include "base/list.h"
-#include "base/text.h"
-#include "landed.h"
 #include "output.h"
+#include "receipt/history.h"
+#include "receipt/receipt.h"
+#include "store/tasks.h"
 #include "task/order.h"
-#include "task/task.h"
 #include "userfile.h"
 #include "verb.h"
+
+/* The brief's file with links resolved; NULL if it has none, or the file is gone. */
+static char *
+real_file(const Brief *brief)
+{
+    g_autofree char *path = brief_file(brief, NULL);
+
+    return path != NULL && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? userfile_real(path, NULL)
+                                                                     : NULL;
+}
+
+/* Adds `briefs` to `command`, and fills in its `moved`. */
+static void
+attach_briefs(Command *command, Txn *txn, const GPtrArray *briefs)
+{
+    FOR_EACH (Brief, brief, briefs) {
+        const Brief *earlier = tasks_brief(txn, brief->id);
+
+        pb_append(command, briefs, pb_copy(brief));
+        if (earlier == NULL || g_str_equal(earlier->text, brief->text))
+            continue;
+
+        g_autofree char *theirs = real_file(earlier), *ours = real_file(brief);
+
+        if (theirs == NULL || g_strcmp0(theirs, ours) == 0)
+            pb_append(command, moved, g_strdup(brief->id));
+    }
+}
+
+/* Reverted work counts too, so that it is not done again unless the user asks. */
+static gboolean
+is_in(const History *history, const Brief *brief)
+{
+    const HistoryEntry *entry = history_find(history, brief->id);
+    g_autofree char *digest = receipt_brief_digest(brief);
+
+    return entry != NULL && g_str_equal(entry->receipt->brief, digest);
+}
+
+/* Fills in the command's `in_history`. Git runs only if some brief is not a task yet. */
+static gboolean
+search_history(Command *command, Txn *txn, const RepoConfig *repo, GError **error)
+{
+    g_autoptr(History) target = NULL;
+    g_autoptr(History) deliveries = NULL;
+
+    for (gsize i = 0; i < command->n_briefs; i++) {
+        const Brief *brief = command->briefs[i];
+
+        if (tasks_brief(txn, brief->id) != NULL ||
+            (*brief->repo != '\0' && !g_str_equal(brief->repo, repo->name)))
+            continue;
+        if (target == NULL && ((target = history_of_target(repo, error)) == NULL ||
+                               (deliveries = history_of_deliveries(repo, error)) == NULL))
+            return FALSE;
+        if (is_in(target, brief) || is_in(deliveries, brief))
+            pb_append(command, in_history, g_strdup(brief->id));
+    }
+    return TRUE;
+}
 
 gboolean
 add_briefs_precheck(Cli *cli, const GPtrArray *briefs, GError **error)
@@ -17,82 +80,33 @@ add_briefs_precheck(Cli *cli, const GPtrArray *briefs, GError **error)
            order_check((Brief *const *)briefs->pdata, briefs->len, NULL, NULL, error);
 }
 
-/* The file that it was read from, or NULL if there is none, or is none any more. */
-static char *
-file_of(const Brief *brief)
-{
-    g_autoptr(GRegex) place = g_regex_new("(:[0-9]+| \\(story [0-9]+\\))$", G_REGEX_RAW, 0, NULL);
-    g_autofree char *path = g_regex_replace_literal(place, brief->source, -1, 0, "", 0, NULL);
-
-    return g_path_is_absolute(path) && g_file_test(path, G_FILE_TEST_IS_REGULAR)
-               ? userfile_real(path, NULL)
-               : NULL;
-}
-
 gboolean
-adding_check_files(Txn *txn, const GPtrArray *briefs, GError **error)
+add_briefs_dry_run(Cli *cli, const GPtrArray *briefs, GError **error)
 {
-    FOR_EACH (Brief, brief, briefs) {
-        const Task *task = txn_get(txn, task, brief->id);
+    g_autoptr(Txn) txn = cli_read_existing(cli);
+    pb_autofree Command *command = pb_new(command);
 
-        if (task == NULL || task->started || task_is_final(task) || task_needs_no_agent(task) ||
-            !text_is_empty(brief->commit) || g_str_equal(task->brief->text, brief->text))
-            continue;
-
-        g_autofree char *theirs = file_of(task->brief);
-        g_autofree char *ours = file_of(brief);
-
-        if (theirs != NULL && g_strcmp0(theirs, ours) != 0)
-            return fail(error, ERROR_INVALID,
-                        "%s: the task '%s' is already there, from %s; give this one another id or "
-                        "other words, or cancel that one",
-                        brief->source, brief->id, task->brief->source);
-    }
-    return TRUE;
-}
-
-static gboolean
-is_known(gpointer txn, const char *id)
-{
-    return txn_get(txn, task, id) != NULL;
+    if (txn == NULL)
+        return order_check((Brief *const *)briefs->pdata, briefs->len, NULL, NULL, error);
+    attach_briefs(command, txn, briefs);
+    return tasks_check_briefs(txn, command, error);
 }
 
 Reply *
 add_briefs_send(Cli *cli, const Command *command, const Config *config, const GPtrArray *briefs,
                 GError **error)
 {
-    Store *store = add_briefs_precheck(cli, briefs, error) ? cli_store(cli, error) : NULL;
+    g_autoptr(Txn) txn = add_briefs_precheck(cli, briefs, error) ? cli_read(cli, error) : NULL;
+    pb_autofree Command *filled = pb_copy(command);
 
-    if (store == NULL)
+    if (txn == NULL)
         return NULL;
-
-    g_autoptr(Txn) txn = txn_begin(store);
-    g_autoptr(GPtrArray) sent = g_ptr_array_new_with_free_func(pb_free);
-
-    if (!adding_check_files(txn, briefs, error))
-        return NULL;
-    FOR_EACH (Brief, brief, briefs)
-        g_ptr_array_add(sent, pb_copy(brief));
-
-    /* Git remembers what a store that was lost has forgotten. */
-    g_autoptr(GPtrArray) landed = landed_set_aside(config, sent, is_known, txn, error);
-    Command filled = *command;
-
-    filled.config = (Config *)config;
-    filled.briefs = (Brief **)sent->pdata;
-    filled.n_briefs = sent->len;
-
-    Reply *reply = landed != NULL ? cli_call(cli, &filled, error) : NULL;
-
-    for (guint i = 0; reply != NULL && i < landed->len; i++) {
-        Reply__Added *added = pb_new(reply__added);
-
-        pb_set(&added->task, ((const Brief *)landed->pdata[i])->id);
-        added->outcome = REPLY__ADDED__OUTCOME__DONE;
-        added->state = TASK__STATE__LANDED;
-        pb_append(reply, added, added);
-    }
-    return reply;
+    filled->config = pb_copy(config);
+    attach_briefs(filled, txn, briefs);
+    for (gsize i = 0; i < config->n_repos; i++)
+        if (!search_history(filled, txn, config->repos[i], error))
+            return NULL;
+    return cli_call(cli, filled, error);
 }
 
 void

@@ -8,13 +8,9 @@
 static const Task *
 look_up(Cli *cli, Txn **out_txn, const char *id, GError **error)
 {
-    Store *store = cli_store(cli, error);
-
-    if (store == NULL)
-        return NULL;
     g_clear_pointer(out_txn, txn_free);
-    *out_txn = txn_begin(store);
-    return cli_find_task(*out_txn, id, error);
+    *out_txn = cli_read(cli, error);
+    return *out_txn != NULL ? cli_find_task(*out_txn, id, error) : NULL;
 }
 
 int

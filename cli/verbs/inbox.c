@@ -4,9 +4,13 @@
 #include "verb.h"
 
 static gboolean
-gather(Store *store, json_t *needs_you, json_t *for_a_person, GError **error)
+gather(Cli *cli, json_t *needs_you, json_t *for_a_person, GError **error)
 {
-    g_autoptr(Txn) txn = txn_begin(store);
+    g_autoptr(Txn) txn = cli_read(cli, error);
+
+    if (txn == NULL)
+        return FALSE;
+
     const GPtrArray *tasks = tasks_in(txn, TASK__STATE__NEEDS_YOU, 0);
     const GPtrArray *alerts = txn_all(txn, alert);
 
@@ -48,8 +52,7 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     g_autoptr(json_t) needs_you = json_array();
     g_autoptr(json_t) alerts = json_array();
 
-    if (cli_has_state(cli) &&
-        (cli_store(cli, error) == NULL || !gather(cli_store(cli, NULL), needs_you, alerts, error)))
+    if (cli_has_state(cli) && !gather(cli, needs_you, alerts, error))
         return EXIT_INCOMPLETE;
     if (cli->json)
         output_json(json_pack("{sO sO}", "needs_you", needs_you, "alerts", alerts));

@@ -54,8 +54,7 @@ check_task(Cli *cli, const char *id, GError **error)
     if (!cli_has_state(cli))
         return fail(error, ERROR_INVALID, "there is no task or service '%s'", id);
 
-    Store *store = cli_store(cli, error);
-    g_autoptr(Txn) txn = store != NULL ? txn_begin(store) : NULL;
+    g_autoptr(Txn) txn = cli_read(cli, error);
     gboolean exists = txn != NULL && cli_find_task(txn, id, error) != NULL;
 
     cli_release_stack(cli);

@@ -44,9 +44,13 @@ compare_entries(gconstpointer a, gconstpointer b)
 }
 
 static gboolean
-gather(Store *store, GPtrArray *entries, GError **error)
+gather(Cli *cli, GPtrArray *entries, GError **error)
 {
-    g_autoptr(Txn) txn = txn_begin(store);
+    g_autoptr(Txn) txn = cli_read(cli, error);
+
+    if (txn == NULL)
+        return FALSE;
+
     const GPtrArray *listed = txn_all(txn, known_red);
 
     FOR_EACH (KnownRed, entry, listed)
@@ -123,8 +127,7 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 {
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(pb_free);
 
-    if (cli_has_state(cli) &&
-        (cli_store(cli, error) == NULL || !gather(cli_store(cli, NULL), entries, error)))
+    if (cli_has_state(cli) && !gather(cli, entries, error))
         return EXIT_INCOMPLETE;
 
     g_autoptr(GPtrArray) briefs = fix ? write_briefs(entries) : NULL;

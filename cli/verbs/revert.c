@@ -7,8 +7,7 @@
 static Task *
 stored_task(Cli *cli, const char *id)
 {
-    Store *store = cli_has_state(cli) ? cli_store(cli, NULL) : NULL;
-    g_autoptr(Txn) txn = store != NULL ? txn_begin(store) : NULL;
+    g_autoptr(Txn) txn = cli_read_existing(cli);
 
     return txn != NULL ? pb_copy(txn_get(txn, task, id)) : NULL;
 }

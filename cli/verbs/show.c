@@ -79,8 +79,7 @@ run(Cli *cli, char **arguments, GError **error)
     if (!cli_has_state(cli))
         return fail(error, ERROR_INVALID, "there is no task '%s', nor any other", arguments[0]);
 
-    Store *store = cli_store(cli, error);
-    g_autoptr(Txn) txn = store != NULL ? txn_begin(store) : NULL;
+    g_autoptr(Txn) txn = cli_read(cli, error);
     const Task *task = txn != NULL ? cli_find_task(txn, arguments[0], error) : NULL;
     const char *notes = task != NULL ? tasks_baton(txn, task->id) : "";
 

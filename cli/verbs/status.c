@@ -132,13 +132,15 @@ print_tasks(Txn *txn, const GPtrArray *tasks)
 static void
 print_board(Txn *txn)
 {
+    static const Task__State finished[] = { TASK__STATE__LANDED, TASK__STATE__DELIVERED,
+                                            TASK__STATE__CANCELLED };
     g_autoptr(GPtrArray) shown = tasks_in_any(txn, STATES_UNFINISHED);
     guint left_out = 0;
 
-    for (Task__State state = TASK__STATE__LANDED; state <= TASK__STATE__CANCELLED; state++) {
-        GPtrArray *latest = tasks_latest_in(txn, state, RECENT_FINISHED);
+    for (gsize i = 0; i < G_N_ELEMENTS(finished); i++) {
+        GPtrArray *latest = tasks_latest_in(txn, finished[i], RECENT_FINISHED);
 
-        left_out += tasks_count(txn, state) - latest->len;
+        left_out += tasks_count(txn, finished[i]) - latest->len;
         g_ptr_array_extend(shown, latest, NULL, NULL);
     }
     print_tasks(txn, shown);

@@ -27,16 +27,13 @@ await_link(GError **error)
 static gboolean
 store_first_config(Cli *cli, GError **error)
 {
-    Store *store = NULL;
     Command command = COMMAND__INIT;
 
-    if (cli_has_state(cli) && (store = cli_store(cli, error)) == NULL)
-        return FALSE;
-    if (store != NULL) {
-        g_autoptr(Txn) txn = txn_begin(store);
+    if (cli_has_state(cli)) {
+        g_autoptr(Txn) txn = cli_read(cli, error);
 
-        if (txn_get(txn, config, STORE_CURRENT) != NULL || !txn_check(txn, NULL))
-            return txn_check(txn, error);
+        if (txn == NULL || txn_get(txn, config, STORE_CURRENT) != NULL || !txn_check(txn, NULL))
+            return txn != NULL && txn_check(txn, error);
     }
     command.verb = COMMAND__VERB__CONFIGURE;
     command.config = (Config *)cli_config(cli, error);

@@ -6,6 +6,7 @@
 #include "store/nights.h"
 #include "store/runs.h"
 #include "task/lifecycle.h"
+#include "task/order.h"
 
 static const char *
 index_of(Task__State state)
@@ -231,4 +232,36 @@ guint
 tasks_count(Txn *txn, Task__State state)
 {
     return txn_count(txn, index_of(state));
+}
+
+const Brief *
+tasks_brief(gpointer txn, const char *id)
+{
+    const Task *task = txn_get(txn, task, id);
+
+    return task != NULL ? task->brief : NULL;
+}
+
+gboolean
+tasks_check_briefs(Txn *txn, const Command *command, GError **error)
+{
+    for (gsize i = 0; i < command->n_briefs; i++) {
+        const Brief *brief = command->briefs[i];
+        const Task *task = txn_get(txn, task, brief->id);
+
+        if (task == NULL || task->started || task_is_final(task) || task_needs_no_agent(task) ||
+            !text_is_empty(brief->commit) || g_str_equal(task->brief->text, brief->text))
+            continue;
+
+        g_autofree char *theirs = brief_file(task->brief, NULL);
+        g_autofree char *ours = brief_file(brief, NULL);
+
+        if (theirs != NULL && g_strcmp0(theirs, ours) != 0 &&
+            !text_among(brief->id, command->moved, command->n_moved))
+            return fail(error, ERROR_INVALID,
+                        "%s: the task '%s' is already there, from %s; give this one another id or "
+                        "other words, or cancel that one",
+                        brief->source, brief->id, task->brief->source);
+    }
+    return order_check(command->briefs, command->n_briefs, tasks_brief, txn, error);
 }

@@ -1,6 +1,7 @@
 /* Tasks in the store. Every change goes through the life cycle, and writes all that follows. */
 #pragma once
 
+#include "command.pb-c.h"
 #include "store/txn.h"
 #include "task/task.h"
 
@@ -13,6 +14,15 @@
  */
 Task *tasks_apply(Txn *txn, const Config *config, const char *id, const Input *input,
                   GError **error);
+
+/* Lends the brief of task `id`, or NULL. It is an OrderLookup. */
+const Brief *tasks_brief(gpointer txn, const char *id);
+
+/*
+ * Refuses (ERROR_INVALID) the command's briefs if order_check() does, or if one would overwrite an
+ * unstarted task from another file. It writes nothing, so a dry run can ask too.
+ */
+gboolean tasks_check_briefs(Txn *txn, const Command *command, GError **error);
 
 /* Adds a part of a task that is being split. `parent` and its parts share one count of failures. */
 Task *tasks_add_part(Txn *txn, const Config *config, const Task *parent, const Brief *brief,

@@ -200,3 +200,21 @@ config_is_whole(const Config *config)
            config->gate != NULL && config->board != NULL && config->heartbeat != NULL &&
            config->sandbox != NULL && config->retention != NULL;
 }
+
+char *
+brief_file(const Brief *brief, gboolean *out_is_item)
+{
+    static GRegex *form;
+
+    if (form == NULL)
+        form = g_regex_new("^(/.*?)(:[0-9]+| \\(story [0-9]+\\))?$", G_REGEX_RAW | G_REGEX_DOTALL,
+                           0, NULL);
+
+    g_autoptr(GMatchInfo) match = NULL;
+    char *file =
+        g_regex_match(form, brief->source, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+
+    if (out_is_item != NULL)
+        *out_is_item = file != NULL && brief->source[strlen(file)] == ':';
+    return file;
+}

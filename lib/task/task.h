@@ -41,6 +41,13 @@ gboolean task_is_done(const Task *task);
 /* "board", "agent", "gate" or "user"; "" for a finished task. */
 const char *task_owner(const Task *task);
 
+/*
+ * The file that a brief was read from, or NULL. The source of such a brief is an absolute path,
+ * followed by ":LINE" for a checklist item or by " (story N)" for a story of a prd.json.
+ * `out_is_item` may be NULL.
+ */
+char *brief_file(const Brief *brief, gboolean *out_is_item);
+
 /* A submitted branch or a revert, which goes straight to the gate. */
 gboolean task_needs_no_agent(const Task *task);
 

@@ -20,7 +20,7 @@ typedef struct {
     const Command *command;
     const char *refusal;
     Reply *reply;
-} PendingCommand;
+} ReceivedCommand;
 
 static gboolean
 apply_to_task(Txn *txn, const Config *config, const char *id, const Input *input, Reply *reply,
@@ -92,9 +92,9 @@ refill(Txn *txn, const Config *config, Reply *reply, GError **error)
 }
 
 static gboolean
-dispatch(Txn *txn, const PendingCommand *pending, const Config *config, GError **error)
+dispatch(Txn *txn, const ReceivedCommand *received, const Config *config, GError **error)
 {
-    const Command *command = pending->command;
+    const Command *command = received->command;
 
     switch (command->verb) {
     case COMMAND__VERB__CONFIGURE:
@@ -103,11 +103,11 @@ dispatch(Txn *txn, const PendingCommand *pending, const Config *config, GError *
                         "%s; the last good config stays in force", command->text);
         return TRUE;
     case COMMAND__VERB__BEGIN:
-        if (!night_begin(txn, service_store(pending->service), config, command->night, error))
+        if (!night_begin(txn, service_store(received->service), config, command->night, error))
             return FALSE;
         G_GNUC_FALLTHROUGH;
     case COMMAND__VERB__ADD:
-        return intake_add(txn, config, command, pending->reply, error);
+        return intake_add(txn, config, command, received->reply, error);
     case COMMAND__VERB__DRAIN:
         nights_drain(txn, command->text);
         return TRUE;
@@ -116,26 +116,26 @@ dispatch(Txn *txn, const PendingCommand *pending, const Config *config, GError *
         return TRUE;
     case COMMAND__VERB__PAUSE:
     case COMMAND__VERB__RESUME:
-        return night_pause(txn, command->verb == COMMAND__VERB__PAUSE, pending->reply, error);
+        return night_pause(txn, command->verb == COMMAND__VERB__PAUSE, received->reply, error);
     case COMMAND__VERB__REVIVED:
         txn_emit(txn, EVENT_SERVICE_LOST, command->text, "died");
         return TRUE;
     case COMMAND__VERB__REFILL:
-        return refill(txn, config, pending->reply, error);
+        return refill(txn, config, received->reply, error);
     case COMMAND__VERB__APPROVE:
     case COMMAND__VERB__RETRY:
     case COMMAND__VERB__ANSWER:
     case COMMAND__VERB__CANCEL:
-        return apply_users_decision(txn, config, command, pending->reply, error);
+        return apply_users_decision(txn, config, command, received->reply, error);
     default:
         return fail(error, ERROR_INVALID, "this board does not know that command; upgrade it");
     }
 }
 
 static gboolean
-apply_command(Txn *txn, const PendingCommand *pending, GError **error)
+apply_command(Txn *txn, const ReceivedCommand *received, GError **error)
 {
-    const Config *offered = pending->command->config;
+    const Config *offered = received->command->config;
 
     if (offered != NULL && !intake_configure(txn, offered, error))
         return FALSE;
@@ -144,26 +144,26 @@ apply_command(Txn *txn, const PendingCommand *pending, GError **error)
 
     if (config == NULL)
         return fail(error, ERROR_INVALID, "there are no tasks here yet");
-    return dispatch(txn, pending, config, error);
+    return dispatch(txn, received, config, error);
 }
 
 static gboolean
 apply_and_reply(Txn *txn, gpointer data, GError **error)
 {
-    PendingCommand *pending = data;
-    const char *id = pending->command->id;
+    ReceivedCommand *received = data;
+    const char *id = received->command->id;
 
-    pb_set_message(&pending->reply, txn_get(txn, reply, id));
-    if (pending->reply != NULL)
+    pb_set_message(&received->reply, txn_get(txn, reply, id));
+    if (received->reply != NULL)
         return TRUE;
 
-    pending->reply = pb_new(reply);
-    pending->reply->at = txn_now(txn);
-    pb_set(&pending->reply->id, id);
-    pb_set(&pending->reply->error, pending->refusal);
-    if (pending->refusal == NULL && !apply_command(txn, pending, error))
+    received->reply = pb_new(reply);
+    received->reply->at = txn_now(txn);
+    pb_set(&received->reply->id, id);
+    pb_set(&received->reply->error, received->refusal);
+    if (received->refusal == NULL && !apply_command(txn, received, error))
         return FALSE;
-    txn_put(txn, id, pending->reply);
+    txn_put(txn, id, received->reply);
     txn_index(txn, REPLIES, id, txn_now(txn));
     return TRUE;
 }
@@ -171,24 +171,25 @@ apply_and_reply(Txn *txn, gpointer data, GError **error)
 static void
 on_command(gpointer service, gconstpointer command)
 {
-    PendingCommand pending = { service, command };
+    ReceivedCommand received = { service, command };
     g_autoptr(GError) error = NULL;
 
-    if (!service_leads(service) || text_is_empty(pending.command->id))
+    if (!service_leads(service) || text_is_empty(received.command->id))
         return;
 
-    gboolean answered = store_transact(service_store(service), apply_and_reply, &pending, &error);
+    gboolean answered = store_transact(service_store(service), apply_and_reply, &received, &error);
 
-    /* A refusal is stored by a transaction of its own, so that nothing half done goes with it. */
+    /* The failed transaction is discarded with its partial writes. A second one stores the refusal.
+     */
     if (error_is(error, ERROR_INVALID) || error_is(error, ERROR_FAILED)) {
-        pending.refusal = error->message;
-        answered = service_transact(service, apply_and_reply, &pending);
+        received.refusal = error->message;
+        answered = service_transact(service, apply_and_reply, &received);
     }
     if (answered)
-        bus_publish(service_bus(service), pending.reply);
+        bus_publish(service_bus(service), received.reply);
     if (error != NULL)
-        g_message("%s: %s", pb_enum_name(command__verb, pending.command->verb), error->message);
-    pb_free(pending.reply);
+        g_message("%s: %s", pb_enum_name(command__verb, received.command->verb), error->message);
+    pb_free(received.reply);
 }
 
 void

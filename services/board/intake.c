@@ -1,3 +1,10 @@
+/*
+ * Tasks and config enter the store only here, inside the transaction of the command that brings
+ * them. A refusal discards that transaction, so a command is taken whole or not at all.
+ *
+ * Adding is idempotent. A brief whose id is new becomes a task, unless git shows that it has landed
+ * already. A brief with a known id replaces its task's brief only if the task has not started.
+ */
 #include "intake.h"
 
 #include "base/error.h"
@@ -9,7 +16,6 @@
 #include "store/alerts.h"
 #include "store/tasks.h"
 #include "task/lifecycle.h"
-#include "task/order.h"
 
 void
 intake_mark_stale(Txn *txn, const char *repo)
@@ -64,7 +70,7 @@ asks_the_same(const Task *task, const Brief *brief)
     return pb_equal(&had, &wants);
 }
 
-/* A branch is not an edit of the brief whose name it happens to have. */
+/* A submitted branch must not replace a task from a brief that happens to have the same name. */
 static gboolean
 check_name(const Task *task, const Brief *brief, GError **error)
 {
@@ -90,12 +96,15 @@ outcome_of(const Task *task, const Brief *brief)
     return same ? REPLY__ADDED__OUTCOME__SAME : REPLY__ADDED__OUTCOME__STARTED;
 }
 
-static const Brief *
-find_earlier(gpointer txn, const char *id)
+static Reply__Added *
+reply_add(Reply *reply, const char *id, Reply__Added__Outcome outcome)
 {
-    const Task *task = txn_get(txn, task, id);
+    Reply__Added *added = pb_new(reply__added);
 
-    return task != NULL ? task->brief : NULL;
+    pb_append(reply, added, added);
+    pb_set(&added->task, id);
+    added->outcome = outcome;
+    return added;
 }
 
 /* A reworded checklist item has a new id, and takes the place of its old task. */
@@ -106,13 +115,13 @@ cancel_reworded(Txn *txn, const Config *config, const Command *command, Reply *r
 
     for (gsize i = 0; i < command->n_briefs && !any_known_item; i++)
         any_known_item =
-            reword_is_item(command->briefs[i]) && find_earlier(txn, command->briefs[i]->id) != NULL;
+            reword_is_item(command->briefs[i]) && tasks_brief(txn, command->briefs[i]->id) != NULL;
     if (!any_known_item)
         return;
 
     g_autoptr(GPtrArray) unfinished = tasks_in_any(txn, STATES_UNFINISHED);
     g_autoptr(GHashTable) matches =
-        reword_match(command->briefs, command->n_briefs, unfinished, find_earlier, txn);
+        reword_match(command->briefs, command->n_briefs, unfinished, tasks_brief, txn);
 
     FOR_EACH (Task, task, unfinished) {
         const char *successor = g_hash_table_lookup(matches, task->id);
@@ -122,19 +131,16 @@ cancel_reworded(Txn *txn, const Config *config, const Command *command, Reply *r
 
         g_autofree char *reason =
             g_strconcat("its item was reworded, and is now ", successor, NULL);
-        Reply__Added *added = pb_new(reply__added);
+        const Reply__Added *added = reply_add(reply, task->id, REPLY__ADDED__OUTCOME__CHANGED);
         Input input = INPUT__INIT;
 
-        pb_append(reply, added, added);
-        pb_set(&added->task, task->id);
-        added->outcome = REPLY__ADDED__OUTCOME__CHANGED;
         input.kind = INPUT__KIND__CANCEL;
         input.reason = reason;
         tasks_apply(txn, config, added->task, &input, NULL);
     }
 }
 
-/* An item that is otherwise the same must still wait for one that was put in before it. */
+/* If a new item was inserted above an unchanged one, the unchanged one must now follow it. */
 static gboolean
 follows_another_task(const Task *task, const Brief *brief)
 {
@@ -142,10 +148,10 @@ follows_another_task(const Task *task, const Brief *brief)
            !text_is_empty(brief->follows) && !g_str_equal(brief->follows, task->brief->follows);
 }
 
-gboolean
-intake_add(Txn *txn, const Config *config, const Command *command, Reply *reply, GError **error)
+static gboolean
+add_briefs(Txn *txn, const Config *config, const Command *command, Reply *reply, GError **error)
 {
-    if (!order_check(command->briefs, command->n_briefs, find_earlier, txn, error))
+    if (!tasks_check_briefs(txn, command, error))
         return FALSE;
     cancel_reworded(txn, config, command, reply);
     for (gsize i = 0; i < command->n_briefs; i++) {
@@ -155,15 +161,12 @@ intake_add(Txn *txn, const Config *config, const Command *command, Reply *reply,
         if (!check_name(task, brief, error))
             return FALSE;
 
-        Reply__Added *added = pb_new(reply__added);
+        Reply__Added *added = reply_add(reply, brief->id, outcome_of(task, brief));
+        gboolean accepted = added->outcome == REPLY__ADDED__OUTCOME__NEW ||
+                            added->outcome == REPLY__ADDED__OUTCOME__CHANGED;
 
-        pb_append(reply, added, added);
-        pb_set(&added->task, brief->id);
-        added->outcome = outcome_of(task, brief);
-        added->differs =
-            added->outcome >= REPLY__ADDED__OUTCOME__DONE && !asks_the_same(task, brief);
-        if ((added->outcome <= REPLY__ADDED__OUTCOME__CHANGED ||
-             follows_another_task(task, brief)) &&
+        added->differs = !accepted && !asks_the_same(task, brief);
+        if ((accepted || follows_another_task(task, brief)) &&
             !put_task(txn, config, brief, command->reserve, error))
             return FALSE;
     }
@@ -173,6 +176,54 @@ intake_add(Txn *txn, const Config *config, const Command *command, Reply *reply,
         dependencies_release(txn, config, task);
         reply->added[i]->state = task->state;
     }
+    return TRUE;
+}
+
+/* Removes the briefs whose ids are in `landed`, and makes the others stop waiting for them. */
+static void
+drop_landed(Command *command, GHashTable *landed)
+{
+    gsize count = command->n_briefs;
+
+    command->n_briefs = 0;
+    for (gsize i = 0; i < count; i++) {
+        Brief *brief = command->briefs[i];
+        gsize kept = 0;
+
+        for (gsize j = 0; j < brief->n_after; j++) {
+            if (g_hash_table_contains(landed, brief->after[j]))
+                g_free(brief->after[j]);
+            else
+                brief->after[kept++] = brief->after[j];
+        }
+        brief->n_after = kept;
+        if (g_hash_table_contains(landed, brief->follows))
+            pb_set(&brief->follows, "");
+        if (g_hash_table_contains(landed, brief->id))
+            pb_free(brief);
+        else
+            command->briefs[command->n_briefs++] = brief;
+    }
+}
+
+gboolean
+intake_add(Txn *txn, const Config *config, const Command *command, Reply *reply, GError **error)
+{
+    g_autoptr(GHashTable) landed = g_hash_table_new(g_str_hash, g_str_equal);
+    pb_autofree Command *rest = pb_copy(command);
+
+    /* If the store was lost, only git knows what landed. A task that the store has takes priority.
+     */
+    for (gsize i = 0; i < command->n_in_history; i++)
+        if (txn_get(txn, task, command->in_history[i]) == NULL)
+            g_hash_table_add(landed, command->in_history[i]);
+    drop_landed(rest, landed);
+    if (!add_briefs(txn, config, rest, reply, error))
+        return FALSE;
+    for (gsize i = 0; i < command->n_briefs; i++)
+        if (g_hash_table_contains(landed, command->briefs[i]->id))
+            reply_add(reply, command->briefs[i]->id, REPLY__ADDED__OUTCOME__DONE)->state =
+                TASK__STATE__LANDED;
     return TRUE;
 }
 

@@ -10,5 +10,5 @@ gboolean intake_configure(Txn *txn, const Config *offered, GError **error);
 gboolean intake_add(Txn *txn, const Config *config, const Command *command, Reply *reply,
                     GError **error);
 
-/* Has the gate look at the repository again before a lane starts from it. */
+/* Makes the gate sync the repository again before any lane starts work on it. */
 void intake_mark_stale(Txn *txn, const char *repo);

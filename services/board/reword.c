@@ -1,29 +1,22 @@
 #include "reword.h"
 
 #include "base/list.h"
+#include "task/task.h"
 
-#include <string.h>
-
-/* An item's source is FILE:LINE. */
 gboolean
 reword_is_item(const Brief *brief)
 {
-    const char *colon = strrchr(brief->source, ':');
+    gboolean is_item;
 
-    return colon != NULL && g_ascii_string_to_unsigned(colon + 1, 10, 1, G_MAXUINT, NULL, NULL);
+    g_free(brief_file(brief, &is_item));
+    return is_item;
 }
 
-static char *
-file_of(const Brief *item)
-{
-    return g_strndup(item->source, strrchr(item->source, ':') - item->source);
-}
-
-/* Its place by the item before it, which holds when lines are added further up. */
+/* Names an item's place by the item before it, so that adding lines above does not change it. */
 static char *
 position_of(const Brief *item)
 {
-    g_autofree char *file = file_of(item);
+    g_autofree char *file = brief_file(item, NULL);
 
     return *item->follows != '\0' ? g_strconcat(file, "\n", item->follows, NULL)
                                   : g_strdup(item->source);
@@ -45,7 +38,7 @@ reword_match(Brief *const *briefs, gsize count, GPtrArray *unfinished, OrderLook
 
         g_hash_table_add(given, brief->id);
         if (reword_is_item(brief) && had != NULL) {
-            g_hash_table_add(known_files, file_of(brief));
+            g_hash_table_add(known_files, brief_file(brief, NULL));
         } else if (reword_is_item(brief)) {
             g_hash_table_insert(new_at, g_strdup(brief->source), brief->id);
             g_hash_table_insert(new_at, position_of(brief), brief->id);
@@ -55,7 +48,7 @@ reword_match(Brief *const *briefs, gsize count, GPtrArray *unfinished, OrderLook
         if (task->started || !reword_is_item(task->brief) || g_hash_table_contains(given, task->id))
             continue;
 
-        g_autofree char *file = file_of(task->brief);
+        g_autofree char *file = brief_file(task->brief, NULL);
         g_autofree char *position = position_of(task->brief);
         char *successor = g_hash_table_lookup(new_at, position);
 

@@ -1,4 +1,4 @@
-/* A checklist item's id is made of its words, so a reworded item comes back under another. Pure. */
+/* Recognises a reworded checklist item, which has a new id since ids are made of words. Pure. */
 #pragma once
 
 #include "task/order.h"

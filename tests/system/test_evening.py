@@ -214,3 +214,20 @@ def test_doctor_finds_a_remote_that_can_be_read_but_not_pushed_to(project):
     project.configure(mode="push")
     found = findings(project, status=1)
     assert [subject for subject in found if found[subject]["level"] == "fault"] == ["push"]
+
+
+def test_a_brief_overwrites_only_the_task_of_its_own_file(project, tmp_path):
+    first, second, link = (tmp_path / name / "same.md" for name in ("first", "second", "link"))
+    for path in (first, second):
+        path.parent.mkdir()
+        path.write_text(f"Do the {path.parent.name} thing.\n")
+    link.parent.symlink_to(first.parent)
+    project.configure()
+    project.cli("add", str(first))
+
+    for verb in (["add"], ["run", "--dry-run"]):
+        assert "is already there" in project.cli(*verb, str(second), status=2).stderr
+    first.write_text("Do it otherwise.\n")
+    assert project.cli("add", str(link)).stdout.startswith("changed")
+    first.unlink()
+    assert project.cli("add", str(second)).stdout.startswith("changed")
