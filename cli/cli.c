@@ -112,12 +112,6 @@ cli_read_existing(Cli *cli)
     return cli_has_state(cli) ? cli_read(cli, NULL) : NULL;
 }
 
-Bus *
-cli_bus(Cli *cli, GError **error)
-{
-    return cli_commands(cli, error) != NULL ? stack_bus(cli->stack, error) : NULL;
-}
-
 Commands *
 cli_commands(Cli *cli, GError **error)
 {
@@ -133,6 +127,18 @@ cli_call(Cli *cli, const Command *command, GError **error)
         (command->config != NULL && !config_save_detected(command->config, error)))
         return NULL;
     return commands_call(commands, command, error);
+}
+
+void
+cli_tell(Cli *cli, Command__Verb verb, const char *text)
+{
+    Commands *commands = cli_commands(cli, NULL);
+    Command command = COMMAND__INIT;
+
+    command.verb = verb;
+    command.text = (char *)text;
+    if (commands != NULL)
+        commands_send(commands, &command, NULL, NULL);
 }
 
 const Task *

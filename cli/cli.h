@@ -32,8 +32,6 @@ gboolean cli_is_working(const Cli *cli);
 /* These lend. */
 const Config *cli_config(Cli *cli, GError **error); /* from the user's files, not the store */
 Store *cli_store(Cli *cli, GError **error);
-Bus *cli_bus(Cli *cli, GError **error);
-
 Commands *cli_commands(Cli *cli, GError **error);
 
 /* Begins a transaction for reading, which the caller frees; NULL if the store cannot be reached. */
@@ -51,5 +49,5 @@ const Task *cli_find_task(Txn *txn, const char *id, GError **error);
 /* Sends `command` to the board. Its refusal is ERROR_INVALID. */
 Reply *cli_call(Cli *cli, const Command *command, GError **error);
 
-/* Keeps nightshift-web running in the background, with whatever it needs, until `down`. */
-gboolean cli_start_web(Cli *cli, GError **error);
+/* Sends the board a command that has only a text, and does not wait for the reply. */
+void cli_tell(Cli *cli, Command__Verb verb, const char *text);

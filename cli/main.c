@@ -140,7 +140,7 @@ dispatch(char **argv, GError **error)
     return verb->run(&cli, arguments, error);
 }
 
-/* Or a lock or a socket would take the number of one that we were started without. */
+/* If descriptor 0, 1 or 2 is closed, a lock or a socket would get it and receive our output. */
 static void
 fill_standard_descriptors(void)
 {

@@ -19,7 +19,7 @@ userfile_read(const char *path, gsize most, gsize *out_size, GError **error)
     char chunk[16384];
     gssize got = -1;
 
-    /* Not by its size, which a pipe does not have. */
+    /* Read to the end, since a pipe has no size. */
     while (fd >= 0 && content->len <= most && (got = read(fd, chunk, sizeof chunk)) > 0)
         g_string_append_len(content, chunk, got);
     if (got < 0) {
@@ -45,7 +45,7 @@ userfile_decode(const char *name, const char *bytes, gsize size, GError **error)
     for (const char *at = bytes; at < end; at = g_utf8_next_char(at)) {
         gunichar c = g_utf8_get_char(at);
 
-        /* Files that were joined have a mark each. */
+        /* A mark can stand anywhere, if several files were concatenated. */
         if (c == BYTE_ORDER_MARK || (c == '\r' && at + 1 < end && at[1] == '\n'))
             continue;
         g_string_append_unichar(text, c == '\r' ? '\n' : c);

@@ -4,7 +4,7 @@
 #include "cli.h"
 
 #define EXIT_OK 0
-#define EXIT_INCOMPLETE 1 /* a task is left unfinished, or something does not hold */
+#define EXIT_INCOMPLETE 1 /* a task is left unfinished, or something failed */
 #define EXIT_USAGE 2      /* the command line, the config or a brief was refused */
 
 #define VERB_ANY_NUMBER G_MAXUINT
@@ -17,8 +17,8 @@ typedef struct {
     const char *summary;
     const char *example; /* after "nightshift " */
     VerbGroup group;
-    guint min_arguments, max_arguments; /* arguments */
-    const GOptionEntry *options;        /* besides --json; or NULL */
+    guint min_arguments, max_arguments;
+    const GOptionEntry *options; /* besides --json; or NULL */
     gboolean needs_no_repository;
 
     /*

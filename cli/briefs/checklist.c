@@ -119,7 +119,7 @@ read_text(Checklist *checklist, const char *line)
         checklist->items += item != NULL;
         checklist->narrow_items += item != NULL && strchr(line, '[')[1] == ']';
         checklist->bullets += item == NULL;
-        close_to_indent(checklist, MAX(indent, 1) - 1); /* One stray space nests nothing. */
+        close_to_indent(checklist, MAX(indent, 1) - 1); /* One space is not nesting. */
         open_entry(checklist,
                    (ChecklistEntry){
                        .kind = item ? ENTRY_ITEM : ENTRY_BULLET, .depth = indent, .open = open },

@@ -29,7 +29,7 @@ is_rule(const char *line, const char *marks)
     return run >= 3 && strchr("\n", line[run + strspn(line + run, " \t")]) != NULL;
 }
 
-/* Its first line of words. */
+/* The title is the first line that has words. */
 static char *
 find_title(const char *text)
 {

@@ -10,7 +10,7 @@
 /* These tell "C++" from "C#" and "a < b" from "a > b". */
 #define MEANINGFUL_SYMBOLS "+#<>=&|%"
 
-/* Composing takes quadratic time on a run of accents, so what is far in only counts as a digest. */
+/* Normalizing is quadratic on a run of accents, so a long text is cut and given a digest. */
 static char *
 compose(const char *text)
 {

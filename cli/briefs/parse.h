@@ -23,7 +23,7 @@ void reader_init(BriefReader *reader, const Config *config, gboolean parallel);
 void reader_clear(BriefReader *reader);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BriefReader, reader_clear)
 
-/* Each takes decoded text, and adds what it finds to `reading`. */
+/* Each takes decoded text, and adds what it finds to `reader`. */
 gboolean briefs_parse_file(BriefReader *reader, const char *path, const char *text, GError **error);
 gboolean briefs_parse_sentence(BriefReader *reader, const char *sentence, GError **error);
 gboolean briefs_parse_stories(BriefReader *reader, const char *path, const char *text,
@@ -33,7 +33,7 @@ gboolean briefs_parse_stories(BriefReader *reader, const char *path, const char 
 gboolean briefs_parse_checklist(BriefReader *reader, const char *path, const char *text,
                                 gboolean *out_found, GError **error);
 
-/* For those four. */
+/* Helpers for the four parsers above. */
 
 Brief *brief_new(const char *id, const char *title, const char *text, const char *source);
 
@@ -46,5 +46,5 @@ const Brief *reader_find(const BriefReader *reader, const char *id);
 /* Takes `brief`, also on failure. One without a repository gets the default. */
 gboolean reader_add(BriefReader *reader, Brief *brief, GError **error);
 
-/* As reader_add(), to follow the brief before it if that came after the first `start` ones. */
+/* As reader_add(), but it follows the previous brief of its list, which begins at index `start`. */
 gboolean reader_add_in_order(BriefReader *reader, Brief *brief, guint start, GError **error);

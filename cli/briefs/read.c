@@ -33,7 +33,8 @@ read_file(BriefReader *reader, const char *path, GHashTable *seen, GError **erro
     if (text == NULL ||
         !(is_json ? briefs_parse_stories : briefs_parse_file)(reader, path, text, error))
         return FALSE;
-    for (guint i = before; i < reader->briefs->len; i++) { /* Two folders can have a TODO.md. */
+    for (guint i = before; i < reader->briefs->len;
+         i++) { /* Absolute: two folders can have a TODO.md. */
         Brief *brief = reader->briefs->pdata[i];
         g_autofree char *absolute = g_canonicalize_filename(brief->source, NULL);
 
@@ -51,7 +52,7 @@ compare_names(gconstpointer a, gconstpointer b)
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-/* Without hidden files and editors' backups. */
+/* The sorted names in `folder`, without hidden files and editors' backups. */
 static GPtrArray *
 list_folder(const char *folder, GError **error)
 {
@@ -94,7 +95,7 @@ read_folder(BriefReader *reader, const char *folder, GHashTable *seen, GError **
     return any || fail(error, ERROR_INVALID, "%s has no briefs (.md or .txt files) in it", folder);
 }
 
-/* A file beside `path` that it may be a slip for, or NULL. */
+/* A file in the same folder whose name `path` may be a typo for, or NULL. */
 static char *
 find_similar(const char *path)
 {

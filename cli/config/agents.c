@@ -103,7 +103,7 @@ resolve_roles(const Config *config, const YamlNode *node, GError **error)
            resolve_role(config, node_get(node, "triage"), &roles->triage, NULL, FALSE, error);
 }
 
-/* Each prompt's path gives way to its text, so that runners need no shared disk. */
+/* Replaces each prompt's path with the file's text, so that runners need no shared disk. */
 static gboolean
 read_prompts(const ConfigLoader *loader, const YamlNode *node, GError **error)
 {

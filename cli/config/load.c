@@ -1,10 +1,19 @@
+/*
+ * Loading has three steps, which share a ConfigLoader (loader.h). First parse.c turns the YAML into
+ * a Config, and values.c checks it, without looking at the machine. Then repos.c resolves each
+ * repository, and detected.c fills in the setup and checks that the file leaves out. Last, agents.c
+ * finds the agents and gives them roles.
+ *
+ * The YAML tree is kept until the end, so that every error can name its line. Loading writes
+ * nothing; saved.c does, once a config is sent to the board.
+ */
 #include "config/loader.h"
 
 #include "base/pb.h"
 #include "base/text.h"
 #include "userfile.h"
 
-/* Going on without a config that the user meant to give would drop its limits in silence. */
+/* Refuses a near miss of the file's name. Ignoring it would silently drop the user's limits. */
 static gboolean
 check_no_misnamed_file(const char *root, GError **error)
 {

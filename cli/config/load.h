@@ -1,4 +1,4 @@
-/* nightshift.yml, and what is detected where it is silent. */
+/* Loads nightshift.yml, and detects the settings that it leaves out. */
 #pragma once
 
 #include "config/config.pb-c.h"
@@ -23,9 +23,9 @@ Config *config_load(const char *root, const char *file, const Config *in_force, 
 gboolean config_check_for_work(const Config *config, gboolean needs_agent, GError **error);
 
 /*
- * For whoever stores a config. A lone repository is named after its folder; from now on it keeps
- * that name, which its tasks and its mirror carry, wherever the folder is moved or mounted. The
- * checks are noted for the next detection.
+ * Call this before storing a config. A lone repository is named after its folder; from now on it
+ * keeps that name, which its tasks and its mirror carry, wherever the folder is moved or mounted.
+ * The checks are noted for the next detection.
  */
 gboolean config_save_detected(const Config *config, GError **error);
 
@@ -35,3 +35,6 @@ gboolean config_normalize_pattern(char *pattern);
 /* Refuses, with a suggestion, an unknown agent, and one without tools for work that `edits`. */
 gboolean config_check_agent_name(const Config *config, const char *name, gboolean edits,
                                  GError **error);
+
+/* The file that `init` writes for one detected repository. Loading it gives the same settings. */
+char *starter_config(const Config *config);

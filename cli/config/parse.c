@@ -57,7 +57,7 @@ add_items(YamlNode *list, const YamlNode *items)
             g_ptr_array_add(list->children, node_copy(item));
 }
 
-/* A repository's own value wins, but protection only adds up. */
+/* A repository's own value overrides the top level's, but `protect` lists are joined. */
 static void
 inherit(YamlNode *repo, const YamlNode *shared)
 {
@@ -127,7 +127,7 @@ expand_short_forms(YamlNode *top, const char *root, GError **error)
            move_board_role(top, error) && move_repo_keys(top, root, error);
 }
 
-/* Two sections mean something by their absence. */
+/* Fills in default sections, except two whose absence means that the feature is off. */
 static void
 add_sections(Config *config, const YamlNode *document)
 {

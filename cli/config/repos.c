@@ -36,7 +36,7 @@ resolve_url(const ConfigLoader *loader, RepoConfig *repo)
     }
 }
 
-/* Git would take a folder inside a repository for the whole of it. */
+/* The path must be a repository's top: git would accept a subfolder, and use all of it. */
 static gboolean
 is_top_of_repository(const char *folder)
 {

@@ -1,4 +1,5 @@
-#include "config/starter.h"
+/* Writes the short, commented config file of `nightshift init`. Pure. */
+#include "config/load.h"
 
 #include "base/text.h"
 

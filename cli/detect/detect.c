@@ -1,10 +1,18 @@
+/*
+ * Guesses a project's setup and checks from the files on its target branch. Each language's own
+ * test runner is tried first (python.c, nodejs.c, Go and Cargo). As a rule, a build system or a
+ * test script is used only if none is found, or if it was a check last night.
+ *
+ * A check that was used last night stays for as long as the project offers it. Otherwise a task
+ * could replace the real tests by adding a manifest.
+ */
 #include "detect/detect.h"
 
 #include "base/pb.h"
 
 #define CMAKE_TESTS "(?i)^\\s*(enable_testing\\s*\\(|include\\s*\\(\\s*CTest\\s*\\))"
 
-/* A file that tells the whole story. */
+/* Files whose mere presence decides the command. */
 static const struct {
     const char *file, *name, *command;
 } plain_checks[] = {
@@ -101,7 +109,7 @@ take_candidate(RepoConfig *found, const CheckConfig *candidate)
     detect_add_check(found, candidate->name, candidate->preset, candidate->run);
 }
 
-/* Build systems often wrap one another, or a language's runner, so one that is new comes alone. */
+/* Keeps last night's, or takes the best if there is no check yet: more would repeat the tests. */
 static void
 detect_build_system(ProjectFiles *project, const char *const *earlier, RepoConfig *found)
 {
@@ -157,7 +165,7 @@ detect_repo(ProjectFiles *project, const char *const *earlier)
         project_matches(project, "CMakeLists.txt", CMAKE_TESTS))
         detect_add_check(found, "ctest", "ctest", NULL); /* No package's build wraps it. */
     detect_build_system(project, earlier, found);
-    if (found->n_checks == 0 && !python) /* Only test files say that it is Python. */
+    if (found->n_checks == 0 && !python) /* Python tests may exist without a manifest. */
         detect_python(project, found);
     return found;
 }

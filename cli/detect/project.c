@@ -15,7 +15,7 @@ struct ProjectFiles {
     GError *git_error; /* of the first git that gave no answer */
 };
 
-/* What git prints; empty if it says no, or nothing. */
+/* Git's output; empty if git failed. */
 static char *
 git_output(ProjectFiles *project, const char *const *argv)
 {

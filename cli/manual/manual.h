@@ -7,11 +7,11 @@ char *manual_page(void);
 char *manual_bash(void);
 char *manual_zsh(void);
 
-/* Those that a user is told about. */
+/* The verbs that are not hidden. */
 GPtrArray *manual_verbs(void);
 
 /* The verb's GOptionEntry items, --json among them. */
 GPtrArray *manual_options(const CliVerb *verb);
 
-/* `form` with `part` in place of `mark`. */
+/* Replaces `mark` in `form` with `part`. */
 void manual_fill(GString *form, const char *mark, const char *part);

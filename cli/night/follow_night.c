@@ -1,3 +1,8 @@
+/*
+ * Prints the night's events until the board ends it. The first Ctrl-C asks the board to drain, and
+ * the second stops at once. A check every second covers the cases in which no end event can come:
+ * Redis lost its data, the board is stuck past the deadline, or the stack was taken down.
+ */
 #include "night/follow_night.h"
 
 #include "base/clock.h"
@@ -33,16 +38,6 @@ is_over(gpointer store)
     return night != NULL ? night->ended_at != 0 : txn_check(txn, NULL);
 }
 
-static void
-send_text(Cli *cli, Command__Verb verb, const char *text)
-{
-    Command command = COMMAND__INIT;
-
-    command.verb = verb;
-    command.text = (char *)text;
-    commands_send(cli_commands(cli, NULL), &command, NULL, NULL);
-}
-
 static gboolean
 notifications_were_tried(gpointer store)
 {
@@ -56,7 +51,7 @@ end_night(Cli *cli, const char *reason)
     const Supervisor *supervisor = stack_supervisor(cli->stack);
 
     if (!is_over(store))
-        send_text(cli, COMMAND__VERB__END, reason);
+        cli_tell(cli, COMMAND__VERB__END, reason);
     wait_until(is_over, store, STOP_TIMEOUT_MS);
     if (supervisor != NULL && supervisor_keeps(supervisor, "heartbeat"))
         wait_until(notifications_were_tried, store, NOTIFY_TIMEOUT_MS);
@@ -71,7 +66,7 @@ on_event(gpointer data, const Event *event)
     follower->ended |= event_is(event, EVENT_NIGHT_END);
 }
 
-/* The board ends the night, which it cannot do if it or the store is beyond restarting. */
+/* The deadline has passed and the night is not draining, so the board or the store is stuck. */
 static gboolean
 is_overdue(const NightFollower *follower)
 {
@@ -124,7 +119,7 @@ on_interrupt(gpointer data)
 
     if (++follower->interrupts > 1)
         return on_terminate(follower);
-    send_text(follower->cli, COMMAND__VERB__DRAIN, "you pressed Ctrl-C");
+    cli_tell(follower->cli, COMMAND__VERB__DRAIN, "you pressed Ctrl-C");
     progress_note(follower->progress, "Draining. Press Ctrl-C again to stop now.");
     return G_SOURCE_CONTINUE;
 }
@@ -143,7 +138,7 @@ gboolean
 follow_night(Cli *cli, guint64 first_event, gint64 until_at, GError **error)
 {
     Store *store = cli_store(cli, NULL);
-    Bus *bus = cli_bus(cli, NULL);
+    Bus *bus = stack_bus(cli->stack, NULL);
     g_autoptr(NightProgress) progress = progress_new(cli, store);
     NightFollower follower = { cli, progress, .until_at = until_at };
     g_autoptr(Feed) feed = follower.feed = feed_new(store, bus, first_event, on_event, &follower);

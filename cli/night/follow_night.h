@@ -1,4 +1,4 @@
-/* Sits up with a night that has begun: its progress, Ctrl-C, and its end. */
+/* Follows a night that has begun: shows its progress, handles Ctrl-C, and ends it. */
 #pragma once
 
 #include "cli.h"

@@ -1,3 +1,10 @@
+/*
+ * A night in the foreground: check the machine, take the run lock, send BEGIN with the briefs,
+ * start the workers, follow the events, and report. If `up` already has a stack at work, this
+ * process joins it and starts and stops nothing.
+ *
+ * Workers start only after the board has begun the night, and stop before the report is read.
+ */
 #include "night/night.h"
 
 #include "base/clock.h"
@@ -101,7 +108,7 @@ night_dry_run(Cli *cli, const NightPlan *plan, GError **error)
     return TRUE;
 }
 
-/* A stack that only serves the dashboard gives way, so that this process owns what it starts. */
+/* Also stops a stack that only serves the dashboard, so that this process can own the new one. */
 static gboolean
 lock_for_run(Cli *cli, GError **error)
 {
@@ -161,7 +168,7 @@ night_work(Cli *cli, const NightPlan *plan, GError **error)
     return followed;
 }
 
-/* Issues may be waiting unseen, or be open though their work has landed. */
+/* The alert that GitHub is out of sync: new issues may be unread, or finished ones still open. */
 static const Alert *
 github_alert(const Cli *cli, Txn *txn)
 {

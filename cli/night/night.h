@@ -18,5 +18,5 @@ gboolean night_dry_run(Cli *cli, const NightPlan *plan, GError **error);
 /* Prepares, works and shows progress until the night is over. The store stays open for a report. */
 gboolean night_work(Cli *cli, const NightPlan *plan, GError **error);
 
-/* Prints the report. Returns the exit status that the night deserves. */
+/* Prints the report. Returns EXIT_OK only if every task is finished and GitHub is in sync. */
 int night_report(Cli *cli, GError **error);

@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #define COUNTED_STATES (STATES_UNFINISHED | STATE(LANDED) | STATE(DELIVERED))
-
 #define LONGEST_MESSAGE 400
 #define REDRAW_MS 100
 

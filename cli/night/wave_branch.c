@@ -137,7 +137,7 @@ wave_branch_finish(const WaveBranch *wave, GError **error)
     g_autofree char *path = record_path();
     g_autofree char *staging = g_strconcat(":" HEADS GITHUB_STAGING_PREFIX, wave->name, NULL);
 
-    /* Only tidying: there may be no such branch. */
+    /* Failure is ignored: there may be no such branch. */
     gitcmd_do(wave->base->folder,
               ARGV("push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--",
                    wave->base->remote, staging),

@@ -45,7 +45,7 @@ find_stored(const Config *config, const Task *task, PatchSource *source, GError 
                 task->id);
 }
 
-/* For a task that the store has lost. */
+/* Finds the task's latest attempt in a mirror, for when the store has lost the task. */
 static gboolean
 find_kept(const Config *config, const char *id, PatchSource *source)
 {
@@ -142,7 +142,7 @@ patch_source_per_task(const PatchSource *source, GError **error)
 
     if (history == NULL)
         return NULL;
-    /* The other merges only follow the user's target. */
+    /* Skip merges that belong to no task: they only brought in the user's target. */
     FOR_EACH (HistoryEntry, entry, history_entries(history))
         if ((entry->task != NULL || entry->parents[1] == NULL) &&
             !prepend_patch(patches, source->mirror, entry->parents[0], entry->commit, error))

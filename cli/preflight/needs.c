@@ -36,7 +36,7 @@ needs_agent_in_a_role(const Config *config, const AgentConfig *agent)
     return text_among(agent->name, roles->work, roles->n_work);
 }
 
-/* An image has programs of its own, which cannot be seen from here. */
+/* False under Docker, where programs come from the image and cannot be checked from here. */
 static gboolean
 runs_our_programs(const Config *config)
 {
@@ -54,7 +54,7 @@ needs_program_of(const Config *config, const char *command, GError **error)
     g_autofree char *call = g_regex_replace_literal(settings, command, -1, 0, "", 0, NULL);
     g_autofree char *word = g_strndup(call, strcspn(call, " \t\n;&|<>"));
 
-    /* A relative path may be the setup's to make. */
+    /* A relative path is not checked, since the setup may create it. */
     if (!runs_our_programs(config) || g_strv_contains(shell_words, word) ||
         !g_regex_match_simple("^(/[\\w.+/-]+|[\\w.+-]+)$", word, 0, 0) || detect_is_installed(word))
         return TRUE;

@@ -13,7 +13,7 @@ gboolean needs_agent_in_a_role(const Config *config, const AgentConfig *agent);
 /* Its program is there, and the variable that its config names for a key is set. */
 gboolean needs_agent_installed(const Config *config, const AgentConfig *agent, GError **error);
 
-/* Failing this is no proof: a CLI may have a way in that we do not know. */
+/* Treat a failure as a warning: the agent may be logged in by a means that we do not know. */
 gboolean needs_agent_login(const AgentConfig *agent, GError **error);
 
 /* The program that a shell command starts with, if that is plain to see, is there. */

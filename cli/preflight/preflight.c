@@ -49,7 +49,7 @@ check_agents(const Config *config, gboolean needs_agent, GError **error)
     return TRUE;
 }
 
-/* Of a check there is only a warning: the gate's opening run has the last word, and says more. */
+/* A check's missing program is only a warning: the gate's first run will report it in detail. */
 static gboolean
 check_commands(const Config *config, const RepoConfig *repo, GError **error)
 {

@@ -1,4 +1,4 @@
-/* What `run` looks at while the user is still there. */
+/* The checks that `run` makes at the start, while the user is still there to fix things. */
 #pragma once
 
 #include "config/config.pb-c.h"

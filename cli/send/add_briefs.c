@@ -76,8 +76,7 @@ search_history(Command *command, Txn *txn, const RepoConfig *repo, GError **erro
 gboolean
 add_briefs_precheck(Cli *cli, const GPtrArray *briefs, GError **error)
 {
-    return cli_has_state(cli) ||
-           order_check((Brief *const *)briefs->pdata, briefs->len, NULL, NULL, error);
+    return cli_has_state(cli) || add_briefs_dry_run(cli, briefs, error);
 }
 
 gboolean

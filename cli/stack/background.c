@@ -75,7 +75,7 @@ background_stop(Cli *cli, GError **error)
 }
 
 gboolean
-cli_start_web(Cli *cli, GError **error)
+background_start_web(Cli *cli, GError **error)
 {
     g_autofree char *web_flag = site_path(RESIDENT_WEB_FILE);
 

@@ -1,15 +1,17 @@
 #include "stack/child.h"
 
 #include "base/backoff.h"
+#include "base/error.h"
 #include "base/files.h"
+#include "base/network.h"
 #include "base/site.h"
 #include "logs/logs.h"
 #include "process/process.h"
-#include "stack/redis_server.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define HEALTHY_LIFE_MS (2 * SECOND_MS)
 #define FIRST_PAUSE_MS 25
@@ -19,6 +21,64 @@ const char *const child_names[] = { "redis",     "bus", "board", "agent", "gate"
                                     "heartbeat", "web", "forge", NULL };
 
 static gboolean launch(SupervisedChild *child, GError **error);
+
+static const char base_settings[] = {
+#include "stack/redis.conf.inc"
+};
+
+/* What a compaction that was killed half-way left behind. */
+static void
+remove_leftovers(const char *folder)
+{
+    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+
+    for (const char *name; files != NULL && (name = g_dir_read_name(files)) != NULL;) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+
+        if (g_str_has_prefix(name, "temp-"))
+            unlink(path);
+    }
+}
+
+static char *
+compose_settings(GError **error)
+{
+    g_auto(Address) listen = { 0 };
+
+    if (!network_listen_address(&listen, error))
+        return NULL;
+    if (listen.host == NULL)
+        return g_strdup(base_settings);
+    return g_strdup_printf("%sbind %s\nport %d\nrequirepass %s\n", base_settings, listen.host,
+                           listen.port, listen.password);
+}
+
+/* The private Redis. `spec` gives its descriptors and its group. Returns its pid, or 0. */
+static GPid
+start_redis(ProcessSpec spec, GError **error)
+{
+    g_autofree char *folder = site_path("redis");
+    g_autofree char *program = g_find_program_in_path("redis-server");
+    g_autofree char *settings = compose_settings(error);
+
+    if (settings == NULL)
+        return 0;
+    if (program == NULL)
+        return fail(error, ERROR_FAILED, "redis-server is not installed; install that package");
+    if (!files_make_folder(folder, error))
+        return 0;
+
+    /* Through its input, so that no password is in the process list. */
+    g_auto(Fd) in = files_in_memory(settings, strlen(settings));
+
+    if (in < 0)
+        return fail_errno(error, "cannot configure Redis");
+    remove_leftovers(folder);
+    spec.argv = ARGV(program, "-");
+    spec.cwd = folder;
+    spec.in = in;
+    return process_start(&spec, error);
+}
 
 static void
 record_pid(const SupervisedChild *child)
@@ -98,8 +158,8 @@ launch(SupervisedChild *child, GError **error)
     child->started_at = clock_monotonic();
     child->seen_healthy = FALSE;
     child->unhealthy_s = 0;
-    child->pid = g_str_equal(child->name, "redis") ? redis_server_start(spec, error)
-                                                   : process_start(&spec, error);
+    child->pid =
+        g_str_equal(child->name, "redis") ? start_redis(spec, error) : process_start(&spec, error);
     if (child->pid == 0)
         return FALSE;
     child->watch = g_child_watch_add(child->pid, on_exit_of, child);

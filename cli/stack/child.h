@@ -5,13 +5,13 @@
 
 typedef struct {
     char *name;
-    GPid pid; /* 0 between lives */
+    GPid pid; /* 0 while it is not running */
     guint watch, restart;
     gint64 started_at;
     guint quick_deaths;
     gboolean stopping;
-    gboolean restarted; /* until someone has been told */
-    /* For the supervisor; both are reset with each life. */
+    gboolean restarted; /* set until the restart has been reported */
+    /* For the supervisor; both are reset at each start. */
     gboolean seen_healthy;
     guint unhealthy_s;
 } SupervisedChild;

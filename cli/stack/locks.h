@@ -1,5 +1,5 @@
 /*
- * Who is doing what with a state folder: POSIX record locks on one file, which say who holds them
+ * Who is doing what with a state folder: POSIX record locks on one file, which name their owner
  * and vanish with their process, so that nothing here can go stale.
  */
 #pragma once
@@ -7,7 +7,7 @@
 #include <glib.h>
 
 typedef enum {
-    LOCK_STACK,    /* its holder starts and stops Redis; `serve` processes share it */
+    LOCK_STACK,    /* its owner starts and stops Redis; `serve` processes share it */
     LOCK_RESIDENT, /* that stack stays up, and others may use it */
     LOCK_WORKING,  /* it works on tasks */
     LOCK_RUN,      /* a `run` is following the night */
@@ -21,8 +21,8 @@ gboolean locks_try(StackLock lock);
 gboolean locks_try_shared(StackLock lock);
 void locks_release(StackLock lock);
 
-/* By another process. These create nothing. */
+/* Whether another process has it locked. This and locks_owner() create nothing. */
 gboolean locks_taken(StackLock lock);
 
-/* The one other process that holds it; 0 if there is none, or if it is shared. */
+/* The one other process that has it locked; 0 if there is none, or if it is shared. */
 GPid locks_owner(StackLock lock);

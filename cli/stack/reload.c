@@ -1,3 +1,8 @@
+/*
+ * Polls the config file once a second. When its text has changed and then stayed the same for a
+ * second, it is loaded and sent to the board, which alone puts it in force. If loading fails or the
+ * board refuses it, the reason is sent instead, and the board opens an alert.
+ */
 #include "stack/reload.h"
 
 #include "base/clock.h"
@@ -12,7 +17,7 @@ struct ConfigReload {
     char *path;
     char *loaded;    /* the text that was last loaded */
     char *seen;      /* the text a second ago */
-    gboolean is_new; /* `taken` is only what the file held when we started */
+    gboolean is_new; /* catch_up() has not succeeded yet */
 };
 
 ConfigReload *
@@ -37,7 +42,7 @@ reload_free(ConfigReload *reload)
     g_free(reload);
 }
 
-/* An edit made while nobody followed the file, as when the board's container was down. */
+/* Forces a reload if the file was edited after the night began, but before we started. */
 static void
 catch_up(ConfigReload *reload, Store *store)
 {
@@ -56,15 +61,10 @@ static gboolean send_config(Cli *cli);
 static void
 on_reply(gpointer cli, const Reply *reply G_GNUC_UNUSED, const GError *error)
 {
-    Command command = COMMAND__INIT;
-
     if (error_is(error, ERROR_UNAVAILABLE))
         send_config(cli);
-    if (!error_is(error, ERROR_INVALID))
-        return;
-    command.verb = COMMAND__VERB__CONFIGURE;
-    command.text = error->message;
-    commands_send(cli_commands(cli, NULL), &command, NULL, NULL);
+    else if (error_is(error, ERROR_INVALID))
+        cli_tell(cli, COMMAND__VERB__CONFIGURE, error->message);
 }
 
 static gboolean
@@ -104,7 +104,7 @@ reload_check(ConfigReload *reload, Store *store)
     if (reload->is_new)
         catch_up(reload, store);
     reload->seen = files_read(reload->path);
-    /* The same twice running, or we might catch an editor half-way through saving. */
+    /* Wait until two reads agree, or we might catch an editor half-way through saving. */
     if (reload->seen == NULL || g_strcmp0(reload->seen, before) != 0 ||
         g_strcmp0(reload->seen, reload->loaded) == 0 || !send_config(reload->cli))
         return;

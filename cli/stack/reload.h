@@ -8,5 +8,5 @@ typedef struct ConfigReload ConfigReload;
 ConfigReload *reload_new(Cli *cli);
 void reload_free(ConfigReload *reload);
 
-/* Once a second. */
+/* Call it once a second. */
 void reload_check(ConfigReload *reload, Store *store);

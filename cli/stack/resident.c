@@ -24,7 +24,7 @@ struct Resident {
     GPid inhibitor;
 };
 
-/* The dashboard and the forge, once they are asked for. */
+/* Starts the dashboard if `web` asked for it, and the forge if the config has GitHub. */
 static gboolean
 start_optional_services(gpointer data)
 {
@@ -40,28 +40,18 @@ start_optional_services(gpointer data)
     return G_SOURCE_CONTINUE;
 }
 
-/* Services notice one another's deaths, but a quick restart of these would pass unseen. */
-static void
-report_restart(Resident *resident)
-{
-    Command command = COMMAND__INIT;
-
-    command.verb = COMMAND__VERB__REVIVED;
-    command.text = (char *)supervisor_take_restarted(resident->supervisor);
-
-    Commands *commands = command.text != NULL ? cli_commands(resident->cli, NULL) : NULL;
-
-    if (commands != NULL)
-        commands_send(commands, &command, NULL, NULL);
-}
-
 static gboolean
 on_tick(gpointer data)
 {
     Resident *resident = data;
 
     supervisor_probe(resident->supervisor, resident->store, resident->bus);
-    report_restart(resident);
+
+    const char *restarted = supervisor_take_restarted(resident->supervisor);
+
+    /* Services notice each other's deaths, but nobody else sees Redis or the bus restart. */
+    if (restarted != NULL)
+        cli_tell(resident->cli, COMMAND__VERB__REVIVED, restarted);
     if (resident->starts_optional)
         start_optional_services(resident);
     if (resident->reload != NULL)
@@ -189,9 +179,9 @@ raise_flag(gpointer flag)
 void
 resident_run_until_signal(void)
 {
-    static gboolean
-        stop; /* The handlers stay, so that a second signal cannot cut the stop short. */
+    static gboolean stop;
 
+    /* The handlers are never removed, so that a second signal cannot cut the shutdown short. */
     g_unix_signal_add(SIGTERM, raise_flag, &stop);
     g_unix_signal_add(SIGINT, raise_flag, &stop);
     while (!stop)

@@ -5,7 +5,7 @@
 
 #include <signal.h>
 
-/* To the resident process. */
+/* Signals that ask the resident process to start the dashboard or the workers. */
 #define RESIDENT_WEB_SIGNAL SIGUSR1
 #define RESIDENT_WORK_SIGNAL SIGUSR2
 
@@ -24,7 +24,7 @@ void resident_free(Resident *resident);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Resident, resident_free)
 
 /*
- * Starts the services that work on tasks. The night has begun by now, or they would use the last.
+ * Starts the services that work on tasks. Begin the night first, or they would use the last.
  */
 gboolean resident_start_workers(Resident *resident, GError **error);
 

@@ -1,3 +1,12 @@
+/*
+ * Finds the running services, or starts them. Locks (see locks.h) decide which. A process that gets
+ * LOCK_STACK is the owner: it starts Redis, the bus and the board on first use, and stops them when
+ * it is done. Any other process joins as a client, but only if the owner is resident, that is, will
+ * stay up. Otherwise it waits for its own turn as owner.
+ *
+ * There is never more than one owner, so two Redis servers never write the same files. An owner
+ * that is stopping gives its clients a moment to finish.
+ */
 #include "stack/stack.h"
 
 #include "base/clock.h"

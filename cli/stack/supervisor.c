@@ -1,3 +1,10 @@
+/*
+ * A child that exits restarts itself (child.c). This file deals with those that freeze. Once a
+ * second it checks that Redis answers, that the bus returns a ping, and that each service has a
+ * live Instance record. A child that fails for UNHEALTHY_LIMIT_S is killed, and so restarted.
+ *
+ * Services are judged only while the store can be read, so a Redis outage kills none of them.
+ */
 #include "stack/supervisor.h"
 
 #include "base/clock.h"
@@ -9,7 +16,7 @@
 
 #include <signal.h>
 
-/* Counted in probes, so that time in which we were suspended ourselves counts against nobody. */
+/* Counted in probes and not by the clock, so that suspending the machine kills no child. */
 #define UNHEALTHY_LIMIT_S 10
 #define LONGEST_PROBE_S 5
 #define STOP_TIMEOUT_MS (10 * SECOND_MS)
@@ -153,7 +160,8 @@ supervisor_probe(Supervisor *supervisor, Store *store, Bus *bus)
     record_health(find(supervisor, "redis"), answers, MIN(took_s, LONGEST_PROBE_S));
     record_health(find(supervisor, "bus"), bus_pings_missed(bus) == 0, 1);
     bus_ping(bus);
-    /* One that was there and is not has been given up on by its peers, who have waited already. */
+    /* A service that was healthy and is now marked lost is killed at once: its peers have waited.
+     */
     FOR_EACH (SupervisedChild, child, supervisor->children)
         if (readable && is_service(child))
             record_health(child, is_present(child, instances),

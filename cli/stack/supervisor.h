@@ -22,5 +22,5 @@ gboolean supervisor_keeps(const Supervisor *supervisor, const char *name);
 /* Lends the name of Redis or the bus, once for each time that it had to be restarted; or NULL. */
 const char *supervisor_take_restarted(Supervisor *supervisor);
 
-/* Once a second. */
+/* Checks each child's health, and kills one that has frozen. Call it once a second. */
 void supervisor_probe(Supervisor *supervisor, Store *store, Bus *bus);

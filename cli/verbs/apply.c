@@ -1,4 +1,8 @@
-/* Only files are written: no commit, no object and nothing in the index. It is all or nothing. */
+/*
+ * Applies delivered work to the user's working tree, in one `git apply` that succeeds or changes
+ * nothing. It makes no commit and leaves the index alone. Each task's patch is first tested in
+ * reverse, and left out if the tree has it already, so the verb can be run again.
+ */
 #include "base/error.h"
 #include "git/command.h"
 #include "git/lfs.h"
@@ -32,7 +36,8 @@ prepend(GByteArray *patches, GBytes *patch)
 }
 
 /*
- * Whether the step could be undone, after the later ones that are there. A wrong mode only warns.
+ * Whether the tree has `step`: it reverses cleanly once the `later` applied steps are reversed.
+ * Git only warns about a wrong file mode, so any warning counts as a no.
  */
 static gboolean
 is_applied(const PatchSource *source, GBytes *step, const GByteArray *later)
@@ -70,7 +75,7 @@ what_is_missing(const PatchSource *source, GError **error)
         return g_steal_pointer(&missing);
     for (guint i = steps->len; i-- > 0;)
         prepend(is_applied(source, steps->pdata[i], applied) ? applied : missing, steps->pdata[i]);
-    /* Unlike the steps, the whole is against the target as it was last seen. */
+    /* If no step is applied, use the whole patch: unlike the steps, it fits the latest target. */
     if (applied->len == 0)
         prepend(g_byte_array_set_size(missing, 0), whole);
     return g_steal_pointer(&missing);

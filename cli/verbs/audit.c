@@ -60,7 +60,7 @@ print_entry(const HistoryEntry *entry)
     }
 }
 
-/* What came before the first claim is the project's past, which people only want counted. */
+/* Commits older than the first that names a task are only counted, and not listed. */
 static void
 print_history(const char *name, const GPtrArray *entries)
 {

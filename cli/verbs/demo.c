@@ -27,7 +27,7 @@ enter_sample(Cli *cli, GError **error)
         return fail(error, ERROR_FAILED, "cannot make the sample repository: %s", made.err);
     if (chdir(folder) != 0 || chdir("repo") != 0)
         return fail_errno(error, "cannot enter %s", folder);
-    /* Whatever these say, they are about the user's own work. */
+    /* These settings are for the user's own repository, and must not affect the demo. */
     g_clear_pointer(&cli->config_file, g_free);
     g_unsetenv(SITE_STATE_VARIABLE);
     g_unsetenv(SITE_REDIS_VARIABLE);

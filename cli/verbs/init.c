@@ -5,17 +5,9 @@
 #include "base/pb.h"
 #include "base/text.h"
 #include "config/load.h"
-#include "config/starter.h"
 #include "output.h"
 
 static gboolean only_print;
-
-/* With nothing on disk in the way, since this is how a broken config is started afresh. */
-static Config *
-detect(const Cli *cli, GPtrArray *detected, GError **error)
-{
-    return config_load(cli->root, "/dev/null", NULL, detected, error);
-}
 
 static gboolean
 write_new(const char *path, const char *text, GError **error)
@@ -58,7 +50,8 @@ init(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     g_autofree char *path =
         g_canonicalize_filename(text_or(cli->config_file, CONFIG_FILE_NAME), cli->root);
     g_autoptr(GPtrArray) detected = g_ptr_array_new_with_free_func(g_free);
-    pb_autofree Config *config = detect(cli, detected, error);
+    /* Any existing file is ignored, since `init` is also how a broken config is started afresh. */
+    pb_autofree Config *config = config_load(cli->root, "/dev/null", NULL, detected, error);
 
     if (config == NULL)
         return EXIT_USAGE;

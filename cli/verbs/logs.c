@@ -47,7 +47,7 @@ print_new(const Cli *cli, LogCursor *cursor, const LogCursor **last)
     }
 }
 
-/* No log yet is fine for a task that exists. The stack is let go of, since we may stay for long. */
+/* A task may exist and have no log yet. Releases the stack, since --follow can run for long. */
 static gboolean
 check_task(Cli *cli, const char *id, GError **error)
 {

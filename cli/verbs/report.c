@@ -38,10 +38,8 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 {
     gint64 since_at = REPORT_LAST_NIGHT;
 
-    if (markdown && cli->json) {
-        fail(error, ERROR_INVALID, "choose one of --markdown and --json");
-        return EXIT_USAGE;
-    }
+    if (markdown && cli->json)
+        return fail(error, ERROR_INVALID, "choose one of --markdown and --json");
     if (since != NULL && !report_parse_since(since, clock_now(), &since_at, error))
         return EXIT_USAGE;
 

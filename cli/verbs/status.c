@@ -208,12 +208,11 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
         return EXIT_OK;
     }
 
-    Store *store = cli_store(cli, error);
+    g_autoptr(Txn) txn = cli_read(cli, error);
 
-    if (store == NULL)
+    if (txn == NULL)
         return EXIT_INCOMPLETE;
 
-    g_autoptr(Txn) txn = txn_begin(store);
     g_autoptr(json_t) services = describe_services(cli, txn);
 
     if (cli->json) {

@@ -8,7 +8,7 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 {
     if (cli_store(cli, error) == NULL)
         return EXIT_INCOMPLETE;
-    if (stack_supervisor(cli->stack) == NULL) /* Another got there first, which is as good. */
+    if (stack_supervisor(cli->stack) == NULL) /* Another process already runs it. */
         return EXIT_OK;
 
     g_autoptr(Resident) resident = resident_new(cli, error);

@@ -15,7 +15,7 @@
 typedef struct {
     const Cli *cli;
     Store *store;
-    gint64 since; /* records from before are of a stack that was killed */
+    gint64 since; /* older Instance records are left from a stack that was killed */
 } StackReadiness;
 
 static gboolean

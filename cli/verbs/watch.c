@@ -39,7 +39,7 @@ catch_up(gpointer watch)
     return G_SOURCE_CONTINUE;
 }
 
-/* It starts nothing and holds no lock, so it can stay while stacks come and go. */
+/* It starts nothing and takes no lock, so it can stay while stacks come and go. */
 static int
 run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 {

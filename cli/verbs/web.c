@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "output.h"
+#include "stack/background.h"
 #include "verb.h"
 #include "weblink/weblink.h"
 
@@ -23,7 +24,7 @@ await_link(GError **error)
     }
 }
 
-/* No service does anything until a config is stored. One that is there is the last night's. */
+/* Services need a stored config. If there is one, it is the last night's and is left alone. */
 static gboolean
 store_first_config(Cli *cli, GError **error)
 {
@@ -48,7 +49,7 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 {
     g_autofree char *link = weblink_read(NULL);
 
-    if (link == NULL && store_first_config(cli, error) && cli_start_web(cli, error))
+    if (link == NULL && store_first_config(cli, error) && background_start_web(cli, error))
         link = await_link(error);
     if (link == NULL)
         return EXIT_INCOMPLETE;

@@ -1,3 +1,8 @@
+/*
+ * Builds a YamlNode tree from libyaml's events. An alias is expanded by copying its anchor's nodes.
+ * Every node, copied or not, counts against the limits, so a small file cannot expand without
+ * bound.
+ */
 #include "yaml/document.h"
 
 #include "base/list.h"
@@ -63,7 +68,7 @@ fail_syntax(YamlParser *parser, GError **error)
         return fail_at(error, &parser->here, "%s; save the file as UTF-8 text", yaml->problem);
     }
 
-    /* What was left open is noticed lines later. */
+    /* libyaml notices an unclosed quote or bracket only lines later. */
     gboolean left_open = yaml->context != NULL &&
                          (strstr(yaml->context, "flow") || strstr(yaml->context, "quoted") ||
                           strstr(yaml->context, "simple key"));

@@ -16,7 +16,7 @@ typedef struct {
     YamlNodeKind kind;
     char *key;           /* in its mapping; else NULL */
     char *text;          /* of NODE_TEXT */
-    GPtrArray *children; /* of Node; empty but for lists and mappings */
+    GPtrArray *children; /* of YamlNode; empty but for lists and mappings */
     const char *file;    /* interned */
     guint line;          /* of its key, if it has one; 0 for what no file says */
 } YamlNode;
@@ -25,7 +25,7 @@ typedef struct {
 YamlNode *document_parse(const char *file, guint first_line, const char *text, gsize size,
                          GError **error);
 
-/* A node that is said to stand where `place` does. */
+/* A new node with the file and line of `place`. */
 YamlNode *node_new(YamlNodeKind kind, const char *key, const YamlNode *place);
 YamlNode *node_copy(const YamlNode *node);
 void node_free(YamlNode *node);

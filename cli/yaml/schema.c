@@ -1,3 +1,8 @@
+/*
+ * Walks a YAML tree and a protobuf descriptor side by side: a key names a field, and the field's
+ * type and name say how its value is read. A new setting therefore needs only a field in the .proto
+ * file. Unknown keys are refused, with the nearest known one as a suggestion.
+ */
 #include "yaml/schema.h"
 
 #include "base/clock.h"
@@ -100,7 +105,7 @@ parse_enum(const ProtobufCEnumDescriptor *type, const char *text, int *out_value
     guint count = 0;
 
     for (guint i = 0; i < type->n_values; i++) {
-        if (g_str_equal(type->values[i].name, "INHERIT")) /* Said by leaving the key out. */
+        if (g_str_equal(type->values[i].name, "INHERIT")) /* Users omit the key instead. */
             continue;
         if (g_ascii_strcasecmp(type->values[i].name, spelled) == 0) {
             *out_value = type->values[i].value;

@@ -5,7 +5,6 @@
 #include "base/site.h"
 #include "base/text.h"
 #include "config/load.h"
-#include "config/starter.h"
 
 #define PACKAGE(test) "package.json", ("{\"scripts\": {\"test\": \"" test "\"}}")
 #define PYTEST "pyproject.toml", "[tool.pytest.ini_options]\n"
