@@ -1,34 +1,53 @@
 #include "chains.h"
 
 #include "faults.h"
+#include "journal.h"
 #include "merge/chain.h"
-#include "news.h"
 
 #define MOST_CHAINS 32
 
 typedef struct {
-    Keeper *keeper;
+    RepoGate *gate;
     GPtrArray *ids;
-    Job *job; /* NULL once it has ended without a whole chain */
-} Merge;
+    char *key;
+    Job *job;     /* while the merge runs */
+    Chain *chain; /* once it has ended, unless it met a fault */
+} CachedChain;
 
 void
-chains_free_merge(gpointer data)
+chains_free_one(gpointer data)
 {
-    Merge *merge = data;
+    CachedChain *cached = data;
 
-    g_clear_pointer(&merge->job, job_cancel);
-    g_ptr_array_unref(merge->ids);
-    g_free(merge);
+    g_clear_pointer(&cached->job, job_cancel);
+    g_ptr_array_unref(cached->ids);
+    g_free(cached->key);
+    pb_free(cached->chain);
+    g_free(cached);
+}
+
+/*
+ * Names the base and the tasks as they are now. A new base, or a task that has left or entered
+ * anew, gives another key, so a chain that is out of date is never found. A prefix has a prefix for
+ * its key.
+ */
+static char *
+key_of(const RepoGate *gate, const GPtrArray *ids)
+{
+    GString *key = g_string_new(gate->queue.base);
+
+    FOR_EACH (char, id, ids)
+        g_string_append_printf(key, " %u,",
+                               GPOINTER_TO_UINT(g_hash_table_lookup(gate->queue.tickets, id)));
+    return g_string_free(key, FALSE);
 }
 
 static gboolean
-starts_with(const Chain *chain, const GPtrArray *ids)
+is_current(const CachedChain *cached)
 {
-    for (guint i = 0; i < ids->len; i++)
-        if (i >= chain->n_links || !g_str_equal(chain->links[i]->task, ids->pdata[i]))
-            return FALSE;
-    return TRUE;
+    g_autofree char *key = key_of(cached->gate, cached->ids);
+
+    return g_str_equal(key, cached->key);
 }
 
 static gboolean
@@ -41,7 +60,7 @@ has_link(const Chain *chain, const char *id)
 }
 
 static const TaskUpdate *
-refusal_of(const Chain *chain, const char *id)
+rejection_of(const Chain *chain, const char *id)
 {
     for (gsize i = 0; i < chain->n_rejections; i++)
         if (g_str_equal(chain->rejections[i]->task, id))
@@ -49,110 +68,97 @@ refusal_of(const Chain *chain, const char *id)
     return NULL;
 }
 
+/* A task is missing from a chain if it was refused, or if it conflicts with one ahead of it. */
 static void
-deal_with_missing_links(Keeper *keeper, const Chain *chain, const GPtrArray *ids)
+deal_with_missing_links(RepoGate *gate, const Chain *chain, const GPtrArray *ids)
 {
-    gboolean any_refused = FALSE;
+    gboolean any_rejected = FALSE;
 
     FOR_EACH (char, id, ids) {
-        const TaskUpdate *refusal = refusal_of(chain, id);
+        const TaskUpdate *rejection = rejection_of(chain, id);
 
         if (has_link(chain, id) ||
-            (refusal != NULL && search_stack(keeper->search, id, refusal->stacked_on)))
+            (rejection != NULL && search_stack(gate->search, id, rejection->stacked_on)))
             continue;
-        search_postpone(keeper->search, id);
-        any_refused |= refusal != NULL;
+        search_postpone(gate->search, id);
+        any_rejected |= rejection != NULL;
     }
-    if (any_refused)
-        news_of_refusals(keeper, chain);
+    if (any_rejected)
+        journal_add_rejections(gate, chain);
 }
 
 static void
 on_merged(gpointer data, gconstpointer result, const GError *error)
 {
-    Merge *merge = data;
-    Keeper *keeper = merge->keeper;
-    const Chain *chain = result;
+    CachedChain *cached = data;
+    RepoGate *gate = cached->gate;
 
-    merge->job = NULL;
-    service_wake(keeper->service);
-    if (error != NULL) {
-        faults_suffer(keeper, error, merge->ids);
-        return;
+    cached->job = NULL;
+    service_wake(gate->service);
+    if (!is_current(cached)) {
+        g_ptr_array_remove(gate->chains, cached);
+    } else if (error != NULL) {
+        faults_add(gate, error, cached->ids);
+    } else {
+        cached->chain = pb_copy(result);
+        deal_with_missing_links(gate, cached->chain, cached->ids);
     }
-    if (keeper->chains->len >= MOST_CHAINS)
-        g_ptr_array_remove_index(keeper->chains, 0);
-    g_ptr_array_add(keeper->chains, pb_copy(chain));
-    if (starts_with(chain, merge->ids))
-        g_ptr_array_remove(keeper->merges, merge);
-    else
-        deal_with_missing_links(keeper, chain, merge->ids);
 }
 
+/* Returns FALSE if one of the tasks has left the queue. */
 static gboolean
-start_merge(Keeper *keeper, const GPtrArray *ids)
+start_merge(RepoGate *gate, const GPtrArray *ids)
 {
     g_autoptr(GPtrArray) tasks = g_ptr_array_new();
     ChainRequest request = CHAIN_REQUEST__INIT;
 
     FOR_EACH (char, id, ids)
-        g_ptr_array_add(tasks, g_hash_table_lookup(keeper->tasks, id));
+        g_ptr_array_add(tasks, g_hash_table_lookup(gate->queue.tasks, id));
     if (g_ptr_array_find(tasks, NULL, NULL))
         return FALSE;
 
-    Merge *merge = g_new0(Merge, 1);
+    CachedChain *cached = g_new(CachedChain, 1);
 
-    request.config = (Config *)service_config(keeper->service);
-    request.repo = keeper->repo;
-    request.onto = keeper->base;
+    request.config = (Config *)service_config(gate->service);
+    request.repo = gate->repo;
+    request.onto = gate->queue.base;
     request.tasks = (Task **)tasks->pdata;
     request.n_tasks = tasks->len;
-    merge->keeper = keeper;
-    merge->ids = g_ptr_array_ref((GPtrArray *)ids);
-    merge->job =
-        jobs_start(service_jobs(keeper->service), &chain_job, &request, on_merged, NULL, merge);
-    g_ptr_array_add(keeper->merges, merge);
+    *cached = (CachedChain){ gate, g_ptr_array_ref((GPtrArray *)ids), key_of(gate, ids) };
+    cached->job =
+        jobs_start(service_jobs(gate->service), &chain_job, &request, on_merged, NULL, cached);
+    for (guint i = 0; i < gate->chains->len && gate->chains->len >= MOST_CHAINS; i++)
+        if (((CachedChain *)gate->chains->pdata[i])->job == NULL)
+            g_ptr_array_remove_index(gate->chains, i--);
+    g_ptr_array_add(gate->chains, cached);
     return TRUE;
 }
 
 static gboolean
-are_same(const GPtrArray *a, const GPtrArray *b)
+starts_with(const Chain *chain, const GPtrArray *ids)
 {
-    for (guint i = 0; i < MIN(a->len, b->len); i++)
-        if (!g_str_equal(a->pdata[i], b->pdata[i]))
+    for (guint i = 0; i < ids->len; i++)
+        if (i >= chain->n_links || !g_str_equal(chain->links[i]->task, ids->pdata[i]))
             return FALSE;
-    return a->len == b->len;
+    return TRUE;
 }
 
 const Chain *
-chains_get(Keeper *keeper, const GPtrArray *ids, gboolean *out_failed)
+chains_get(RepoGate *gate, const GPtrArray *ids, gboolean *out_failed)
 {
+    g_autofree char *key = key_of(gate, ids);
+    CachedChain *same = NULL;
+
     *out_failed = FALSE;
-    FOR_EACH (Chain, chain, keeper->chains)
-        if (starts_with(chain, ids))
-            return chain;
-    FOR_EACH (Merge, merge, keeper->merges) {
-        if (!are_same(merge->ids, ids))
-            continue;
-        *out_failed = merge->job == NULL;
-        if (*out_failed)
-            g_ptr_array_remove(keeper->merges, merge);
-        return NULL;
+    FOR_EACH (CachedChain, cached, gate->chains) {
+        if (cached->chain != NULL && g_str_has_prefix(cached->key, key) &&
+            starts_with(cached->chain, ids))
+            return cached->chain;
+        if (g_str_equal(cached->key, key))
+            same = cached;
     }
-    *out_failed = !start_merge(keeper, ids);
+    *out_failed = same != NULL ? same->job == NULL : !start_merge(gate, ids);
+    if (same != NULL && *out_failed)
+        g_ptr_array_remove(gate->chains, same);
     return NULL;
-}
-
-void
-chains_forget(Keeper *keeper, const char *id)
-{
-    for (guint i = keeper->chains->len; i-- > 0;)
-        if (has_link(keeper->chains->pdata[i], id))
-            g_ptr_array_remove_index(keeper->chains, i);
-    for (guint i = keeper->merges->len; i-- > 0;) {
-        const Merge *merge = keeper->merges->pdata[i];
-
-        if (names_have(merge->ids, id))
-            g_ptr_array_remove_index(keeper->merges, i);
-    }
 }

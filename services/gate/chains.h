@@ -1,13 +1,14 @@
-/* The search's trees as commits: each list of tasks is merged onto the tip once. */
+/* Turns the search's trees into commits. A chain is a list of tasks merged one by one onto the
+ * base. */
 #pragma once
 
-#include "keeper.h"
+#include "state.h"
 
 /*
- * Lends a chain that starts with the tasks `ids`. If there is none yet, it has one made, and
- * `*out_failed` later says that this came to nothing; the search has then been told why.
+ * Lends a chain that starts with the tasks `ids`. If there is none yet, it starts the merge and
+ * returns NULL; ask again in a later step. `*out_failed` says that the merge came to nothing, in
+ * which case the tasks that were in the way have been postponed or refused.
  */
-const Chain *chains_get(Keeper *keeper, const GPtrArray *ids, gboolean *out_failed);
+const Chain *chains_get(RepoGate *gate, const GPtrArray *ids, gboolean *out_failed);
 
-void chains_forget(Keeper *keeper, const char *id);
-void chains_free_merge(gpointer data);
+void chains_free_one(gpointer data);

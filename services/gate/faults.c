@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "entrants.h"
-#include "news.h"
+#include "journal.h"
+#include "queue.h"
 
 #define FIRST_WAIT_MS 250
 #define LONGEST_WAIT_MS (8 * SECOND_MS)
@@ -14,53 +14,50 @@
 #define BEFORE_SPLITTING_FOR_ROOM 6
 #define BEFORE_GIVING_UP 4
 
-/* A slot has a code for it. */
-static gboolean
-is_lack_of_room(const GError *error)
-{
-    return error_is(error, ERROR_UNAVAILABLE) || error_tells_of_full_disk(error->message);
-}
-
-/* Something in one of them may be what trips us, and it must not take the others with it. */
+/*
+ * One of the tasks may be the cause, and must not stop the others. So a batch is broken up, and a
+ * lone task goes to the board uncharged. On a full disk it goes to the end of the queue instead.
+ */
 static void
-split_up(Keeper *keeper, GPtrArray *ids)
+split_up(RepoGate *gate, GPtrArray *ids)
 {
     g_autoptr(GPtrArray) kept = g_ptr_array_ref(ids);
 
     FOR_EACH (char, id, kept) {
         if (kept->len > 1)
-            search_postpone(keeper->search, id);
-        else if (keeper->disk_full)
-            entrants_send_back(keeper, id);
+            search_postpone(gate->search, id);
+        else if (gate->fault.wait == WAIT__DISK)
+            queue_send_back(gate, id);
         else
-            news_of_setback(keeper, id);
+            journal_add_fault(gate, id);
     }
 }
 
 void
-faults_suffer(Keeper *keeper, const GError *error, GPtrArray *ids)
+faults_add(RepoGate *gate, const GError *error, GPtrArray *ids)
 {
-    g_free(keeper->fault);
-    keeper->fault = text_one_line(error->message, MESSAGE_WIDTH);
-    keeper->disk_full = is_lack_of_room(error);
-    backoff_start(&keeper->faults, FIRST_WAIT_MS, LONGEST_WAIT_MS);
-    g_warning("%s: %s", keeper->name, keeper->fault);
-    service_wake(keeper->service);
+    g_autofree char *reason = text_one_line(error->message, MESSAGE_WIDTH);
+    const gboolean disk_full =
+        error_is(error, ERROR_UNAVAILABLE) || error_tells_of_full_disk(error->message);
+
+    trouble_set(&gate->fault, disk_full ? WAIT__DISK : WAIT__NOTHING, reason, FIRST_WAIT_MS,
+                LONGEST_WAIT_MS);
+    gate->fault.alarming = disk_full || gate->fault.retry.count > 1;
+    g_warning("%s: %s", gate->name, gate->fault.reason);
+    service_wake(gate->service);
     if (ids != NULL &&
-        keeper->faults.count >= (keeper->disk_full ? BEFORE_SPLITTING_FOR_ROOM : BEFORE_SPLITTING))
-        split_up(keeper, ids);
+        gate->fault.retry.count >= (disk_full ? BEFORE_SPLITTING_FOR_ROOM : BEFORE_SPLITTING))
+        split_up(gate, ids);
 }
 
 gboolean
-faults_persist(const Keeper *keeper)
+faults_persist(const RepoGate *gate)
 {
-    return !keeper->disk_full && keeper->faults.count >= BEFORE_GIVING_UP;
+    return gate->fault.wait != WAIT__DISK && gate->fault.retry.count >= BEFORE_GIVING_UP;
 }
 
 void
-faults_clear(Keeper *keeper)
+faults_clear(RepoGate *gate)
 {
-    g_clear_pointer(&keeper->fault, g_free);
-    keeper->disk_full = FALSE;
-    keeper->faults = (Backoff){ 0 };
+    trouble_clear(&gate->fault);
 }

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "lander.h"
 #include "store/tasks.h"
 
 #define MOST_PER_CHECK 1000
@@ -23,7 +22,7 @@ drop(Txn *txn, const KnownRed *red)
     txn_delete(txn, known_red, id);
 }
 
-/* Name → message. A run that names no failure that can be relied on fails as a whole. */
+/* Name → message. If the list of failures is incomplete, the check as a whole is listed, as "". */
 static GHashTable *
 failures_in(const CheckResult *result, KnownRed__Kind kind)
 {
@@ -80,13 +79,13 @@ known_red_write(Txn *txn, const char *repo, KnownRed__Kind kind, const CheckResu
 }
 
 void
-known_red_recall_flakes(Keeper *keeper, Txn *txn)
+known_red_recall_flakes(RepoGate *gate, Txn *txn)
 {
     const GPtrArray *listed = txn_all(txn, known_red);
 
     FOR_EACH (KnownRed, red, listed)
-        if (red->kind == KNOWN_RED__KIND__FLAKY && g_str_equal(red->repo, keeper->name))
-            search_note_flaky(keeper->search, red->check, red->test);
+        if (red->kind == KNOWN_RED__KIND__FLAKY && g_str_equal(red->repo, gate->name))
+            search_note_flaky(gate->search, red->check, red->test);
 }
 
 static gboolean
@@ -120,43 +119,32 @@ find_fix_task(const KnownRed *red, const GPtrArray *tasks)
     return "";
 }
 
-static GPtrArray *
-unfinished_tasks(Txn *txn)
-{
-    GPtrArray *tasks = g_ptr_array_new();
-
-    for (Task__State state = TASK__STATE__RESERVE; state <= TASK__STATE__NEEDS_YOU; state++)
-        g_ptr_array_extend(tasks, tasks_in(txn, state, 0), NULL, NULL);
-    return tasks;
-}
-
 static gboolean
-is_obsolete(const Keeper *keeper, const KnownRed *red, gint64 now)
+is_obsolete(const RepoGate *gate, const KnownRed *red, gint64 now)
 {
     if (red->kind == KNOWN_RED__KIND__FLAKY && now - red->seen_at > FLAKE_MEMORY_MS)
         return TRUE;
-    for (gsize i = 0; i < keeper->repo->n_checks; i++)
-        if (g_str_equal(keeper->repo->checks[i]->name, red->check))
-            return red->kind == KNOWN_RED__KIND__TIME_BOMB &&
-                   keeper->repo->checks[i]->future_ms == 0;
-    return !g_str_equal(red->check, LANDER_CI_CHECK);
+    for (gsize i = 0; i < gate->repo->n_checks; i++)
+        if (g_str_equal(gate->repo->checks[i]->name, red->check))
+            return red->kind == KNOWN_RED__KIND__TIME_BOMB && gate->repo->checks[i]->future_ms == 0;
+    return !g_str_equal(red->check, CI_CHECK);
 }
 
 gboolean
 known_red_tidy(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {
-    const Keeper *keeper = data;
+    const RepoGate *gate = data;
     const GPtrArray *listed = txn_all(txn, known_red);
-    g_autoptr(GPtrArray) tasks = listed->len > 0 ? unfinished_tasks(txn) : NULL;
+    g_autoptr(GPtrArray) tasks = listed->len > 0 ? tasks_in_any(txn, STATES_UNFINISHED) : NULL;
 
     FOR_EACH (KnownRed, red, listed) {
-        if (!g_str_equal(red->repo, keeper->name))
+        if (!g_str_equal(red->repo, gate->name))
             continue;
 
         g_autofree char *id = id_of(red->repo, red->check, red->test);
         const char *fix_task = find_fix_task(red, tasks);
 
-        if (is_obsolete(keeper, red, txn_now(txn)))
+        if (is_obsolete(gate, red, txn_now(txn)))
             drop(txn, red);
         else if (!g_str_equal(fix_task, red->fix_task))
             pb_set(&((KnownRed *)txn_put(txn, id, red))->fix_task, fix_task);

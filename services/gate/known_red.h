@@ -1,7 +1,7 @@
 /* The list of what fails on the target. It is for people to read, and excuses nothing. */
 #pragma once
 
-#include "keeper.h"
+#include "state.h"
 
 /*
  * Lists the failures in `result`. Debt and time bombs of that check which it does not show are
@@ -9,9 +9,9 @@
  */
 void known_red_write(Txn *txn, const char *repo, KnownRed__Kind kind, const CheckResult *result);
 
-void known_red_recall_flakes(Keeper *keeper, Txn *txn);
+void known_red_recall_flakes(RepoGate *gate, Txn *txn);
 
-/* A TxnChange for a Keeper: finds each entry's fix task, and drops entries that are obsolete. */
+/* A TxnChange for a RepoGate: finds each entry's fix task, and drops entries that are obsolete. */
 gboolean known_red_tidy(Txn *txn, gpointer data, GError **error);
 
 /* Whether `text` names `test` as a whole, and not as part of a longer name. */

@@ -6,7 +6,8 @@
 #include "chains.h"
 #include "check_job.h"
 #include "faults.h"
-#include "news.h"
+#include "journal.h"
+#include "queue.h"
 
 #define EXCUSED_IN_NOTES 20
 
@@ -31,19 +32,19 @@ lander_free(Lander *lander)
 }
 
 void
-lander_begin(Keeper *keeper, GPtrArray *ids)
+lander_begin(RepoGate *gate, GPtrArray *ids)
 {
-    keeper->lander = g_new0(Lander, 1);
-    keeper->lander->ids = ids;
-    keeper->lander->started_at = clock_now();
-    keeper->lander->notes = g_string_new(NULL);
+    gate->lander = g_new0(Lander, 1);
+    gate->lander->ids = ids;
+    gate->lander->started_at = clock_now();
+    gate->lander->notes = g_string_new(NULL);
 }
 
 static void
-end(Keeper *keeper)
+end(RepoGate *gate)
 {
-    g_clear_pointer(&keeper->lander, lander_free);
-    service_wake(keeper->service);
+    g_clear_pointer(&gate->lander, lander_free);
+    service_wake(gate->service);
 }
 
 static void
@@ -57,13 +58,13 @@ log_ci(const GateRun *run, const CheckResult *result)
 }
 
 static void
-report_ci(Keeper *keeper, const LandingResult *landing)
+report_ci(RepoGate *gate, const LandingResult *landing)
 {
-    const Lander *lander = keeper->lander;
+    const Lander *lander = gate->lander;
     CheckResult result = CHECK_RESULT__INIT;
     GateRun run = GATE_RUN__INIT;
 
-    result.check = LANDER_CI_CHECK;
+    result.check = CI_CHECK;
     result.green = landing->outcome == LANDING_DONE;
     result.status = !result.green;
     result.summary = (char *)text_or(landing->summary, result.green ? "passed" : "failed");
@@ -74,58 +75,58 @@ report_ci(Keeper *keeper, const LandingResult *landing)
     run.started_at = lander->started_at;
     run.purpose = lander->run != 0 ? "witness" : "landing";
     log_ci(&run, &result);
-    news_of_run(keeper, run, &result);
+    journal_add_run(gate, run, &result);
     if (lander->run != 0)
-        search_record(keeper->search, lander->run, &result, lander->object);
+        search_record(gate->search, lander->run, &result, lander->object);
     else
-        search_refused_remotely(keeper->search, lander->ids, &result, lander->object);
+        search_failed_in_ci(gate->search, lander->ids, &result, lander->object);
 }
 
 static void
-record_landing(Keeper *keeper, const char *tip)
+record_landing(RepoGate *gate, const char *tip)
 {
-    const Lander *lander = keeper->lander;
+    const Lander *lander = gate->lander;
 
-    faults_clear(keeper);
-    keeper_rebase(keeper, tip);
-    search_landed(keeper->search, lander->ids);
+    faults_clear(gate);
+    queue_set_base(gate, tip);
+    search_landed(gate->search, lander->ids);
     FOR_EACH (char, id, lander->ids)
-        g_hash_table_remove(keeper->tasks, id);
-    news_of_landing(keeper, lander->ids, lander->notes->str);
+        queue_remove(gate, id);
+    journal_add_landing(gate, lander->ids, lander->notes->str);
 }
 
 static void
 on_done(gpointer data, const LandingResult *landing)
 {
-    Keeper *keeper = data;
-    const Lander *lander = keeper->lander;
+    RepoGate *gate = data;
+    const Lander *lander = gate->lander;
 
     if (landing->outcome == LANDING_FAILED) {
         g_autoptr(GError) error =
             g_error_new_literal(NIGHTSHIFT_ERROR, ERROR_FAILED, landing->summary);
 
-        faults_suffer(keeper, error, lander->ids);
+        faults_add(gate, error, lander->ids);
     } else if (landing->outcome == LANDING_DONE && lander->run == 0) {
-        record_landing(keeper, landing->tip);
+        record_landing(gate, landing->tip);
     } else if (landing->outcome != LANDING_AGAIN) {
-        report_ci(keeper, landing);
+        report_ci(gate, landing);
     }
-    search_abandon(keeper->search, lander->run);
-    end(keeper);
+    search_abandon(gate->search, lander->run);
+    end(gate);
 }
 
 void
-lander_ask_ci(Keeper *keeper, guint run)
+lander_ask_ci(RepoGate *gate, guint run)
 {
-    lander_begin(keeper, names_new());
-    keeper->lander->run = run;
-    keeper->lander->handed_over = TRUE;
-    keeper->lander->object = g_strdup(keeper->base);
-    target_ask_ci(keeper->target, keeper->base, on_done, keeper);
+    lander_begin(gate, names_new());
+    gate->lander->run = run;
+    gate->lander->handed_over = TRUE;
+    gate->lander->object = g_strdup(gate->queue.base);
+    target_ask_ci(gate->target, gate->queue.base, on_done, gate);
 }
 
 static void
-add_excused(GreenRun *proof, GString *notes, const SearchRun *run, const SearchRun *excuse)
+add_excused(GreenRun *green_run, GString *notes, const SearchRun *run, const SearchRun *excuse)
 {
     const CheckResult *result = run->result;
     guint count = 0;
@@ -143,7 +144,8 @@ add_excused(GreenRun *proof, GString *notes, const SearchRun *run, const SearchR
 
         g_autofree char *name = text_one_line(result->cases[i]->name, 200);
 
-        pb_append(proof, excused, g_strconcat(result->check, ": ", result->cases[i]->name, NULL));
+        pb_append(green_run, excused,
+                  g_strconcat(result->check, ": ", result->cases[i]->name, NULL));
         if (++count <= EXCUSED_IN_NOTES)
             g_string_append_printf(notes, "    %s\n", name);
     }
@@ -151,51 +153,51 @@ add_excused(GreenRun *proof, GString *notes, const SearchRun *run, const SearchR
         g_string_append_printf(notes, "    and %u more\n", count - EXCUSED_IN_NOTES);
 }
 
-/* NULL unless every check ran on the very tree that is about to land, as git names it. */
+/* A last safeguard, by git's tree id: NULL unless every check ran on the tree that is to land. */
 static GreenRun *
-prove(Keeper *keeper, Lander *lander)
+find_green_run(RepoGate *gate, Lander *lander)
 {
-    pb_autofree GreenRun *proof = pb_new(green_run);
+    pb_autofree GreenRun *green_run = pb_new(green_run);
 
-    for (guint i = 0; i < keeper->repo->n_checks; i++) {
+    for (guint i = 0; i < gate->repo->n_checks; i++) {
         const SearchRun *excuse = NULL;
-        const SearchRun *run = search_proof(keeper->search, lander->ids, i, &excuse);
+        const SearchRun *run = search_passing_run(gate->search, lander->ids, i, &excuse);
 
         if (run == NULL || !g_str_equal(run->object, lander->object))
             return NULL;
-        pb_append(proof, checks, g_strdup(keeper->repo->checks[i]->name));
+        pb_append(green_run, checks, g_strdup(gate->repo->checks[i]->name));
         if (excuse != NULL)
-            add_excused(proof, lander->notes, run, excuse);
+            add_excused(green_run, lander->notes, run, excuse);
     }
-    return g_steal_pointer(&proof);
+    return g_steal_pointer(&green_run);
 }
 
 void
-lander_step(Keeper *keeper)
+lander_step(RepoGate *gate)
 {
-    Lander *lander = keeper->lander;
+    Lander *lander = gate->lander;
     gboolean failed = FALSE;
 
     if (lander == NULL || lander->handed_over)
         return;
 
-    const Chain *chain = chains_get(keeper, lander->ids, &failed);
+    const Chain *chain = chains_get(gate, lander->ids, &failed);
 
     if (failed)
-        end(keeper);
+        end(gate);
     if (chain == NULL)
         return;
     lander->object = g_strdup(chain->links[lander->ids->len - 1]->tree);
 
-    pb_autofree GreenRun *proof = prove(keeper, lander);
+    pb_autofree GreenRun *green_run = find_green_run(gate, lander);
 
-    if (proof == NULL) {
-        search_target_moved(keeper->search);
-        end(keeper);
+    if (green_run == NULL) {
+        search_target_moved(gate->search);
+        end(gate);
         return;
     }
     lander->handed_over = TRUE;
-    target_land(keeper->target, chain, lander->ids->len, proof, on_done, keeper);
+    target_land(gate->target, chain, lander->ids->len, green_run, on_done, gate);
 }
 
 void

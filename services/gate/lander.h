@@ -1,17 +1,17 @@
 /* The one landing that may be under way, or CI's run of the target in its place. */
 #pragma once
 
-#include "keeper.h"
+#include "state.h"
 
-/* The name under which the search knows the forge's required checks. */
-#define LANDER_CI_CHECK "CI"
+typedef struct Lander Lander;
 
 /* Takes `ids`, a tree that the search has cleared. */
-void lander_begin(Keeper *keeper, GPtrArray *ids);
+void lander_begin(RepoGate *gate, GPtrArray *ids);
 
-void lander_ask_ci(Keeper *keeper, guint run);
-void lander_step(Keeper *keeper);
+/* Carries out the search's run of CI on the target, which uses the same staging branch. */
+void lander_ask_ci(RepoGate *gate, guint run);
+void lander_step(RepoGate *gate);
 void lander_free(Lander *lander);
 
-/* As executions_describe(). */
+/* As runs_describe(). */
 void lander_describe(const Lander *lander, GPtrArray *doing, GPtrArray *tasks);

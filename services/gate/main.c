@@ -1,26 +1,27 @@
-/* nightshift-gate: tests, attributes and lands, with one keeper for each repository. */
+/* nightshift-gate: tests, attributes and lands, with one RepoGate for each repository. */
 #include "check_job.h"
-#include "keeper.h"
+#include "journal.h"
+#include "repo_gate.h"
 
 typedef struct {
     Service *service;
-    GHashTable *keepers; /* by repository name */
-} Gate;
+    GHashTable *gates; /* by repository name */
+} GateService;
 
 static gpointer
 create(Service *service)
 {
-    Gate *gate = g_new0(Gate, 1);
+    GateService *self = g_new0(GateService, 1);
 
-    gate->service = service;
-    gate->keepers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, keeper_free);
-    return gate;
+    self->service = service;
+    self->gates = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, repo_gate_free);
+    return self;
 }
 
 static void
-note_new_task(gpointer name G_GNUC_UNUSED, gpointer keeper, gpointer data G_GNUC_UNUSED)
+note_new_task(gpointer name G_GNUC_UNUSED, gpointer gate, gpointer data G_GNUC_UNUSED)
 {
-    ((Keeper *)keeper)->fix_tasks_due = TRUE;
+    journal_note_tasks_changed(gate);
 }
 
 static gboolean
@@ -31,7 +32,7 @@ hear(gpointer state, const Event *event)
     if (step == NULL)
         return !event_is(event, EVENT_ANY_RUN | EVENT_ANY_GATE);
     if (step->input == INPUT__KIND__ADD || step->input == INPUT__KIND__CANCEL) {
-        g_hash_table_foreach(((Gate *)state)->keepers, note_new_task, NULL);
+        g_hash_table_foreach(((GateService *)state)->gates, note_new_task, NULL);
         return TRUE;
     }
     return step->from == TASK__STATE__GATING || step->to == TASK__STATE__GATING ||
@@ -39,7 +40,7 @@ hear(gpointer state, const Event *event)
 }
 
 static gboolean
-is_unconfigured(gpointer name, gpointer keeper G_GNUC_UNUSED, gpointer config)
+is_unconfigured(gpointer name, gpointer gate G_GNUC_UNUSED, gpointer config)
 {
     return config_repo(config, name) == NULL;
 }
@@ -47,23 +48,23 @@ is_unconfigured(gpointer name, gpointer keeper G_GNUC_UNUSED, gpointer config)
 static void
 step(gpointer state)
 {
-    Gate *gate = state;
-    const Config *config = service_config(gate->service);
+    GateService *self = state;
+    const Config *config = service_config(self->service);
 
-    g_hash_table_foreach_remove(gate->keepers, is_unconfigured, (gpointer)config);
+    g_hash_table_foreach_remove(self->gates, is_unconfigured, (gpointer)config);
     for (gsize i = 0; i < config->n_repos; i++) {
         const char *name = config->repos[i]->name;
 
-        if (!g_hash_table_contains(gate->keepers, name))
-            g_hash_table_insert(gate->keepers, g_strdup(name), keeper_new(gate->service, name));
-        keeper_step(g_hash_table_lookup(gate->keepers, name));
+        if (!g_hash_table_contains(self->gates, name))
+            g_hash_table_insert(self->gates, g_strdup(name), repo_gate_new(self->service, name));
+        repo_gate_step(g_hash_table_lookup(self->gates, name));
     }
 }
 
 static void
 destroy(gpointer state)
 {
-    g_hash_table_unref(((Gate *)state)->keepers);
+    g_hash_table_unref(((GateService *)state)->gates);
     g_free(state);
 }
 

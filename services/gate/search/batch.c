@@ -1,13 +1,18 @@
 /*
- * The changes that nothing speaks against, oldest first. Only prefixes of the batch are run, so a
- * green one lands at once and what is known of the longer ones stays true.
+ * The batch: all changes that nothing speaks against, oldest first. Only prefixes of it are run. So
+ * a green prefix can land at once, and what is known about the longer prefixes stays true
+ * afterwards.
+ *
+ * batch_plan() finds the shortest red prefix, and goes on by its length:
+ * - None is red: run a longer prefix.
+ * - One change: that change is tried alone, or deferred if a repeat would cost too much.
+ * - More: bisect for the failing tests if that is cheap. Otherwise cut it with full runs.
  */
-#include "search/hunt.h"
+#include "search/bisect.h"
+#include "search/blame.h"
+#include "search/landing.h"
 #include "search/suspects.h"
-#include "search/trial.h"
 
-/* Each member of a batch with an intermittent failure is rerun alone this many times. */
-#define LOOKS_FOR_INTERMITTENT 6
 #define REDS_THAT_DOUBT_TARGET 2
 
 /* The chance that the first `count` changes are all good. */
@@ -33,13 +38,16 @@ length_with_chance(double risk, double wanted, guint most)
     return length;
 }
 
-/* With reruns a red batch is cheap to search. Without, a run tells most when it is an even bet. */
+/*
+ * With reruns a red batch is cheap to search, so everything goes in. Without them, a run tells us
+ * most when it is as likely to be green as red.
+ */
 static guint
 batch_size(const Search *search, guint waiting)
 {
     g_autofree guint *order = planner_check_order(search);
 
-    if (search->n_checks == 0 || search->checks[order[search->n_checks - 1]].is.can_rerun)
+    if (search->n_checks == 0 || search->checks[order[search->n_checks - 1]].config.can_rerun)
         return waiting;
     return length_with_chance(ledger_risk(search), 0.5, waiting);
 }
@@ -54,49 +62,50 @@ cut(Planner *planner, Tree red)
     for (guint i = 1; i <= planner->slots; i++) {
         double wanted = 1 - chance_of_red * i / (planner->slots + 1);
 
-        planner_pursue(planner, tree_prefix(red, length_with_chance(risk, wanted, red.len - 1)),
-                       "search");
+        landing_pursue(planner, tree_prefix(red, length_with_chance(risk, wanted, red.len - 1)),
+                       RUN_CUT);
     }
 }
 
 static void
-set_all_aside(Planner *planner, Tree tree, const Charge *charge)
+set_all_aside(Planner *planner, Tree tree, const Symptom *symptom)
 {
     for (guint i = 0; i < tree.len; i++)
-        suspects_set_aside(planner->search, tree.changes[i], charge)->looks =
-            LOOKS_FOR_INTERMITTENT;
+        suspects_set_aside(planner->search, tree.changes[i], symptom)->intermittent = TRUE;
     planner->again = TRUE;
 }
 
 static gboolean
-is_cheap_to_probe(const Search *search, const Charge *charge)
+is_cheap_to_probe(const Search *search, const Symptom *symptom)
 {
-    return charge_can_rerun(search, charge, charge->names->pdata[0]) ||
-           charge_has_cheap_check(search, charge);
+    return symptom_can_rerun(search, symptom, symptom->names->pdata[0]) ||
+           symptom_has_cheap_check(search, symptom);
 }
 
-/* Returns FALSE if it is left to cuts, by full runs of every check. */
+/* Returns FALSE if there is no cheap way, and the batch must be cut with full runs. */
 static gboolean
-search_cheaply(Planner *planner, Tree red, Charge *charge)
+search_cheaply(Planner *planner, Tree red, Symptom *symptom)
 {
-    if (charge->kind == CHARGE_WHOLE && hunt_build_break(planner, red, charge))
+    if (symptom->kind == SYMPTOM_WHOLE && bisect_build_break(planner, red, symptom))
         return TRUE;
-    if (charge->kind == CHARGE_LOSES && !is_cheap_to_probe(planner->search, charge))
+    if (symptom->kind == SYMPTOM_LOSES && !is_cheap_to_probe(planner->search, symptom))
         return FALSE;
 
-    Ruling ruling = charge->kind == CHARGE_LOSES ? RULING_STEADY : trial_hold(planner, red, charge);
+    BlameVerdict verdict =
+        symptom->kind == SYMPTOM_LOSES ? BLAME_STEADY : blame_decide(planner, red, symptom);
 
-    /* A full run of a prefix shows which of the new tests it holds: it serves them all at once. */
-    if (ruling == RULING_TOO_DEAR && charge->kind == CHARGE_FAILS &&
-        planner->search->checks[charge->check].fails_unknown)
-        ruling = RULING_STEADY;
-    if (ruling == RULING_STEADY)
-        hunt_suspects(planner, red, charge);
-    else if (ruling == RULING_FLAKY)
-        trial_dismiss(planner, red, charge);
-    else if (ruling == RULING_INTERMITTENT || ruling == RULING_RED_BASE)
-        set_all_aside(planner, red, charge);
-    return ruling != RULING_TOO_DEAR;
+    /* New tests that `rerun` cannot find are bisected with full runs, each of which shows them all.
+     */
+    if (verdict == BLAME_TOO_COSTLY && symptom->kind == SYMPTOM_FAILS &&
+        planner->search->checks[symptom->check].fails_unknown)
+        verdict = BLAME_STEADY;
+    if (verdict == BLAME_STEADY)
+        bisect_for_suspects(planner, red, symptom);
+    else if (verdict == BLAME_FLAKY)
+        blame_on_flake(planner, red, symptom);
+    else if (verdict == BLAME_INTERMITTENT || verdict == BLAME_RED_BASE)
+        set_all_aside(planner, red, symptom);
+    return verdict != BLAME_TOO_COSTLY;
 }
 
 static guint
@@ -120,24 +129,25 @@ doubts_target(const Search *search)
     return unwitnessed >= REDS_THAT_DOUBT_TARGET;
 }
 
+/* The first change of the batch is red by itself. */
 static void
-try_first(Planner *planner, Tree batch, const Charge *charge)
+try_first(Planner *planner, Tree batch, const Symptom *symptom)
 {
     Search *search = planner->search;
     const Tree alone = tree_prefix(batch, 1);
 
-    if (batch.len > 1 && charge->kind != CHARGE_LOSES && !is_cheap_to_probe(search, charge) &&
-        !search->checks[charge->check].is.reads_changed && !doubts_target(search) &&
-        count_runs_on(search, alone, charge->check) == 1) {
-        suspects_adjourn(search, alone, charge);
+    if (batch.len > 1 && symptom->kind != SYMPTOM_LOSES && !is_cheap_to_probe(search, symptom) &&
+        !search->checks[symptom->check].config.reads_changed && !doubts_target(search) &&
+        count_runs_on(search, alone, symptom->check) == 1) {
+        suspects_defer(search, alone, symptom);
         planner->again = TRUE;
         return;
     }
 
-    const guint held = planner->plan->held->len;
+    const guint blocked = planner->plan->blocked->len;
 
     suspects_try_alone(planner, alone);
-    if (!planner->again && planner->plan->held->len > held) { /* It must not hold up the rest. */
+    if (!planner->again && planner->plan->blocked->len > blocked) { /* Let the rest go past it. */
         suspects_set_aside(search, alone.changes[0], NULL);
         planner->again = TRUE;
     }
@@ -147,22 +157,22 @@ try_first(Planner *planner, Tree batch, const Charge *charge)
 static void
 extend(Planner *planner, Tree batch, guint tested)
 {
-    if (tested == 0 && hunt_again(planner, batch))
+    if (tested == 0 && bisect_survivors(planner, batch))
         return;
     for (guint i = 0; i < planner->slots && tested < batch.len; i++) {
         tested += batch_size(planner->search, batch.len - tested);
-        planner_pursue(planner, tree_prefix(batch, tested), SEARCH_BATCH);
+        landing_pursue(planner, tree_prefix(batch, tested), RUN_BATCH);
     }
 }
 
-/* For each length, whether that prefix has been put to a full run in order to land. */
+/* For each length, whether that prefix has had, or is having, a full run that could land it. */
 static gboolean *
 find_candidates(const Search *search, Tree batch)
 {
     gboolean *is_candidate = g_new0(gboolean, batch.len + 1);
 
     FOR_EACH (SearchRun, run, search->runs)
-        if (run->only == NULL && !run->is_probe && tree_starts_with(batch, run->tree))
+        if (run->only == NULL && run->kind != RUN_PROBE && tree_starts_with(batch, run->tree))
             is_candidate[run->tree.len] = TRUE;
     return is_candidate;
 }
@@ -171,28 +181,29 @@ void
 batch_plan(Planner *planner, Tree batch)
 {
     g_autofree gboolean *is_candidate = find_candidates(planner->search, batch);
-    g_autoptr(Charge) charge = NULL;
-    guint green = 0, open = 0, red = 0;
+    g_autoptr(Symptom) symptom = NULL;
+    guint green = 0, open = 0,
+          red = 0; /* the longest green and open prefix, and the shortest red */
 
     for (guint len = 1; len <= batch.len && red == 0; len++) {
         if (!is_candidate[len])
             continue;
 
-        Standing standing = planner_standing(planner->search, tree_prefix(batch, len), &charge);
+        TreeStatus status = landing_status(planner->search, tree_prefix(batch, len), &symptom);
 
-        *(standing == STANDING_RED ? &red : standing == STANDING_GREEN ? &green : &open) = len;
+        *(status == TREE_RED ? &red : status == TREE_GREEN ? &green : &open) = len;
     }
     if (green > 0) {
-        planner_pursue(planner, tree_prefix(batch, green), SEARCH_BATCH);
+        landing_pursue(planner, tree_prefix(batch, green), RUN_BATCH);
         return;
     }
     for (guint len = 1; len <= open; len++)
         if (is_candidate[len])
-            planner_pursue(planner, tree_prefix(batch, len), SEARCH_BATCH);
+            landing_pursue(planner, tree_prefix(batch, len), RUN_BATCH);
     if (red == 0)
         extend(planner, batch, open);
     else if (red == 1)
-        try_first(planner, batch, charge);
-    else if (open == 0 && !search_cheaply(planner, tree_prefix(batch, red), charge))
+        try_first(planner, batch, symptom);
+    else if (open == 0 && !search_cheaply(planner, tree_prefix(batch, red), symptom))
         cut(planner, tree_prefix(batch, red));
 }

@@ -1,7 +1,6 @@
 #include "search/evidence.h"
 
 #include "base/text.h"
-#include "search/suspects.h"
 
 #define NAMES_SHOWN 3
 #define NAME_WIDTH 120
@@ -17,13 +16,13 @@ append_some(GString *text, const GPtrArray *names)
 }
 
 char *
-evidence_summary(const Search *search, const Charge *charge, const char *what)
+evidence_summary(const Search *search, const Symptom *symptom, const char *what)
 {
     GString *text = g_string_new(NULL);
 
-    g_string_printf(text, "check %s %s", search->checks[charge->check].is.name, what);
-    if (charge->kind != CHARGE_WHOLE)
-        append_some(g_string_append(text, ": "), charge->names);
+    g_string_printf(text, "check %s %s", search->checks[symptom->check].config.name, what);
+    if (symptom->kind != SYMPTOM_WHOLE)
+        append_some(g_string_append(text, ": "), symptom->names);
     return g_string_free(text, FALSE);
 }
 
@@ -35,7 +34,7 @@ evidence_target_summary(const Search *search, const SearchRun *run, GateRun__Cau
                            ? "has turned red on an unchanged target (the clock or the environment)"
                            : "is red on the target";
 
-    return g_strdup_printf("check %s %s: %s", search->checks[run->check].is.name, what,
+    return g_strdup_printf("check %s %s: %s", search->checks[run->check].config.name, what,
                            run->result->summary);
 }
 
@@ -45,13 +44,13 @@ append_run(GString *text, const SearchRun *run)
     g_autoptr(GPtrArray) ids = tree_ids(run->tree);
 
     g_string_append_printf(text, "- run %u, ", run->id);
-    if (!run->as_written)
+    if (run->kind != RUN_AS_WRITTEN)
         g_string_append(text, ids->len > 0 ? "the target with " : "the target alone");
     append_some(text, ids);
     g_string_append_printf(text, "%s (%.12s%s%s): %s, %s\n",
-                           run->as_written ? " as written"
-                           : run->sabotage ? ", after the canary"
-                                           : "",
+                           run->kind == RUN_AS_WRITTEN ? " as written"
+                           : run->kind == RUN_CANARY   ? ", after the canary"
+                                                       : "",
                            run->object, text_is_empty(run->object) ? "" : ", ",
                            run->only != NULL ? "named tests only" : "in full",
                            run->result->green ? "green" : "red", run->result->summary);
@@ -78,31 +77,32 @@ count_witnesses(const Search *search, guint check, Tree tree)
 }
 
 Evidence
-evidence_of_runs(const Search *search, const Charge *charge, Tree tree, const Suspicion *suspicion)
+evidence_of_runs(const Search *search, const Symptom *symptom, Tree tree,
+                 const Suspicion *suspicion)
 {
-    const gboolean adjourned = suspicion != NULL && suspicion->seen_alone != 0 &&
-                               ledger_find(search, suspicion->seen_alone) == NULL;
-    GString *text = g_string_new(adjourned ? suspicion->evidence : "");
-    const char *excerpt = adjourned ? suspicion->excerpt : "";
-    guint witnesses_left = count_witnesses(search, charge->check, tree);
+    const gboolean deferred = suspicion != NULL && suspicion->seen_alone != 0 &&
+                              ledger_find(search, suspicion->seen_alone) == NULL;
+    GString *text = g_string_new(deferred ? suspicion->evidence : "");
+    const char *excerpt = deferred ? suspicion->excerpt : "";
+    guint witnesses_left = count_witnesses(search, symptom->check, tree);
 
     FOR_EACH (SearchRun, run, search->runs) {
-        if (run->result == NULL || run->check != charge->check)
+        if (run->result == NULL || run->check != symptom->check)
             continue;
 
-        gboolean is_witness = run_is_witness_for(search, run, charge->check, tree);
+        gboolean is_witness = run_is_witness_for(search, run, symptom->check, tree);
         gboolean is_own = tree_equal(run->tree, tree);
 
         if (is_witness ? witnesses_left-- <= WITNESSES_SHOWN : is_own)
             append_run(text, run);
-        if (is_own && !run->as_written)
+        if (is_own && run->kind != RUN_AS_WRITTEN)
             excerpt = text_or(run->result->excerpt, excerpt);
     }
     return (Evidence){ g_string_free(text, FALSE), quote_output(excerpt) };
 }
 
 char *
-evidence_of_adjournment(const SearchRun *own, const SearchRun *wider, const SearchRun *base)
+evidence_of_deferral(const SearchRun *own, const SearchRun *wider, const SearchRun *base)
 {
     GString *text = g_string_new(NULL);
 
@@ -116,7 +116,7 @@ evidence_of_adjournment(const SearchRun *own, const SearchRun *wider, const Sear
 }
 
 void
-evidence_conclude(Evidence *evidence, const Search *search, guint from, guint to, Solo solo)
+evidence_conclude(Evidence *evidence, const Search *search, guint from, guint to, SoloResult solo)
 {
     static const char *const endings[] = {
         [SOLO_UNTRIED] =
@@ -132,7 +132,7 @@ evidence_conclude(Evidence *evidence, const Search *search, guint from, guint to
 
     g_autofree char *names = text_join_some(ids, LANDINGS_SHOWN, NAME_WIDTH);
 
-    /* An item of the list, which the signature of a failure leaves out. */
+    /* Written as an item of the list, because the list is ignored when failures are compared. */
     if (solo == SOLO_IS_THE_TREE)
         g_string_append(text, "- so it fails alone, on the target that it was written on.\n");
     else

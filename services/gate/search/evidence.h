@@ -1,22 +1,23 @@
-/* Findings in words. */
+/* Puts findings into words, for the task's notes and for the next attempt. */
 #pragma once
 
-#include "search/charge.h"
+#include "search/symptom.h"
 
 /* "check tests `what`: a, b and 3 more". */
-char *evidence_summary(const Search *search, const Charge *charge, const char *what);
+char *evidence_summary(const Search *search, const Symptom *symptom, const char *what);
 
 char *evidence_target_summary(const Search *search, const SearchRun *run, GateRun__Cause cause);
 
 /* The check's runs on `tree` and on the target. */
-Evidence evidence_of_runs(const Search *search, const Charge *charge, Tree tree,
+Evidence evidence_of_runs(const Search *search, const Symptom *symptom, Tree tree,
                           const Suspicion *suspicion);
 
 /* The same list for runs that the ledger is about to forget. Only `own` is required. */
-char *evidence_of_adjournment(const SearchRun *own, const SearchRun *wider, const SearchRun *base);
+char *evidence_of_deferral(const SearchRun *own, const SearchRun *wider, const SearchRun *base);
 
 /* How a change fared alone: on what it was written on, with no newer work. */
-typedef enum { SOLO_IS_THE_TREE, SOLO_UNTRIED, SOLO_FAILED, SOLO_PASSED } Solo;
+typedef enum { SOLO_IS_THE_TREE, SOLO_UNTRIED, SOLO_FAILED, SOLO_PASSED } SoloResult;
 
 /* Adds what the runs prove of a change that failed on top of the landings `from` up to `to`. */
-void evidence_conclude(Evidence *evidence, const Search *search, guint from, guint to, Solo solo);
+void evidence_conclude(Evidence *evidence, const Search *search, guint from, guint to,
+                       SoloResult solo);

@@ -1,8 +1,10 @@
-/* The target by itself: when it must be run, and what its runs say of it. */
+/*
+ * The target by itself: when it must be run, and what its runs say about it. Nothing else is
+ * planned while a run of the target is due, because every other run is judged by comparison with
+ * it.
+ */
 #include "search/evidence.h"
-#include "search/suspects.h"
-
-#define REPEAT "target again"
+#include "search/planner.h"
 
 /* The full run before `latest`, on the same tree. */
 static SearchRun *
@@ -22,7 +24,10 @@ is_broken(const SearchRun *run)
     return run->result->broken != CHECK_RESULT__BROKEN__NOT;
 }
 
-/* One such run could be a flake, which would hold everyone up or excuse a real failure. */
+/*
+ * A new red on the target is run twice before it is believed. If it were a flake, it would block
+ * every change or excuse a real failure.
+ */
 static gboolean
 needs_repeating(const Search *search, SearchRun *latest)
 {
@@ -31,19 +36,18 @@ needs_repeating(const Search *search, SearchRun *latest)
     if (run_is_blocking(latest))
         return !run_is_blocking(before);
     return before != NULL && !run_is_blocking(before) &&
-           run_compare(latest, before)->n_new_failures > 0 &&
-           g_strcmp0(latest->purpose, REPEAT) != 0;
+           run_compare(latest, before)->n_new_failures > 0 && latest->kind != RUN_TARGET_AGAIN;
 }
 
 static gboolean
-is_due(const Search *search, const Check *check, const SearchRun *latest)
+is_due(const Search *search, const CheckState *check, const SearchRun *latest)
 {
-    if (check->is.reads_changed && latest == NULL)
+    if (check->config.reads_changed && latest == NULL)
         return FALSE;
-    if (check->is.remote && !run_is_blocking(latest))
+    if (check->config.remote && !run_is_blocking(latest))
         return FALSE;
     if (latest == NULL)
-        return search->target_due || (check->is.named && search->queue->len > 0);
+        return search->target_due || (check->config.named && search->queue->len > 0);
     return search->target_due && latest->id <= search->doubted_until;
 }
 
@@ -64,45 +68,47 @@ static void
 report_red(Planner *planner, SearchRun *latest)
 {
     Search *search = planner->search;
-    const SearchRun *told = ledger_find(search, search->checks[latest->check].reported);
-    g_autoptr(Charge) charge = charge_new(CHARGE_FAILS, latest->check, 0);
+    const SearchRun *reported = ledger_find(search, search->checks[latest->check].reported);
+    g_autoptr(Symptom) symptom = symptom_new(SYMPTOM_FAILS, latest->check, 0);
     GateRun__Cause cause = is_broken(latest)                 ? GATE_RUN__CAUSE__BROKEN_CHECK
                            : once_did_better(search, latest) ? GATE_RUN__CAUSE__ENVIRONMENT
                                                              : GATE_RUN__CAUSE__DEBT;
 
-    if (told != NULL && run_is_blocking(told) == run_is_blocking(latest) &&
-        run_compare(latest, told)->n_new_failures == 0)
+    if (reported != NULL && run_is_blocking(reported) == run_is_blocking(latest) &&
+        run_compare(latest, reported)->n_new_failures == 0)
         return;
-    suspects_release(search); /* This may be what they were suspected of. */
+    ledger_clear_suspicions(search); /* The target's own failure may be what made them suspects. */
     for (gsize i = 0; i < latest->result->n_cases; i++)
         if (latest->result->cases[i]->failed > 0)
-            g_ptr_array_add(charge->names, g_strdup(latest->result->cases[i]->name));
-    planner_find(planner, cause, TARGET_TREE, charge,
-                 evidence_target_summary(search, latest, cause),
-                 evidence_of_runs(search, charge, TARGET_TREE, NULL));
+            g_ptr_array_add(symptom->names, g_strdup(latest->result->cases[i]->name));
+    planner_add_finding(planner, cause, TARGET_TREE, symptom,
+                        evidence_target_summary(search, latest, cause),
+                        evidence_of_runs(search, symptom, TARGET_TREE, NULL));
 }
 
-/* With changes in the queue, the trial that asked for these runs tells of it. */
+/* Only when the queue is empty: otherwise blame.c, which asked for these runs, reports the flake.
+ */
 static void
 report_if_flaky(Planner *planner, const SearchRun *latest)
 {
     Search *search = planner->search;
     SearchRun *before = run_before(search, latest);
 
-    if (g_strcmp0(latest->purpose, REPEAT) != 0 || !run_is_blocking(before) ||
-        run_is_blocking(latest) || search->queue->len > 0)
+    if (latest->kind != RUN_TARGET_AGAIN || !run_is_blocking(before) || run_is_blocking(latest) ||
+        search->queue->len > 0)
         return;
 
-    g_autoptr(Charge) charge = charge_new(CHARGE_WHOLE, latest->check, 0);
+    g_autoptr(Symptom) symptom = symptom_new(SYMPTOM_WHOLE, latest->check, 0);
 
-    names_add(charge->names, "");
-    planner_find(planner, GATE_RUN__CAUSE__FLAKY, TARGET_TREE, charge,
-                 evidence_summary(search, charge, "is flaky on the target"),
-                 evidence_of_runs(search, charge, TARGET_TREE, NULL));
+    names_add(symptom->names, "");
+    planner_add_finding(planner, GATE_RUN__CAUSE__FLAKY, TARGET_TREE, symptom,
+                        evidence_summary(search, symptom, "is flaky on the target"),
+                        evidence_of_runs(search, symptom, TARGET_TREE, NULL));
 }
 
 /*
- * Beside such a run, a candidate's older one would seem to have new tests to make up for lost ones.
+ * If the target now runs fewer tests, older runs of the changes must be discarded. Their extra
+ * tests could hide a deletion.
  */
 static gboolean
 has_lost_tests(const Search *search, SearchRun *latest)
@@ -114,7 +120,7 @@ has_lost_tests(const Search *search, SearchRun *latest)
 }
 
 static RepoState__Health
-review(Planner *planner)
+assess(Planner *planner)
 {
     Search *search = planner->search;
     RepoState__Health health = REPO_STATE__HEALTH__GREEN;
@@ -132,9 +138,8 @@ review(Planner *planner)
                 report_red(planner, latest);
         }
         search->checks[i].reported = latest->id;
-        if (run_is_blocking(latest))
-            health = MAX(health,
-                         is_broken(latest) ? REPO_STATE__HEALTH__BROKEN : REPO_STATE__HEALTH__RED);
+        if (run_is_blocking(latest) && health != REPO_STATE__HEALTH__BROKEN)
+            health = is_broken(latest) ? REPO_STATE__HEALTH__BROKEN : REPO_STATE__HEALTH__RED;
     }
     return health;
 }
@@ -152,19 +157,20 @@ health_plan(Planner *planner)
         if (repeat || is_due(search, &search->checks[order[i]], latest))
             planner_want(planner, (SearchRun){ .check = order[i],
                                                .about = latest ? latest->about : TARGET_TREE,
-                                               .purpose = repeat ? REPEAT : "target" });
+                                               .kind = repeat ? RUN_TARGET_AGAIN : RUN_TARGET });
     }
     planner->plan->target_checked = !planner->waits;
     if (planner->waits)
         return;
 
-    RepoState__Health health = review(planner);
+    RepoState__Health health = assess(planner);
 
-    /* What was red on a red target says nothing about the changes. */
-    if (health == REPO_STATE__HEALTH__GREEN && search->health > REPO_STATE__HEALTH__GREEN) {
+    /* The target has been mended. Reds from while it was failing say nothing about the changes. */
+    if (health == REPO_STATE__HEALTH__GREEN && (search->health == REPO_STATE__HEALTH__RED ||
+                                                search->health == REPO_STATE__HEALTH__BROKEN)) {
         ledger_start_over(search);
         FOR_EACH (Change, change, search->queue)
-            change->sound_origin = FALSE;
+            change->base_was_green = FALSE;
     }
     search->health = health;
     search->target_due = FALSE;

@@ -2,9 +2,8 @@
 
 #include "base/pb.h"
 #include "base/text.h"
-#include "search/suspects.h"
 
-/* Before any history, the risk is as if this much had been seen. */
+/* The risk starts out as if this many bad and good changes had been seen already. */
 #define PRIOR_BAD 0.25
 #define PRIOR_GOOD 8.0
 #define MEMORY 0.99 /* how much an outcome still counts after one more */
@@ -40,8 +39,8 @@ tree_copy(Tree tree)
     return (Tree){ g_memdup2(tree.changes, tree.len * sizeof *tree.changes), tree.len };
 }
 
-static gboolean
-tree_holds(Tree tree, const Change *change)
+gboolean
+tree_contains(Tree tree, const Change *change)
 {
     for (guint i = 0; i < tree.len; i++)
         if (tree.changes[i] == change)
@@ -77,6 +76,71 @@ names_remove(GPtrArray *names, const char *name)
         g_ptr_array_remove_index(names, at);
 }
 
+Symptom *
+symptom_new(SymptomKind kind, guint check, guint since)
+{
+    return g_memdup2(&(Symptom){ kind, check, names_new(), since }, sizeof(Symptom));
+}
+
+Symptom *
+symptom_copy(const Symptom *symptom)
+{
+    Symptom *copy = symptom_new(symptom->kind, symptom->check, symptom->since);
+
+    FOR_EACH (char, name, symptom->names)
+        g_ptr_array_add(copy->names, g_strdup(name));
+    return copy;
+}
+
+void
+symptom_free(Symptom *symptom)
+{
+    if (symptom == NULL)
+        return;
+    g_ptr_array_unref(symptom->names);
+    g_free(symptom);
+}
+
+void
+suspicion_free(Suspicion *suspicion)
+{
+    if (suspicion == NULL)
+        return;
+    symptom_free(suspicion->symptom);
+    g_free(suspicion->evidence);
+    g_free(suspicion->excerpt);
+    g_ptr_array_unref(suspicion->companions);
+    g_free(suspicion);
+}
+
+void
+ledger_clear_suspicions(Search *search)
+{
+    g_clear_pointer(&search->bisected, symptom_free);
+    FOR_EACH (Change, change, search->queue)
+        g_clear_pointer(&change->suspicion, suspicion_free);
+}
+
+const char *
+run_kind_name(RunKind kind)
+{
+    static const char *const names[] = {
+        [RUN_BATCH] = "batch",
+        [RUN_CUT] = "search",
+        [RUN_PROBE] = "search",
+        [RUN_ALONE] = "alone",
+        [RUN_REPAIR] = "repair",
+        [RUN_REPEAT] = "repeat",
+        [RUN_AS_WRITTEN] = "as written",
+        [RUN_CANARY] = "canary",
+        [RUN_WITNESS] = "witness",
+        [RUN_TARGET] = "target",
+        [RUN_TARGET_AGAIN] = "target again",
+    };
+
+    return names[kind];
+}
+
 static void
 run_free(gpointer data)
 {
@@ -107,14 +171,14 @@ search_new(const SearchCheck *checks, guint count)
 {
     Search *search = g_new0(Search, 1);
 
-    search->checks = g_new0(Check, count);
+    search->checks = g_new0(CheckState, count);
     search->n_checks = count;
     for (guint i = 0; i < count; i++) {
-        Check *check = &search->checks[i];
+        CheckState *check = &search->checks[i];
 
-        check->is = checks[i];
+        check->config = checks[i];
         check->only_changed = checks[i].reads_changed;
-        check->is.name = g_intern_string(checks[i].name);
+        check->config.name = g_intern_string(checks[i].name);
         check->flaky = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
         check->suite_only = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     }
@@ -134,7 +198,7 @@ search_free(Search *search)
         g_hash_table_unref(search->checks[i].suite_only);
     }
     g_free(search->checks);
-    charge_free(search->hunted);
+    symptom_free(search->bisected);
     g_ptr_array_unref(search->runs);
     g_ptr_array_unref(search->landed);
     g_ptr_array_unref(search->queue);
@@ -165,17 +229,17 @@ ledger_find(const Search *search, guint id)
 }
 
 void
-ledger_drop(Search *search, RunTest doomed, gconstpointer data)
+ledger_drop(Search *search, RunTest is_obsolete, gconstpointer data)
 {
     for (guint i = search->runs->len; i-- > 0;)
-        if (doomed(search->runs->pdata[i], data))
+        if (is_obsolete(search->runs->pdata[i], data))
             g_ptr_array_remove_index(search->runs, i);
 }
 
 gboolean
 run_is_on(const SearchRun *run, guint check, Tree tree)
 {
-    return run->result != NULL && run->check == check && !run->as_written && !run->sabotage &&
+    return run->result != NULL && run->check == check && run_is_plain(run) &&
            tree_equal(run->tree, tree);
 }
 
@@ -183,7 +247,7 @@ gboolean
 run_is_witness_for(const Search *search, const SearchRun *run, guint check, Tree tree)
 {
     return run_is_on(run, check, TARGET_TREE) &&
-           (!search->checks[check].is.reads_changed || tree_equal(run->about, tree));
+           (!search->checks[check].config.reads_changed || tree_equal(run->about, tree));
 }
 
 SearchRun *
@@ -209,10 +273,10 @@ ledger_remove(Search *search, Change *change)
 {
     for (guint i = search->runs->len; i-- > 0;) {
         SearchRun *run = search->runs->pdata[i];
-        gboolean is_about = tree_holds(run->about, change);
+        gboolean is_about = tree_contains(run->about, change);
 
-        if (tree_holds(run->tree, change) ||
-            (is_about && search->checks[run->check].is.reads_changed))
+        if (tree_contains(run->tree, change) ||
+            (is_about && search->checks[run->check].config.reads_changed))
             g_ptr_array_remove_index(search->runs, i);
         else if (is_about)
             run->about.len = 0;
@@ -223,7 +287,7 @@ ledger_remove(Search *search, Change *change)
 }
 
 static gboolean
-is_of_a_candidate(const SearchRun *run, gconstpointer data G_GNUC_UNUSED)
+has_changes(const SearchRun *run, gconstpointer data G_GNUC_UNUSED)
 {
     return run->tree.len > 0;
 }
@@ -231,8 +295,8 @@ is_of_a_candidate(const SearchRun *run, gconstpointer data G_GNUC_UNUSED)
 void
 ledger_start_over(Search *search)
 {
-    ledger_drop(search, is_of_a_candidate, NULL);
-    suspects_release(search);
+    ledger_drop(search, has_changes, NULL);
+    ledger_clear_suspicions(search);
 }
 
 double

@@ -1,5 +1,17 @@
-/* A pass looks at the target, then at the changes that go alone, then at the rest as one batch. */
+/*
+ * Makes a plan. A pass looks at the target (health.c), then at the changes that go alone
+ * (suspects.c), then at the rest as one batch (batch.c). A stage that reaches a conclusion changes
+ * the ledger, and the pass starts again.
+ */
+#include "search/landing.h"
 #include "search/suspects.h"
+
+/*
+ * Each new pass follows a conclusion, and there are only so many to draw: a few for each change,
+ * and one for each test whose reruns prove unreliable. To pass the limit is a bug: the gate then
+ * stops, and its successor starts with an empty ledger.
+ */
+#define MOST_PASSES(changes) (1000 + 10 * (changes))
 
 static void
 finding_free(gpointer data)
@@ -22,7 +34,7 @@ plan_free(Plan *plan)
     g_ptr_array_unref(plan->findings);
     g_ptr_array_unref(plan->start);
     g_ptr_array_unref(plan->land);
-    g_ptr_array_unref(plan->held);
+    g_ptr_array_unref(plan->blocked);
     g_free(plan);
 }
 
@@ -50,10 +62,10 @@ gather(Planner *planner)
 }
 
 static void
-hold_all(Planner *planner)
+block_all(Planner *planner)
 {
-    g_ptr_array_set_size(planner->plan->held, 0);
-    g_ptr_array_extend(planner->plan->held, planner->search->queue, NULL, NULL);
+    g_ptr_array_set_size(planner->plan->blocked, 0);
+    g_ptr_array_extend(planner->plan->blocked, planner->search->queue, NULL, NULL);
 }
 
 /* Each change gets its chance to turn the target green, and then all of them together. */
@@ -61,28 +73,28 @@ static void
 plan_for_red_target(Planner *planner)
 {
     const Tree queue = tree_of(planner->search->queue), all = gather(planner);
-    g_autoptr(Charge) charge = NULL;
+    g_autoptr(Symptom) symptom = NULL;
 
     for (guint i = 0; i < queue.len && !planner->again; i++)
         if (queue.changes[i]->parents->len == 0)
             suspects_try_alone(planner, (Tree){ queue.changes + i, 1 });
     if (planner->again || planner->waits)
         return;
-    if (all.len > 1 && planner_standing(planner->search, all, &charge) != STANDING_RED)
-        planner_pursue(planner, all, "repair");
+    if (all.len > 1 && landing_status(planner->search, all, &symptom) != TREE_RED)
+        landing_pursue(planner, all, RUN_REPAIR);
     if (!planner->waits)
-        hold_all(planner);
+        block_all(planner);
 }
 
 static void
-hold_what_is_stacked_on_held(Planner *planner)
+block_what_is_stacked_on_blocked(Planner *planner)
 {
-    GPtrArray *held = planner->plan->held;
+    GPtrArray *blocked = planner->plan->blocked;
 
     FOR_EACH (Change, change, planner->search->queue) {
-        for (guint i = 0; i < held->len; i++) {
-            if (names_have(change->parents, ((Change *)held->pdata[i])->id)) {
-                g_ptr_array_add(held, change);
+        for (guint i = 0; i < blocked->len; i++) {
+            if (names_have(change->parents, ((Change *)blocked->pdata[i])->id)) {
+                g_ptr_array_add(blocked, change);
                 break;
             }
         }
@@ -106,7 +118,7 @@ make_pass(Planner *planner)
     if (!planner->again && batch.len > 0)
         batch_plan(planner, batch);
     if (!planner->again)
-        hold_what_is_stacked_on_held(planner);
+        block_what_is_stacked_on_blocked(planner);
 }
 
 static void
@@ -117,7 +129,7 @@ clear_wanted(gpointer run)
 
 typedef void (*Pass)(Planner *planner);
 
-/* Returns whether the pass stands. */
+/* Returns FALSE if the pass changed the ledger and must be made again. */
 static gboolean
 try_pass(Search *search, guint slots, Plan *plan, Pass pass)
 {
@@ -127,12 +139,12 @@ try_pass(Search *search, guint slots, Plan *plan, Pass pass)
 
     g_array_set_clear_func(wanted, clear_wanted);
     g_ptr_array_set_size(plan->land, 0);
-    g_ptr_array_set_size(plan->held, 0);
+    g_ptr_array_set_size(plan->blocked, 0);
     pass(&planner);
     if (planner.again)
         return FALSE;
-    if (planner.waits) /* Whatever is under way may yet set them free. */
-        g_ptr_array_set_size(plan->held, 0);
+    if (planner.waits) /* A run that is under way may yet unblock them. */
+        g_ptr_array_set_size(plan->blocked, 0);
     for (guint i = 0; i < wanted->len && plan->land->len == 0; i++)
         if (search_count_awaited(search) < slots)
             g_ptr_array_add(plan->start, ledger_add(search, &g_array_index(wanted, SearchRun, i)));
@@ -147,9 +159,9 @@ make_plan(Search *search, guint slots, Pass pass)
     plan->findings = g_ptr_array_new_with_free_func(finding_free);
     plan->start = g_ptr_array_new();
     plan->land = g_ptr_array_new();
-    plan->held = g_ptr_array_new();
-    while (!try_pass(search, slots, plan, pass))
-        continue;
+    plan->blocked = g_ptr_array_new();
+    for (guint left = MOST_PASSES(search->queue->len); !try_pass(search, slots, plan, pass); left--)
+        g_assert(left > 0);
     plan->health = search->health;
     return plan;
 }

@@ -1,7 +1,10 @@
-/* One pass over the ledger, which gathers the runs that it wants, the most urgent first. */
+/*
+ * The state of one pass over the ledger. The stages of a pass say which runs they want, the most
+ * urgent first, and plan.c starts as many as there are free slots for.
+ */
 #pragma once
 
-#include "search/charge.h"
+#include "search/symptom.h"
 
 typedef struct {
     Search *search;
@@ -9,8 +12,8 @@ typedef struct {
     Plan *plan;
     GArray *wanted;   /* of SearchRun; `tree` and `about` are borrowed */
     GPtrArray *views; /* arrays that those borrow from */
-    gboolean waits;   /* on some run, started or not: whatever is looked at later may not land */
-    gboolean again;   /* the ledger has changed, so this pass is void */
+    gboolean waits;   /* an earlier stage needs a run, so a later one may not propose a landing */
+    gboolean again; /* a stage has changed the ledger, so the pass is thrown away and made again */
 } Planner;
 
 /* Harmless if such a run is wanted or under way already. */
@@ -22,17 +25,9 @@ GPtrArray *planner_view(Planner *planner);
 /* The checks' indexes, cheapest first; CI is last. */
 guint *planner_check_order(const Search *search);
 
-typedef enum { STANDING_OPEN, STANDING_GREEN, STANDING_RED } Standing;
-
-/* For STANDING_RED, gives the first charge. Any red run counts, until a trial has dismissed it. */
-Standing planner_standing(const Search *search, Tree tree, Charge **out_charge);
-
-/* Wants the full runs that the tree lacks. Proposes to land it if it lacks none. */
-void planner_pursue(Planner *planner, Tree tree, const char *purpose);
-
 /* Lends a new finding about the changes of `tree`. Takes `summary` and `evidence`. */
-Finding *planner_find(Planner *planner, GateRun__Cause cause, Tree tree, const Charge *charge,
-                      char *summary, Evidence evidence);
+Finding *planner_add_finding(Planner *planner, GateRun__Cause cause, Tree tree,
+                             const Symptom *symptom, char *summary, Evidence evidence);
 
 /* The stages of a pass. */
 void health_plan(Planner *planner);

@@ -1,9 +1,35 @@
 /*
- * The gate's search: which trees to test, who is guilty and what may land. Facts go in and a plan
- * comes out. There is no clock and no I/O here, so the simulator runs this very code.
+ * The gate's search decides which trees to test, which change is to blame for a red, and what may
+ * land. Results go in and a plan comes out. It has no clock and does no I/O, so the simulator in
+ * the tests runs this very code.
  *
- * A tree is the target with a list of changes merged onto it. Searching a red batch only picks
- * suspects; a change is blamed only by runs of the target with that one change and without it.
+ * A tree is the target with a list of changes merged onto it. The search remembers every run in a
+ * ledger. Each call of search_plan() reads the whole ledger again and works out what is missing.
+ *
+ * An example. Changes A, B, C and D are queued, C breaks test_x, and the check can rerun tests.
+ *
+ *     run  tree      tests    result  what follows
+ *      1   target    all      green   The baseline.                                      health.c
+ *      2   A B C D   all      red     The symptom is "test_x fails".                     symptom.c
+ *      3   target    test_x   green   A witness: it does not fail without the changes.   blame.c
+ *      4   A B C D   test_x   red     It repeats, so the batch is worth bisecting.       blame.c
+ *      5   A B       test_x   green   The first bad change is C or D.                    bisect.c
+ *      6   A B C     test_x   red     C is a suspect, and is taken out of the batch.     bisect.c
+ *      7   C         test_x   red     The suspect is tried alone.                        suspects.c
+ *      8   target    test_x   green   A second witness.                                  blame.c
+ *      9   C         test_x   red     Three reds with C (6, 7, 9) and two greens without blame.c
+ *                                     it (3, 8): C is blamed, and leaves the queue.
+ *     10   A B D     test_x   green   C was not hiding a second culprit.                 bisect.c
+ *     11   A B D     all      green   A, B and D land.                                   landing.c
+ *
+ * Where a check gives only an exit code, every run is a full one. The red batch is then cut into
+ * prefixes, and a green prefix lands at once (batch.c). When the first change is red alone it is
+ * set aside, and the rest go on without it. Their green run is the witness (suspects.c).
+ *
+ * What must stay true:
+ * - A tree lands only after a full run of every check on that very tree (landing.c).
+ * - Bisecting only picks suspects. A change is blamed only after it has failed alone on the target,
+ *   and the check has passed without it in a run that started after a failure was seen.
  */
 #pragma once
 
@@ -15,31 +41,34 @@
 typedef struct Search Search;
 typedef struct Suspicion Suspicion;
 
+/* What the search needs to know about a check. */
 typedef struct {
     const char *name;
-    gboolean named; /* its results name tests or findings */
-    gboolean can_rerun;
-    gboolean reads_changed;
-    gboolean has_canary; /* a configured one */
-    gboolean remote;     /* CI, which a candidate meets only in the course of landing */
+    gboolean named;         /* its results name tests or findings, and are not just an exit code */
+    gboolean can_rerun;     /* it can run chosen tests only */
+    gboolean reads_changed; /* it is given the list of changed files, so each tree needs its own
+                               witness */
+    gboolean has_canary;    /* the config has one for it */
+    gboolean remote;        /* CI, which sees a tree only while that tree is being landed */
 } SearchCheck;
 
+/* One task's work in the queue. */
 typedef struct {
     char *id;
     gboolean may_remove_tests;
-    gboolean outdated;     /* the target has moved since it was written */
-    gboolean sound_origin; /* what it was written on was seen to pass */
-    guint written_after;   /* search_count_landed() when that was the target */
+    gboolean outdated;       /* the target has moved since it was written */
+    gboolean base_was_green; /* the commit that it was written on was seen to pass */
+    guint written_after;     /* search_count_landed() when that commit was the target */
 
     /* Private. */
-    GPtrArray *parents; /* ids of the queued changes that it is stacked on */
-    guint arrival;
-    guint setbacks;
-    gboolean silenced_canary; /* a check passed its canary with it, so it goes only alone */
-    Suspicion *suspicion;
+    GPtrArray *parents;       /* ids of the queued changes that it is stacked on */
+    guint arrival;            /* its place in the order of arrival, from 1 */
+    guint flakes;             /* how many flaky reds it has been in */
+    gboolean silenced_canary; /* with it, a check stayed green on its canary; it is never batched */
+    Suspicion *suspicion;     /* why it is out of the batch, or NULL */
 } Change;
 
-/* Only a view: it owns nothing. */
+/* The target with these changes merged onto it. A Tree is a view and owns nothing. */
 typedef struct {
     Change **changes;
     guint len;
@@ -47,39 +76,52 @@ typedef struct {
 
 #define TARGET_TREE ((Tree){ NULL, 0 })
 
-/* The purpose of a run of changes that nothing speaks against. */
-#define SEARCH_BATCH "batch"
+/* Why a run is made. */
+typedef enum {
+    RUN_BATCH,        /* changes that nothing speaks against, in the hope of landing them */
+    RUN_CUT,          /* a prefix of a red batch, which lands if it is green */
+    RUN_PROBE,        /* a prefix of a red batch, only to pick a suspect */
+    RUN_ALONE,        /* one change that is kept out of the batch */
+    RUN_REPAIR,       /* all changes together, in the hope that they mend a red target */
+    RUN_REPEAT,       /* a red tree again, to tell a real failure from a flake */
+    RUN_AS_WRITTEN,   /* one change's own commit, and not its merge onto today's target */
+    RUN_CANARY,       /* the tree after the check's canary has broken it on purpose */
+    RUN_WITNESS,      /* the target, to compare with a tree's run */
+    RUN_TARGET,       /* the target, to learn its health */
+    RUN_TARGET_AGAIN, /* the target, to confirm that it is red */
+} RunKind;
+
+/* The word that users see for it. */
+const char *run_kind_name(RunKind kind);
 
 /* One check on one tree. */
 typedef struct {
     guint id; /* from 1, in the order of starting */
+    RunKind kind;
     guint check;
     Tree tree;
-    Tree about;          /* for a witness on the target: whose changed files it gets */
-    gboolean as_written; /* the one change's own commit, not its merge */
-    gboolean sabotage;   /* the tree is first broken by the check's canary */
+    Tree about;          /* for a run of the target: the tree whose changed files it is given */
     GPtrArray *only;     /* names to rerun; NULL for a full run */
-    const char *purpose;
-    CheckResult *result; /* once it has ended */
+    CheckResult *result; /* NULL until it has ended */
     char *object;        /* git's id for what it ran on */
 
     /* Private. */
-    gboolean is_probe; /* it only helps to pick a suspect */
-    guint ended;       /* the last id given out before it ended */
-    CheckComparison *comparison;
+    guint ended; /* the last id given out before it ended, so any higher id started later */
+    CheckComparison *comparison; /* a cache for run_compare() */
     guint compared_with;
 } SearchRun;
 
+/* All but a note are about one task, which has then left the queue. */
 typedef enum {
-    FINDING_NOTE,        /* nobody leaves the queue */
-    FINDING_GUILTY,      /* these three are about one task, which has left the queue */
+    FINDING_NOTE,
+    FINDING_BLAMED,
     FINDING_LOSES_TESTS, /* it needs the user's approval */
-    FINDING_NO_GREEN,    /* flakes kept it from a full green */
+    FINDING_NO_GREEN,    /* flakes kept it from ever getting a full green run */
 } FindingKind;
 
 /* In Markdown. */
 typedef struct {
-    char *runs;   /* a list of those that prove it */
+    char *runs;   /* a list of the runs that show it */
     char *output; /* of a red one */
 } Evidence;
 
@@ -92,12 +134,13 @@ typedef struct {
     Evidence evidence;
 } Finding;
 
-/* Runs and changes are lent until the search is next changed. */
+/* Its runs and changes are lent until the search is next changed. */
 typedef struct {
     GPtrArray *findings;
-    GPtrArray *start; /* of SearchRun: each is awaited from now on */
+    GPtrArray *start; /* of SearchRun: the search now awaits the result of each */
     GPtrArray *land;  /* of Change; empty unless that tree has passed every local check */
-    GPtrArray *held;  /* of Change: tried, and red only as the target is */
+    GPtrArray
+        *blocked; /* of Change: those that must wait, because the target is red without them too */
     RepoState__Health health;
     gboolean target_checked; /* no run of the target alone is due */
 } Plan;
@@ -108,6 +151,12 @@ GPtrArray *tree_ids(Tree tree);
 
 gboolean names_have(const GPtrArray *names, const char *name);
 
+static inline Tree
+tree_of(const GPtrArray *changes)
+{
+    return (Tree){ (Change **)changes->pdata, changes->len };
+}
+
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
@@ -115,7 +164,7 @@ Search *search_new(const SearchCheck *checks, guint count);
 void search_free(Search *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Search, search_free)
 
-/* What to do next, with at most `slots` runs under way. Do not ask while a landing is. */
+/* What to do next, with at most `slots` runs under way. Do not ask during a landing. */
 Plan *search_plan(Search *search, guint slots);
 
 /* The same for the target alone: no task is looked at. */
@@ -123,56 +172,57 @@ Plan *search_plan_target(Search *search, guint slots);
 
 guint search_count_checks(const Search *search);
 
-/* By its config, or as a run has shown: the list may be read by a script that the command calls. */
+/* True if its config says so, or if a run showed that a script of the check reads the list. */
 gboolean search_reads_changed(const Search *search, guint check);
 
 /* The queue. */
 
-/* Lends the change, for the caller to fill in. */
+/* Lends the new change, for the caller to fill in. */
 Change *search_enqueue(Search *search, const char *id);
 void search_withdraw(Search *search, const char *id);
 
-/* It conflicts with a change ahead of it, so it waits to see what becomes of that one. */
+/* Takes it out of the batch without suspecting it. It is tried alone when its turn comes. */
 void search_postpone(Search *search, const char *id);
 
-/*
- * It contains `parent`, so it goes only where that one has gone first. FALSE if that is not queued.
- */
+/* It contains `parent`, so it is tested only behind that one. FALSE if `parent` is not queued. */
 gboolean search_stack(Search *search, const char *id, const char *parent);
 
 /* Runs. */
 
-/* FALSE once its result is of no more use. */
+/* FALSE once the run's result is of no more use, so that it can be stopped. */
 gboolean search_awaits(const Search *search, guint id);
 guint search_count_awaited(const Search *search);
 void search_record(Search *search, guint id, const CheckResult *result, const char *object);
 
-/* It could not be carried out, which says nothing about the tree. */
+/* The run could not be carried out, which says nothing about its tree. */
 void search_abandon(Search *search, guint id);
 
-/* Landings. `ids` is Plan.land by id. */
+/* Landings. `ids` are those of Plan.land. */
 
-/* Lends the run of a local check that lets the tree land, and the target's that excuses it. */
-const SearchRun *search_proof(Search *search, const GPtrArray *ids, guint check,
-                              const SearchRun **out_excuse);
+/*
+ * Lends the run of a local check that lets the tree land. If that run has failures, `out_excuse` is
+ * the target's run that has them too; otherwise it is NULL.
+ */
+const SearchRun *search_passing_run(Search *search, const GPtrArray *ids, guint check,
+                                    const SearchRun **out_excuse);
 void search_landed(Search *search, const GPtrArray *ids);
 guint search_count_landed(const Search *search);
-void search_refused_remotely(Search *search, const GPtrArray *ids, const CheckResult *result,
-                             const char *object);
+void search_failed_in_ci(Search *search, const GPtrArray *ids, const CheckResult *result,
+                         const char *object);
 
 /* The target. */
 
-/* By someone else's hand: all that is known of trees is void. */
+/* Someone else has moved it, so every run in the ledger is forgotten. */
 void search_target_moved(Search *search);
 
-/* Has every check run on the target again, work or no work. */
+/* Has every check run on the target again, even if the queue is empty. */
 void search_check_target(Search *search);
 
 /* Lends the latest full run on the target, or NULL. */
 const SearchRun *search_target_run(const Search *search, guint check);
 
-/* Red in a way that can excuse nothing. Accepts NULL. */
+/* It is red without a complete list of what failed, so it can excuse nothing. Accepts NULL. */
 gboolean run_is_blocking(const SearchRun *run);
 
-/* A test that is known to be flaky takes more runs to be held against anyone. */
+/* It takes more runs to blame anyone for a test that is known to be flaky. */
 void search_note_flaky(Search *search, const char *check, const char *test);

@@ -1,51 +1,31 @@
 #include "search/suspects.h"
 
+#include "search/blame.h"
 #include "search/evidence.h"
-#include "search/trial.h"
+#include "search/landing.h"
 
-void
-suspicion_free(Suspicion *suspicion)
-{
-    if (suspicion == NULL)
-        return;
-    charge_free(suspicion->charge);
-    g_free(suspicion->evidence);
-    g_free(suspicion->excerpt);
-    g_ptr_array_unref(suspicion->companions);
-    g_free(suspicion);
-}
+/* A failure that comes and goes gets this many chances to show with each suspect. */
+#define RERUNS_IF_INTERMITTENT 6
 
 gboolean
 suspects_include(const Change *change)
 {
-    return change->suspicion != NULL || change->setbacks >= SETBACKS_IN_BATCHES ||
+    return change->suspicion != NULL || change->flakes >= FLAKES_IN_BATCHES ||
            change->silenced_canary;
-}
-
-void
-suspects_release(Search *search)
-{
-    g_clear_pointer(&search->hunted, charge_free);
-    FOR_EACH (Change, change, search->queue)
-        g_clear_pointer(&change->suspicion, suspicion_free);
 }
 
 static gboolean
 is_of_a_batch_with(const SearchRun *run, gconstpointer change)
 {
-    for (guint i = 0; run->tree.len > 1 && i < run->tree.len; i++)
-        if (run->tree.changes[i] == change)
-            return TRUE;
-    return FALSE;
+    return run->tree.len > 1 && tree_contains(run->tree, change);
 }
 
 Suspicion *
-suspects_set_aside(Search *search, Change *change, const Charge *charge)
+suspects_set_aside(Search *search, Change *change, const Symptom *symptom)
 {
     Suspicion *suspicion = g_new0(Suspicion, 1);
 
-    suspicion->charge = charge != NULL ? charge_copy(charge) : NULL;
-    suspicion->looks = 1;
+    suspicion->symptom = symptom != NULL ? symptom_copy(symptom) : NULL;
     suspicion->horizon = search->last_arrival;
     suspicion->companions = names_new();
     suspicion_free(change->suspicion);
@@ -54,35 +34,34 @@ suspects_set_aside(Search *search, Change *change, const Charge *charge)
     return suspicion;
 }
 
-/*
- * The full run that shows the charge on the shortest tree that starts so and has `least` changes.
- */
+/* Of the full runs with the symptom on `least` or more changes that begin with `start`, the
+ * shortest. */
 static SearchRun *
-smallest_red(const Search *search, Tree start, guint least, const Charge *charge)
+smallest_red(const Search *search, Tree start, guint least, const Symptom *symptom)
 {
-    const SearchRun *base = ledger_base(search, charge->check, start);
+    const SearchRun *base = ledger_base(search, symptom->check, start);
     SearchRun *smallest = NULL;
 
     FOR_EACH (SearchRun, run, search->runs)
         if (run->only == NULL && run->tree.len >= least &&
-            run_is_on(run, charge->check, run->tree) && tree_starts_with(run->tree, start) &&
+            run_is_on(run, symptom->check, run->tree) && tree_starts_with(run->tree, start) &&
             (smallest == NULL || run->tree.len < smallest->tree.len) &&
-            charge_shows(charge, run, base))
+            symptom_shows(symptom, run, base))
             smallest = run;
     return smallest;
 }
 
 void
-suspects_adjourn(Search *search, Tree alone, const Charge *charge)
+suspects_defer(Search *search, Tree alone, const Symptom *symptom)
 {
-    const SearchRun *own = smallest_red(search, alone, 1, charge);
-    const SearchRun *wider = smallest_red(search, alone, 2, charge);
-    const SearchRun *base = ledger_base(search, charge->check, alone);
+    const SearchRun *own = smallest_red(search, alone, 1, symptom);
+    const SearchRun *wider = smallest_red(search, alone, 2, symptom);
+    const SearchRun *base = ledger_base(search, symptom->check, alone);
     const gboolean in_red_batch = wider != NULL && base != NULL && base->id > wider->ended;
     g_autoptr(GPtrArray) others =
         in_red_batch ? tree_ids((Tree){ wider->tree.changes + 1, wider->tree.len - 1 }) : NULL;
-    char *evidence = evidence_of_adjournment(own, in_red_batch ? wider : NULL, base);
-    Suspicion *suspicion = suspects_set_aside(search, alone.changes[0], charge);
+    char *evidence = evidence_of_deferral(own, in_red_batch ? wider : NULL, base);
+    Suspicion *suspicion = suspects_set_aside(search, alone.changes[0], symptom);
 
     suspicion->seen_alone = own->id;
     suspicion->evidence = evidence;
@@ -95,69 +74,61 @@ suspects_adjourn(Search *search, Tree alone, const Charge *charge)
     ledger_count_outcome(search, TRUE);
 }
 
-gboolean
-suspects_earlier_red(const Search *search, const Change *change, guint check, const char *name)
-{
-    const Suspicion *suspicion = change->suspicion;
-
-    return suspicion != NULL && suspicion->charge != NULL && suspicion->looks == 1 &&
-           suspicion->charge->check == check && names_have(suspicion->charge->names, name) &&
-           ledger_find(search, suspicion->seen_alone) == NULL;
-}
-
-/* What witnessed an earlier red may have run before another failure began. */
+/* The witnesses of an earlier red count only for the same failure. A new one may have begun since.
+ */
 static gboolean
-was_suspected_of(const Suspicion *suspicion, const Charge *charge)
+was_suspected_of(const Suspicion *suspicion, const Symptom *symptom)
 {
-    const Charge *earlier = suspicion != NULL ? suspicion->charge : NULL;
+    const Symptom *earlier = suspicion != NULL ? suspicion->symptom : NULL;
 
-    if (earlier == NULL || earlier->check != charge->check || earlier->kind != charge->kind)
+    if (earlier == NULL || earlier->check != symptom->check || earlier->kind != symptom->kind)
         return FALSE;
-    FOR_EACH (char, name, charge->names)
+    FOR_EACH (char, name, symptom->names)
         if (!names_have(earlier->names, name))
             return FALSE;
     return TRUE;
 }
 
-/* What is known of the change with nothing under it but what it was written on. */
-static Solo
-solo_of(const Search *search, Tree alone, const Charge *charge, gboolean outdated)
+/* How the change fared on the commit that it was written on. */
+static SoloResult
+solo_of(const Search *search, Tree alone, const Symptom *symptom, gboolean outdated)
 {
-    const SearchRun *base = ledger_base(search, charge->check, alone);
+    const SearchRun *base = ledger_base(search, symptom->check, alone);
     const Suspicion *suspicion = alone.changes[0]->suspicion;
 
     if (!outdated)
         return SOLO_IS_THE_TREE;
     FOR_EACH (SearchRun, run, search->runs)
-        if (run->as_written && run->result != NULL && run->check == charge->check &&
+        if (run->kind == RUN_AS_WRITTEN && run->result != NULL && run->check == symptom->check &&
             tree_equal(run->tree, alone))
-            return charge_shows(charge, run, base) ? SOLO_FAILED : SOLO_PASSED;
-    if (was_suspected_of(suspicion, charge) && suspicion->seen_alone != 0 && !suspicion->outdated)
+            return symptom_shows(symptom, run, base) ? SOLO_FAILED : SOLO_PASSED;
+    if (was_suspected_of(suspicion, symptom) && suspicion->seen_alone != 0 && !suspicion->outdated)
         return SOLO_FAILED;
     return SOLO_UNTRIED;
 }
 
 /* `earlier` is NULL unless the reds are from when it was set aside, before more work landed. */
 static void
-convict(Planner *planner, Tree alone, const Charge *charge, Ruling ruling, const Suspicion *earlier)
+blame_change(Planner *planner, Tree alone, const Symptom *symptom, BlameVerdict verdict,
+             const Suspicion *earlier)
 {
     Search *search = planner->search;
     Change *change = alone.changes[0];
-    const Solo solo =
-        solo_of(search, alone, charge, earlier != NULL ? earlier->outdated : change->outdated);
-    Evidence evidence = evidence_of_runs(search, charge, alone, change->suspicion);
-    const char *how = ruling == RULING_TOGETHER
+    const SoloResult solo =
+        solo_of(search, alone, symptom, earlier != NULL ? earlier->outdated : change->outdated);
+    Evidence evidence = evidence_of_runs(search, symptom, alone, change->suspicion);
+    const char *how = verdict == BLAME_TOGETHER
                           ? "fails with it together with work that landed since it was written"
-                      : ruling == RULING_INTERMITTENT
+                      : verdict == BLAME_INTERMITTENT
                           ? "fails now and then with it, and never without"
                           : "fails with it and passes without";
 
     evidence_conclude(&evidence, search, change->written_after,
                       earlier != NULL ? earlier->landed : search->landed->len, solo);
-    planner_find(planner,
-                 ruling == RULING_TOGETHER ? GATE_RUN__CAUSE__TOGETHER : GATE_RUN__CAUSE__TASK,
-                 alone, charge, evidence_summary(search, charge, how), evidence)
-        ->kind = FINDING_GUILTY;
+    planner_add_finding(
+        planner, verdict == BLAME_TOGETHER ? GATE_RUN__CAUSE__TOGETHER : GATE_RUN__CAUSE__TASK,
+        alone, symptom, evidence_summary(search, symptom, how), evidence)
+        ->kind = FINDING_BLAMED;
     if (change->suspicion == NULL || change->suspicion->seen_alone == 0)
         ledger_count_outcome(search, TRUE);
     ledger_remove(search, change);
@@ -165,62 +136,65 @@ convict(Planner *planner, Tree alone, const Charge *charge, Ruling ruling, const
 }
 
 static void
-ask_about_lost_tests(Planner *planner, Tree alone, const Charge *charge)
+ask_about_lost_tests(Planner *planner, Tree alone, const Symptom *symptom)
 {
     Search *search = planner->search;
 
-    /* The clock or the environment may have had them skipped, on the target too. */
-    if (ledger_base(search, charge->check, alone)->id <= charge->since) {
-        planner_want(planner,
-                     (SearchRun){ .check = charge->check, .about = alone, .purpose = "witness" });
+    /* The clock or the environment may make the target skip them too, so run it again first. */
+    if (ledger_base(search, symptom->check, alone)->id <= symptom->since) {
+        landing_want(planner,
+                     (SearchRun){ .check = symptom->check, .about = alone, .kind = RUN_WITNESS });
         return;
     }
-    planner_find(planner, GATE_RUN__CAUSE__NONE, alone, charge,
-                 evidence_summary(search, charge, "no longer runs these tests with it"),
-                 evidence_of_runs(search, charge, alone, NULL))
+    planner_add_finding(planner, GATE_RUN__CAUSE__NONE, alone, symptom,
+                        evidence_summary(search, symptom, "no longer runs these tests with it"),
+                        evidence_of_runs(search, symptom, alone, NULL))
         ->kind = FINDING_LOSES_TESTS;
     ledger_remove(search, alone.changes[0]);
     planner->again = TRUE;
 }
 
 static void
-try_charge(Planner *planner, Tree alone, Charge *charge)
+settle_symptom(Planner *planner, Tree alone, Symptom *symptom)
 {
     const Suspicion *suspicion = alone.changes[0]->suspicion;
 
-    if (charge->kind == CHARGE_LOSES) {
-        ask_about_lost_tests(planner, alone, charge);
+    if (symptom->kind == SYMPTOM_LOSES) {
+        ask_about_lost_tests(planner, alone, symptom);
         return;
     }
-    if (was_suspected_of(suspicion, charge))
-        charge->since = MIN(charge->since, suspicion->charge->since);
+    if (was_suspected_of(suspicion, symptom))
+        symptom->since = MIN(symptom->since, suspicion->symptom->since);
 
-    Ruling ruling = trial_hold(planner, alone, charge);
+    BlameVerdict verdict = blame_decide(planner, alone, symptom);
 
-    if (ruling == RULING_FLAKY)
-        trial_dismiss(planner, alone, charge);
-    else if (ruling == RULING_RED_BASE)
-        g_ptr_array_add(planner->plan->held, alone.changes[0]);
-    else if (ruling != RULING_OPEN)
-        convict(planner, alone, charge, ruling, NULL);
+    if (verdict == BLAME_FLAKY)
+        blame_on_flake(planner, alone, symptom);
+    else if (verdict == BLAME_RED_BASE)
+        g_ptr_array_add(planner->plan->blocked, alone.changes[0]);
+    else if (verdict != BLAME_OPEN)
+        blame_change(planner, alone, symptom, verdict, NULL);
 }
 
 void
 suspects_try_alone(Planner *planner, Tree alone)
 {
     const Suspicion *suspicion = alone.changes[0]->suspicion;
-    g_autoptr(Charge) charge = NULL;
-    Standing standing = planner_standing(planner->search, alone, &charge);
+    g_autoptr(Symptom) symptom = NULL;
+    TreeStatus status = landing_status(planner->search, alone, &symptom);
 
-    /* A red that did not repeat is still to be explained; CI's green would have landed it. */
-    if (standing == STANDING_GREEN && suspicion != NULL && suspicion->seen_alone != 0 &&
+    /*
+     * It was red alone before, and is green now. That may be a flake or a failure that comes and
+     * goes, so it is still weighed. Not so for CI, whose verdict comes only with the next landing.
+     */
+    if (status == TREE_GREEN && suspicion != NULL && suspicion->seen_alone != 0 &&
         ledger_find(planner->search, suspicion->seen_alone) == NULL &&
-        !planner->search->checks[suspicion->charge->check].is.remote)
-        charge = charge_copy(suspicion->charge);
-    if (charge != NULL)
-        try_charge(planner, alone, charge);
+        !planner->search->checks[suspicion->symptom->check].config.remote)
+        symptom = symptom_copy(suspicion->symptom);
+    if (symptom != NULL)
+        settle_symptom(planner, alone, symptom);
     else
-        planner_pursue(planner, alone, "alone");
+        landing_pursue(planner, alone, RUN_ALONE);
 }
 
 /* Reruns the tests that it is suspected of breaking. Returns FALSE if they do not settle it. */
@@ -228,11 +202,12 @@ static gboolean
 try_by_rerun(Planner *planner, Tree alone, const Suspicion *suspicion)
 {
     const Search *search = planner->search;
-    const Charge *suspected = suspicion->charge;
-    guint looks = 0;
+    const Symptom *suspected = suspicion->symptom;
+    const guint wanted = suspicion->intermittent ? RERUNS_IF_INTERMITTENT : 1;
+    guint clean = 0;
 
-    if (suspected == NULL || suspected->kind != CHARGE_FAILS ||
-        !charge_can_rerun(search, suspected, suspected->names->pdata[0]))
+    if (suspected == NULL || suspected->kind != SYMPTOM_FAILS ||
+        !symptom_can_rerun(search, suspected, suspected->names->pdata[0]))
         return FALSE;
 
     const SearchRun *base = ledger_base(search, suspected->check, alone);
@@ -242,20 +217,20 @@ try_by_rerun(Planner *planner, Tree alone, const Suspicion *suspicion)
     FOR_EACH (SearchRun, run, search->runs) {
         if (!run_is_on(run, suspected->check, alone))
             continue;
-        if (charge_shows(suspected, run, base)) {
-            g_autoptr(Charge) charge = charge_copy(suspected);
+        if (symptom_shows(suspected, run, base)) {
+            g_autoptr(Symptom) symptom = symptom_copy(suspected);
 
-            try_charge(planner, alone, charge);
+            settle_symptom(planner, alone, symptom);
             return TRUE;
         }
-        looks++;
+        clean++;
     }
-    if (looks < suspicion->looks)
-        planner_want(planner, (SearchRun){ .check = suspected->check,
+    if (clean < wanted)
+        landing_want(planner, (SearchRun){ .check = suspected->check,
                                            .tree = alone,
                                            .only = suspected->names,
-                                           .purpose = "alone" });
-    return looks < suspicion->looks;
+                                           .kind = RUN_ALONE });
+    return clean < wanted;
 }
 
 gboolean
@@ -264,9 +239,9 @@ suspects_lacks_witness(const Search *search, const Suspicion *suspicion)
     if (suspicion == NULL || suspicion->seen_alone == 0)
         return FALSE;
 
-    const SearchRun *base = search_target_run(search, suspicion->charge->check);
+    const SearchRun *base = search_target_run(search, suspicion->symptom->check);
 
-    return base == NULL || base->id <= suspicion->charge->since;
+    return base == NULL || base->id <= suspicion->symptom->since;
 }
 
 /* Whether the batch is about to give evidence that would otherwise cost a full run. */
@@ -289,25 +264,28 @@ must_wait(const Search *search, const Change *change, Tree batch)
 
 /* Two trees with it were red, and each has since passed without it. */
 static gboolean
-is_proved(const Search *search, const Suspicion *suspicion)
+is_shown_by_batches(const Search *search, const Suspicion *suspicion)
 {
     return suspicion->in_red_batch && suspicion->companions->len == 0 &&
-           !g_hash_table_contains(search->checks[suspicion->charge->check].flaky,
-                                  suspicion->charge->names->pdata[0]);
+           !g_hash_table_contains(search->checks[suspicion->symptom->check].flaky,
+                                  suspicion->symptom->names->pdata[0]);
 }
 
-/* One more full run tells "this task" from "together", and is spent only if it holds up nobody. */
+/*
+ * One more full run, as written, would tell "this task" from "together with others". We spend it
+ * only if no other change is waiting.
+ */
 static void
-convict_by_batches(Planner *planner, Tree alone, Tree batch)
+blame_by_batches(Planner *planner, Tree alone, Tree batch)
 {
     const Suspicion *suspicion = alone.changes[0]->suspicion;
-    const Charge *charge = suspicion->charge;
-    const Ruling ruling = batch.len > 0 || !suspicion->outdated
-                              ? RULING_STEADY
-                              : trial_as_written(planner, alone, charge);
+    const Symptom *symptom = suspicion->symptom;
+    const BlameVerdict verdict = batch.len > 0 || !suspicion->outdated
+                                     ? BLAME_STEADY
+                                     : blame_try_as_written(planner, alone, symptom);
 
-    if (ruling != RULING_OPEN)
-        convict(planner, alone, charge, ruling, suspicion);
+    if (verdict != BLAME_OPEN)
+        blame_change(planner, alone, symptom, verdict, suspicion);
 }
 
 void
@@ -323,8 +301,8 @@ suspects_plan(Planner *planner, Tree batch)
 
         if (!suspects_include(change) || change->parents->len > 0)
             continue;
-        if (suspicion != NULL && is_proved(search, suspicion))
-            convict_by_batches(planner, alone, batch);
+        if (suspicion != NULL && is_shown_by_batches(search, suspicion))
+            blame_by_batches(planner, alone, batch);
         else if ((suspicion == NULL || !try_by_rerun(planner, alone, suspicion)) &&
                  !must_wait(search, change, batch))
             suspects_try_alone(planner, alone);

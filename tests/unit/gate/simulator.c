@@ -242,9 +242,10 @@ start(World *world, const GPtrArray *runs)
 
     FOR_EACH (SearchRun, run, runs) { /* Merging can change the search, which ends the loan. */
         Pending pending = { run->id, world->checks[run->check], 0,
-                            run->only != NULL ? g_ptr_array_ref(run->only) : NULL, run->sabotage };
+                            run->only != NULL ? g_ptr_array_ref(run->only) : NULL,
+                            run->kind == RUN_CANARY };
 
-        if (run->as_written)
+        if (run->kind == RUN_AS_WRITTEN)
             pending.tree = BIT(index_of(run->tree.changes[0]->id));
         g_array_append_val(world->pending, pending);
         g_ptr_array_add(trees, tree_ids(run->tree));
@@ -307,7 +308,7 @@ land(World *world, const GPtrArray *changes)
     pb_autofree CheckResult *ci = sim->ci ? run_check(world, &run) : NULL;
 
     if (ci != NULL && !ci->green) {
-        search_refused_remotely(world->search, ids, ci, "");
+        search_failed_in_ci(world->search, ids, ci, "");
         return;
     }
     sim->bad_landings +=
@@ -331,7 +332,7 @@ hear(World *world, const Finding *finding)
     SimBranch *branch = &sim->branches[index];
 
     branch->cause = finding->cause;
-    branch->fate = finding->kind == FINDING_GUILTY        ? SIM_BLAMED
+    branch->fate = finding->kind == FINDING_BLAMED        ? SIM_BLAMED
                    : finding->kind == FINDING_LOSES_TESTS ? SIM_ASKED
                                                           : SIM_GAVE_UP;
     if (branch->fate == SIM_BLAMED && branch->kind != SIM_BREAKS_AT_TIMES)
@@ -361,7 +362,7 @@ admit(World *world, gboolean idle)
 
         change->outdated = world->landed != 0;
         change->written_after = 0;
-        change->sound_origin = world->sim->debt == SIM_NOBODY;
+        change->base_was_green = world->sim->debt == SIM_NOBODY;
         world->arrived |= BIT(i);
     }
     return world->arrived != before;
@@ -385,7 +386,7 @@ step(World *world)
     } else if (world->pending->len > 0) {
         finish_a_run(world);
     } else if (!opens && !admit(world, TRUE)) {
-        FOR_EACH (Change, change, plan->held)
+        FOR_EACH (Change, change, plan->blocked)
             world->sim->branches[index_of(change->id)].fate = SIM_HELD;
         return FALSE;
     }

@@ -1,36 +1,11 @@
-#include "search/charge.h"
+#include "search/symptom.h"
 
 #include "base/text.h"
 #include "check/result.h"
 
-/* Of more names than this, an even sample is followed; the next full run finds any others. */
+/* If more tests fail than this, we follow an even sample. The next full run finds any others. */
 #define MOST_NAMES 100
 #define CHEAP_SHARE 5 /* a cheap check takes less than one part in this many */
-
-Charge *
-charge_new(ChargeKind kind, guint check, guint since)
-{
-    return g_memdup2(&(Charge){ kind, check, names_new(), since }, sizeof(Charge));
-}
-
-Charge *
-charge_copy(const Charge *charge)
-{
-    Charge *copy = charge_new(charge->kind, charge->check, charge->since);
-
-    FOR_EACH (char, name, charge->names)
-        g_ptr_array_add(copy->names, g_strdup(name));
-    return copy;
-}
-
-void
-charge_free(Charge *charge)
-{
-    if (charge == NULL)
-        return;
-    g_ptr_array_unref(charge->names);
-    g_free(charge);
-}
 
 const CheckComparison *
 run_compare(SearchRun *run, const SearchRun *base)
@@ -43,7 +18,7 @@ run_compare(SearchRun *run, const SearchRun *base)
     return run->comparison;
 }
 
-/* A check of changed files looks at other tests for each candidate, so none counts as lost. */
+/* A check of the changed files runs different tests for each tree, so none counts as lost. */
 static gboolean
 can_lose_tests(const Search *search, const SearchRun *run)
 {
@@ -52,24 +27,27 @@ can_lose_tests(const Search *search, const SearchRun *run)
 }
 
 gboolean
-charge_needs_base(const Search *search, const SearchRun *run)
+symptom_needs_base(const Search *search, const SearchRun *run)
 {
     return (can_lose_tests(search, run) || (run->result->complete && !run->result->green)) &&
            ledger_base(search, run->check, run->tree) == NULL;
 }
 
-static Charge *
-charge_with(ChargeKind kind, const SearchRun *run, char *const *names, gsize count)
+static Symptom *
+symptom_with(SymptomKind kind, const SearchRun *run, char *const *names, gsize count)
 {
-    Charge *charge = charge_new(kind, run->check, run->ended);
+    Symptom *symptom = symptom_new(kind, run->check, run->ended);
     gsize kept = MIN(count, MOST_NAMES);
 
     for (gsize i = 0; i < kept; i++)
-        g_ptr_array_add(charge->names, g_strdup(names[i * count / kept]));
-    return charge;
+        g_ptr_array_add(symptom->names, g_strdup(names[i * count / kept]));
+    return symptom;
 }
 
-/* In a batch, one change's new tests could pass for the renaming of those that another removed. */
+/*
+ * Renamed tests are accepted only from a change that is alone. In a batch, one change's new tests
+ * could look like the renaming of tests that another change deleted.
+ */
 static gboolean
 may_lose_tests(Tree tree, const CheckComparison *comparison)
 {
@@ -79,20 +57,20 @@ may_lose_tests(Tree tree, const CheckComparison *comparison)
     return TRUE;
 }
 
-Charge *
-charge_from(const Search *search, SearchRun *run)
+Symptom *
+symptom_from(const Search *search, SearchRun *run)
 {
     const SearchRun *base = ledger_base(search, run->check, run->tree);
     const CheckComparison *seen =
         run->result->complete && base != NULL ? run_compare(run, base) : NULL;
 
     if (seen != NULL && seen->n_new_failures > 0)
-        return charge_with(CHARGE_FAILS, run, seen->new_failures, seen->n_new_failures);
+        return symptom_with(SYMPTOM_FAILS, run, seen->new_failures, seen->n_new_failures);
     if (!run->result->green && (seen == NULL || !seen->excused))
-        return charge_with(CHARGE_WHOLE, run, (char *[]){ "" }, 1);
+        return symptom_with(SYMPTOM_WHOLE, run, (char *[]){ "" }, 1);
     if (seen != NULL && seen->n_lost > 0 && can_lose_tests(search, run) &&
         !may_lose_tests(run->tree, seen))
-        return charge_with(CHARGE_LOSES, run, seen->lost, seen->n_lost);
+        return symptom_with(SYMPTOM_LOSES, run, seen->lost, seen->n_lost);
     return NULL;
 }
 
@@ -115,7 +93,7 @@ fails_anew(SearchRun *run, const SearchRun *base, const char *name)
     return text_among(name, seen->new_failures, seen->n_new_failures);
 }
 
-/* A `rerun` may fail a name that it cannot find. */
+/* Some `rerun` commands report a test that they cannot find as a failure, so that counts too. */
 static gboolean
 is_missing(SearchRun *run, const SearchRun *base, const char *name)
 {
@@ -125,52 +103,52 @@ is_missing(SearchRun *run, const SearchRun *base, const char *name)
            (run->only != NULL && fails_anew(run, base, name));
 }
 
-Sign
-charge_sign(const Charge *charge, const char *name, SearchRun *run, const SearchRun *base)
+Observation
+symptom_observe(const Symptom *symptom, const char *name, SearchRun *run, const SearchRun *base)
 {
     gboolean shows;
 
     if (run->only != NULL && !names_have(run->only, name))
-        return SIGN_NONE;
-    if (charge->kind == CHARGE_WHOLE)
+        return NOT_OBSERVED;
+    if (symptom->kind == SYMPTOM_WHOLE)
         shows = fails_as_a_whole(run, base);
-    else if (charge->kind == CHARGE_FAILS)
+    else if (symptom->kind == SYMPTOM_FAILS)
         shows = fails_anew(run, base, name);
-    else if (charge->kind == CHARGE_LOSES)
+    else if (symptom->kind == SYMPTOM_LOSES)
         shows = is_missing(run, base, name);
     else
         shows = run->result->broken != CHECK_RESULT__BROKEN__NOT;
-    return shows ? SIGN_SHOWS : SIGN_CLEAN;
+    return shows ? OBSERVED_SYMPTOM : OBSERVED_CLEAN;
 }
 
 gboolean
-charge_shows(const Charge *charge, SearchRun *run, const SearchRun *base)
+symptom_shows(const Symptom *symptom, SearchRun *run, const SearchRun *base)
 {
-    FOR_EACH (char, name, charge->names)
-        if (charge_sign(charge, name, run, base) == SIGN_SHOWS)
+    FOR_EACH (char, name, symptom->names)
+        if (symptom_observe(symptom, name, run, base) == OBSERVED_SYMPTOM)
             return TRUE;
     return FALSE;
 }
 
 gboolean
-charge_has_cheap_check(const Search *search, const Charge *charge)
+symptom_has_cheap_check(const Search *search, const Symptom *symptom)
 {
-    const Check *check = &search->checks[charge->check];
+    const CheckState *check = &search->checks[symptom->check];
     gint64 total = 0;
 
     for (guint i = 0; i < search->n_checks; i++)
         total += search->checks[i].cost_ms;
-    return !check->is.remote && check->cost_ms * CHEAP_SHARE < total;
+    return !check->config.remote && check->cost_ms * CHEAP_SHARE < total;
 }
 
 gboolean
-charge_can_rerun(const Search *search, const Charge *charge, const char *name)
+symptom_can_rerun(const Search *search, const Symptom *symptom, const char *name)
 {
-    const Check *check = &search->checks[charge->check];
-    const SearchRun *base = check->fails_unknown ? search_target_run(search, charge->check) : NULL;
+    const CheckState *check = &search->checks[symptom->check];
+    const SearchRun *base = check->fails_unknown ? search_target_run(search, symptom->check) : NULL;
 
     if (base != NULL && check_outcome(base->result, name) == TEST_ABSENT)
         return FALSE;
-    return check->is.can_rerun && charge->kind != CHARGE_WHOLE &&
+    return check->config.can_rerun && symptom->kind != SYMPTOM_WHOLE &&
            !g_hash_table_contains(check->suite_only, name);
 }

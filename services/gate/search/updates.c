@@ -1,4 +1,4 @@
-/* How news from outside changes the ledger. */
+/* How the ledger follows what happens outside it: tasks come and go, runs end, and trees land. */
 #include "base/pb.h"
 #include "search/suspects.h"
 
@@ -92,7 +92,7 @@ search_count_checks(const Search *search)
 gboolean
 search_reads_changed(const Search *search, guint check)
 {
-    return search->checks[check].is.reads_changed;
+    return search->checks[check].config.reads_changed;
 }
 
 guint
@@ -115,8 +115,8 @@ search_record(Search *search, guint id, const CheckResult *result, const char *o
     run->result = pb_copy(result);
     run->object = g_strdup(object);
     run->ended = search->last_run;
-    search->checks[run->check].is.reads_changed |= result->read_changed;
-    if (run->only == NULL && !run->sabotage && !result->skipped &&
+    search->checks[run->check].config.reads_changed |= result->read_changed;
+    if (run->only == NULL && run->kind != RUN_CANARY && !result->skipped &&
         (result->green || result->complete))
         search->checks[run->check].cost_ms = result->took_ms;
 }
@@ -129,26 +129,27 @@ search_abandon(Search *search, guint id)
 }
 
 const SearchRun *
-search_proof(Search *search, const GPtrArray *ids, guint check, const SearchRun **out_excuse)
+search_passing_run(Search *search, const GPtrArray *ids, guint check, const SearchRun **out_excuse)
 {
     g_autoptr(GPtrArray) changes = find_changes(search, ids);
-    const SearchRun *proof = NULL;
+    const SearchRun *passing = NULL;
 
     if (changes == NULL)
         return NULL;
     FOR_EACH (SearchRun, run, search->runs)
         if (run->only == NULL && run_is_on(run, check, tree_of(changes)))
-            proof = run;
-    *out_excuse =
-        proof == NULL || proof->result->green ? NULL : ledger_base(search, check, tree_of(changes));
-    return proof;
+            passing = run;
+    *out_excuse = passing == NULL || passing->result->green
+                      ? NULL
+                      : ledger_base(search, check, tree_of(changes));
+    return passing;
 }
 
 static void
 record_remote(Search *search, Tree tree, const CheckResult *result, const char *object)
 {
     for (guint i = 0; i < search->n_checks; i++) {
-        if (search->checks[i].is.remote) {
+        if (search->checks[i].config.remote) {
             guint id = ledger_add(search, &(SearchRun){ .check = i, .tree = tree })->id;
 
             search_record(search, id, result, object);
@@ -157,8 +158,8 @@ record_remote(Search *search, Tree tree, const CheckResult *result, const char *
 }
 
 void
-search_refused_remotely(Search *search, const GPtrArray *ids, const CheckResult *result,
-                        const char *object)
+search_failed_in_ci(Search *search, const GPtrArray *ids, const CheckResult *result,
+                    const char *object)
 {
     g_autoptr(GPtrArray) changes = find_changes(search, ids);
 
@@ -166,17 +167,20 @@ search_refused_remotely(Search *search, const GPtrArray *ids, const CheckResult 
         record_remote(search, tree_of(changes), result, object);
 }
 
-/* What is known of the landed tree, and of trees built on it, stays true under a shorter name. */
+/*
+ * After A and B land, a run of "A B" is a run of the target, and a run of "A B C" is one of "C".
+ * Runs of any other tree are forgotten.
+ */
 static void
 move_runs_onto(Search *search, Tree landed)
 {
     for (guint i = search->runs->len; i-- > 0;) {
         SearchRun *run = search->runs->pdata[i];
-        Check *check = &search->checks[run->check];
+        CheckState *check = &search->checks[run->check];
 
-        if (run->as_written || run->sabotage || check->is.reads_changed ||
+        if (!run_is_plain(run) || check->config.reads_changed ||
             !tree_starts_with(run->tree, landed) ||
-            (check->is.remote && run->tree.len == landed.len)) {
+            (check->config.remote && run->tree.len == landed.len)) {
             g_ptr_array_remove_index(search->runs, i);
             continue;
         }
@@ -253,6 +257,6 @@ void
 search_note_flaky(Search *search, const char *check, const char *test)
 {
     for (guint i = 0; i < search->n_checks; i++)
-        if (g_str_equal(search->checks[i].is.name, check) && *test != '\0')
+        if (g_str_equal(search->checks[i].config.name, check) && *test != '\0')
             g_hash_table_add(search->checks[i].flaky, g_strdup(test));
 }
