@@ -78,7 +78,7 @@ announce(Txn *txn, const Task *task, const Input *input, Task__State from)
     }
 }
 
-/* Here, and not on hearing of it, so that no lane can start anything in between. */
+/* The night is drained in the same transaction, so that no lane can start anything in between. */
 static void
 stop_if_asked(Txn *txn, const Config *config, const Task *task, const Input *input)
 {

@@ -99,7 +99,7 @@ keep_attempt(const Step *step)
     pb_clear(&step->task->review);
 }
 
-/* Work that is broken off costs nothing; a review that is leaves its attempt as it was. */
+/* Interrupted work gets its attempt back. An interrupted review leaves the charge as it is. */
 static void
 break_off(const Step *step)
 {
@@ -130,7 +130,7 @@ repeat_uncharged(const Step *step, const Failure *failure)
     }
 }
 
-/* `attempts` counts only work, but research that keeps failing may buy no more lane time. */
+/* Research costs no attempt, so it gets a limit of its own: as many failures as `attempts`. */
 static void
 fail_research(const Step *step, const Failure *failure)
 {
@@ -145,7 +145,7 @@ fail_research(const Step *step, const Failure *failure)
 }
 
 static void
-suffer(const Step *step, const Failure *failure)
+record_failure(const Step *step, const Failure *failure)
 {
     Task *task = step->task;
     gboolean researching = task->state == TASK__STATE__WORKING && !task->charged;
@@ -300,7 +300,7 @@ on_reviewed(const Step *step)
         summary = g_strconcat("the review gave no verdict: ", reason, NULL);
     }
     failure.summary = summary;
-    suffer(step, &failure);
+    record_failure(step, &failure);
 }
 
 static void
@@ -341,7 +341,7 @@ static void
 on_fail(const Step *step)
 {
     keep_attempt(step);
-    suffer(step, step->input->failure);
+    record_failure(step, step->input->failure);
 }
 
 static void

@@ -1,5 +1,4 @@
-/* Turns the search's trees into commits. A chain is a list of tasks merged one by one onto the
- * base. */
+/* Turns the search's trees into commits. A chain is a list of tasks merged onto the base. */
 #pragma once
 
 #include "state.h"

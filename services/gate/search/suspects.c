@@ -34,8 +34,7 @@ suspects_set_aside(Search *search, Change *change, const Symptom *symptom)
     return suspicion;
 }
 
-/* Of the full runs with the symptom on `least` or more changes that begin with `start`, the
- * shortest. */
+/* The shortest full run with the symptom, of at least `least` changes that begin with `start`. */
 static SearchRun *
 smallest_red(const Search *search, Tree start, guint least, const Symptom *symptom)
 {
