@@ -1,6 +1,7 @@
 """Whose fault a red is."""
 
 import os
+import re
 import shutil
 import subprocess
 
@@ -109,13 +110,26 @@ def test_a_test_that_is_gone_or_skipped_needs_approval_unless_it_was_renamed(pro
     assert project.landed()[-1] == "removes"
 
 
+def target_timed_out(project):
+    return any(re.search(r"\((target|witness)\): timed out", event["message"])
+               for event in project.events("gate.run"))
+
+
 def test_a_timeout_is_attributed_like_any_red_and_nothing_is_queued_twice(project):
-    suite.install(project, {**suite.EXIT, "timeout": "3s"},
-                  {"hang": "[ ! -e hangs.txt ] || sleep 60"})
+    suite.install(project, suite.EXIT, {"hang": "[ ! -e hangs.txt ] || sleep 600"})
     suite.branches(project, hangs={})
-    project.cli("up")
-    project.cli("submit", "hangs")
-    project.cli("submit", "hangs")
+    # The target must pass within the timeout. On a machine too busy for that, start afresh.
+    for timeout in ("3s", "10s", "30s"):
+        project.configure(checks={"tests": {**suite.EXIT, "timeout": timeout}})
+        project.cli("up")
+        project.cli("submit", "hangs")
+        project.cli("submit", "hangs")
+        wait_for(lambda: project.task("hangs")["state"] == "needs_you" or target_timed_out(project))
+        if not target_timed_out(project):
+            break
+        project.cli("down")
+        shutil.rmtree(project.state)
+        (project.shared / "runs").unlink(missing_ok=True)
 
     project.wait_state("hangs", "needs_you")
 
