@@ -45,7 +45,7 @@ const Preset *preset_detect(void);
 typedef enum { LOGIN_NONE, LOGIN_PAID, LOGIN_SUBSCRIPTION } LoginKind;
 
 /*
- * What this process's environment and home hold; no model is called. LOGIN_NONE is no proof: the
+ * What this process's environment and home hold; no model is called. LOGIN_NONE may be wrong: the
  * CLI may have a way in that we do not know.
  */
 LoginKind preset_login(const Preset *preset);

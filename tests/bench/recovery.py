@@ -11,15 +11,15 @@ from test_heartbeat import frozen, parent_of
 def time_to_notify(name):
     with project_with() as project:
         phone = Phone(project)
-        project.configure(notify=[phone.channel])
-        start_working(project)
+        start_working(project, notify=[phone.channel])
         pid = project.pid(name)
         # The heartbeat's supervisor is frozen too, so that only the board can tell.
         with frozen(*([parent_of(pid)] if name == "heartbeat" else []), pid):
             return seconds(lambda: phone.wait("service-down", name))
 
 
-def start_working(project):
+def start_working(project, **config):
+    project.configure(**config)
     project.script("agent", f"{project.barrier('work')}; touch done")
     run = project.start("run", project.brief("a"))
     project.wait_reached("work")
