@@ -1,16 +1,19 @@
 /*
- * The paths in an index (version 2) that our own git wrote. libgit2 could read it, but takes
- * longer to start than a whole reset does.
+ * The paths in a git index, as hash tables.
+ *
+ * Load only an index that our own git wrote. The one in a tree's .git belongs to the agent, and is
+ * never read. libgit2 cannot read a split index or one without a checksum, so whoever runs git
+ * must keep the user's settings for those out.
  */
 #pragma once
 
 #include <glib.h>
 
 typedef struct {
-    char *data;
-    GHashTable *files;   /* path -> the low 32 bits of its inode number when it was written */
-    GHashTable *folders; /* a set, without the root */
-    GHashTable *modules; /* path -> the submodule's commit */
+    struct git_index *parsed; /* owns the keys of `files` and `modules` */
+    GHashTable *files;        /* path -> the low 32 bits of its inode number when it was written */
+    GHashTable *folders;      /* a set, without the root */
+    GHashTable *modules;      /* path -> the submodule's commit */
 } SlotIndex;
 
 SlotIndex *index_load(const char *path, GError **error);

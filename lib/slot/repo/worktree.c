@@ -19,7 +19,7 @@
 /* Submodules are there already, so `git submodule update --init` must find nothing to do. */
 static const char common_config[] = "[core]\nrepositoryformatversion = 0\nhooksPath = /dev/null\n"
                                     "fsync = none\nlogAllRefUpdates = false\n"
-                                    "[index]\nversion = 2\n"
+                                    "[index]\nversion = 2\nskipHash = false\n"
                                     "[gc]\nauto = 0\n[maintenance]\nauto = false\n"
                                     "[user]\nname = Nightshift\nemail = nightshift@localhost\n"
                                     "[submodule]\nactive = :(exclude)*\n";

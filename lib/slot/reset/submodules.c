@@ -113,8 +113,8 @@ check_out(const char *cache, const char *commit, const char *folder, GError **er
         !files_make_folder(folder, error) ||
         !gitcmd_do(folder,
                    ARGV("--git-dir", cache, "--work-tree=.", "-c", "index.version=2", "-c",
-                        "core.splitIndex=false", "read-tree", "-u", "--reset",
-                        "--no-recurse-submodules", commit),
+                        "core.splitIndex=false", "-c", "index.skipHash=false", "read-tree", "-u",
+                        "--reset", "--no-recurse-submodules", commit),
                    error))
         return NULL;
     return index_load(index, error);
