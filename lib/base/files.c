@@ -90,7 +90,7 @@ files_lock(const char *path, int operation, GError **error)
     if (fd >= 0 && TEMP_FAILURE_RETRY(flock(fd, operation)) == 0)
         return fd;
     if (errno == EWOULDBLOCK)
-        fail(error, ERROR_CONFLICT, "%s is held by another process", path);
+        fail(error, ERROR_CONFLICT, "%s is locked by another process", path);
     else
         fail_errno(error, "cannot lock %s", path);
     if (fd >= 0)

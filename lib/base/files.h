@@ -24,6 +24,7 @@ gboolean files_remove(const char *path, GError **error);
 void files_remove_old(const char *folder, gint64 age_ms);
 
 /*
- * Takes flock(2) `operation` on `path`. Returns -1 on failure, with ERROR_CONFLICT if it is held.
+ * Takes flock(2) `operation` on `path`. Returns -1 on failure, with ERROR_CONFLICT if another
+ * process has the lock.
  */
 Fd files_lock(const char *path, int operation, GError **error);

@@ -5,7 +5,7 @@
 #include "slot/slot.h"
 
 /*
- * `slot` holds the tree to test, set up; it is left as the check leaves it. All output goes to
+ * `slot` has the tree to test, set up; it is left as the check leaves it. All output goes to
  * `watcher`, which may be NULL. Whatever the check does is a result: NULL means that we or the
  * machine failed (the sandbox, the disk), and says nothing about the tree.
  */

@@ -21,7 +21,7 @@ char *gitcmd_read(const char *cwd, const char *const *argv, GError **error);
 
 gboolean gitcmd_do(const char *cwd, const char *const *argv, GError **error);
 
-/* Whether it failed since it, or a child, was killed from outside. It has then refused nothing. */
+/* Whether git or one of its children was killed from outside. Such a failure is worth a retry. */
 gboolean gitcmd_was_killed(const ProcessResult *result);
 
 /* Whether the complaint of a transfer is of a full disk here, and not at the remote. */

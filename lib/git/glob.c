@@ -28,7 +28,7 @@ glob_matches(const char *pattern, const char *path)
     g_auto(GStrv) wanted = names_of(pattern);
     g_auto(GStrv) names = names_of(path);
     char **want = wanted, **name = names;
-    char **after_stars = NULL, **resume = NULL; /* Only the last two stars need ever take more. */
+    char **after_stars = NULL, **resume = NULL; /* On a mismatch, backtrack to the last `**`. */
 
     while (*want != NULL) {
         if (g_str_equal(*want, "**")) {

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-/* Notes in our bare `repository` which files hold those patterns for `checkout`. */
+/* Records in our bare `repository` which files have those patterns for `checkout`. */
 gboolean ignores_record(const char *repository, const char *checkout, GError **error);
 
 /* Appends what those files say now, the strongest last. It starts no process. */

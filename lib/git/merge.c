@@ -1,3 +1,8 @@
+/*
+ * Merges with `git merge-tree`, and not with libgit2, so that the result is what the user's own
+ * `git merge` would give, with their merge drivers and .gitattributes. The mirror is bare, so each
+ * merge gets a scratch work tree with only the .gitattributes files that matter to it.
+ */
 #include "git/merge.h"
 
 #include "base/error.h"
@@ -37,7 +42,7 @@ merge_copy_drivers(Mirror *mirror, const char *checkout, GError **error)
     return TRUE;
 }
 
-/* Adds the folders, each with its final slash, that hold what changed between two commits. */
+/* Adds the folders, each with its final slash, that contain what changed between two commits. */
 static gboolean
 add_folders(Mirror *mirror, const char *from, const char *to, GHashTable *folders, GError **error)
 {
@@ -73,20 +78,18 @@ copy_attributes(Mirror *mirror, const char *commit, const char *folder, const ch
                                     0600, error);
 }
 
-/* Without a work tree git ignores .gitattributes, so it gets one that holds nothing else. */
+/* Without a work tree git ignores .gitattributes, so it gets one that has nothing else. */
 static gboolean
-lay_out_attributes(Mirror *mirror, const char *base, const char *ours, const char *theirs,
-                   const char *scratch, GError **error)
+write_attributes(Mirror *mirror, const char *base, const char *ours, const char *theirs,
+                 const char *scratch, GError **error)
 {
     g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    GHashTableIter each;
 
     g_hash_table_add(folders, g_strdup(""));
     if (!add_folders(mirror, base, ours, folders, error) ||
         !add_folders(mirror, base, theirs, folders, error))
         return FALSE;
-    g_hash_table_iter_init(&each, folders);
-    for (gpointer folder; g_hash_table_iter_next(&each, &folder, NULL);)
+    FOR_EACH_PAIR (folder, unused, folders)
         if (!copy_attributes(mirror, ours, folder, scratch, error))
             return FALSE;
     return TRUE;
@@ -106,7 +109,7 @@ run_merge_tree(Mirror *mirror, const char *ours, const char *theirs, const char 
 
     if (!gitcmd_run(&spec, &result, error))
         return FALSE;
-    /* It exits with 1 for some errors too, but then names no tree; and if a driver is killed. */
+    /* Status 1 means a conflict, unless no tree is printed or a merge driver was killed. */
     if (result.status > 1 || gitcmd_was_killed(&result) ||
         strspn(result.out, "0123456789abcdef") != GITCMD_ID_LENGTH) {
         g_autofree char *complaint = text_one_line(result.err, 500);
@@ -142,7 +145,7 @@ merge_commits(Mirror *mirror, const char *ours, const char *theirs, MergeResult 
     if (g_mkdtemp(scratch) == NULL)
         return fail_errno(error, "cannot create %s", scratch);
 
-    gboolean merged = lay_out_attributes(mirror, base, ours, theirs, scratch, error) &&
+    gboolean merged = write_attributes(mirror, base, ours, theirs, scratch, error) &&
                       run_merge_tree(mirror, ours, theirs, scratch, out_merge, error);
 
     files_remove(scratch, NULL);

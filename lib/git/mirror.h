@@ -25,7 +25,7 @@ char *mirror_path(const char *repo);
 /* As runners reach it: its path, or $NIGHTSHIFT_MIRROR_URL/NAME.git. */
 char *mirror_url(const char *repo);
 
-/* The ref of the line on which work in `mode` is put. */
+/* The ref of the base branch that tasks in `mode` are merged onto. */
 const char *mirror_branch_ref(Mode mode);
 
 typedef struct Mirror Mirror;

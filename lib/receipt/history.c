@@ -1,3 +1,12 @@
+/*
+ * Reads `git log` once, and works out from it what has landed. The passes, in order:
+ *
+ *   1. parse each commit, and keep a receipt only if its parents and tree are the commit's own;
+ *   2. check each batch: its last commit must have the tested tree, and the others must precede it;
+ *   3. mark the commits that are reverted, by a receipt or by git revert's message.
+ *
+ * Commit messages are untrusted: anyone can write one that claims a task.
+ */
 #include "receipt/history.h"
 
 #include "base/clock.h"
@@ -14,7 +23,7 @@ typedef struct {
     HistoryEntry entry;
     const char *body;
     gboolean is_octopus;
-    gboolean batch_is_complete; /* the commit that had its batch's run follows it */
+    gboolean batch_is_complete; /* the tested commit of its batch is in the history */
 } HistoryCommit;
 
 struct History {
@@ -149,7 +158,7 @@ mark_reverted(const History *history, const char *id, const HistoryEntry *by)
 
 /* Newest first, so that a revert that was itself reverted counts for nothing. */
 static void
-follow_reverts(const History *history)
+mark_reverts(const History *history)
 {
     FOR_EACH (HistoryCommit, commit, history->entries) {
         HistoryEntry *entry = &commit->entry;
@@ -165,9 +174,9 @@ follow_reverts(const History *history)
     }
 }
 
-/* Reverting an attempt's one commit takes its task out just as well. */
+/* Reverting the attempt's commit, and not the merge, also undoes the task. */
 static void
-follow_reverted_attempts(const History *history)
+mark_reverted_attempts(const History *history)
 {
     FOR_EACH (HistoryEntry, entry, history->entries) {
         const HistoryCommit *attempt =
@@ -261,8 +270,8 @@ history_read(const char *folder, const char *const *revisions, GError **error)
          commit != NULL; commit = find(history, commit->entry.parents[0]))
         commit->entry.first_parent = TRUE;
     check_receipts(history);
-    follow_reverts(history);
-    follow_reverted_attempts(history);
+    mark_reverts(history);
+    mark_reverted_attempts(history);
     return history;
 }
 
@@ -361,4 +370,46 @@ history_measure(History *history, gint64 since_at, GError **error)
             read_counts(&commit->entry, line);
     }
     return TRUE;
+}
+
+HistoryStanding
+history_standing(const History *history, const char *task, const char *commit,
+                 const HistoryEntry **out_entry)
+{
+    const HistoryEntry *entry =
+        text_is_empty(commit) ? history_find(history, task) : history_entry(history, commit);
+
+    if (out_entry != NULL)
+        *out_entry = entry;
+    if (entry == NULL)
+        return STANDING_ABSENT;
+    if (entry->receipt == NULL || !g_str_equal(entry->receipt->task, task))
+        return STANDING_UNPROVED;
+    return entry->reverted_by != NULL ? STANDING_REVERTED : STANDING_LANDED;
+}
+
+gboolean
+history_standing_at(const char *folder, const char *tip, const char *task, const char *commit,
+                    HistoryStanding *out_standing, GError **error)
+{
+    g_autofree char *before = g_strdup_printf("^%s^1", commit);
+    g_autoptr(History) history = history_read(folder, ARGV("--ignore-missing", tip, before), error);
+
+    if (history == NULL)
+        return FALSE;
+    *out_standing = history_standing(history, task, commit, NULL);
+    return TRUE;
+}
+
+const char *
+history_standing_words(HistoryStanding standing)
+{
+    static const char *const words[] = {
+        [STANDING_ABSENT] = "no longer on the target",
+        [STANDING_UNPROVED] = "on the target without a valid receipt",
+        [STANDING_REVERTED] = "reverted",
+        [STANDING_LANDED] = "landed",
+    };
+
+    return words[standing];
 }

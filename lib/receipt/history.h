@@ -13,11 +13,11 @@ typedef struct {
     const char *parents[2]; /* NULL where it has fewer */
     gint64 at;
     const char *author, *subject; /* valid UTF-8, but anyone's text */
-    gboolean first_parent;        /* on the line itself, and not in something merged into it */
+    gboolean first_parent;        /* on the branch itself, not in something merged into it */
 
     char *task;              /* the one that it claims, rightly or not; or NULL */
     Receipt *receipt;        /* if this is the very merge that the gate made; or NULL */
-    char *flaw;              /* why the claim does not hold up in an audit; or NULL */
+    char *flaw;              /* why an audit rejects the claim; or NULL */
     const char *reverted_by; /* a commit; or NULL */
 
     guint files, insertions, deletions; /* against the first parent, after history_measure() */
@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct History History;
 
-/* All that `revisions` (NULL-terminated, as for git log) reach. The newest is the line's tip. */
+/* All that `revisions` (NULL-terminated, as for git log) reach. The newest counts as the tip. */
 History *history_read(const char *folder, const char *const *revisions, GError **error);
 
 /* The user's target as it is now; for `push`, as it was last fetched or pushed. */
@@ -49,7 +49,7 @@ const HistoryEntry *history_entry(const History *history, const char *commit);
 /* Lends the newest entry with a receipt for `task`, or NULL. */
 const HistoryEntry *history_find(const History *history, const char *task);
 
-/* Counts the changes of entries with a receipt or on the line, from `since_at` on. */
+/* Counts the changes of entries with a receipt or `first_parent`, from `since_at` on. */
 gboolean history_measure(History *history, gint64 since_at, GError **error);
 
 typedef enum {

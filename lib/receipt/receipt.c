@@ -12,7 +12,7 @@
 #define SUM_LENGTH 16
 #define MOST_EXCUSED 200
 
-/* The trailers that stand once, and hold a text. */
+/* The trailers that appear once, and whose value is text. */
 static const struct {
     const char *name;
     glong offset;

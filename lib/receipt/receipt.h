@@ -15,14 +15,15 @@ char *receipt_message(const Receipt *receipt, const char *title);
 char *receipt_claim(const char *message);
 
 /*
- * The message for a delivery that is made again on another base, where its receipt does not hold.
+ * The message for a delivery that is applied again to another base. It names the task, but has no
+ * receipt, since the new tree was not tested.
  */
 char *receipt_carried(const char *message, const char *task);
 
-/* The task of a message that claims one or is such a one, or NULL. */
+/* The task that a message claims, or that receipt_carried() named in it; or NULL. */
 char *receipt_delivery(const char *message);
 
-/* NULL, with ERROR_INVALID, unless the message holds one whole receipt. */
+/* NULL, with ERROR_INVALID, unless the message has one whole receipt. */
 Receipt *receipt_parse(const char *message, GError **error);
 
 /* Tells a brief from another that has the same id. */

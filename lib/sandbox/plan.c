@@ -249,7 +249,7 @@ add_account_for_root(const SandboxPlan *plan, GError **error)
     return safepath_write(plan->place->control, "passwd", accounts, error);
 }
 
-/* These hold whatever the `sandbox` lists say. */
+/* These apply whatever the `sandbox` lists say. */
 static void
 enforce_limits(const SandboxPlan *plan)
 {

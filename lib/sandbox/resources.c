@@ -17,7 +17,7 @@
 #define MOST_REQUESTS 64
 #define BUSY_INTERVAL_MS (2 * SECOND_MS)
 #define BUSY_TIMEOUT_MS (5 * SECOND_MS)
-#define GRACE_MS (2 * SECOND_MS) /* for a holder to end its command after the deadline */
+#define GRACE_MS (2 * SECOND_MS) /* for a client to end its command after the deadline */
 
 typedef struct {
     const ResourceConfig *resource; /* NULL until a client has named it */
@@ -161,7 +161,7 @@ try_to_grant(const RunResources *resources, ResourceRequest *request, GError **e
 {
     const ResourceRequest *owner = find_granted(resources, request->resource);
 
-    /* A check's script may ask again for what the check already holds. */
+    /* A check's script may ask again for what the check has already acquired. */
     if (owner == NULL || owner->client >= 0) {
         if (request->position == NULL)
             request->position = resource_queue_join(request->resource->name, error);
@@ -176,7 +176,7 @@ try_to_grant(const RunResources *resources, ResourceRequest *request, GError **e
     return TRUE;
 }
 
-/* FALSE once the hold is over. */
+/* FALSE once the resource is released. */
 static gboolean
 enforce_deadline(RunResources *resources, const ResourceRequest *request)
 {

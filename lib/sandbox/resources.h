@@ -19,10 +19,10 @@ RunResources *resources_new(const SandboxPlace *place, const char *const *names,
 void resources_free(RunResources *resources);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunResources, resources_free)
 
-/* Hears requests, grants what can be granted and ends holds at their deadline. */
+/* Reads requests, grants those it can, and takes resources back at their deadline. */
 gboolean resources_step(RunResources *resources, GError **error);
 
-/* Fills in the pulse's `waiting_for`, `holding`, `acquired_ms` and `overdue`. */
+/* Fills in the pulse's `waiting_for`, `acquired`, `acquired_ms` and `overdue`. */
 void resources_describe(const RunResources *resources, SandboxProgress *progress);
 
 /* Whether one of the spec's own is past its deadline. */

@@ -15,7 +15,7 @@ char *safepath_resolve(const char *path);
 /* Opens a folder in `parent`, unless it is a link. */
 Fd safepath_open_folder(int parent, const char *name);
 
-/* Opens the folder that holds `root`/`relative`, following no link and no "..". Sets errno. */
+/* Opens the parent folder of `root`/`relative`, following no link and no "..". Sets errno. */
 Fd safepath_open_parent(const char *root, const char *relative, gboolean create);
 
 /* Replaces the file, for its owner only. */

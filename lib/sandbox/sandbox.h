@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     gint64 elapsed_ms;       /* without the time spent waiting */
     const char *waiting_for; /* a resource; the timeout stands still meanwhile */
-    const char *acquired;    /* the resource held for longest */
+    const char *acquired;    /* the resource that it has had for longest */
     gint64 acquired_ms;
     const char *overdue; /* the last resource that was taken back at its deadline */
     const char *child;   /* the command line of the newest process under the command */
@@ -64,7 +64,7 @@ typedef struct {
     gboolean read_only; /* the tree */
     /* It calls a model, so `network: false` does not apply. */
     gboolean needs_network;
-    const char *const *resources; /* resources: waited for first, and held until it ends */
+    const char *const *resources; /* acquired before it starts, released when it ends */
     gint64 timeout_ms;            /* 0: none */
     SandboxWatch watch;
 } SandboxSpec;
@@ -81,7 +81,7 @@ typedef struct {
 
 typedef enum {
     SANDBOX_EXITED,
-    SANDBOX_TIMED_OUT, /* by `timeout_ms`, or by the deadline of one of `holds` */
+    SANDBOX_TIMED_OUT, /* by `timeout_ms`, or by the deadline of one of `resources` */
     SANDBOX_STOPPED,   /* by `tick` */
 } SandboxEnd;
 

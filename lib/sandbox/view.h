@@ -45,7 +45,7 @@ void view_normalize(SandboxView *view);
 
 /* These are for a settled view, and keep it so. They take canonical paths. */
 
-/* The innermost mount that holds `path`, or NULL. */
+/* The innermost mount that contains `path`, or NULL. */
 const ViewMount *view_find(const SandboxView *view, const char *path);
 
 /* Makes sure that no mount of the user's shows the file or folder, or any part of it. */

@@ -49,5 +49,5 @@ gpointer record_load(PbType type, const char *folder);
 gboolean record_save(gconstpointer record, const char *folder, GError **error);
 gboolean record_remove(const char *folder, GError **error);
 
-/* harvest.c: saves the work of a holder that died. */
+/* harvest.c: saves the work of a process that died. */
 gboolean harvest_rescue(Slot *slot, GError **error);

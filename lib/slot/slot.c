@@ -40,7 +40,7 @@ has_unsaved_work(const char *folder)
     return record != NULL && !text_is_empty(record->rescue_ref);
 }
 
-/* One whose holder died goes first, so that its work is saved at once. */
+/* One whose user process died goes first, so that its work is saved at once. */
 static void
 take_abandoned(Slot *slot, const char *pool)
 {

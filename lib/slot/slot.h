@@ -36,7 +36,7 @@ typedef struct {
      */
     const char *target;
     gboolean skip_setup; /* for a role that only reads; it still gets results that were kept */
-    /* If the slot is never harvested, because its holder died, the next reset saves it here. */
+    /* If the slot is never harvested, because its process died, the next reset saves it here. */
     const char *rescue_ref;
     SandboxWatch watch; /* of `setup`, if that has to run */
 } SlotStart;

@@ -4,7 +4,7 @@
 #include "store/redis.h"
 #include "store/txn.h"
 
-/* A record is a field of the hash for its type, and holds "FORMAT VERSION " and then protobuf. */
+/* A record is a field of the hash for its type, and has "FORMAT VERSION " and then protobuf. */
 #define STORE_FORMAT 1
 #define INDEX_KEY "nightshift:index:%s"
 #define EVENTS_KEY "nightshift:events"

@@ -15,7 +15,7 @@ void runs_claim(Txn *txn, Run *run, const char *agent);
 /* For a run without a task: frees its lane, and keeps it with its answer until it is removed. */
 void runs_finish(Txn *txn, Run *run);
 
-/* Harmless if there is no such run. Whoever holds it can no longer report on it. */
+/* Harmless if there is no such run. Its runner can no longer report on it. */
 void runs_remove(Txn *txn, const char *id);
 
 GPtrArray *runs_queued(Txn *txn, Run__Role role, guint offset, guint limit);

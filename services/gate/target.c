@@ -1,3 +1,13 @@
+/*
+ * The step of a Target. Each step, in this order:
+ *
+ *   1. takes the repository's lease, or drops all work if another gate has it or the night is over;
+ *   2. gives the result of a finished job to its handler;
+ *   3. if no job is running, starts the most urgent one: a landing's, a sync, or a preparation;
+ *   4. writes the holds and alerts that its troubles call for.
+ *
+ * The Target is READY for a new batch only when step 3 finds nothing to do.
+ */
 #include "target_state.h"
 
 #include "base/list.h"
@@ -40,7 +50,7 @@ reset_retries(Target *target)
 }
 
 static TargetState
-release(Target *target)
+drop_work(Target *target)
 {
     forget_job(target);
     g_clear_pointer(&target->upkeep, job_cancel);
@@ -53,7 +63,7 @@ release(Target *target)
 void
 target_free(Target *target)
 {
-    release(target);
+    drop_work(target);
     g_hash_table_unref(target->stacked_on);
     pb_free(target->repo);
     g_free(target->night);
@@ -79,7 +89,7 @@ take_lease(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 }
 
 static void
-follow_config(Target *target, const RepoConfig *repo, const Night *night)
+apply_config(Target *target, const RepoConfig *repo, const Night *night)
 {
     if (target->has_lease && pb_equal(repo, target->repo) && g_str_equal(night->id, target->night))
         return;
@@ -89,7 +99,9 @@ follow_config(Target *target, const RepoConfig *repo, const Night *night)
     target->has_lease = TRUE;
 }
 
-/* Reads the store anew, since settling a job may have written to it. */
+/*
+ * Starts the next job, if any. It needs its own transaction: a job's handler may have just written.
+ */
 static TargetState
 advance(Target *target)
 {
@@ -121,12 +133,12 @@ target_step(Target *target)
     if (!txn_check(txn, NULL))
         return target->has_lease ? TARGET_WAITING : TARGET_AWAY;
     if (repo == NULL || !night_is_under_way(night))
-        return release(target);
+        return drop_work(target);
     if (is_free && service_transact(target->service, take_lease, target))
         service_wake(target->service);
     if (!is_mine)
-        return release(target);
-    follow_config(target, repo, night);
+        return drop_work(target);
+    apply_config(target, repo, night);
     if (target->handler != NULL && target->job == NULL &&
         target->handler(target, target->result, target->error))
         forget_job(target);

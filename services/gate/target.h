@@ -1,10 +1,17 @@
 /*
- * One repository's lines, in the service: the lease, the mirror, and the way from a green chain to
- * the user's target. It writes RepoState's repo, lease, url, ref, tip and stale, and no other
- * field.
+ * The git side of the gate, for one repository. The search decides which tasks may land; a Target
+ * merges them, publishes them and follows the user's branch.
  *
- * It puts on and lifts the holds for which target_owns_hold() is true, opens and clears its own
- * alerts, and runs its own jobs, so it keeps RepoState.tip fresh while checks run.
+ *   merge/    builds a chain: one merge commit for each task, on the tip of a base branch
+ *   publish/  takes a chain that passed its checks to the user's branch, or delivers it
+ *   sync/     keeps the gate's bare mirror up to date with the user's branch
+ *
+ * The mirror has three base branches: a copy of the user's target, and one each for `diff` and
+ * `branch` mode, which add the work delivered so far. A task's mode picks its base.
+ *
+ * A Target takes the repository's lease and runs git in jobs of its own, so the tips stay fresh
+ * while checks run. Of RepoState it writes only repo, lease, url, ref, tip and stale. It also sets
+ * and clears its own alerts, and the holds for which target_owns_hold() is true.
  */
 #pragma once
 
@@ -21,12 +28,12 @@ typedef struct Target Target;
 
 Target *target_new(Service *service, const char *repo);
 
-/* Ends its jobs and calls nobody. An intent stays in the store for whoever comes next. */
+/* Cancels its jobs, and calls no callback. A stored intent is left for the next gate. */
 void target_free(Target *target);
 
 typedef enum {
-    TARGET_AWAY,    /* no night, or another gate holds it: drop any search, and expect no `done` */
-    TARGET_WAITING, /* busy, or Redis is away: go on, but start no new batch */
+    TARGET_AWAY,    /* no night, or no lease: drop any search, and expect no `done` */
+    TARGET_WAITING, /* busy, or Redis is down: go on, but start no new batch */
     TARGET_READY,
 } TargetState;
 
@@ -34,19 +41,19 @@ typedef enum {
 TargetState target_step(Target *target);
 
 /*
- * The gating tasks that may go into the next chain, lent by `txn`: oldest first, but a stacked
- * branch after the one under it. They are all for one line, whose tip is lent as `*out_base`. That
- * is RepoState.tip unless their briefs ask for a lesser mode than the repository's. Tasks with a
- * hold that target_owns_hold() denies are included. Free the array.
+ * The gating tasks that may go into the next chain, lent by `txn`: oldest first, except that a
+ * stacked branch comes after the one under it. All have the same base branch, whose tip is lent as
+ * `*out_base`. That is RepoState.tip, unless their briefs ask for another mode than the
+ * repository's. Tasks with a hold that the Target does not own are included. Free the array.
  */
 GPtrArray *target_queue(Target *target, Txn *txn, const char **out_base);
 
-/* Whether `base` is still the tip of a line. If not, nothing that was tested on it can land. */
+/* Whether `base` is still the tip of a base branch. If not, nothing tested on it can land. */
 gboolean target_is_tip(Target *target, Txn *txn, const char *base);
 
 gboolean target_owns_hold(Wait wait);
 
-/* Acts on a chain's refusals, and returns how many tasks left the gate. Repeating is harmless. */
+/* Applies a chain's rejections to the tasks, and returns how many left the gate. Idempotent. */
 guint target_apply_rejections(Target *target, Txn *txn, const Chain *chain);
 
 typedef enum {
@@ -65,16 +72,18 @@ typedef struct {
 typedef void (*LandingDone)(gpointer data, const LandingResult *landing);
 
 /*
- * Lands the first `count` links, the last of which had the full run that `proof` tells of. Both are
- * copied. One landing at a time. `done` is called once, from a later target_step(), and only after
- * the store has the outcome; that can take long, while CI runs or the user is in a rebase.
- * Receipts change the commits' ids but not their trees: build later links again on the new tip.
+ * Lands the first `count` links. `green_run` describes the full run that the last of them passed.
+ * Both arguments are copied. Only one landing may be under way. `done` is called once, from a later
+ * target_step(), after the outcome is stored; that can take long while CI runs or the user is in a
+ * rebase. Adding receipts changes the commits' ids, but not their trees, so the remaining links
+ * must be merged again onto the new tip.
  */
 void target_land(Target *target, const Chain *chain, guint count, const GreenRun *green_run,
                  LandingDone done, gpointer data);
 
 /*
- * The witness for a CI red: stages `tip` itself and waits for its verdict, which is LANDING_DONE
- * for green. Nothing moves. It counts as the one landing that may be under way.
+ * Runs CI on `tip` alone, to learn whether a CI failure is the target's own. The outcome is
+ * LANDING_DONE if it passes. No branch but the staging one moves. This counts as the one landing
+ * that may be under way.
  */
 void target_ask_ci(Target *target, const char *tip, LandingDone done, gpointer data);

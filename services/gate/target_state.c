@@ -1,4 +1,8 @@
-/* Whatever keeps the target from moving shows on its tasks, and if it is a fault, as an alert. */
+/*
+ * Helpers for all parts of a Target, and its two troubles: it cannot sync, or it cannot land. A
+ * trouble shows as a hold on the tasks that it delays. If it needs a person or does not pass, it
+ * also opens an alert.
+ */
 #include "target_state.h"
 
 #include "base/clock.h"
@@ -32,14 +36,20 @@ target_start_job(Target *target, const JobKind *kind, TargetRequest request,
         jobs_start(service_jobs(target->service), kind, &request, on_job_done, NULL, target);
 }
 
-/* A brief may ask for less than its repository's mode, and never for more. */
+/*
+ * A brief may ask for a mode that publishes less than its repository allows, never more. Research
+ * has no base branch of its own, and uses that of `diff`.
+ */
 Mode
 target_mode(const Target *target, const Task *task)
 {
-    Mode allowed = MAX(target->repo->mode, MODE__DIFF), asked = task->brief->mode;
+    const Mode allowed = target->repo->mode, asked = task->brief->mode;
 
-    return asked == MODE__INHERIT || mode_lands(asked) ? allowed
-                                                       : CLAMP(asked, MODE__DIFF, allowed);
+    if (allowed != MODE__BRANCH && !mode_lands(allowed))
+        return MODE__DIFF;
+    if (asked == MODE__INHERIT || mode_lands(asked))
+        return allowed;
+    return asked == MODE__BRANCH ? MODE__BRANCH : MODE__DIFF;
 }
 
 GPtrArray *
@@ -79,7 +89,7 @@ target_trouble_set(Target *target, Trouble *trouble, Wait wait, const char *reas
 void
 target_trouble_from_error(Target *target, Trouble *trouble, const GError *error)
 {
-    /* Looks at a CI that was merely busy were no failures. */
+    /* Polls of a CI that was still running used the back-off too, but were not failures. */
     if (trouble->wait == WAIT__CI)
         trouble->retry.count = 0;
 
@@ -121,6 +131,7 @@ write_troubles(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
     static const Trouble none;
     const Target *target = data;
     const RepoState *repo_state = txn_get(txn, repo_state, target->name);
+    /* Queued tasks need a fresh tip to start from, and reviews need the night's first sync. */
     gboolean lanes_wait = target->full_sync_at == 0 || (repo_state != NULL && repo_state->stale);
     gboolean reviews_wait = repo_state == NULL || !g_str_equal(repo_state->night, target->night);
 
@@ -134,7 +145,7 @@ write_troubles(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
     return TRUE;
 }
 
-/* While there is trouble, tasks that arrive must be held too. */
+/* It writes in every step while a trouble lasts, so that new tasks get the hold too. */
 void
 target_write_troubles(Target *target)
 {

@@ -1,4 +1,7 @@
-/* What the parts of a Target share. It runs one job at a time, so results arrive in order. */
+/*
+ * The state that target.c shares with merge/, publish/ and sync/. A Target runs one job at a time,
+ * garbage collection aside, so results arrive in order.
+ */
 #pragma once
 
 #include "git/source.h"
@@ -7,7 +10,7 @@
 #include "target.h"
 #include "trouble.h"
 
-/* Takes a job's result or its error. Returns FALSE if the store is away, to be called again. */
+/* Takes a job's result or error. If the store is down it returns FALSE, and is called again. */
 typedef gboolean (*TargetJobHandler)(Target *target, gconstpointer result, const GError *error);
 
 typedef enum { PHASE_NONE, PHASE_RECEIPTS, PHASE_CI, PHASE_INTENT, PHASE_PUBLISH } LandingPhase;
@@ -18,7 +21,7 @@ typedef struct {
     Intent *intent; /* NULL when CI is only asked about `commit` */
     GreenRun *green_run;
     char *commit;
-    gint64 staged_at, ran_at; /* the latter: when CI was last seen at work, or else the former */
+    gint64 staged_at, ran_at; /* ran_at: when CI was last seen running, else staged_at */
     LandingDone done;
     gpointer data;
 } LandingProgress;
@@ -28,22 +31,22 @@ struct Target {
     char *name;
     gboolean has_lease;
     char *night;
-    RepoConfig *repo; /* as in force */
+    RepoConfig *repo; /* from the current config */
 
     Job *job, *upkeep;
-    TargetJobHandler handler;
+    TargetJobHandler handler; /* set from the start of `job` until its result is handled */
     TargetRequest *request;
     gpointer result;
     GError *error;
 
-    Synced *last_sync; /* the last look with this config, or NULL */
+    Synced *last_sync; /* the last result with this config, or NULL */
     gint64 synced_at, full_sync_at, upkeep_at;
-    gboolean has_unprepared;
-    GHashTable *stacked_on; /* a submitted task → the one that it is stacked on */
+    gboolean has_unprepared; /* a gating task has no attempt yet: see merge/prepare.c */
+    GHashTable *stacked_on;  /* a submitted task → the one that it is stacked on */
 
     LandingProgress landing;
     Trouble sync_trouble, landing_trouble;
-    gint64 refused_until;
+    gint64 refused_until; /* git or the remote refused a landing: try none before this */
     gboolean troubles_changed;
 };
 
@@ -57,38 +60,40 @@ mode_lands(Mode mode)
 void target_start_job(Target *target, const JobKind *kind, TargetRequest request,
                       TargetJobHandler handler);
 
-/* The line that the task's work goes on. */
+/* The mode in which the task's work is published, which also picks its base branch. */
 Mode target_mode(const Target *target, const Task *task);
 
 /* Lends the tasks of this repository that are in `state`. Free the array. */
 GPtrArray *target_tasks(const Target *target, Txn *txn, Task__State state);
 
-/* lines.c */
+/* sync/tips.c */
 
-/* Lends the tip of a line, which is empty before the first look. */
+/* Lends the tip of the base branch for `mode`. It is empty before the first sync. */
 const char *tips_get(Txn *txn, const Target *target, Mode mode);
 
-/* Starts a look at the target if one is called for. Returns whether the lines are up to date. */
+/* Starts a sync if one is due. Returns whether the stored tips are up to date. */
 gboolean tips_step(Target *target, Txn *txn, const RepoState *repo_state);
 
+/* Writes the result of a sync, which may be NULL, to BranchTips and RepoState. */
 void tips_store(Txn *txn, const Target *target, const Synced *synced);
 
-/* Once that is committed. */
+/* Call it once tips_store() is committed, so that the next sync waits for a change. */
 void tips_remember(Target *target, const Synced *synced);
 
-/* queue.c */
+/* merge/queue.c */
 
+/* Starts prepare_job for the gating tasks that have no attempt. */
 void queue_prepare(Target *target, Txn *txn);
 
-/* passage.c */
+/* publish/landing.c */
 
-/* Takes the next step of a landing, the search's or an earlier gate's. FALSE if there is none. */
+/* Advances the search's landing, or one that an earlier gate left. FALSE if there is none. */
 gboolean landing_step(Target *target, Txn *txn);
 void landing_clear(LandingProgress *landing);
 
-/* trouble.c */
+/* target_state.c */
 
-/* Puts the next try off, longer each time up to `longest_ms`. */
+/* Records a failure, and backs off from one second up to `longest_ms`. */
 void target_trouble_set(Target *target, Trouble *trouble, Wait wait, const char *reason,
                         gint64 longest_ms);
 void target_trouble_from_error(Target *target, Trouble *trouble, const GError *error);

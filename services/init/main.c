@@ -1,6 +1,6 @@
 /*
  * PID 1 of every sandbox: runs one command for as long as its channel is open, and leaves no
- * process behind. Under the name nightshift-hold it does the same for as long as a hold lasts.
+ * process behind. Under the name nightshift-hold it does the same while it has a resource.
  */
 #include "sandbox/channel.h"
 

@@ -5,7 +5,7 @@
 
 #define ESLINT_ERROR 2
 
-/* JavaScript's strings may hold a NUL or half of a surrogate pair; jansson's may not. */
+/* JavaScript's strings may contain a NUL or half of a surrogate pair; jansson's may not. */
 static json_t *
 parse(const char *report, GError **error)
 {

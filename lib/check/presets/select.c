@@ -116,7 +116,7 @@ vitest_select(char *const *names, gsize count, GStrvBuilder *arguments)
     }
 }
 
-/* A subtest runs only if its parents do. A title may hold the separator, so no end is anchored. */
+/* A subtest runs only if its parents do. A title may have the separator, so no end is anchored. */
 void
 node_select(char *const *names, gsize count, GStrvBuilder *arguments)
 {

@@ -1,3 +1,18 @@
+/*
+ * Builds a chain: each task is merged onto the result of the one before it.
+ *
+ *   onto ── link A ── link B ── link C      first parents
+ *             │         │         │
+ *         attempt A attempt B attempt C     second parents
+ *
+ * Every prefix of a chain is a tree that can be tested and landed. A task is rejected, without any
+ * test, if it conflicts, changes nothing, leaves its `scope`, changes something protected, or
+ * contains another submitted branch that has not landed.
+ *
+ * A task is never rejected because of an earlier link, which may not land. If it fails on top of
+ * other links, it is merged onto the bare base too, and only a failure there counts. If that merge
+ * works, the task is just left out, for a later chain.
+ */
 #include "merge/chain.h"
 
 #include "base/list.h"
@@ -19,16 +34,16 @@ typedef struct {
 /* One of the two is set. */
 typedef struct {
     Link *link;
-    TaskUpdate *refusal;
-} Trial;
+    TaskUpdate *rejection;
+} MergeOutcome;
 
 static void
-trial_clear(Trial *trial)
+outcome_clear(MergeOutcome *outcome)
 {
-    pb_clear(&trial->link);
-    pb_clear(&trial->refusal);
+    pb_clear(&outcome->link);
+    pb_clear(&outcome->rejection);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trial, trial_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MergeOutcome, outcome_clear)
 
 static gboolean
 is_submitted(const Task *task)
@@ -37,23 +52,23 @@ is_submitted(const Task *task)
 }
 
 static TaskUpdate *
-refuse_stacked(const Task *task, const char *ref, const char *commit)
+reject_stacked(const Task *task, const char *ref, const char *commit)
 {
     g_autofree char *under = mirror_ref_task(MIRROR_SUBMITTED, ref);
     g_autofree char *summary = g_strdup_printf(
         "it contains %s (%.10s), which has not landed: rebase it, or approve it to test the two as "
         "one",
         under, commit);
-    TaskUpdate *refusal = task_update_fail(task, FAILURE__CAUSE__CONFLICT, summary, "");
+    TaskUpdate *rejection = task_update_fail(task, FAILURE__CAUSE__CONFLICT, summary, "");
 
-    pb_set(&refusal->stacked_on, under);
-    pb_set(&refusal->stacked_commit, commit);
-    return refusal;
+    pb_set(&rejection->stacked_on, under);
+    pb_set(&rejection->stacked_commit, commit);
+    return rejection;
 }
 
 /* Looks for another submitted branch among the commits that this one would bring in. */
 static gboolean
-check_stack(const ChainBuilder *builder, const Task *task, const char *tip, Trial *trial,
+check_stack(const ChainBuilder *builder, const Task *task, const char *tip, MergeOutcome *outcome,
             GError **error)
 {
     if (!is_submitted(task) || task_is_approved(task))
@@ -69,14 +84,18 @@ check_stack(const ChainBuilder *builder, const Task *task, const char *tip, Tria
         const char *ref = g_hash_table_lookup(builder->submitted, commit);
 
         if (ref != NULL && !g_str_has_prefix(ref, own) && !g_str_equal(commit, own_commit)) {
-            trial->refusal = refuse_stacked(task, ref, commit);
+            outcome->rejection = reject_stacked(task, ref, commit);
             break;
         }
     }
     return TRUE;
 }
 
-/* Whether our own attempt must be made anew, and not become a parent of the merge as it is. */
+/*
+ * Whether an agent's attempt must be replayed as a new commit, and not be merged as it is. That is
+ * so if its message could close an issue or pass for a receipt, or if it would bring back commits
+ * that the target has dropped. The commits of a submitted branch are never rewritten.
+ */
 static gboolean
 needs_replay(Mirror *mirror, const Task *task, const char *tip)
 {
@@ -87,7 +106,7 @@ needs_replay(Mirror *mirror, const Task *task, const char *tip)
 }
 
 static TaskUpdate *
-refuse_conflict(const Task *task, const char *conflicts)
+reject_conflict(const Task *task, const char *conflicts)
 {
     g_autofree char *first = g_strndup(conflicts, strcspn(conflicts, "\n"));
     g_autofree char *where = text_one_line(first, 200);
@@ -96,6 +115,7 @@ refuse_conflict(const Task *task, const char *conflicts)
     return task_update_fail(task, FAILURE__CAUSE__CONFLICT, summary, conflicts);
 }
 
+/* Why the merge of `task`, from `tip` to `tree`, is rejected; or NULL. */
 static TaskUpdate *
 check_changes(const ChainBuilder *builder, const Task *task, const GPtrArray *changes,
               const char *tip, const char *tree)
@@ -149,22 +169,22 @@ make_link(Mirror *mirror, const Task *task, const char *tip, const char *tree, g
 }
 
 static gboolean
-try_merge(const ChainBuilder *builder, const Task *task, const char *tip, Trial *trial,
+try_merge(const ChainBuilder *builder, const Task *task, const char *tip, MergeOutcome *outcome,
           GError **error)
 {
     Mirror *mirror = builder->mirror;
     const Attempt *attempt = task->attempt;
-    g_autofree char *present = mirror_tree(mirror, attempt->commit);
+    g_autofree char *attempt_tree = mirror_tree(mirror, attempt->commit);
     g_auto(MergeResult) merge = { 0 };
 
-    if (present == NULL) {
-        trial->refusal = task_update_fail(task, FAILURE__CAUSE__CONFLICT,
-                                          "its commit is no longer in the mirror", "");
+    if (attempt_tree == NULL) {
+        outcome->rejection = task_update_fail(task, FAILURE__CAUSE__CONFLICT,
+                                              "its commit is no longer in the mirror", "");
         return TRUE;
     }
-    if (!check_stack(builder, task, tip, trial, error))
+    if (!check_stack(builder, task, tip, outcome, error))
         return FALSE;
-    if (trial->refusal != NULL)
+    if (outcome->rejection != NULL)
         return TRUE;
 
     gboolean replayed = needs_replay(mirror, task, tip);
@@ -173,7 +193,7 @@ try_merge(const ChainBuilder *builder, const Task *task, const char *tip, Trial 
                  : !merge_commits(mirror, tip, attempt->commit, &merge, error))
         return FALSE;
     if (merge.tree == NULL) {
-        trial->refusal = refuse_conflict(task, merge.conflicts);
+        outcome->rejection = reject_conflict(task, merge.conflicts);
         return TRUE;
     }
 
@@ -181,36 +201,36 @@ try_merge(const ChainBuilder *builder, const Task *task, const char *tip, Trial 
 
     if (changes == NULL)
         return FALSE;
-    if ((trial->refusal = check_changes(builder, task, changes, tip, merge.tree)) != NULL)
+    if ((outcome->rejection = check_changes(builder, task, changes, tip, merge.tree)) != NULL)
         return TRUE;
-    if ((trial->link = make_link(mirror, task, tip, merge.tree, replayed, error)) == NULL)
+    if ((outcome->link = make_link(mirror, task, tip, merge.tree, replayed, error)) == NULL)
         return FALSE;
     FOR_EACH (MirrorChange, change, changes)
         if (change->after != NULL)
-            pb_append(trial->link, changed, g_strdup(change->path));
+            pb_append(outcome->link, changed, g_strdup(change->path));
     return TRUE;
 }
 
 static gboolean
-extend(const ChainBuilder *builder, Chain *chain, const Task *task, GError **error)
+add_task(const ChainBuilder *builder, Chain *chain, const Task *task, GError **error)
 {
     const char *tip = chain->n_links > 0 ? chain->links[chain->n_links - 1]->commit : chain->onto;
-    g_auto(Trial) trial = { 0 };
+    g_auto(MergeOutcome) outcome = { 0 };
 
-    if (!try_merge(builder, task, tip, &trial, error))
+    if (!try_merge(builder, task, tip, &outcome, error))
         return FALSE;
-    if (trial.link != NULL) {
-        pb_append(chain, links, g_steal_pointer(&trial.link));
+    if (outcome.link != NULL) {
+        pb_append(chain, links, g_steal_pointer(&outcome.link));
         return TRUE;
     }
-    /* The earlier links may never land, so nothing is held against a task on their account. */
+    /* It failed on top of other links. Only a failure on the bare base rejects it. */
     if (chain->n_links > 0) {
-        trial_clear(&trial);
-        if (!try_merge(builder, task, chain->onto, &trial, error))
+        outcome_clear(&outcome);
+        if (!try_merge(builder, task, chain->onto, &outcome, error))
             return FALSE;
     }
-    if (trial.refusal != NULL)
-        pb_append(chain, rejections, g_steal_pointer(&trial.refusal));
+    if (outcome.rejection != NULL)
+        pb_append(chain, rejections, g_steal_pointer(&outcome.rejection));
     return TRUE;
 }
 
@@ -223,9 +243,10 @@ submitted_refs(Mirror *mirror, const ChainRequest *request, GError **error)
     return g_ptr_array_new();
 }
 
-Chain *
-chain_build(const ChainRequest *request, GError **error)
+static gpointer
+build_chain(gconstpointer data, GError **error)
 {
+    const ChainRequest *request = data;
     g_autoptr(Mirror) mirror = mirror_open(request->repo->name, error);
     g_autoptr(GPtrArray) refs = mirror != NULL ? submitted_refs(mirror, request, error) : NULL;
 
@@ -241,15 +262,9 @@ chain_build(const ChainRequest *request, GError **error)
         g_hash_table_insert(submitted, ref->commit, ref->name);
     pb_set(&chain->onto, request->onto);
     for (gsize i = 0; i < request->n_tasks; i++)
-        if (!extend(&builder, chain, request->tasks[i], error))
+        if (!add_task(&builder, chain, request->tasks[i], error))
             return NULL;
     return protection_check(protection, error) ? g_steal_pointer(&chain) : NULL;
 }
 
-static gpointer
-run(gconstpointer request, GError **error)
-{
-    return chain_build(request, error);
-}
-
-const JobKind chain_job = { "chain", PB_TYPE(chain_request), PB_TYPE(chain), .run = run };
+const JobKind chain_job = { "chain", PB_TYPE(chain_request), PB_TYPE(chain), .run = build_chain };

@@ -1,4 +1,8 @@
-/* Gives an attempt to each task that no agent works on: a submitted branch, or a revert. */
+/*
+ * Makes the attempt of a task that no agent works on, so that the rest of the gate can treat all
+ * tasks alike. A submitted branch is fetched from the user's repository. A revert gets a new commit
+ * that undoes the task's merge.
+ */
 #include "base/text.h"
 #include "merge/task_update.h"
 #include "process/process.h"
@@ -7,14 +11,14 @@
 #include "sync/locked_mirror.h"
 
 static TaskUpdate *
-refuse(const Task *task, const char *summary)
+reject(const Task *task, const char *summary)
 {
     return task_update_fail(task, FAILURE__CAUSE__CONFLICT, summary, "");
 }
 
 static TaskUpdate *
-accept(const LockedMirror *locked, const Task *task, const char *kind, const char *onto,
-       const char *commit, GError **error)
+accept_commit(const LockedMirror *locked, const Task *task, const char *kind, const char *onto,
+              const char *commit, GError **error)
 {
     g_autofree char *refs = mirror_task_refs(kind, task->id);
     g_autofree char *ref = g_strconcat(refs, commit, NULL);
@@ -39,10 +43,10 @@ prepare_branch(const LockedMirror *locked, const Task *task, GError **error)
     g_autoptr(GError) cause = NULL;
 
     if (text_is_empty(locked->repo->path))
-        return refuse(task, "its repository has no checkout to take the branch from");
+        return reject(task, "its repository has no checkout to take the branch from");
     if (!locked_mirror_fetch(locked, commit, &cause)) {
         if (strstr(cause->message, "not our ref") != NULL)
-            return refuse(task, "its commit is no longer in your repository");
+            return reject(task, "its commit is no longer in your repository");
         g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;
     }
@@ -52,8 +56,8 @@ prepare_branch(const LockedMirror *locked, const Task *task, GError **error)
     if (base == NULL)
         return NULL;
     if (*base == '\0')
-        return refuse(task, "it has no history in common with the target");
-    return accept(locked, task, MIRROR_SUBMITTED, base, commit, error);
+        return reject(task, "it has no history in common with the target");
+    return accept_commit(locked, task, MIRROR_SUBMITTED, base, commit, error);
 }
 
 static History *
@@ -67,7 +71,7 @@ history_containing(const LockedMirror *locked, const char *task, GError **error)
     return history_of_deliveries(locked->repo, error);
 }
 
-/* A commit on the merge, with the tree from before it: merging that takes the change out. */
+/* The attempt is a child of the merge, with the tree from before it. Merging it undoes the task. */
 static TaskUpdate *
 prepare_revert(const LockedMirror *locked, const Task *task, GError **error)
 {
@@ -83,14 +87,15 @@ prepare_revert(const LockedMirror *locked, const Task *task, GError **error)
                         history_standing_words(standing));
 
     if (standing != STANDING_LANDED)
-        return refuse(task, why_not);
+        return reject(task, why_not);
 
     g_autofree char *title = receipt_safe_line(task->brief->title);
     g_autofree char *message = g_strconcat(title, "\n", NULL);
     g_autofree char *commit =
         mirror_commit(locked->mirror, merge->parents[0], ARGV(merge->commit), message, error);
 
-    return commit ? accept(locked, task, MIRROR_ATTEMPTS, merge->commit, commit, error) : NULL;
+    return commit ? accept_commit(locked, task, MIRROR_ATTEMPTS, merge->commit, commit, error)
+                  : NULL;
 }
 
 static gpointer

@@ -1,6 +1,11 @@
 /*
- * A script that is a file is protected whole. A package.json or a makefile changes with much honest
- * work, so there it is only the script that a command names: it may grow, but lose no line.
+ * Keeps a task from passing by weakening the checks, or from changing code that runs outside the
+ * sandbox. Protected are the CI files, the `protect` patterns, and the scripts that the configured
+ * commands run, as scripts.c finds them on the base commit.
+ *
+ * A script that is a file is protected whole. Ordinary work often edits a package.json or a
+ * makefile, so there only the entry that a command names is protected: it may gain lines, but lose
+ * none.
  */
 #include "merge/protect.h"
 
@@ -24,8 +29,8 @@ struct Protection {
     const RepoConfig *repo;
     const char *onto;
     GHashTable *files;
-    GPtrArray *entries;    /* Script, each within a file */
-    GPtrArray *found;      /* the arrays that own those */
+    GPtrArray *entries;    /* Script: the protected entries of package.json files and makefiles */
+    GPtrArray *found;      /* the arrays that own those Scripts */
     GPtrArray *unreadable; /* paths */
 };
 
@@ -51,7 +56,9 @@ lines_at(const Protection *protection, const Script *script, const char *commit)
     return script_lines(script, text);
 }
 
-/* Follows each link on the way to it, since the file behind one is what runs. */
+/*
+ * Protects a file. If its path goes through symbolic links, protects those and the real file too.
+ */
 static void
 add_file(Protection *protection, const char *path)
 {
@@ -66,8 +73,8 @@ add_file(Protection *protection, const char *path)
             continue;
 
         g_autofree char *target = read_text(protection, protection->onto, prefix);
-        g_autofree char *publishing = g_strdup_printf("/%s/../%s%s", prefix, target, end);
-        g_autofree char *resolved = g_canonicalize_filename(publishing, NULL);
+        g_autofree char *joined = g_strdup_printf("/%s/../%s%s", prefix, target, end);
+        g_autofree char *resolved = g_canonicalize_filename(joined, NULL);
 
         g_hash_table_add(protection->files, g_steal_pointer(&prefix));
         add_file(protection, resolved + 1);
@@ -85,7 +92,7 @@ add_entry(Protection *protection, Script *script, guint depth)
     g_autofree char *folder = g_path_get_dirname(script->path);
 
     g_ptr_array_add(protection->entries, script);
-    /* A prerequisite is mostly something to build, whose rule is anyone's to change. */
+    /* Do not follow prerequisites: most are build rules, which any task may change. */
     for (char **line = lines; *line != NULL && depth < DEEPEST_SCRIPT; line++)
         if (script->kind != SCRIPT_MAKE || !g_str_has_prefix(*line, "make "))
             add_command(protection, *line, folder, depth + 1);
@@ -97,7 +104,7 @@ add_command(Protection *protection, const char *command, const char *folder, gui
     GPtrArray *scripts = scripts_named(command, folder, protection->repo->path);
 
     g_ptr_array_add(protection->found, scripts);
-    /* What a package's script gives to node or python is the tests, which tasks are to add to. */
+    /* Below depth 0, a file given to node or python is usually a test, which tasks may edit. */
     FOR_EACH (Script, script, scripts) {
         if (script->kind == SCRIPT_PACKAGE || script->kind == SCRIPT_MAKE)
             add_entry(protection, script, depth);
@@ -106,7 +113,7 @@ add_command(Protection *protection, const char *command, const char *folder, gui
     }
 }
 
-/* Those that run outside any sandbox, or as an agent. */
+/* Protects the scripts of commands that run outside any sandbox, or as an agent. */
 static void
 add_config(Protection *protection, const Config *config)
 {

@@ -6,14 +6,14 @@
 
 typedef struct Protection Protection;
 
-/* As it stands on `request->onto`. Both arguments must outlive it. */
+/* Finds what is protected at the commit `request->onto`. Both arguments must outlive the result. */
 Protection *protection_new(Mirror *mirror, const ChainRequest *request);
 void protection_free(Protection *protection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Protection, protection_free)
 
-/* Whether it covers what the commit `before` and the tree `after` differ in at `path`. */
+/* Whether the change to `path`, from the commit `before` to the tree `after`, needs approval. */
 gboolean protection_covers(const Protection *protection, const char *path, const char *before,
                            const char *after);
 
-/* Fails if a file could not be read so far, since its answers may then have missed something. */
+/* Call it last. It fails if a file was unreadable, since an answer may then have been wrong. */
 gboolean protection_check(const Protection *protection, GError **error);

@@ -1,4 +1,14 @@
-/* Which tasks go into the next chain, and what becomes of those that a chain turns away. */
+/*
+ * Picks the tasks for the next chain, and applies what the chain and prepare jobs decided. It runs
+ * in the service.
+ *
+ * A submitted branch that contains another one is "stacked" on it. The chain job rejects it, but
+ * while the lower branch is still gating, that rejection only records the order in
+ * Target.stacked_on. The upper branch then queues after the lower one.
+ *
+ * A job's result can be out of date when it arrives. It is applied only if the task and its base
+ * are still as the job saw them.
+ */
 #include "target_state.h"
 
 #include "base/error.h"
@@ -11,7 +21,7 @@ needs_preparing(const Task *task)
     return task->state == TASK__STATE__GATING && task->attempt == NULL;
 }
 
-/* How many branches it is known to be stacked on. Those form no circle. */
+/* How many branches it is known to be stacked on. `stacked_on` never has a cycle. */
 static guint
 depth_of(const Target *target, const char *id)
 {
@@ -39,7 +49,8 @@ has_left(gpointer id G_GNUC_UNUSED, gpointer under, gpointer txn)
 }
 
 /*
- * The line of the oldest task that is free to move, so that a held one keeps no other line waiting.
+ * A chain has one mode. Take that of the oldest task without a hold, so that a held task does not
+ * block the tasks of other modes.
  */
 static Mode
 next_mode(const Target *target, const GPtrArray *tasks)
@@ -78,22 +89,22 @@ target_queue(Target *target, Txn *txn, const char **out_base)
 }
 
 static const Task *
-find_lower_branch(const Target *target, Txn *txn, const TaskUpdate *refusal)
+find_lower_branch(const Target *target, Txn *txn, const TaskUpdate *rejection)
 {
     g_autoptr(GPtrArray) gating = target_tasks(target, txn, TASK__STATE__GATING);
 
     FOR_EACH (Task, task, gating)
-        if (g_str_equal(task->id, refusal->stacked_on) ||
-            g_str_equal(task->brief->commit, refusal->stacked_commit))
+        if (g_str_equal(task->id, rejection->stacked_on) ||
+            g_str_equal(task->brief->commit, rejection->stacked_commit))
             return task;
     return NULL;
 }
 
 /* A branch waits for the one under it while that may still land, and shares its hold. */
 static gboolean
-waits_for_lower_branch(Target *target, Txn *txn, const Task *task, const TaskUpdate *refusal)
+waits_for_lower_branch(Target *target, Txn *txn, const Task *task, const TaskUpdate *rejection)
 {
-    const Task *under = *refusal->stacked_on ? find_lower_branch(target, txn, refusal) : NULL;
+    const Task *under = *rejection->stacked_on ? find_lower_branch(target, txn, rejection) : NULL;
 
     if (under == NULL)
         return FALSE;
@@ -112,23 +123,27 @@ target_apply_rejections(Target *target, Txn *txn, const Chain *chain)
     guint gone = 0;
 
     for (gsize i = 0; i < chain->n_rejections; i++) {
-        const TaskUpdate *refusal = chain->rejections[i];
-        const Task *task = txn_get(txn, task, refusal->task);
+        const TaskUpdate *rejection = chain->rejections[i];
+        const Task *task = txn_get(txn, task, rejection->task);
 
         if (task == NULL || task->state != TASK__STATE__GATING || task->attempt == NULL ||
-            !g_str_equal(task->attempt->commit, refusal->attempt) ||
+            !g_str_equal(task->attempt->commit, rejection->attempt) ||
             !g_str_equal(tips_get(txn, target, target_mode(target, task)), chain->onto))
             continue;
-        if (refusal->input->wait == WAIT__APPROVAL && g_str_equal(task->approved, refusal->attempt))
+        if (rejection->input->wait == WAIT__APPROVAL &&
+            g_str_equal(task->approved, rejection->attempt))
             continue;
-        if (!waits_for_lower_branch(target, txn, task, refusal))
-            gone += tasks_apply(txn, service_config(target->service), task->id, refusal->input,
+        if (!waits_for_lower_branch(target, txn, task, rejection))
+            gone += tasks_apply(txn, service_config(target->service), task->id, rejection->input,
                                 NULL) != NULL;
     }
     return gone;
 }
 
-/* Each failure counts as a repeat, so that one bad branch cannot stop the gate for good. */
+/*
+ * If the job itself failed, each of its tasks gets a failure, so that a bad branch runs out of
+ * retries and cannot block the gate forever.
+ */
 static gboolean
 store_prepared(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {

@@ -1,3 +1,12 @@
+/*
+ * A rough reading of shell commands, enough to name the scripts that they run.
+ *
+ * scan_list() splits a command at operators and subshells. scan_words() skips wrappers such as
+ * `env` and `timeout`, then goes by the program: a shell or interpreter names a file, a package
+ * manager names an entry of package.json, and make names a rule. `cd` changes the folder for later
+ * commands. Variables other than a leading $PWD are not expanded, and paths outside the repository
+ * are dropped.
+ */
 #include "merge/scripts.h"
 
 #include "base/json.h"
@@ -68,7 +77,7 @@ scan_interpreter(CommandScan *scan, ScriptKind kind, char **word)
             scan_command(scan, word[1]);
             return;
         }
-        /* Detection takes `node --test` out of this script, and will read it again tomorrow. */
+        /* A detected `node --test` comes from the "test" script, so protect that too. */
         if (kind == SCRIPT_PROGRAM && matches(*word, "--test"))
             add(scan, SCRIPT_PACKAGE, ".", "package.json", "test");
         if (kind == SCRIPT_PROGRAM && matches(*word, "-[cem]|--eval|--test"))

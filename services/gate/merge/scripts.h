@@ -17,8 +17,8 @@ typedef struct {
 } Script;
 
 /*
- * The scripts that `command` names when it starts in `folder` ("" for the root). A file that it
- * only reads or writes is none. `root` is the absolute path at which it sees the repository, or
+ * The scripts that `command` runs when it starts in `folder` ("" for the root). Files that it only
+ * reads or writes are left out. `root` is the absolute path at which it sees the repository, or
  * NULL.
  */
 GPtrArray *scripts_named(const char *command, const char *folder, const char *root);

@@ -1,4 +1,4 @@
-/* Refusals, as the jobs word them. */
+/* Builds the TaskUpdates with which jobs tell the service what should become of a task. */
 #pragma once
 
 #include "landing.pb-c.h"

@@ -43,6 +43,7 @@ add_users_files(const CollisionScan *scan, const char *path)
     }
 }
 
+/* Adds the user's files that are in the way of creating `path`, or one of its folders. */
 static void
 add_obstacles(const CollisionScan *scan, const char *path)
 {
@@ -57,7 +58,10 @@ add_obstacles(const CollisionScan *scan, const char *path)
     add_users_files(scan, path);
 }
 
-/* git would remove a submodule's whole folder, unasked, to put a file in its place. */
+/*
+ * Whether the change writes a new file. One that replaces a submodule counts, since git would
+ * silently remove the submodule's whole folder.
+ */
 static gboolean
 creates_path(const LockedMirror *locked, const Intent *intent, const MirrorChange *change)
 {
@@ -69,47 +73,7 @@ creates_path(const LockedMirror *locked, const Intent *intent, const MirrorChang
     return coming == MIRROR_FILE || coming == MIRROR_LINK;
 }
 
-GPtrArray *
-collisions_predict(const LockedMirror *locked, const Checkout *checkout, const Intent *intent,
-                   GError **error)
-{
-    g_autoptr(GPtrArray) changes =
-        mirror_changes(locked->mirror, intent->old_tip, intent_tip(intent), error);
-    g_autoptr(GHashTable) removed = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
-    const CollisionScan scan = { checkout->worktree, removed, found };
-    gboolean any_missing = FALSE;
-
-    if (changes == NULL)
-        return NULL;
-    FOR_EACH (MirrorChange, change, changes)
-        if (change->after == NULL)
-            g_hash_table_add(removed, change->path);
-    FOR_EACH (MirrorChange, change, changes) {
-        if (creates_path(locked, intent, change))
-            add_obstacles(&scan, change->path);
-        else if (change->after != NULL)
-            any_missing |= kind_on_disk(checkout->worktree, change->path) == 0;
-    }
-    /* git would write it again without a word. In a sparse checkout it is no edit, though. */
-    if ((any_missing || found->len > 0) && !checkout_add_edits(checkout, FALSE, found, error))
-        return NULL;
-    return g_steal_pointer(&found);
-}
-
-GPtrArray *
-collisions_from_failure(const Checkout *checkout, const char *complaint, GError **error)
-{
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    g_auto(GStrv) lines = g_strsplit(complaint, "\n", -1);
-
-    /* Only the complaint names edits that the user told git to overlook. */
-    for (char **line = lines; *line != NULL; line++)
-        if (**line == '\t')
-            g_ptr_array_add(paths, g_strdup(*line + 1));
-    return checkout_add_edits(checkout, FALSE, paths, error) ? g_steal_pointer(&paths) : NULL;
-}
-
+/* Whether two paths are equal, or one is a folder that contains the other. */
 static gboolean
 overlap(const char *one, const char *other)
 {
@@ -149,9 +113,10 @@ blame(const Link *link, const char *reason, Published *published)
               task_update_ask(link->task, link->attempt, WAIT__COLLISION, reason));
 }
 
-gboolean
-collisions_blame(const LockedMirror *locked, const Intent *intent, const GPtrArray *paths,
-                 Published *published, GError **error)
+/* Adds a collision for each link that touches one of `paths`. */
+static gboolean
+blame_paths(const LockedMirror *locked, const Intent *intent, const GPtrArray *paths,
+            Published *published, GError **error)
 {
     for (gsize i = 0; i < intent->n_links && paths->len > 0; i++) {
         g_autoptr(GPtrArray) changes = changes_of(locked, intent, i, error);
@@ -168,6 +133,52 @@ collisions_blame(const LockedMirror *locked, const Intent *intent, const GPtrArr
             blame(intent->links[i], reason, published);
     }
     return TRUE;
+}
+
+gboolean
+collisions_predict(const LockedMirror *locked, const Checkout *checkout, const Intent *intent,
+                   Published *published, GError **error)
+{
+    g_autoptr(GPtrArray) changes =
+        mirror_changes(locked->mirror, intent->old_tip, intent_tip(intent), error);
+    g_autoptr(GHashTable) removed = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
+    const CollisionScan scan = { checkout->worktree, removed, found };
+    gboolean any_missing = FALSE;
+
+    if (changes == NULL)
+        return FALSE;
+    FOR_EACH (MirrorChange, change, changes)
+        if (change->after == NULL)
+            g_hash_table_add(removed, change->path);
+    FOR_EACH (MirrorChange, change, changes) {
+        if (creates_path(locked, intent, change))
+            add_obstacles(&scan, change->path);
+        else if (change->after != NULL)
+            any_missing |= kind_on_disk(checkout->worktree, change->path) == 0;
+    }
+    /*
+     * Git would silently restore a deleted file. Ask it which are deleted, since a sparse checkout
+     * lacks files on purpose.
+     */
+    if ((any_missing || found->len > 0) && !checkout_add_edits(checkout, FALSE, found, error))
+        return FALSE;
+    return blame_paths(locked, intent, found, published, error);
+}
+
+gboolean
+collisions_explain(const LockedMirror *locked, const Checkout *checkout, const Intent *intent,
+                   const char *complaint, Published *published, GError **error)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) lines = g_strsplit(complaint, "\n", -1);
+
+    /* `git status` omits files marked assume-unchanged or skip-worktree. The complaint has them. */
+    for (char **line = lines; *line != NULL; line++)
+        if (**line == '\t')
+            g_ptr_array_add(paths, g_strdup(*line + 1));
+    return checkout_add_edits(checkout, FALSE, paths, error) &&
+           blame_paths(locked, intent, paths, published, error);
 }
 
 /* As in "invalid path 'PATH'" and "unable to create file PATH: Permission denied". */

@@ -1,24 +1,26 @@
-/* The user's files that a fast-forward would disturb. */
+/*
+ * A collision is a path that a task changes and where the user has uncommitted work. Each function
+ * here adds a collision to `published` for every link at fault.
+ */
 #pragma once
 
 #include "sync/checkout.h"
 #include "sync/locked_mirror.h"
 
 /*
- * The paths among the intent's that the user has deleted, or has put something of their own at. It
- * runs git only if it finds a file missing. Edits are not looked for: git refuses those by itself.
+ * Before the fast-forward: finds what git might overwrite without asking, namely files that the
+ * user has deleted, or has put where the intent creates one. It runs git only if it finds such a
+ * path. Git itself refuses to overwrite plain edits.
  */
-GPtrArray *collisions_predict(const LockedMirror *locked, const Checkout *checkout,
-                              const Intent *intent, GError **error);
+gboolean collisions_predict(const LockedMirror *locked, const Checkout *checkout,
+                            const Intent *intent, Published *published, GError **error);
 
-/* The paths to suspect once git has refused a fast-forward with `complaint`. */
-GPtrArray *collisions_from_failure(const Checkout *checkout, const char *complaint, GError **error);
+/* After git has refused, with `complaint`, to overwrite the user's work. */
+gboolean collisions_explain(const LockedMirror *locked, const Checkout *checkout,
+                            const Intent *intent, const char *complaint, Published *published,
+                            GError **error);
 
-/* Adds to `published` a collision for each link that touches one of `paths`. */
-gboolean collisions_blame(const LockedMirror *locked, const Intent *intent, const GPtrArray *paths,
-                          Published *published, GError **error);
-
-/* The same, with `reason`, for each link that has a path which git could not write and names. */
+/* After git has failed to write a path that `complaint` names. The tasks are told `reason`. */
 gboolean collisions_blame_named(const LockedMirror *locked, const Intent *intent,
                                 const char *complaint, const char *reason, Published *published,
                                 GError **error);

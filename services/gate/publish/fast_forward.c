@@ -1,3 +1,15 @@
+/*
+ * Moves a branch in the user's own repository, without ever losing their uncommitted work.
+ *
+ * For the target: copy the objects, clean up after a killed attempt (recover.c), check that the
+ * branch has not moved and that the user is not in a rebase or the like, look for collisions, and
+ * then let git fast-forward. If git fails, its message decides the outcome:
+ *
+ *   git was killed, or the disk is full    an error: the same intent is tried again
+ *   the user is in the middle of something USER_BUSY: the same intent waits
+ *   particular files are in the way        COLLIDED: their tasks wait for the user
+ *   anything else                          REFUSED
+ */
 #include "publish/fast_forward.h"
 
 #include "base/error.h"
@@ -25,10 +37,7 @@ fetch_into(const char *folder, const char *tip, const char *ref, ProcessResult *
     return gitcmd_run(&spec, out_result, error);
 }
 
-/*
- * Without any one of these options, some setting of the user's costs them files or runs a lane's
- * code.
- */
+/* Each option overrides a user setting that could lose their files, or run code from a task. */
 static gboolean
 merge_into(const Checkout *checkout, const char *branch, const char *tip, ProcessResult *out_result,
            GError **error)
@@ -53,7 +62,7 @@ wait_for_user(Published *published, const char *operation, const Checkout *check
             text_or(checkout->worktree, checkout->common));
 }
 
-/* Lends what a refusal says that the user is doing, or NULL. */
+/* Lends the name of the user's operation that git's complaint points to, or NULL. */
 static const char *
 operation_in(const char *complaint)
 {
@@ -73,19 +82,13 @@ is_machine_failure(const ProcessResult *result)
            error_tells_of_full_disk(result->err);
 }
 
+/*
+ * Undoes what a failed fast-forward wrote, and picks the outcome. A failure that will not clear by
+ * itself ends the intent, so that the user can cancel its tasks.
+ */
 static gboolean
-explain_collision(const LockedMirror *locked, const Checkout *checkout, const Intent *intent,
-                  const char *complaint, Published *published, GError **error)
-{
-    g_autoptr(GPtrArray) paths = collisions_from_failure(checkout, complaint, error);
-
-    return paths != NULL && collisions_blame(locked, intent, paths, published, error);
-}
-
-/* Whatever will not pass by itself ends the intent, so that the user can cancel its tasks. */
-static gboolean
-explain_refusal(const LockedMirror *locked, const Checkout *checkout, const Intent *intent,
-                const ProcessResult *result, Published *published, GError **error)
+handle_failure(const LockedMirror *locked, const Checkout *checkout, const Intent *intent,
+               const ProcessResult *result, Published *published, GError **error)
 {
     const char *complaint = result->err, *operation = operation_in(complaint);
     gboolean collided = strstr(complaint, "\nAborting") || strstr(complaint, "Cannot merge");
@@ -103,7 +106,7 @@ explain_refusal(const LockedMirror *locked, const Checkout *checkout, const Inte
         wait_for_user(published, operation, checkout);
         return TRUE;
     }
-    if (collided ? !explain_collision(locked, checkout, intent, complaint, published, error)
+    if (collided ? !collisions_explain(locked, checkout, intent, complaint, published, error)
                  : !collisions_blame_named(locked, intent, complaint, reason, published, error))
         return FALSE;
     if (published->n_collisions == 0) {
@@ -113,31 +116,19 @@ explain_refusal(const LockedMirror *locked, const Checkout *checkout, const Inte
     return TRUE;
 }
 
-static gboolean
-foresee(const LockedMirror *locked, const Checkout *checkout, const Intent *intent,
-        Published *published, GError **error)
-{
-    if (checkout->worktree == NULL)
-        return TRUE;
-
-    g_autoptr(GPtrArray) paths = collisions_predict(locked, checkout, intent, error);
-
-    return paths != NULL && collisions_blame(locked, intent, paths, published, error);
-}
-
 gboolean
 fast_forward_target(const LockedMirror *locked, const Intent *intent, Published *published,
                     GError **error)
 {
     const char *tip = intent_tip(intent);
-    /* First, since it can be slow, and little time should pass between looking and moving. */
+    /* Copy the objects first. It can be slow, and the checks below must be fresh when we move. */
     gboolean sent = locked_mirror_send(locked, intent->old_tip, tip, error);
     g_autoptr(Checkout) checkout = sent ? checkout_find(locked->repo, error) : NULL;
     g_auto(ProcessResult) result = { 0 };
 
     if (checkout == NULL || !recover_checkout(locked, checkout, intent, error))
         return FALSE;
-    /* A fast-forward alone would bring back a commit that the user has dropped. */
+    /* Require the exact tip: if the user dropped a commit, a fast-forward would bring it back. */
     if (!g_str_equal(checkout->tip, intent->old_tip))
         return TRUE;
 
@@ -147,7 +138,8 @@ fast_forward_target(const LockedMirror *locked, const Intent *intent, Published 
         wait_for_user(published, operation, checkout);
         return TRUE;
     }
-    if (!foresee(locked, checkout, intent, published, error))
+    if (checkout->worktree != NULL &&
+        !collisions_predict(locked, checkout, intent, published, error))
         return FALSE;
     if (published->n_collisions > 0)
         return TRUE;
@@ -157,7 +149,7 @@ fast_forward_target(const LockedMirror *locked, const Intent *intent, Published 
               : fetch_into(locked->repo->path, tip, checkout->ref, &result, error)))
         return FALSE;
     if (result.status != 0)
-        return explain_refusal(locked, checkout, intent, &result, published, error);
+        return handle_failure(locked, checkout, intent, &result, published, error);
     recover_unmark(locked);
     return TRUE;
 }

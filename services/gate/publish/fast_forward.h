@@ -8,7 +8,8 @@ gboolean fast_forward_target(const LockedMirror *locked, const Intent *intent, P
                              GError **error);
 
 /*
- * Moves or makes nightshift/DATE; or nightshift/DATE-2 and so on, if the user has made it theirs.
+ * Moves or creates nightshift/DATE. If the user has committed to it or checked it out, uses
+ * nightshift/DATE-2, and so on.
  */
 gboolean fast_forward_branch(const LockedMirror *locked, const Intent *intent, Published *published,
                              GError **error);

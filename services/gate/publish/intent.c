@@ -68,7 +68,7 @@ untested_label(Txn *txn, const Intent *intent, const Link *link)
     return task != NULL && task->review != NULL ? " (reviewed, not tested)" : " (not tested)";
 }
 
-/* Where the result is, and the command that takes it. */
+/* Tells the user where the result is, and the command that gets it. */
 static char *
 describe_result(Txn *txn, const Intent *intent, const Link *link, const Published *published)
 {

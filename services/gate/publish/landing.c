@@ -1,5 +1,16 @@
 /*
- * From a green chain to the target: receipts, the forge's CI if it is required, intent, publishing.
+ * Takes a chain that passed its checks to the user. This is the service's side; git runs in jobs.
+ *
+ *   PHASE_RECEIPTS  rewrite the merge commits with receipts (receipts.c)
+ *   PHASE_CI        if CI is required, push to the staging branch and poll for a verdict
+ *   PHASE_INTENT    store the intent, and mark its tasks as landing (intent.c)
+ *   PHASE_PUBLISH   move the branch (publish.c), then store the outcome and clear the intent
+ *
+ * Until the intent is stored, a landing exists only in memory. Each step checks that its base and
+ * tasks are unchanged, and otherwise ends it with LANDING_AGAIN.
+ *
+ * A stored intent comes before all other work, and is published again and again until it has an
+ * outcome. A gate that finds one left by a crashed gate does the same, with no callback to call.
  */
 #include "publish/intent.h"
 
@@ -8,9 +19,9 @@
 #include "sync/locked_mirror.h"
 
 #define USER_BUSY_POLL_MS (5 * SECOND_MS)
-/* Each new try after a refusal costs a run of the checks. */
-#define REFUSAL_LASTS_MS (30 * MINUTE_MS)
-/* GitHub ends a job of its own after this long. */
+/* Long, since each retry after git or the remote refuses costs a run of the checks. */
+#define RETRY_AFTER_REFUSAL_MS (30 * MINUTE_MS)
+/* GitHub cancels a job on its own runners after this long. */
 #define LONGEST_CI_MS (6 * HOUR_MS)
 
 void
@@ -57,7 +68,7 @@ target_ask_ci(Target *target, const char *tip, LandingDone done, gpointer data)
           (LandingProgress){ PHASE_CI, .commit = g_strdup(tip), .done = done, .data = data });
 }
 
-/* The search may begin the next passage from within its callback. */
+/* Clears the landing before the callback, since the search may start the next one from there. */
 static void
 finish(Target *target, LandingResult result)
 {
@@ -118,7 +129,10 @@ start_receipts(Target *target, Txn *txn)
         target_start_job(target, &receipts_job, request, on_receipts);
 }
 
-/* A check that is queued or slow may yet report, so the night goes on waiting after its alert. */
+/*
+ * Schedules the next poll. A late verdict opens an alert, but while a check is still pending the
+ * tasks keep the CI hold, so the night goes on waiting for it.
+ */
 static void
 await_ci(Target *target, const CiVerdict *verdict)
 {
@@ -213,11 +227,14 @@ on_published(Target *target, gconstpointer result, const GError *error)
     else
         pb_clear(&target->last_sync);
     target_trouble_clear(target, &target->landing_trouble);
-    /* Of a remote that will not be read, the next look tells, and tells when it is mended. */
+    /*
+     * If the remote was unreadable (no `synced`), skip the 30-minute hold. The next sync reports
+     * the error, and the recovery.
+     */
     if (published->outcome == PUBLISHED__OUTCOME__REFUSED && published->synced != NULL) {
         target_trouble_set(target, &target->landing_trouble, WAIT__TARGET_REFUSES,
                            published->reason, 0);
-        target->refused_until = clock_monotonic() + REFUSAL_LASTS_MS;
+        target->refused_until = clock_monotonic() + RETRY_AFTER_REFUSAL_MS;
     }
     if (target->landing.phase == PHASE_PUBLISH)
         finish(target,
@@ -239,7 +256,7 @@ publish(Target *target, const Intent *intent)
         target_start_job(target, &publish_job, request, on_published);
 }
 
-/* If the commit fails, or is in doubt, the next step reads what became of it. */
+/* If the transaction fails or its outcome is unknown, the next step reads whether it was stored. */
 static void
 store_intent(Target *target, Txn *txn)
 {
@@ -273,6 +290,7 @@ step_before_intent(Target *target)
 
     if (!txn_check(txn, NULL))
         return;
+    /* In PHASE_PUBLISH, we get here only if the stored intent has vanished. */
     if (!is_valid || target->landing.phase == PHASE_PUBLISH)
         finish(target,
                (LandingResult){ LANDING_AGAIN, .summary = "the target or a task has changed" });

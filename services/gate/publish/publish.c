@@ -1,18 +1,28 @@
 /*
- * Carries out an intent. It may be run any number of times, by any gate, and be killed anywhere.
- * Whether it is done is read back from the line, never taken from the command that moved it. An
- * outcome that ends the intent removes its ref, so a gate that wakes up late publishes nothing.
+ * The jobs that act outside the mirror: publishing an intent, and asking CI about a commit.
+ *
+ * Publishing moves the user's branch (`merge`), pushes (`push`), or moves a base branch of the
+ * mirror (`diff` and `branch`). Any gate may run it any number of times, and it may be killed at
+ * any point. Two rules make that safe:
+ *
+ *   - Success is read back from the refs, never taken from a command's exit status.
+ *   - Nothing moves unless the intent's ref is in the mirror. Every final outcome removes that ref,
+ *     so a stale job of a replaced gate publishes nothing.
+ *
+ * A step that returns TRUE and sets no outcome leaves it at MOVED, until read_outcome() finds that
+ * the new tip has arrived.
  */
 #include "base/error.h"
 #include "git/source.h"
+#include "github/github.h"
 #include "publish/fast_forward.h"
 #include "sync/deliveries.h"
 #include "sync/remote.h"
 #include "sync/sync.h"
 
-/* The last intent that was seen through: it stays done, even if the user has dropped it since. */
+/* The tip of the last intent that succeeded. It stays done even if the user then drops it. */
 #define PUBLISHED "refs/published"
-/* The last intent that a push was begun for: only the remote can tell what became of it. */
+/* The tip of the last intent whose push was started. Only the remote knows if it arrived. */
 #define PUSHED "refs/pushed"
 
 static gboolean
@@ -60,6 +70,7 @@ deliver(const LockedMirror *locked, const Intent *intent, Published *published, 
            mirror_set_ref(locked->mirror, PUBLISHED, tip, error);
 }
 
+/* Makes ERROR_INVALID the outcome REFUSED. Any other `cause` is passed on, for a retry. */
 static gboolean
 record_refusal(Published *published, const GError *cause, GError **error)
 {
@@ -72,7 +83,11 @@ record_refusal(Published *published, const GError *cause, GError **error)
     return TRUE;
 }
 
-/* A push that failed may have gone through, or have lost a race: the remote's tip tells. */
+/*
+ * Before the first push, check that the remote is readable: until then the intent can still be
+ * given up safely. A failed push may have arrived anyway, or have lost a race, so it counts as
+ * refused only if the remote is still at the old tip.
+ */
 static gboolean
 push(const LockedMirror *locked, const Intent *intent, Published *published, GError **error)
 {
@@ -108,7 +123,7 @@ read_outcome(const LockedMirror *locked, const Intent *intent, Published *publis
 {
     const char *tip = intent_tip(intent);
 
-    /* The remote will not be read, and was sent nothing. */
+    /* The remote was unreadable and nothing was pushed, so there is nothing to read back. */
     if (intent->mode == MODE__PUSH && published->outcome == PUBLISHED__OUTCOME__REFUSED &&
         published->synced == NULL)
         return TRUE;
@@ -147,7 +162,11 @@ publish(const RepoConfig *repo, const Intent *intent, gboolean may_move, GError 
     return g_steal_pointer(&published);
 }
 
-/* If the checkout or the branch was renamed meanwhile, only the config in force can find it. */
+/*
+ * Publishes with the config saved in the intent. If that fails and the config has changed since,
+ * the checkout or branch may have been renamed, so try the current one. With a different mode,
+ * target or URL, that second try only reads the outcome, and moves nothing.
+ */
 static gpointer
 run(gconstpointer data, GError **error)
 {
@@ -170,3 +189,25 @@ run(gconstpointer data, GError **error)
 }
 
 const JobKind publish_job = { "publish", PB_TYPE(target_request), PB_TYPE(published), .run = run };
+
+static gboolean
+stage(const TargetRequest *request, GError **error)
+{
+    g_autoptr(LockedMirror) locked = locked_mirror_open(request->repo, error);
+
+    return locked != NULL && remote_stage(locked, request->commit, error);
+}
+
+/* One poll of CI. The first one pushes the commit to the staging branch. */
+static gpointer
+poll_ci(gconstpointer data, GError **error)
+{
+    const TargetRequest *request = data;
+    g_autoptr(Github) github = github_new(request->github, error);
+
+    if (github == NULL || (!request->staged && !stage(request, error)))
+        return NULL;
+    return github_ci(github, request->commit, error);
+}
+
+const JobKind ci_job = { "ci", PB_TYPE(target_request), PB_TYPE(ci_verdict), .run = poll_ci };

@@ -1,4 +1,8 @@
-/* Writes a green chain again, with the same trees and a receipt in each commit. */
+/*
+ * Rewrites the merge commits of a chain that passed, adding a receipt to each message. The trees
+ * stay the same, so the test results still apply. It ends by creating the intent's ref in the
+ * mirror, without which publish.c moves nothing.
+ */
 #include "base/error.h"
 #include "base/text.h"
 #include "process/process.h"
@@ -24,7 +28,8 @@ describe_review(const Task *task)
 }
 
 static gboolean
-seal_link(Mirror *mirror, const TargetRequest *request, Intent *intent, gsize index, GError **error)
+add_receipt(Mirror *mirror, const TargetRequest *request, Intent *intent, gsize index,
+            GError **error)
 {
     const Task *task = request->tasks[index];
     Link *link = intent->links[index];
@@ -35,6 +40,15 @@ seal_link(Mirror *mirror, const TargetRequest *request, Intent *intent, gsize in
 
     if (work == NULL)
         return fail(error, ERROR_FAILED, "the candidate of %s is gone from the mirror", task->id);
+    /* A replayed attempt's parent is the previous link as it was without a receipt. Move it. */
+    if (!g_str_equal(work, link->attempt)) {
+        g_autofree char *title = mirror_message(mirror, work);
+
+        g_free(work);
+        work = mirror_commit(mirror, link->tree, ARGV(intent_before(intent, index)), title, error);
+        if (work == NULL)
+            return FALSE;
+    }
     receipt.task = task->id;
     receipt.brief = digest;
     receipt.onto = intent_before(intent, index);
@@ -58,26 +72,6 @@ seal_link(Mirror *mirror, const TargetRequest *request, Intent *intent, gsize in
     return commit != NULL;
 }
 
-/* A replayed attempt stands on the candidate before it, which must not come along. */
-static gboolean
-rest_on_sealed(Mirror *mirror, const Intent *intent, gsize index, GError **error)
-{
-    Link *link = intent->links[index];
-    const char *onto = intent_before(intent, index);
-    g_autofree char *work = mirror_parent(mirror, link->commit, 1);
-
-    if (work == NULL || g_str_equal(work, link->attempt))
-        return TRUE;
-
-    g_autofree char *message = mirror_message(mirror, work);
-    g_autofree char *again = mirror_commit(mirror, link->tree, ARGV(onto), message, error);
-    g_autofree char *commit =
-        again != NULL ? mirror_commit(mirror, link->tree, ARGV(onto, again), message, error) : NULL;
-
-    pb_set(&link->commit, commit);
-    return commit != NULL;
-}
-
 static gpointer
 run(gconstpointer data, GError **error)
 {
@@ -88,8 +82,7 @@ run(gconstpointer data, GError **error)
     if (locked == NULL)
         return NULL;
     for (gsize i = 0; i < intent->n_links; i++)
-        if (!rest_on_sealed(locked->mirror, intent, i, error) ||
-            !seal_link(locked->mirror, request, intent, i, error))
+        if (!add_receipt(locked->mirror, request, intent, i, error))
             return NULL;
 
     g_autofree char *ref = g_strconcat(INTENT_REFS, intent_tip(intent), NULL);

@@ -1,3 +1,12 @@
+/*
+ * A killed fast-forward leaves git's lock files, and some of the new files. The user may have
+ * worked in the checkout since, so we undo only what is demonstrably ours.
+ *
+ * A marker file in the mirror is written before git starts, and removed when it ends. If the marker
+ * is still there, git was interrupted. Then a lock is ours if it was created after the marker, and
+ * a file is ours if it has the new content or a cut-off start of it. Our files are deleted, and git
+ * checks out the old versions again.
+ */
 #include "publish/recover.h"
 
 #include "base/error.h"
@@ -10,10 +19,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/*
- * git locks the index as it starts, so a lock that is younger than this after our mark is not ours.
- */
+/* Git locks the index as it starts, so a lock made later than this after the marker is not ours. */
 #define INDEX_LOCKED_WITHIN_S 10
+/* An interrupted write leaves a multiple of this many bytes. */
 #define SMALLEST_WRITE 4096
 
 static char *
@@ -27,7 +35,7 @@ recover_mark(const LockedMirror *locked, const Intent *intent, GError **error)
 {
     g_autofree char *path = mark_path(locked);
 
-    /* Through a new file, whose birth is the time of the mark. */
+    /* CONSISTENT writes a new file, so its creation time is the time of this call. */
     return g_file_set_contents_full(
         path, intent_tip(intent), -1,
         G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600, error);
@@ -73,48 +81,43 @@ remove_locks(const Checkout *checkout, gint64 marked_at)
     remove_lock(checkout->git_dir, "index", marked_at, marked_at + INDEX_LOCKED_WITHIN_S);
 }
 
-/* `paths`, if any, go to its input, each with a NUL. */
-static GBytes *
-run_in(const Checkout *checkout, const char *const *argv, const GString *paths, GError **error)
+/* `paths` is git's input: each path followed by a NUL. With NULL there is no input. */
+static gboolean
+run_git(const Checkout *checkout, const char *const *argv, const GString *paths,
+        ProcessResult *out_result, GError **error)
 {
     const ProcessSpec spec = { .argv = argv,
                                .cwd = checkout->worktree,
                                .env = ARGV("GIT_LITERAL_PATHSPECS=1"),
                                .input = paths != NULL ? paths->str : NULL,
                                .input_size = paths != NULL ? (gssize)paths->len : 0 };
-    g_auto(ProcessResult) result = { 0 };
 
-    if (!gitcmd_run(&spec, &result, error))
-        return NULL;
-    if (result.status == 0)
-        return g_bytes_new_take(g_steal_pointer(&result.out), result.out_size);
-    fail(error, ERROR_FAILED, "cannot finish an interrupted landing in %s: %s", checkout->worktree,
-         g_strstrip(result.err));
-    return NULL;
+    return gitcmd_run(&spec, out_result, error) &&
+           (out_result->status == 0 ||
+            fail(error, ERROR_FAILED, "cannot finish an interrupted landing in %s: %s",
+                 checkout->worktree, g_strstrip(out_result->err)));
 }
 
 static gboolean
 run_on(const Checkout *checkout, const char *const *argv, const GString *paths, GError **error)
 {
-    g_autoptr(GBytes) output = paths->len > 0 ? run_in(checkout, argv, paths, error) : NULL;
+    g_auto(ProcessResult) result = { 0 };
 
-    return paths->len == 0 || output != NULL;
+    return paths->len == 0 || run_git(checkout, argv, paths, &result, error);
 }
 
 static GHashTable *
 list_paths(const Checkout *checkout, const char *const *argv, GError **error)
 {
-    g_autoptr(GBytes) names = run_in(checkout, argv, NULL, error);
+    g_auto(ProcessResult) result = { 0 };
 
-    if (names == NULL)
+    if (!run_git(checkout, argv, NULL, &result, error))
         return NULL;
 
     GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    gsize size;
-    const char *data = g_bytes_get_data(names, &size);
 
-    for (gsize at = 0; at < size; at += strlen(data + at) + 1)
-        g_hash_table_add(paths, g_strdup(data + at));
+    for (const char *at = result.out; at < result.out + result.out_size; at += strlen(at) + 1)
+        g_hash_table_add(paths, g_strdup(at));
     return paths;
 }
 
@@ -126,7 +129,7 @@ staged_against(const Checkout *checkout, const char *commit, GError **error)
                       error);
 }
 
-/* A file's content or a link's target, unless the way to it leads through a link. */
+/* A file's content or a link's target. NULL if one of its folders is a symbolic link. */
 static GBytes *
 read_from_disk(const char *worktree, const char *path)
 {
@@ -150,17 +153,15 @@ read_from_disk(const char *worktree, const char *path)
 static gboolean
 is_whole_or_partial(GBytes *found, GBytes *expected)
 {
-    gsize size = g_bytes_get_size(found);
+    gsize size = g_bytes_get_size(found), whole = g_bytes_get_size(expected);
 
-    if (size > g_bytes_get_size(expected))
+    if (size > whole || (size < whole && size % SMALLEST_WRITE != 0))
         return FALSE;
-
-    g_autoptr(GBytes) start = g_bytes_new_from_bytes(expected, 0, size);
-
-    return (size == g_bytes_get_size(expected) || size % SMALLEST_WRITE == 0) &&
-           g_bytes_equal(found, start);
+    return size == 0 ||
+           memcmp(g_bytes_get_data(found, NULL), g_bytes_get_data(expected, NULL), size) == 0;
 }
 
+/* Compares the file on disk with the new version: as stored, then as git's filters write it. */
 static gboolean
 find_whether_ours(const LockedMirror *locked, const Checkout *checkout, const char *tip,
                   const MirrorChange *change, gboolean *out_is_ours, GError **error)
@@ -200,7 +201,7 @@ remove_with_empty_folders(const char *worktree, const char *path)
     }
 }
 
-/* git knows which files a sparse checkout lacks on purpose. */
+/* Checks out the missing files among `changes`, but not those that a sparse checkout omits. */
 static gboolean
 restore_missing(const Checkout *checkout, const GPtrArray *changes, GError **error)
 {
@@ -233,6 +234,7 @@ roll_back(const LockedMirror *locked, const Checkout *checkout, const Intent *in
     FOR_EACH (MirrorChange, change, changes) {
         gboolean is_staged = g_hash_table_contains(not_old, change->path), is_ours;
 
+        /* The index has neither our old nor our new version, so the user staged this. */
         if (is_staged && g_hash_table_contains(not_new, change->path))
             continue;
         if (!find_whether_ours(locked, checkout, tip, change, &is_ours, error))
@@ -254,7 +256,7 @@ gboolean
 recover_files(const LockedMirror *locked, const Checkout *checkout, const Intent *intent,
               GError **error)
 {
-    /* Marked anew: taking back locks the index too, and can be killed too. */
+    /* Renew the marker: rolling back also locks the index, and can also be killed. */
     return checkout->worktree == NULL ||
            (recover_mark(locked, intent, error) && roll_back(locked, checkout, intent, error));
 }
@@ -271,7 +273,7 @@ recover_checkout(const LockedMirror *locked, const Checkout *checkout, const Int
     if (g_str_equal(marked, intent_tip(intent))) {
         remove_locks(checkout, made_at(mark));
         if (checkout_operation(checkout) != NULL)
-            return TRUE; /* The mark stays until they are done. */
+            return TRUE; /* The user is busy. Keep the marker for a later try. */
         if (g_str_equal(checkout->tip, intent->old_tip) &&
             !recover_files(locked, checkout, intent, error))
             return FALSE;

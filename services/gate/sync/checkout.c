@@ -6,6 +6,7 @@
 
 enum { COMMON, GIT_DIR, IS_BARE, TIP, HEAD, FIELD_COUNT };
 
+/* Looks for another worktree that has the target checked out. */
 static gboolean
 find_elsewhere(Checkout *checkout, const char *path, GError **error)
 {
@@ -17,7 +18,7 @@ find_elsewhere(Checkout *checkout, const char *path, GError **error)
 
     g_autofree char *link = g_build_filename(worktree, ".git", NULL);
 
-    /* A bare repository names itself. */
+    /* A bare repository reports itself as the worktree, but has no .git. */
     if (*worktree == '\0' || !g_file_test(link, G_FILE_TEST_EXISTS))
         return TRUE;
     checkout->git_dir = gitcmd_read(worktree, ARGV("rev-parse", "--absolute-git-dir"), error);
@@ -33,7 +34,7 @@ checkout_find(const RepoConfig *repo, GError **error)
 
     checkout->ref = g_strconcat("refs/heads/", repo->target, NULL);
 
-    /* It fails at HEAD on a branch without commits, having said all that we need. */
+    /* Ignore the exit status: it fails if HEAD is unborn, but has printed all we need by then. */
     const ProcessSpec spec = {
         .argv = ARGV("rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir",
                      "--is-bare-repository", checkout->ref, "--symbolic-full-name", "HEAD"),

@@ -1,4 +1,4 @@
-/* Where the target stands in the user's repository. Looking changes nothing there. */
+/* The state of the target branch in the user's repository. Nothing here writes to it. */
 #pragma once
 
 #include "config/config.pb-c.h"

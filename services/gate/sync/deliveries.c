@@ -1,3 +1,11 @@
+/*
+ * Keeps the `diff` and `branch` base branches on top of the user's target.
+ *
+ * When the target gains commits, they are merged into the base, which keeps the receipts valid. If
+ * that conflicts, or the target has dropped commits, the base is rebuilt instead: each delivery is
+ * applied again to the new target, and one that conflicts is left out. A base with nothing beyond
+ * the target is removed.
+ */
 #include "sync/deliveries.h"
 
 #include "base/list.h"
@@ -15,7 +23,7 @@ same_tree(Mirror *mirror, const char *commit, const char *tree)
     return g_strcmp0(own, tree) == 0;
 }
 
-/* Makes one delivery again on `*tip`, as a plain commit: its receipt was for another tree. */
+/* Applies one delivery to `*tip`. The new commit has no receipt, since its tree was not tested. */
 static gboolean
 reapply(Mirror *mirror, const char *commit, char **tip, Synced *synced, GError **error)
 {
@@ -58,7 +66,7 @@ rebuild(Mirror *mirror, const char *old_tip, const char *from, const char *to, S
     return g_steal_pointer(&tip);
 }
 
-/* A merge keeps the receipts, but would bring back history that the target has dropped. */
+/* The base's new tip, after the target has moved from `from` to `to`. */
 static char *
 updated_tip(Mirror *mirror, const char *old_tip, const char *from, const char *to, Synced *synced,
             GError **error)
@@ -74,9 +82,9 @@ updated_tip(Mirror *mirror, const char *old_tip, const char *from, const char *t
     return mirror_commit(mirror, merge.tree, ARGV(old_tip, to), "Follow the target\n", error);
 }
 
-static gboolean
-follow_target(const LockedMirror *locked, Mode mode, const char *from, const char *to,
-              Synced *synced, GError **error)
+gboolean
+deliveries_follow_target(const LockedMirror *locked, Mode mode, const char *from, const char *to,
+                         Synced *synced, GError **error)
 {
     g_autofree char *old_tip = mirror_resolve(locked->mirror, mirror_branch_ref(mode));
 
@@ -87,18 +95,10 @@ follow_target(const LockedMirror *locked, Mode mode, const char *from, const cha
 
     if (tip == NULL)
         return FALSE;
-    if (g_str_equal(tip, to)) /* The user has taken all of it. */
+    if (g_str_equal(tip, to)) /* The target now has all the delivered work. */
         return mirror_set_ref(locked->mirror, mirror_branch_ref(mode), NULL, error);
     return locked_mirror_pack(locked, old_tip, tip, error) &&
            mirror_set_ref(locked->mirror, mirror_branch_ref(mode), tip, error);
-}
-
-gboolean
-deliveries_follow_target(const LockedMirror *locked, const char *from, const char *to,
-                         Synced *synced, GError **error)
-{
-    return follow_target(locked, MODE__DIFF, from, to, synced, error) &&
-           follow_target(locked, MODE__BRANCH, from, to, synced, error);
 }
 
 static gboolean

@@ -3,16 +3,16 @@
 
 #include "sync/locked_mirror.h"
 
-/* Moves the lines of `diff` and `branch` as the target moves. It adds to `synced->notices`. */
-gboolean deliveries_follow_target(const LockedMirror *locked, const char *from, const char *to,
-                                  Synced *synced, GError **error);
+/* Updates the base branch of `mode` after the target has moved. It adds to `synced->notices`. */
+gboolean deliveries_follow_target(const LockedMirror *locked, Mode mode, const char *from,
+                                  const char *to, Synced *synced, GError **error);
 
-/* Remembers the branch of the user's repository on which the `branch` line was last published. */
+/* Records the branch of the user's repository that `branch` mode last published to. */
 gboolean deliveries_set_branch(const LockedMirror *locked, const char *branch, const char *tip,
                                GError **error);
 
 /* That branch, or NULL. */
 char *deliveries_branch(const LockedMirror *locked);
 
-/* Gives up the `branch` line if the user has deleted that branch. */
+/* Removes the base branch of `branch` mode if the user has deleted that branch. */
 gboolean deliveries_drop_if_deleted(const LockedMirror *locked, Synced *synced, GError **error);

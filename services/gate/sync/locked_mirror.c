@@ -18,7 +18,8 @@ write_in(const char *folder, const char *name, const char *text, GError **error)
 }
 
 /*
- * By hand, since git init would follow the user's templates and default formats. HEAD comes last.
+ * Writes the files directly, since git init would use the user's templates and default formats.
+ * HEAD comes last, and so marks the mirror as complete.
  */
 static gboolean
 create(const char *path, GError **error)
@@ -47,6 +48,7 @@ LockedMirror *
 locked_mirror_open(const RepoConfig *repo, GError **error)
 {
     g_autofree char *path = mirror_path(repo->name);
+    /* The name stays as it is, so that gates of different versions exclude each other. */
     g_autofree char *lock_path = g_build_filename(path, "held", NULL);
     g_autofree char *left_over = g_build_filename(path, "packed-refs.lock", NULL);
     g_auto(Fd) lock = files_make_folder(path, error) ? files_lock(lock_path, LOCK_EX, error) : -1;
@@ -54,7 +56,7 @@ locked_mirror_open(const RepoConfig *repo, GError **error)
 
     if (mirror == NULL)
         return NULL;
-    unlink(left_over); /* Only a holder packs or removes refs. */
+    unlink(left_over); /* Stale: refs are packed or removed only under our lock. */
 
     LockedMirror locked = { mirror, repo, g_steal_fd(&lock) };
 
@@ -89,31 +91,29 @@ locked_mirror_fetch(const LockedMirror *locked, const char *commit, GError **err
 }
 
 static gboolean
-run(const ProcessSpec *spec, GError **error)
-{
-    g_auto(ProcessResult) result = { 0 };
-
-    return gitcmd_require(spec, "cannot copy objects", &result, error);
-}
-
-static gboolean
 pack(const LockedMirror *locked, const char *known, const char *tip, const char *to, Fd out,
      GError **error)
 {
     g_autofree char *range = g_strdup_printf("%s\n^%s\n", tip, known);
-
-    return run(&(ProcessSpec){ .argv = ARGV("pack-objects", "--revs", "--quiet", "--window=0", to),
+    const ProcessSpec spec = { .argv = ARGV("pack-objects", "--revs", "--quiet", "--window=0", to),
                                .cwd = mirror_folder(locked->mirror),
                                .input = range,
-                               .out = out },
-               error);
+                               .out = out };
+    g_auto(ProcessResult) result = { 0 };
+
+    return gitcmd_require(&spec, "cannot copy objects", &result, error);
 }
 
-/* Two processes, where a fetch takes five. */
+/* pack-objects and unpack-objects are two processes, where a fetch takes five. */
 gboolean
 locked_mirror_send(const LockedMirror *locked, const char *known, const char *tip, GError **error)
 {
     g_auto(Fd) objects = memfd_create("pack", MFD_CLOEXEC);
+    const ProcessSpec unpack = { .argv = ARGV("-c", "core.fsync=committed", "-c",
+                                              "core.fsyncMethod=batch", "unpack-objects", "-q"),
+                                 .cwd = locked->repo->path,
+                                 .in = objects };
+    g_auto(ProcessResult) result = { 0 };
 
     if (objects < 0)
         return fail_errno(error, "cannot copy objects");
@@ -124,14 +124,10 @@ locked_mirror_send(const LockedMirror *locked, const char *known, const char *ti
     if (large == NULL || !pack(locked, known, tip, "--stdout", objects, error))
         return FALSE;
     lseek(objects, 0, SEEK_SET);
-    return run(&(ProcessSpec){ .argv = ARGV("-c", "core.fsync=committed", "-c",
-                                            "core.fsyncMethod=batch", "unpack-objects", "-q"),
-                               .cwd = locked->repo->path,
-                               .in = objects },
-               error);
+    return gitcmd_require(&unpack, "cannot copy objects", &result, error);
 }
 
-/* git syncs a pack, but not the loose objects that these were. */
+/* Git syncs a pack to disk as it writes it. The loose objects were not synced. */
 gboolean
 locked_mirror_pack(const LockedMirror *locked, const char *known, const char *tip, GError **error)
 {

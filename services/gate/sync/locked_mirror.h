@@ -1,7 +1,7 @@
 /*
- * The mirror, held for writing. Every job that moves one of its refs or writes to the user's
- * repository holds it, so the last job of a gate that was given up on never overlaps its
- * successor's.
+ * The mirror, locked for writing. Every job that moves one of its refs or writes to the user's
+ * repository takes this lock, so a leftover job of a replaced gate never overlaps a job of the new
+ * one.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 #include "landing.pb-c.h"
 #include "process/job.h"
 
-/* Followed by its new tip. An intent can be published only while this ref exists. */
+/* Followed by the intent's new tip. An intent can be published only while this ref exists. */
 #define INTENT_REFS "refs/intents/"
 
 typedef struct {
@@ -19,22 +19,24 @@ typedef struct {
     Fd lock;
 } LockedMirror;
 
-/* Makes the mirror if there is none, and waits for its turn. `repo` must outlive the result. */
+/* Creates the mirror if need be, and waits for the lock. `repo` must outlive the result. */
 LockedMirror *locked_mirror_open(const RepoConfig *repo, GError **error);
 void locked_mirror_close(LockedMirror *locked);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LockedMirror, locked_mirror_close)
 
-/* A line's tip. One without delivered work is the target's. NULL before the first sync. */
+/*
+ * The tip of a base branch; the target's if it has no delivered work. NULL before the first sync.
+ */
 char *locked_mirror_tip(const LockedMirror *locked, Mode mode);
 
 /* Brings `commit` and its history from the user's repository. */
 gboolean locked_mirror_fetch(const LockedMirror *locked, const char *commit, GError **error);
 
-/* Gives the user's repository what `tip` has beyond `known`, and no ref. */
+/* Copies the objects from `known` to `tip` into the user's repository. It writes no ref. */
 gboolean locked_mirror_send(const LockedMirror *locked, const char *known, const char *tip,
                             GError **error);
 
-/* Puts those same objects safely on disk in the mirror, for work that is nowhere else. */
+/* Syncs those objects to disk in the mirror. For delivered work, which has no other copy. */
 gboolean locked_mirror_pack(const LockedMirror *locked, const char *known, const char *tip,
                             GError **error);
 
@@ -44,7 +46,7 @@ intent_tip(const Intent *intent)
     return intent->links[intent->n_links - 1]->commit;
 }
 
-/* The commit that a link stands on. */
+/* A link's first parent. */
 static inline char *
 intent_before(const Intent *intent, gsize index)
 {

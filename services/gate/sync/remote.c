@@ -11,7 +11,7 @@
 #define LIST_TIMEOUT_MS (2 * MINUTE_MS)
 #define TRANSFER_TIMEOUT_MS HOUR_MS
 
-/* Whether git's complaint is of something that may pass by itself. Pure. */
+/* Whether git's message describes a network failure, which may clear by itself. */
 static gboolean
 remote_is_down(const char *complaint)
 {
@@ -23,7 +23,7 @@ remote_is_down(const char *complaint)
                                 complaint, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-/* A remote that refuses says why. Without a word of its own, the program that led to it died. */
+/* A remote that refuses gives a reason. If git has only this message, ssh or the like died. */
 static gboolean
 transport_died(const char *complaint)
 {
@@ -91,7 +91,11 @@ transfer(const Upstream *upstream, const char *const *argv, GError **error)
     return output != NULL;
 }
 
-/* The report reads it. A lock for another commit is the user's own fetch, with later news. */
+/*
+ * Updates the remote-tracking ref, which the report reads. A killed git, a full disk or a stale
+ * lock of ours is an error, so the sync is retried. Other failures are ignored: a lock for another
+ * commit belongs to the user's own fetch, which is newer.
+ */
 static gboolean
 update_tracking_ref(const Upstream *upstream, const char *tip, GError **error)
 {
@@ -117,7 +121,7 @@ remote_fetch(const LockedMirror *locked, GError **error)
     g_autofree char *tip = upstream != NULL ? list_tip(upstream, error) : NULL;
     gboolean has_checkout = !text_is_empty(locked->repo->path);
 
-    /* git goes to the remote only if it lacks the commit. */
+    /* Git contacts the remote only if it lacks the commit. */
     if (tip == NULL || !transfer(upstream,
                                  ARGV("-c", "protocol.version=2", "fetch", "--quiet", "--no-tags",
                                       "--no-prune", "--no-write-fetch-head",
@@ -160,7 +164,7 @@ push(const LockedMirror *locked, const Upstream *upstream, const char *force, co
                     error);
 }
 
-/* The lease is a comparison only: the new tip descends from the old, so nothing is forced. */
+/* --force-with-lease only checks the old tip. The new one descends from it, so nothing is lost. */
 gboolean
 remote_push(const LockedMirror *locked, const char *old_tip, const char *tip, GError **error)
 {

@@ -1,7 +1,7 @@
 /*
- * The remote's side of the target, with the user's own settings and credentials. A remote that is
- * out of reach gives ERROR_UNAVAILABLE, and one that says no gives ERROR_INVALID with its own
- * words.
+ * The target branch on the remote. Git runs with the user's settings and credentials. An
+ * unreachable remote gives ERROR_UNAVAILABLE; one that refuses gives ERROR_INVALID, with its
+ * message.
  */
 #pragma once
 
@@ -10,10 +10,10 @@
 /* The target's tip there. */
 char *remote_tip(const LockedMirror *locked, GError **error);
 
-/* The same, which is then in the mirror. */
+/* The same, and fetches that commit into the mirror. */
 char *remote_fetch(const LockedMirror *locked, GError **error);
 
-/* Moves the target to `tip` if it is still at `old_tip`. Only a fetch tells whether it was. */
+/* Moves the target to `tip` if it is still at `old_tip`. After a failure, fetch to learn why. */
 gboolean remote_push(const LockedMirror *locked, const char *old_tip, const char *tip,
                      GError **error);
 

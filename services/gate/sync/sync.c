@@ -1,7 +1,20 @@
+/*
+ * The jobs that maintain the mirror.
+ *
+ * A sync fetches the user's target, from their repository or the remote, and moves the base
+ * branches after it. A full sync, the first of a night, also expires old refs and copies the user's
+ * tags, merge drivers and ignore settings.
+ *
+ * For a local target, the result names the files that change when the branch moves, with a stamp of
+ * them. The service compares stamps in each step (tips.c), so it runs no git while nothing moves.
+ */
 #include "sync/sync.h"
 
+#include "base/clock.h"
 #include "base/files.h"
+#include "base/list.h"
 #include "base/text.h"
+#include "git/command.h"
 #include "git/ignores.h"
 #include "git/merge.h"
 #include "git/source.h"
@@ -10,7 +23,6 @@
 #include "sync/checkout.h"
 #include "sync/deliveries.h"
 #include "sync/remote.h"
-#include "sync/upkeep.h"
 
 #include <sys/stat.h>
 
@@ -30,15 +42,6 @@ sync_stamp(char *const *files, gsize count)
     return g_string_free(stamp, FALSE);
 }
 
-/* Whether the loose ref says what we read earlier, so that no move fell before the stamp. */
-static gboolean
-still_at(const char *file, const char *tip)
-{
-    g_autofree char *content = files_read(file);
-
-    return content == NULL || g_str_has_prefix(content, tip) || g_str_has_prefix(content, "ref:");
-}
-
 static void
 watch(const Checkout *checkout, Synced *synced)
 {
@@ -49,8 +52,11 @@ watch(const Checkout *checkout, Synced *synced)
         pb_append(synced, watched, g_build_filename(checkout->common, names[i], NULL));
 
     g_autofree char *stamp = sync_stamp(synced->watched, synced->n_watched);
+    g_autofree char *ref = files_read(synced->watched[0]);
 
-    pb_set(&synced->stamp, still_at(synced->watched[0], checkout->tip) ? stamp : "");
+    /* If the branch moved before the stamp was taken, leave it empty, which forces another sync. */
+    if (ref == NULL || g_str_has_prefix(ref, checkout->tip) || g_str_has_prefix(ref, "ref:"))
+        pb_set(&synced->stamp, stamp);
 }
 
 static void
@@ -84,6 +90,7 @@ local_fetch(const LockedMirror *locked, const char *known, gboolean full_sync, S
     g_autofree char *intent = g_strconcat(INTENT_REFS, checkout->tip, NULL);
     g_autofree char *ours = mirror_resolve(locked->mirror, intent);
 
+    /* The mirror already has the commit if we are landing it ourselves. */
     if (ours == NULL && g_strcmp0(known, checkout->tip) != 0 &&
         !locked_mirror_fetch(locked, checkout->tip, error))
         return NULL;
@@ -113,9 +120,12 @@ sync_mirror(const LockedMirror *locked, gboolean full_sync, GError **error)
                                   text_or(locked->repo->path, locked->repo->url), error))
         return NULL;
     /* The target's ref moves last, so that the next sync finishes one that was killed. */
+    if (known != NULL && !g_str_equal(known, tip) &&
+        !(deliveries_follow_target(locked, MODE__DIFF, known, tip, synced, error) &&
+          deliveries_follow_target(locked, MODE__BRANCH, known, tip, synced, error)))
+        return NULL;
     if (g_strcmp0(known, tip) != 0 &&
-        !((known == NULL || deliveries_follow_target(locked, known, tip, synced, error)) &&
-          mirror_set_ref(locked->mirror, mirror_branch_ref(MODE__MERGE), tip, error)))
+        !mirror_set_ref(locked->mirror, mirror_branch_ref(MODE__MERGE), tip, error))
         return NULL;
     if (!deliveries_drop_if_deleted(locked, synced, error))
         return NULL;
@@ -126,13 +136,42 @@ sync_mirror(const LockedMirror *locked, gboolean full_sync, GError **error)
     return g_steal_pointer(&synced);
 }
 
+/* Removes the old refs of one kind, except those of the request's tasks and intent. */
+static gboolean
+expire_refs(const LockedMirror *locked, const TargetRequest *request, const char *kind,
+            GError **error)
+{
+    g_autoptr(GHashTable) live = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) refs = mirror_refs(locked->mirror, kind, error);
+    const gint64 oldest = clock_now() - request->keep_ms;
+
+    if (refs == NULL)
+        return FALSE;
+    for (gsize i = 0; i < request->n_tasks; i++)
+        g_hash_table_add(live, mirror_task_refs(kind, request->tasks[i]->id));
+    FOR_EACH (MirrorRef, ref, refs) {
+        g_autofree char *owner = g_strndup(ref->name, strrchr(ref->name, '/') + 1 - ref->name);
+        gboolean is_kept =
+            ref->committed_at >= oldest || g_hash_table_contains(live, owner) ||
+            (request->intent && g_str_equal(ref->commit, intent_tip(request->intent)));
+
+        if (!is_kept && !mirror_set_ref(locked->mirror, ref->name, NULL, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static gpointer
 run(gconstpointer data, GError **error)
 {
     const TargetRequest *request = data;
     g_autoptr(LockedMirror) locked = locked_mirror_open(request->repo, error);
 
-    if (locked == NULL || (request->full_sync && !upkeep_expire(locked, request, error)))
+    if (locked == NULL)
+        return NULL;
+    if (request->full_sync && !(expire_refs(locked, request, MIRROR_ATTEMPTS, error) &&
+                                expire_refs(locked, request, MIRROR_SUBMITTED, error) &&
+                                expire_refs(locked, request, INTENT_REFS, error)))
         return NULL;
     if (request->full_sync && !text_is_empty(locked->repo->path) &&
         !(merge_copy_drivers(locked->mirror, locked->repo->path, error) &&
@@ -142,3 +181,35 @@ run(gconstpointer data, GError **error)
 }
 
 const JobKind sync_job = { "sync", PB_TYPE(target_request), PB_TYPE(synced), .run = run };
+
+static gboolean
+pack_refs(const RepoConfig *repo, GError **error)
+{
+    g_autoptr(LockedMirror) locked = locked_mirror_open(repo, error);
+
+    return locked != NULL &&
+           gitcmd_do(mirror_folder(locked->mirror), ARGV("pack-refs", "--all"), error);
+}
+
+/*
+ * The commits of a chain have no ref, yet a slot may be testing them, so prune only what is two
+ * weeks old. Write no commit graph: libgit2 would hash all of it in every job.
+ */
+static gpointer
+collect_garbage(gconstpointer data, GError **error)
+{
+    const TargetRequest *request = data;
+    g_autofree char *folder = mirror_path(request->repo->name);
+
+    if (!pack_refs(request->repo, error) ||
+        !gitcmd_do(folder,
+                   ARGV("-c", "gc.auto=2000", "-c", "gc.autoDetach=false", "-c",
+                        "gc.packRefs=false", "-c", "gc.writeCommitGraph=false", "-c",
+                        "gc.pruneExpire=2.weeks.ago", "gc", "--auto", "--quiet"),
+                   error))
+        return NULL;
+    return pb_new(synced);
+}
+
+const JobKind upkeep_job = { "upkeep", PB_TYPE(target_request), PB_TYPE(synced),
+                             .run = collect_garbage };

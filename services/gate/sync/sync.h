@@ -3,10 +3,8 @@
 
 #include "sync/locked_mirror.h"
 
-/* With `opening`, it also tells of the user's edits that could get in the way. */
+/* With `full_sync`, it also copies tags, and warns of the user's uncommitted work. */
 Synced *sync_mirror(const LockedMirror *locked, gboolean full_sync, GError **error);
 
-/*
- * Differs once any of the files has changed. It only looks at their inodes, so a step may call it.
- */
+/* A text that changes when any of the files does. It only calls stat(), so a step may call it. */
 char *sync_stamp(char *const *files, gsize count);

@@ -1,4 +1,10 @@
-/* Keeps the stored tips in step with the user's target. */
+/*
+ * Decides when to sync, and stores the result. It runs in the service; sync.c is the job.
+ *
+ * A sync is due at the start of a night, once a day, and after a failed one. Between those, a local
+ * target is synced when its ref files change, and a remote one every minute or when RepoState.stale
+ * asks for it. No new batch starts while a sync is due.
+ */
 #include "target_state.h"
 
 #include "base/clock.h"
@@ -6,9 +12,9 @@
 #include "store/tasks.h"
 #include "sync/sync.h"
 
-/* A remote cannot be watched. A push finds out in any case. */
+/* A remote must be polled. If it moves between polls, our push fails safely. */
 #define REMOTE_POLL_MS MINUTE_MS
-/* So that a short run never pays for it. */
+/* Garbage collection waits this long, so that a short run never pays for it. */
 #define UPKEEP_AFTER_MS MINUTE_MS
 
 static const char *
@@ -30,10 +36,9 @@ tips_get(Txn *txn, const Target *target, Mode mode)
 gboolean
 target_is_tip(Target *target, Txn *txn, const char *base)
 {
-    for (Mode mode = MODE__DIFF; mode <= MODE__MERGE; mode++)
-        if (g_str_equal(tips_get(txn, target, mode), base))
-            return TRUE;
-    return FALSE;
+    return g_str_equal(tips_get(txn, target, MODE__MERGE), base) ||
+           g_str_equal(tips_get(txn, target, MODE__BRANCH), base) ||
+           g_str_equal(tips_get(txn, target, MODE__DIFF), base);
 }
 
 static gboolean
@@ -44,9 +49,9 @@ has_moved(const Synced *synced)
     return !g_str_equal(stamp, synced->stamp);
 }
 
-/* Those whose `setup` failed on the old tip. */
+/* Tasks that were held because `setup` failed on the old tip may try the new one. */
 static void
-release_for_new_tip(Txn *txn, const Target *target)
+lift_setup_holds(Txn *txn, const Target *target)
 {
     g_autoptr(GPtrArray) queued = target_tasks(target, txn, TASK__STATE__QUEUED);
 
@@ -74,13 +79,13 @@ tips_store(Txn *txn, const Target *target, const Synced *synced)
         (pb_equal(tips, fresh) && !repo_state->stale && g_str_equal(repo_state->tip, tip)))
         return;
     if (repo_state->health == REPO_STATE__HEALTH__BROKEN && !g_str_equal(repo_state->tip, tip))
-        release_for_new_tip(txn, target);
+        lift_setup_holds(txn, target);
     txn_put(txn, target->name, fresh);
     repo_state = txn_put(txn, target->name, repo_state);
     pb_set(&repo_state->tip, tip);
     pb_set(&repo_state->ref,
            mirror_branch_ref(g_str_equal(tip, fresh->target) ? MODE__MERGE : mode));
-    /* The board may have asked for a look while this one was under way. */
+    /* If the target moved again during this sync, the request for a fresh tip still stands. */
     repo_state->stale = repo_state->stale && has_moved(synced);
     txn_emit(txn, EVENT_REPO_STATE, target->name, "%s is at %.10s", target->repo->target,
              fresh->target);
@@ -91,6 +96,7 @@ tips_remember(Target *target, const Synced *synced)
 {
     pb_set_message(&target->last_sync, synced);
     target->synced_at = clock_monotonic();
+    /* store_last_sync() may store this result again, and must not repeat its notices. */
     for (; target->last_sync->n_notices > 0; target->last_sync->n_notices--)
         g_free(target->last_sync->notices[target->last_sync->n_notices - 1]);
     target_trouble_clear(target, &target->sync_trouble);
@@ -133,7 +139,7 @@ on_synced(Target *target, gconstpointer synced, const GError *error)
     return TRUE;
 }
 
-/* Only their ids. */
+/* The tasks whose refs must not expire. The copies have only their ids. */
 static GPtrArray *
 unfinished_tasks(const Target *target, Txn *txn)
 {

@@ -152,7 +152,7 @@ fixture_try_chain(const RepoFixture *fixture, Task **tasks, GError **error)
     request.tasks = tasks;
     while (tasks[request.n_tasks] != NULL)
         request.n_tasks++;
-    return chain_build(&request, error);
+    return chain_job.run(&request, error);
 }
 
 Chain *
