@@ -1,3 +1,9 @@
+/*
+ * A run is green only if it ended in time, exited with 0, and its report names no failure. It is
+ * `broken` if the result cannot be trusted to list the failures: the report is unreadable or cut
+ * short, no test ran, or the exit status is not explained by it. Only a full run with a report that
+ * is not broken is `complete`.
+ */
 #include "check/judge.h"
 
 #include "base/clock.h"
@@ -156,7 +162,10 @@ append_failures(GString *excerpt, const CheckResult *result)
     }
 }
 
-/* A command that prints nothing has sent its words to the report, a compiler's included. */
+/*
+ * The failures, then the end of the output. With no output and no failure message, use the end of
+ * the report, to which the command may have redirected a compiler's errors.
+ */
 static char *
 make_excerpt(const CheckResult *result, const CheckOutput *run)
 {

@@ -74,7 +74,7 @@ execute(Slot *slot, const CheckRequest *request, gboolean partial, SandboxWatch 
     return slot_put(slot, REPORT_FILE, NULL, error) && slot_run(slot, &spec, out_result, error);
 }
 
-/* Status 75 says "not yet", as a wrapper around a queue does: it is declared and asked again. */
+/* Exit status 75 (EX_TEMPFAIL) means "not yet". Report the wait, and run the check again. */
 static gboolean
 execute_with_retries(Slot *slot, const CheckRequest *request, gboolean partial, SandboxWatch watch,
                      SandboxResult *out_result, GError **error)
@@ -124,7 +124,9 @@ judge(Slot *slot, const CheckConfig *check, gboolean partial, const SandboxResul
     return result;
 }
 
-/* Only an honest, whole build is kept; the slot keeps none but the target's own. */
+/*
+ * Whether to cache the build: only after a full, ordinary run. The slot caches only the target's.
+ */
 static gboolean
 is_worth_keeping(const CheckRequest *request, const CheckResult *result)
 {
@@ -132,7 +134,7 @@ is_worth_keeping(const CheckRequest *request, const CheckResult *result)
            !result->partial;
 }
 
-/* That a tree lacks the files is a complete account of a linter's findings in them. */
+/* For a linter, a skipped run is complete: with no files to read, there are no findings. */
 static CheckResult *
 skip(const CheckConfig *check)
 {
@@ -156,7 +158,7 @@ canary_not_applied(const CheckConfig *check, const SandboxResult *canary)
     return result;
 }
 
-/* A canary has a single run, so one that was killed would condemn its check, or vouch for it. */
+/* A canary runs only once, so a killed run must be an error, and not count as a result. */
 static gboolean
 was_not_killed(const CheckConfig *check, const SandboxResult *ended, GError **error)
 {

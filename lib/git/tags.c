@@ -47,11 +47,9 @@ tags_packed(const char *repository)
     g_autofree char *path = g_build_filename(repository, "packed-refs", NULL);
     g_autofree char *all = files_read(path);
     GString *tags = g_string_new(NULL);
-    char *rest = NULL;
 
-    if (all != NULL)
-        for (char *line = strtok_r(all, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-            if (strstr(line, " refs/tags/") != NULL)
-                g_string_append_c(g_string_append(tags, line), '\n');
+    for (char *rest = all, *line; (line = strsep(&rest, "\n")) != NULL;)
+        if (strstr(line, " refs/tags/") != NULL)
+            g_string_append_printf(tags, "%s\n", line);
     return g_string_free(tags, FALSE);
 }

@@ -1,3 +1,14 @@
+/*
+ * Decides what a sandboxed command can see. The view starts empty, and add_mounts() adds to it:
+ *
+ *   1. for a user's command: its programs, toolchains, devices and the `sandbox` lists;
+ *   2. the system folders, unless a Docker image brings its own;
+ *   3. our own mounts: the tree, the private home and nightshift-init.
+ *
+ * The limits come last, so that no setting can undo them: the user's checkouts are never writable,
+ * and the state folder is hidden. A place without a home is for our own git commands, which skip
+ * step 1 and get no network.
+ */
 #include "sandbox/plan.h"
 
 #include "base/list.h"
@@ -58,7 +69,7 @@ expand(const SandboxView *view, const char *path)
     return g_canonicalize_filename(path, view->tree);
 }
 
-/* The root and the home must stay ours, so they are shown entry by entry. */
+/* The sandbox has its own / and home, so the user's are mounted entry by entry. */
 static void
 show_listed(SandboxView *view, MountKind kind, const char *listed)
 {
@@ -134,7 +145,7 @@ show_devices(SandboxView *view, const char *const *resources, const Config *conf
     }
 }
 
-/* An image brings its own system: of the machine's, it gets nothing. */
+/* A Docker image has its own system folders, so drop the machine's. */
 static void
 drop_system(SandboxView *view)
 {
@@ -223,7 +234,7 @@ note_secret(const char *path, const struct stat *file, int type, struct FTW *at 
     return type == FTW_D ? FTW_SKIP_SUBTREE : FTW_CONTINUE;
 }
 
-/* Whatever it is called inside, root still owns /etc/shadow and the host's keys. */
+/* A root user who is mapped to another id inside can still read /etc/shadow and host keys. */
 static void
 hide_roots_secrets(SandboxView *view)
 {

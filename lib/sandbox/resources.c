@@ -1,3 +1,15 @@
+/*
+ * A resource is something that only one run on the machine may use at a time, such as a device. A
+ * run asks for one in two ways:
+ *
+ *   - its spec names it: it is acquired before the command starts, and released when the run ends;
+ *   - a command runs `nightshift-hold NAME ...`: that connects to the run's socket and sends the
+ * name, and has the resource until it disconnects.
+ *
+ * Each request waits in the machine-wide queue (resource_queue.c), and then for as long as
+ * `busy_when` says that the user needs the resource. At its deadline, the first kind of request
+ * ends the whole run; the second kind ends only the client's command.
+ */
 #include "sandbox/resources.h"
 
 #include "base/clock.h"
@@ -146,7 +158,7 @@ user_is_using(ResourceRequest *request)
     return !answered || result.status == 0;
 }
 
-/* The first of this run's that has the resource, or NULL. */
+/* This run's first granted request for the resource, or NULL. */
 static const ResourceRequest *
 find_granted(const RunResources *resources, const ResourceConfig *resource)
 {
@@ -193,7 +205,7 @@ enforce_deadline(RunResources *resources, const ResourceRequest *request)
     return late_ms < GRACE_MS;
 }
 
-/* The spec's own start their time together, when the last is granted and the command starts. */
+/* Acquires the spec's resources one by one. Their deadlines all start when the last is granted. */
 static gboolean
 acquire_for_spec(RunResources *resources, gboolean *out_complete, GError **error)
 {
@@ -228,10 +240,10 @@ resources_step(RunResources *resources, GError **error)
         add(resources, NULL, client);
     for (guint i = 0; running && i < resources->requests->len;) {
         ResourceRequest *request = resources->requests->pdata[i];
-        gboolean lasts = (request->client < 0 || read_request(resources, request)) &&
-                         (request->granted_at == 0 || enforce_deadline(resources, request));
+        gboolean is_open = (request->client < 0 || read_request(resources, request)) &&
+                           (request->granted_at == 0 || enforce_deadline(resources, request));
 
-        if (!lasts) {
+        if (!is_open) {
             g_ptr_array_remove_index(resources->requests, i);
             continue;
         }

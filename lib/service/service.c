@@ -1,3 +1,12 @@
+/*
+ * The loop that all services share. A service registers in the store, then ticks once a second: it
+ * sends its heartbeat, reads the events that the bus did not bring, and takes a step. An event or
+ * service_wake() adds a step in between.
+ *
+ * Before each step come the config, the leader's lease and the queued writes of service_deliver(),
+ * which go in order and are retried while Redis is down. A service that the store has fenced exits
+ * at once, since another has taken over its work.
+ */
 #include "service/service.h"
 
 #include "base/clock.h"
@@ -102,7 +111,7 @@ service_beats_missed(const Service *service)
     return service->beats_missed;
 }
 
-/* Says each thing once, however many steps run into it. */
+/* Logs an error only if it differs from the last, since every step may hit the same one. */
 static void
 log_error(Service *service, const GError *error)
 {

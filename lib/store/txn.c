@@ -1,3 +1,11 @@
+/*
+ * The reading and buffering half of a transaction; commit.c writes it.
+ *
+ * Each record that a transaction touches has one TxnRecord, so a second read returns the same
+ * message, with any buffered change. It keeps the version that was read. The commit fails if a
+ * record marked `checked` has another version by then. Records that were only listed are not
+ * checked.
+ */
 #include "store/txn.h"
 
 #include "base/clock.h"

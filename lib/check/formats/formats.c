@@ -5,14 +5,7 @@
 char *
 formats_next_line(char **rest)
 {
-    char *line = *rest;
-
-    if (line == NULL)
-        return NULL;
-    *rest = strchr(line, '\n');
-    if (*rest != NULL)
-        *(*rest)++ = '\0';
-    return g_strchomp(line);
+    return *rest != NULL ? g_strchomp(strsep(rest, "\n")) : NULL;
 }
 
 GRegex *

@@ -17,5 +17,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SetupInputs, setup_inputs_free)
 /* Fills in `files_read` and `folders_used`; or, if it cannot tell, `read_everything`. */
 void setup_inputs_finish(SetupInputs *inputs, SetupRecord *record);
 
-/* Pure: whether setup might have left something else, given these changes (of Change). */
+/* Pure: whether setup might have left something else, given these changes (of PathChange). */
 gboolean setup_inputs_changed(const SetupRecord *record, const GPtrArray *changes);

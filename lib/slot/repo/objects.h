@@ -10,7 +10,7 @@ typedef struct {
 
 gboolean objects_is_id(const char *text);
 
-/* Of Change, including folders that came or went. */
+/* Of PathChange, including folders that came or went. */
 GPtrArray *objects_compare(Slot *slot, const char *from, const char *to, GError **error);
 
 /* Checks the pack, takes it in, and sets `ref` in the mirror. */

@@ -1,4 +1,13 @@
-/* From whatever the last run left to a clean, prepared copy of a commit. */
+/*
+ * Turns whatever the last run left in a slot into a clean, prepared copy of a commit.
+ *
+ * It is incremental. The slot's record says when the tree was last clean, so any file with a later
+ * ctime has been touched. Touched and untracked files are removed, git checks out the commit, and
+ * the results of `setup` are restored from the cache or made by running it.
+ *
+ * The record is removed first and saved last. If a reset is interrupted, or the incremental way
+ * fails, the slot is wiped and built from nothing.
+ */
 #include "slot/private.h"
 
 #include "base/error.h"
@@ -46,7 +55,7 @@ wipe(Slot *slot, GError **error)
            files_make_folder(slot->tree, error);
 }
 
-/* Whether a copy is about to put all of it right, which is faster than making it anew. */
+/* Whether a later copy will repair this path, which is faster than removing it first. */
 static gboolean
 will_be_restored(const SlotReset *reset, const char *path)
 {
@@ -71,7 +80,7 @@ list_copies(SlotReset *reset, const SlotIndex *index)
     reset->copies = extras_untracked_copies(reset->slot, index);
 }
 
-/* Git then writes the touched files again, without having to judge whether they changed. */
+/* Removes untracked files, and touched ones if asked: git then rewrites them without comparing. */
 static gboolean
 remove_stale(SlotReset *reset, gboolean touched_too, gboolean *out_spared, GError **error)
 {
@@ -94,7 +103,7 @@ remove_stale(SlotReset *reset, gboolean touched_too, gboolean *out_spared, GErro
     return TRUE;
 }
 
-/* What was spared under the old commit may have no place under the new, so it is swept again. */
+/* A path that was spared under the old commit may not belong under the new, so scan again. */
 static gboolean
 clean_and_check_out(SlotReset *reset, GError **error)
 {
@@ -146,7 +155,7 @@ restore_or_rebuild(SlotReset *reset, GError **error)
     return restore(reset, error);
 }
 
-/* Tools write in these as they run, so a change there is nobody's work. */
+/* Tools write in these folders as they run, so a change there is not the agent's work. */
 static gboolean
 is_tools_folder(Slot *slot, const char *path)
 {
@@ -189,7 +198,7 @@ note_extras(const SlotReset *reset, SlotRecord *record)
         record->ready_at = ctime_next();
 }
 
-/* The record is gone meanwhile, so a slot whose reset is cut short is rebuilt. */
+/* One reset, from removing the record to saving the new one. */
 static gboolean
 reset_to(Slot *slot, const SlotStart *start, SandboxResult *out_setup, GError **error)
 {
@@ -248,7 +257,7 @@ slot_reset(Slot *slot, const SlotStart *start, SandboxResult *out_setup, GError 
         error_is(cause, ERROR_UNAVAILABLE) || slot_disk_is_full(slot, cause->message);
 
     g_clear_pointer(&slot->record, pb_free);
-    wipe(slot, NULL); /* Half a copy is of no use, and the room may be. */
+    wipe(slot, NULL); /* A partial copy is useless, and the disk may be full. */
     return fail(error, is_temporary ? ERROR_UNAVAILABLE : ERROR_FAILED,
                 "cannot prepare a working copy: %s", cause->message);
 }

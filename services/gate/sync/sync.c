@@ -97,14 +97,6 @@ local_fetch(const LockedMirror *locked, const char *known, gboolean full_sync, S
     return g_steal_pointer(&checkout->tip);
 }
 
-static void
-read_tip(const LockedMirror *locked, Mode mode, char **field)
-{
-    g_autofree char *tip = locked_mirror_tip(locked, mode);
-
-    pb_set(field, tip);
-}
-
 Synced *
 sync_mirror(const LockedMirror *locked, gboolean full_sync, GError **error)
 {
@@ -129,10 +121,14 @@ sync_mirror(const LockedMirror *locked, gboolean full_sync, GError **error)
         return NULL;
     if (!deliveries_drop_if_deleted(locked, synced, error))
         return NULL;
+
+    g_autofree char *diff = locked_mirror_tip(locked, MODE__DIFF);
+    g_autofree char *branch = locked_mirror_tip(locked, MODE__BRANCH);
+
     synced->tips = pb_new(branch_tips);
-    read_tip(locked, MODE__MERGE, &synced->tips->target);
-    read_tip(locked, MODE__DIFF, &synced->tips->diff);
-    read_tip(locked, MODE__BRANCH, &synced->tips->branch);
+    pb_set(&synced->tips->target, tip);
+    pb_set(&synced->tips->diff, diff);
+    pb_set(&synced->tips->branch, branch);
     return g_steal_pointer(&synced);
 }
 
