@@ -11,6 +11,7 @@
 #include "base/list.h"
 #include "store/tasks.h"
 #include "sync/sync.h"
+#include "task/task.h"
 
 /* A remote must be polled. If it moves between polls, our push fails safely. */
 #define REMOTE_POLL_MS MINUTE_MS
@@ -143,12 +144,11 @@ on_synced(Target *target, gconstpointer synced, const GError *error)
 static GPtrArray *
 unfinished_tasks(const Target *target, Txn *txn)
 {
+    g_autoptr(GPtrArray) tasks = tasks_in_any(txn, STATES_UNFINISHED & ~STATE(RESERVE));
     GPtrArray *unfinished = g_ptr_array_new_with_free_func(pb_free);
 
-    for (Task__State state = TASK__STATE__WAITING; state <= TASK__STATE__NEEDS_YOU; state++) {
-        g_autoptr(GPtrArray) tasks = target_tasks(target, txn, state);
-
-        FOR_EACH (Task, task, tasks) {
+    FOR_EACH (Task, task, tasks) {
+        if (g_str_equal(task->brief->repo, target->name)) {
             Task *bare = pb_new(task);
 
             pb_set(&bare->id, task->id);
