@@ -35,7 +35,7 @@ void journal_write(RepoGate *gate, Txn *txn, RepoState *state);
 /* Once the entries are written: drops them, and tidies the known-red list if that is due. */
 void journal_written(RepoGate *gate);
 
-/* Adds the failures in the target's latest runs as debt, unless they have been added already. */
+/* Lists what fails in the target's latest runs as known red, of the kind "debt". */
 void journal_add_debt(RepoGate *gate);
 
 /* Tasks were added or cancelled, so a known red may have gained or lost its fix task. */

@@ -97,7 +97,7 @@ search_cheaply(Planner *planner, Tree red, Symptom *symptom)
     /* New tests that `rerun` cannot find are bisected with full runs, each of which shows them all.
      */
     if (verdict == BLAME_TOO_COSTLY && symptom->kind == SYMPTOM_FAILS &&
-        planner->search->checks[symptom->check].fails_unknown)
+        planner->search->checks[symptom->check].rerun_fails_absent)
         verdict = BLAME_STEADY;
     if (verdict == BLAME_STEADY)
         bisect_for_suspects(planner, red, symptom);

@@ -99,7 +99,7 @@ failed_on_earlier_tree(const Search *search, const Change *change, guint check, 
 
     return suspicion != NULL && suspicion->symptom != NULL && !suspicion->intermittent &&
            suspicion->symptom->check == check && names_have(suspicion->symptom->names, name) &&
-           ledger_find(search, suspicion->seen_alone) == NULL;
+           ledger_find(search, suspicion->lone_red_run) == NULL;
 }
 
 static NameCounts
@@ -113,7 +113,7 @@ count_runs(const BlameCase *blame, const char *name)
     if (blame->tree.len == 1 &&
         failed_on_earlier_tree(search, blame->tree.changes[0], check, name)) {
         add(&counts.earlier, OBSERVED_SYMPTOM);
-        has_failed = blame->tree.changes[0]->suspicion->seen_alone != 0;
+        has_failed = blame->tree.changes[0]->suspicion->lone_red_run != 0;
     }
     FOR_EACH (SearchRun, run, search->runs) {
         if (run->result == NULL || run->check != check || run->kind == RUN_CANARY ||
@@ -281,7 +281,7 @@ doubt_reruns(const BlameCase *blame, const NameCounts *counts)
         return BLAME_OPEN;
     }
     g_hash_table_add(blame->check->suite_only, g_strdup(counts->name));
-    blame->check->fails_unknown |= !base_has(blame, counts->name);
+    blame->check->rerun_fails_absent |= !base_has(blame, counts->name);
     ledger_drop(blame->planner->search, is_rerun_of, counts->name);
     blame->planner->again = TRUE;
     return BLAME_OPEN;
@@ -337,7 +337,10 @@ wants_more_runs(const BlameCase *blame, const NameCounts *counts, const struct S
                                    (!reruns || base_has(blame, counts->name));
     const gboolean seen_here = counts->full.runs + counts->partial.runs > 0;
     const gboolean needs_with = runs_with < standard->with || !seen_here;
-    /* A cheap run as written comes last, as an extra. A costly one only replaces a repeat. */
+    /*
+     * If runs are cheap, it is tried as written once the standard is met. If they are costly, it is
+     * tried as written only in place of a repeat that the standard needs anyway.
+     */
     const gboolean as_written = standard->verdict == BLAME_STEADY && seen_here &&
                                 can_try_as_written(blame, counts) &&
                                 (cheap ? !needs_with : needs_with);

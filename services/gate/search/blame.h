@@ -22,6 +22,5 @@ BlameVerdict blame_try_as_written(Planner *planner, Tree alone, const Symptom *s
 /* Reports the flake and forgets the tree's red runs, so that the tree gets a new full run. */
 void blame_on_flake(Planner *planner, Tree tree, const Symptom *symptom);
 
-/* After this many flakes a change is tested only alone, and after that many the gate gives up. */
-#define FLAKES_IN_BATCHES 3
-#define FLAKES_IN_ALL 6
+#define FLAKES_IN_BATCHES 3 /* after this many flakes, a change is tested only alone */
+#define FLAKES_IN_ALL 6 /* after this many, the gate gives up on it */

@@ -80,8 +80,8 @@ Evidence
 evidence_of_runs(const Search *search, const Symptom *symptom, Tree tree,
                  const Suspicion *suspicion)
 {
-    const gboolean deferred = suspicion != NULL && suspicion->seen_alone != 0 &&
-                              ledger_find(search, suspicion->seen_alone) == NULL;
+    const gboolean deferred = suspicion != NULL && suspicion->lone_red_run != 0 &&
+                              ledger_find(search, suspicion->lone_red_run) == NULL;
     GString *text = g_string_new(deferred ? suspicion->evidence : "");
     const char *excerpt = deferred ? suspicion->excerpt : "";
     guint witnesses_left = count_witnesses(search, symptom->check, tree);
@@ -116,13 +116,13 @@ evidence_of_deferral(const SearchRun *own, const SearchRun *wider, const SearchR
 }
 
 void
-evidence_conclude(Evidence *evidence, const Search *search, guint from, guint to, SoloResult solo)
+evidence_conclude(Evidence *evidence, const Search *search, guint from, guint to, AsWrittenResult as_written)
 {
     static const char *const endings[] = {
-        [SOLO_UNTRIED] =
+        [AS_WRITTEN_UNTRIED] =
             "These runs did not try it alone: it may fail only together with that work.",
-        [SOLO_FAILED] = "Tried alone, as it was written, it failed too.",
-        [SOLO_PASSED] = "Tried alone, as it was written, it passed.",
+        [AS_WRITTEN_FAILED] = "Tried alone, as it was written, it failed too.",
+        [AS_WRITTEN_PASSED] = "Tried alone, as it was written, it passed.",
     };
     GString *text = g_string_new(evidence->runs);
     g_autoptr(GPtrArray) ids = g_ptr_array_new();
@@ -133,12 +133,12 @@ evidence_conclude(Evidence *evidence, const Search *search, guint from, guint to
     g_autofree char *names = text_join_some(ids, LANDINGS_SHOWN, NAME_WIDTH);
 
     /* Written as an item of the list, because the list is ignored when failures are compared. */
-    if (solo == SOLO_IS_THE_TREE)
+    if (as_written == AS_WRITTEN_IS_SAME_TREE)
         g_string_append(text, "- so it fails alone, on the target that it was written on.\n");
     else
         g_string_append_printf(
             text, "- so it fails on top of a newer target than it was written on%s%s. %s\n",
-            ids->len > 0 ? ", which holds " : "", names, endings[solo]);
+            ids->len > 0 ? ", which holds " : "", names, endings[as_written]);
     g_free(evidence->runs);
     evidence->runs = g_string_free(text, FALSE);
 }

@@ -15,9 +15,9 @@ Evidence evidence_of_runs(const Search *search, const Symptom *symptom, Tree tre
 /* The same list for runs that the ledger is about to forget. Only `own` is required. */
 char *evidence_of_deferral(const SearchRun *own, const SearchRun *wider, const SearchRun *base);
 
-/* How a change fared alone: on what it was written on, with no newer work. */
-typedef enum { SOLO_IS_THE_TREE, SOLO_UNTRIED, SOLO_FAILED, SOLO_PASSED } SoloResult;
+/* How a change fared on the commit that it was written on. That may still be the target. */
+typedef enum { AS_WRITTEN_IS_SAME_TREE, AS_WRITTEN_UNTRIED, AS_WRITTEN_FAILED, AS_WRITTEN_PASSED } AsWrittenResult;
 
 /* Adds what the runs prove of a change that failed on top of the landings `from` up to `to`. */
 void evidence_conclude(Evidence *evidence, const Search *search, guint from, guint to,
-                       SoloResult solo);
+                       AsWrittenResult as_written);

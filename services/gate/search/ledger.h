@@ -13,7 +13,7 @@ typedef struct {
     gint64 cost_ms;         /* of its latest full run that ran to the end */
     GHashTable *flaky;      /* names */
     GHashTable *suite_only; /* names for which only full runs can be believed */
-    gboolean fails_unknown; /* its `rerun` fails a name that it cannot find */
+    gboolean rerun_fails_absent; /* its `rerun` fails a name that it cannot find */
     guint reported;         /* the latest run of the target that findings have been made from */
 } CheckState;
 
@@ -39,7 +39,7 @@ struct Suspicion {
     guint horizon;         /* it waits for no change that arrived after this one */
 
     /* The rest is for a deferred change: one that was red alone, in a run too costly to repeat. */
-    guint seen_alone;      /* that run */
+    guint lone_red_run;      /* that run's id */
     char *evidence;        /* the list of runs so far */
     guint landed;          /* how many changes had landed by then */
     gboolean outdated;     /* whether it was outdated by then */

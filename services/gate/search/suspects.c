@@ -62,7 +62,7 @@ suspects_defer(Search *search, Tree alone, const Symptom *symptom)
     char *evidence = evidence_of_deferral(own, in_red_batch ? wider : NULL, base);
     Suspicion *suspicion = suspects_set_aside(search, alone.changes[0], symptom);
 
-    suspicion->seen_alone = own->id;
+    suspicion->lone_red_run = own->id;
     suspicion->evidence = evidence;
     suspicion->landed = search->landed->len;
     suspicion->outdated = alone.changes[0]->outdated;
@@ -89,21 +89,21 @@ was_suspected_of(const Suspicion *suspicion, const Symptom *symptom)
 }
 
 /* How the change fared on the commit that it was written on. */
-static SoloResult
-solo_of(const Search *search, Tree alone, const Symptom *symptom, gboolean outdated)
+static AsWrittenResult
+as_written_result(const Search *search, Tree alone, const Symptom *symptom, gboolean outdated)
 {
     const SearchRun *base = ledger_base(search, symptom->check, alone);
     const Suspicion *suspicion = alone.changes[0]->suspicion;
 
     if (!outdated)
-        return SOLO_IS_THE_TREE;
+        return AS_WRITTEN_IS_SAME_TREE;
     FOR_EACH (SearchRun, run, search->runs)
         if (run->kind == RUN_AS_WRITTEN && run->result != NULL && run->check == symptom->check &&
             tree_equal(run->tree, alone))
-            return symptom_shows(symptom, run, base) ? SOLO_FAILED : SOLO_PASSED;
-    if (was_suspected_of(suspicion, symptom) && suspicion->seen_alone != 0 && !suspicion->outdated)
-        return SOLO_FAILED;
-    return SOLO_UNTRIED;
+            return symptom_shows(symptom, run, base) ? AS_WRITTEN_FAILED : AS_WRITTEN_PASSED;
+    if (was_suspected_of(suspicion, symptom) && suspicion->lone_red_run != 0 && !suspicion->outdated)
+        return AS_WRITTEN_FAILED;
+    return AS_WRITTEN_UNTRIED;
 }
 
 /* `earlier` is NULL unless the reds are from when it was set aside, before more work landed. */
@@ -113,8 +113,8 @@ blame_change(Planner *planner, Tree alone, const Symptom *symptom, BlameVerdict 
 {
     Search *search = planner->search;
     Change *change = alone.changes[0];
-    const SoloResult solo =
-        solo_of(search, alone, symptom, earlier != NULL ? earlier->outdated : change->outdated);
+    const AsWrittenResult as_written =
+        as_written_result(search, alone, symptom, earlier != NULL ? earlier->outdated : change->outdated);
     Evidence evidence = evidence_of_runs(search, symptom, alone, change->suspicion);
     const char *how = verdict == BLAME_TOGETHER
                           ? "fails with it together with work that landed since it was written"
@@ -123,12 +123,12 @@ blame_change(Planner *planner, Tree alone, const Symptom *symptom, BlameVerdict 
                           : "fails with it and passes without";
 
     evidence_conclude(&evidence, search, change->written_after,
-                      earlier != NULL ? earlier->landed : search->landed->len, solo);
+                      earlier != NULL ? earlier->landed : search->landed->len, as_written);
     planner_add_finding(
         planner, verdict == BLAME_TOGETHER ? GATE_RUN__CAUSE__TOGETHER : GATE_RUN__CAUSE__TASK,
         alone, symptom, evidence_summary(search, symptom, how), evidence)
         ->kind = FINDING_BLAMED;
-    if (change->suspicion == NULL || change->suspicion->seen_alone == 0)
+    if (change->suspicion == NULL || change->suspicion->lone_red_run == 0)
         ledger_count_outcome(search, TRUE);
     ledger_remove(search, change);
     planner->again = TRUE;
@@ -186,8 +186,8 @@ suspects_try_alone(Planner *planner, Tree alone)
      * It was red alone before, and is green now. That may be a flake or a failure that comes and
      * goes, so it is still weighed. Not so for CI, whose verdict comes only with the next landing.
      */
-    if (status == TREE_GREEN && suspicion != NULL && suspicion->seen_alone != 0 &&
-        ledger_find(planner->search, suspicion->seen_alone) == NULL &&
+    if (status == TREE_GREEN && suspicion != NULL && suspicion->lone_red_run != 0 &&
+        ledger_find(planner->search, suspicion->lone_red_run) == NULL &&
         !planner->search->checks[suspicion->symptom->check].config.remote)
         symptom = symptom_copy(suspicion->symptom);
     if (symptom != NULL)
@@ -235,7 +235,7 @@ try_by_rerun(Planner *planner, Tree alone, const Suspicion *suspicion)
 gboolean
 suspects_lacks_witness(const Search *search, const Suspicion *suspicion)
 {
-    if (suspicion == NULL || suspicion->seen_alone == 0)
+    if (suspicion == NULL || suspicion->lone_red_run == 0)
         return FALSE;
 
     const SearchRun *base = search_target_run(search, suspicion->symptom->check);

@@ -12,7 +12,7 @@
 
 gboolean suspects_include(const Change *change);
 
-/* Copies `charge`, which may be NULL. Lends the new suspicion. */
+/* Copies `symptom`, which may be NULL. Lends the new suspicion. */
 Suspicion *suspects_set_aside(Search *search, Change *change, const Symptom *symptom);
 
 /* Sets aside a change that was red alone, and keeps the evidence that the ledger will forget. */
