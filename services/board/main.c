@@ -11,7 +11,7 @@ typedef struct {
     Service *service;
     Decider *decider;
     Dependencies *dependencies;
-    NightProgress progress;
+    NightStatus progress;
     guint64 tidied_at;
 } Board;
 

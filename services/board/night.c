@@ -150,7 +150,7 @@ gate_has_runs_left(Txn *txn, const Night *night, const RepoConfig *repo)
 }
 
 static gboolean
-services_have_work_left(Txn *txn, const Night *night, const NightProgress *progress)
+services_have_work_left(Txn *txn, const Night *night, const NightStatus *progress)
 {
     const GPtrArray *chores = txn_all(txn, chore);
     const Config *config = service_config(progress->service);
@@ -180,7 +180,7 @@ reason_to_end(Txn *txn, const Night *night)
 static gboolean
 end_if_over(Txn *txn, gpointer data, GError **error)
 {
-    const NightProgress *progress = data;
+    const NightStatus *progress = data;
     const Night *night = txn_get(txn, night, STORE_CURRENT);
     guint64 latest;
 
@@ -204,7 +204,7 @@ end_if_over(Txn *txn, gpointer data, GError **error)
 }
 
 void
-night_step(NightProgress *progress)
+night_step(NightStatus *progress)
 {
     service_transact(progress->service, end_if_over, progress);
 }

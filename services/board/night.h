@@ -9,7 +9,7 @@ typedef struct {
     Service *service;
     guint64 heard;
     guint64 last_task_event;
-} NightProgress;
+} NightStatus;
 
 gboolean night_begin(Txn *txn, Store *store, const Config *config, const Night *wanted,
                      GError **error);
@@ -17,4 +17,4 @@ gboolean night_pause(Txn *txn, gboolean paused, Reply *reply, GError **error);
 void night_end(Txn *txn, const char *reason);
 
 /* Drains the night at its deadline, and ends it when nothing can move without a person. */
-void night_step(NightProgress *progress);
+void night_step(NightStatus *progress);

@@ -128,7 +128,7 @@ record(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {
     const PassFindings *findings = data;
 
-    FOR_EACH (Symptom, symptom, findings->lasting)
+    FOR_EACH (StallSymptom, symptom, findings->lasting)
         if (!symptom_is_open(symptom, findings->open))
             alerts_open(txn, symptom->kind, symptom->rule, symptom->subject, "%s",
                         symptom->message);

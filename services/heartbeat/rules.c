@@ -28,7 +28,7 @@ rules_examine(const HealthFacts *facts)
     for (guint i = 0, named = 0; i < G_N_ELEMENTS(rules); i++) {
         rules[i].examine(facts, symptoms);
         for (; named < symptoms->len; named++) {
-            Symptom *symptom = symptoms->pdata[named];
+            StallSymptom *symptom = symptoms->pdata[named];
 
             symptom->rule = rules[i].name;
             symptom->kind = rules[i].kind;

@@ -55,14 +55,15 @@ examine_gate(const HealthFacts *facts, const RepoConfig *repo, GPtrArray *sympto
         return;
 
     g_autofree char *limit = clock_format_duration(patience + repo_state->step_timeout_ms);
-    Symptom *still = symptoms_add(symptoms, repo->name, patience + repo_state->step_timeout_ms,
-                                  "%s waits for the gate, which has had no result for %s; see "
-                                  "`nightshift logs gate`",
-                                  task->id, limit);
-    Symptom *circling = symptoms_add(symptoms, repo->name, patience,
-                                     "%s waits for the gate, which runs check after check with no "
-                                     "verdict; see `nightshift logs gate`",
-                                     task->id);
+    StallSymptom *still = symptoms_add(symptoms, repo->name, patience + repo_state->step_timeout_ms,
+                                       "%s waits for the gate, which has had no result for %s; see "
+                                       "`nightshift logs gate`",
+                                       task->id, limit);
+    StallSymptom *circling =
+        symptoms_add(symptoms, repo->name, patience,
+                     "%s waits for the gate, which runs check after check with no "
+                     "verdict; see `nightshift logs gate`",
+                     task->id);
 
     still->progress = g_strdup_printf("%" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT,
                                       repo_state->verdicts, repo_state->checks_done);

@@ -15,7 +15,7 @@ struct SymptomHistory {
 static void
 symptom_free(gpointer data)
 {
-    Symptom *symptom = data;
+    StallSymptom *symptom = data;
 
     g_free(symptom->subject);
     g_free(symptom->message);
@@ -29,13 +29,13 @@ symptoms_new(void)
     return g_ptr_array_new_with_free_func(symptom_free);
 }
 
-Symptom *
+StallSymptom *
 symptoms_add(GPtrArray *symptoms, const char *subject, gint64 limit_ms, const char *format, ...)
 {
-    Symptom *symptom = g_new(Symptom, 1);
+    StallSymptom *symptom = g_new(StallSymptom, 1);
     va_list arguments;
 
-    *symptom = (Symptom){ .subject = g_strdup(subject), .limit_ms = limit_ms };
+    *symptom = (StallSymptom){ .subject = g_strdup(subject), .limit_ms = limit_ms };
     va_start(arguments, format);
     symptom->message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
@@ -44,7 +44,7 @@ symptoms_add(GPtrArray *symptoms, const char *subject, gint64 limit_ms, const ch
 }
 
 static gboolean
-symptom_matches(const Symptom *symptom, const Alert *alert)
+symptom_matches(const StallSymptom *symptom, const Alert *alert)
 {
     return g_str_equal(symptom->rule, alert->rule) && g_str_equal(symptom->subject, alert->subject);
 }
@@ -52,14 +52,14 @@ symptom_matches(const Symptom *symptom, const Alert *alert)
 gboolean
 symptoms_match_alert(const GPtrArray *symptoms, const Alert *alert)
 {
-    FOR_EACH (Symptom, symptom, symptoms)
+    FOR_EACH (StallSymptom, symptom, symptoms)
         if (symptom_matches(symptom, alert))
             return TRUE;
     return FALSE;
 }
 
 gboolean
-symptom_is_open(const Symptom *symptom, const GPtrArray *alerts)
+symptom_is_open(const StallSymptom *symptom, const GPtrArray *alerts)
 {
     FOR_EACH (Alert, alert, alerts)
         if (symptom_matches(symptom, alert))
@@ -81,7 +81,7 @@ symptom_history_free(SymptomHistory *history)
 }
 
 static gboolean
-is_past_limit(const Symptom *symptom, const SymptomAge *age, gint64 now)
+is_past_limit(const StallSymptom *symptom, const SymptomAge *age, gint64 now)
 {
     return now - age->since >= symptom->limit_ms &&
            (symptom->most_effort == 0 ||
@@ -96,7 +96,7 @@ symptom_history_observe(SymptomHistory *history, const GPtrArray *symptoms, cons
     GPtrArray *lasting = g_ptr_array_new();
 
     history->all = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    FOR_EACH (Symptom, symptom, symptoms) {
+    FOR_EACH (StallSymptom, symptom, symptoms) {
         char *key = g_strjoin("\n", symptom->rule, symptom->subject, symptom->progress, NULL);
         const SymptomAge *known = before != NULL ? g_hash_table_lookup(before, key) : NULL;
         SymptomAge age = known != NULL ? *known : (SymptomAge){ now, symptom->effort };

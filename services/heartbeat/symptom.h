@@ -20,13 +20,13 @@ typedef struct {
     char *progress; /* its clock starts again whenever this differs */
     /* If set, `effort` must also have grown by more than `most_effort` in that time. */
     guint64 effort, most_effort;
-} Symptom;
+} StallSymptom;
 
 GPtrArray *symptoms_new(void);
 
 /* Adds one, and lends it. */
-Symptom *symptoms_add(GPtrArray *symptoms, const char *subject, gint64 limit_ms, const char *format,
-                      ...) G_GNUC_PRINTF(4, 5);
+StallSymptom *symptoms_add(GPtrArray *symptoms, const char *subject, gint64 limit_ms,
+                           const char *format, ...) G_GNUC_PRINTF(4, 5);
 
 /* Since when each symptom has been there. */
 typedef struct SymptomHistory SymptomHistory;
@@ -44,4 +44,4 @@ GPtrArray *symptom_history_observe(SymptomHistory *history, const GPtrArray *sym
                                    const GPtrArray *open, gint64 now);
 
 gboolean symptoms_match_alert(const GPtrArray *symptoms, const Alert *alert);
-gboolean symptom_is_open(const Symptom *symptom, const GPtrArray *alerts);
+gboolean symptom_is_open(const StallSymptom *symptom, const GPtrArray *alerts);

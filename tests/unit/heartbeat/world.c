@@ -146,7 +146,7 @@ record(World *world, const GPtrArray *lasting)
         g_string_append_printf(world->trace, "-%s/%s ", alert->rule, alert->subject);
         g_ptr_array_remove_index(world->alerts, i);
     }
-    FOR_EACH (Symptom, symptom, lasting) {
+    FOR_EACH (StallSymptom, symptom, lasting) {
         if (symptom_is_open(symptom, world->alerts))
             continue;
 
