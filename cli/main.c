@@ -1,7 +1,6 @@
 /* The command line: options, then one verb. */
-#include "base/error.h"
 #include "base/text.h"
-#include "output.h"
+#include "send/task_command.h"
 #include "verb.h"
 
 #include <fcntl.h>
@@ -137,6 +136,8 @@ dispatch(char **argv, GError **error)
 
     if (arguments == NULL || (!verb->needs_no_repository && !cli_open(&cli, error)))
         return EXIT_USAGE;
+    if (verb->run == NULL)
+        return task_command_run(&cli, verb->command, arguments[0], NULL, error);
     return verb->run(&cli, arguments, error);
 }
 

@@ -1,7 +1,9 @@
 /* A verb of the command line. The build lists every cli/verbs/NAME.c, which defines verb_NAME. */
 #pragma once
 
+#include "base/error.h"
 #include "cli.h"
+#include "output.h"
 
 #define EXIT_OK 0
 #define EXIT_INCOMPLETE 1 /* a task is left unfinished, or something failed */
@@ -26,6 +28,10 @@ typedef struct {
      * EXIT_USAGE for ERROR_INVALID, else EXIT_INCOMPLETE. `arguments` ends with NULL.
      */
     int (*run)(Cli *cli, char **arguments, GError **error);
+
+    /* For a verb without `run`: the board's command that it sends, with its task if it takes one.
+     */
+    Command__Verb command;
 } CliVerb;
 
 /* By name, and NULL-terminated. */

@@ -1,7 +1,7 @@
 /*
  * Loading has three steps, which share a ConfigLoader (loader.h). First parse.c turns the YAML into
  * a Config, and values.c checks it, without looking at the machine. Then repos.c resolves each
- * repository, and detected.c fills in the setup and checks that the file leaves out. Last, agents.c
+ * repository, and fills in the setup and checks that the file leaves out. Last, agents.c
  * finds the agents and gives them roles.
  *
  * The YAML tree is kept until the end, so that every error can name its line. Loading writes

@@ -22,8 +22,6 @@ gboolean config_check_values(const ConfigLoader *loader, GError **error);
 
 /* These look at the machine, and fill in what the file leaves out. */
 gboolean config_resolve_repos(ConfigLoader *loader, GError **error);
-gboolean config_apply_detected(const ConfigLoader *loader, const YamlNode *node, RepoConfig *repo,
-                               GError **error);
 gboolean config_resolve_agents(ConfigLoader *loader, GError **error);
 
 /* For a repository that the file does not name. `place` is its path or URL, if that is given. */

@@ -30,17 +30,6 @@ has_tests(ProjectFiles *project)
            project_matches(project, "tox.ini", "^\\[pytest");
 }
 
-/* uv leaves extras out, and many projects name pytest only in one. */
-static char *
-install_command(ProjectFiles *project, const char *install)
-{
-    gboolean in_extra =
-        g_str_has_prefix(install, "uv ") &&
-        project_matches(project, "uv.lock", "name = \"pytest\", marker = \"extra ==");
-
-    return g_strconcat(install, in_extra ? " --all-extras" : "", NULL);
-}
-
 /* Lends the folder of the user's own environment, or NULL. */
 static const char *
 find_environment(const ProjectFiles *project)
@@ -59,9 +48,11 @@ prepare(ProjectFiles *project, RepoConfig *found)
     for (gsize i = 0; i < G_N_ELEMENTS(managers); i++) {
         if (project_has(project, managers[i].lockfile) &&
             (environment == NULL || detect_is_installed(managers[i].program))) {
-            g_autofree char *install = install_command(project, managers[i].install);
-
-            detect_add_setup(found, install);
+            detect_add_setup(found, managers[i].install);
+            /* uv leaves extras out, and many projects name pytest only in one. */
+            if (g_str_equal(managers[i].program, "uv") &&
+                project_matches(project, "uv.lock", "name = \"pytest\", marker = \"extra =="))
+                pb_setf(&found->setup, "%s --all-extras", found->setup);
             return g_strdup(managers[i].python);
         }
     }

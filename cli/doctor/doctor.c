@@ -56,13 +56,13 @@ doctor_report(Doctor *doctor, FindingLevel level, const char *subject, const cha
 }
 
 gboolean
-doctor_report_error(Doctor *doctor, FindingLevel level, const char *subject, GError **error,
-                    const char *fine)
+doctor_report_error(Doctor *doctor, const char *subject, GError **error, const char *fine,
+                    const char *fix)
 {
     gboolean passed = *error == NULL;
 
     if (!passed)
-        doctor_report(doctor, level, subject, (*error)->message, NULL);
+        doctor_report(doctor, FINDING_FAULT, subject, (*error)->message, fix);
     else if (fine != NULL)
         doctor_report(doctor, FINDING_OK, subject, fine, NULL);
     g_clear_error(error);
@@ -85,7 +85,7 @@ try_programs(Doctor *doctor)
     GError *error = NULL;
 
     needs_git(&error);
-    doctor_report_error(doctor, FINDING_FAULT, "git", &error, "new enough");
+    doctor_report_error(doctor, "git", &error, "new enough", NULL);
     if (process_run(&(ProcessSpec){ .argv = ARGV("redis-server", "--version") }, &redis, NULL) &&
         redis.status == 0)
         doctor_report(doctor, FINDING_OK, "redis", "redis-server starts", NULL);
@@ -102,21 +102,21 @@ doctor_try_machine(Doctor *doctor)
     guint64 room;
 
     config_check_for_work(doctor->config, TRUE, &error);
-    doctor_report_error(doctor, FINDING_FAULT, "config", &error, "complete");
+    doctor_report_error(doctor, "config", &error, "complete", NULL);
     try_programs(doctor);
     needs_disk(doctor->config, &room, &error);
 
     g_autofree char *size = g_format_size(room);
     g_autofree char *free = g_strconcat(size, " free", NULL);
 
-    doctor_report_error(doctor, FINDING_FAULT, "disk", &error, free);
+    doctor_report_error(doctor, "disk", &error, free, NULL);
     if (sandbox->backend == SANDBOX_CONFIG__BACKEND__NONE) {
         doctor_report(doctor, FINDING_WARNING, "sandbox", "none: agents can do whatever you can",
                       "remove `backend: none`");
         return TRUE;
     }
     sandbox_probe(doctor->config, &error);
-    return doctor_report_error(doctor, FINDING_FAULT, "sandbox", &error, "starts");
+    return doctor_report_error(doctor, "sandbox", &error, "starts", NULL);
 }
 
 static const char *
@@ -147,7 +147,7 @@ try_agent(Doctor *doctor, const AgentConfig *agent, const char *subject)
 
     doctor_announce(doctor, subject);
     if (!process_run(&spec, &result, &error))
-        doctor_report_error(doctor, FINDING_FAULT, subject, &error, NULL);
+        doctor_report_error(doctor, subject, &error, NULL, NULL);
     else if (result.timed_out)
         doctor_report(doctor, FINDING_FAULT, subject, "no answer in 3 minutes",
                       "start the agent yourself, and see what it waits for");
@@ -167,12 +167,13 @@ doctor_try_agents(Doctor *doctor)
     for (gsize i = 0; i < config->n_agents; i++) {
         const AgentConfig *agent = config->agents[i];
         g_autofree char *subject = g_strconcat("agent ", agent->name, NULL);
+        g_autofree char *roles = needs_roles_of(config->roles, agent->name);
 
-        if (!needs_agent_in_a_role(config, agent))
+        if (roles == NULL)
             doctor_report(doctor, FINDING_WARNING, subject, "has no role, so it will not be used",
                           "give it one under `roles`");
         else if (!needs_agent_installed(config, agent, &error))
-            doctor_report_error(doctor, FINDING_FAULT, subject, &error, NULL);
+            doctor_report_error(doctor, subject, &error, NULL, NULL);
         else
             try_agent(doctor, agent, subject);
     }
@@ -197,7 +198,7 @@ try_probe(Doctor *doctor, const ProbeConfig *probe)
         fail(&error, ERROR_FAILED, "exits with %d, and would raise an alert at once: %s",
              result.status, said);
     }
-    doctor_report_error(doctor, FINDING_FAULT, subject, &error, "passes");
+    doctor_report_error(doctor, subject, &error, "passes", NULL);
 }
 
 static void
@@ -210,13 +211,9 @@ try_github(Doctor *doctor, const GithubConfig *settings)
         g_strdup_printf("%s answers; open issues labelled %s: %u", settings->repo, settings->label,
                         issues != NULL ? issues->len : 0);
 
-    if (issues != NULL)
-        doctor_report(doctor, FINDING_OK, "github", found, NULL);
-    else
-        doctor_report(doctor, FINDING_FAULT, "github", error->message,
-                      "check `github.repo`, and export a " GITHUB_TOKEN_VARIABLE
-                      " that can write its issues");
-    g_clear_error(&error);
+    doctor_report_error(doctor, "github", &error, found,
+                        "check `github.repo`, and export a " GITHUB_TOKEN_VARIABLE
+                        " that can write its issues");
 }
 
 void
@@ -229,14 +226,10 @@ doctor_try_integrations(Doctor *doctor)
         g_autofree char *name = channel_name(config, i);
         g_autofree char *subject = g_strconcat("notify ", name, NULL);
 
-        if (channel_send(config->notify[i], "doctor", "test",
-                         "This is a test from nightshift doctor.", &error))
-            doctor_report(doctor, FINDING_OK, subject, "a test was sent; see that it arrived",
-                          NULL);
-        else
-            doctor_report(doctor, FINDING_FAULT, subject, error->message,
-                          "correct this entry of `notify`, or export the variable that it names");
-        g_clear_error(&error);
+        channel_send(config->notify[i], "doctor", "test", "This is a test from nightshift doctor.",
+                     &error);
+        doctor_report_error(doctor, subject, &error, "a test was sent; see that it arrived",
+                            "correct this entry of `notify`, or export the variable that it names");
     }
     for (gsize i = 0; i < config->heartbeat->n_probes; i++)
         try_probe(doctor, config->heartbeat->probes[i]);

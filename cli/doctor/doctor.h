@@ -16,9 +16,9 @@ typedef struct {
 void doctor_report(Doctor *doctor, FindingLevel level, const char *subject, const char *message,
                    const char *fix);
 
-/* A finding of `level` if there is an `error`, which is cleared; else `fine`, unless it is NULL. */
-gboolean doctor_report_error(Doctor *doctor, FindingLevel level, const char *subject,
-                             GError **error, const char *fine);
+/* A fault with its `fix` if there is an `error`, which is cleared; else `fine`, unless NULL. */
+gboolean doctor_report_error(Doctor *doctor, const char *subject, GError **error, const char *fine,
+                             const char *fix);
 
 /* Tells a user at a terminal what they are waiting for. */
 void doctor_announce(const Doctor *doctor, const char *subject);

@@ -88,15 +88,14 @@ try_push(const RepoUnderTest *tested, const char *mirror)
     g_autoptr(GError) error = NULL;
     g_autoptr(Upstream) upstream = source_upstream(tested->repo, &error);
 
-    if (upstream != NULL &&
+    if (upstream != NULL)
         git_unattended(text_or(tested->repo->path, mirror),
                        ARGV("push", "--dry-run", "--no-verify", "--", upstream->remote,
                             "HEAD:refs/heads/nightshift/doctor"),
-                       &error))
-        doctor_report(tested->doctor, FINDING_OK, subject, "the remote accepts a dry run", NULL);
-    else
-        doctor_report(tested->doctor, FINDING_FAULT, subject, error->message,
-                      "make `git push` work without a prompt: an ssh-agent or a credential helper");
+                       &error);
+    doctor_report_error(
+        tested->doctor, subject, &error, "the remote accepts a dry run",
+        "make `git push` work without a prompt: an ssh-agent or a credential helper");
 }
 
 static void
@@ -118,7 +117,7 @@ reset(const RepoUnderTest *tested)
 
     slot_reset(tested->slot, &(SlotStart){ .commit = tested->tip, .target = tested->tip }, &setup,
                &error);
-    if (!doctor_report_error(tested->doctor, FINDING_FAULT, subject, &error, NULL))
+    if (!doctor_report_error(tested->doctor, subject, &error, NULL, NULL))
         return FALSE;
     if (setup.status != 0)
         report_with_output(tested, FINDING_FAULT, subject, "it fails on a clean copy", setup.tail,
@@ -142,7 +141,7 @@ run_check(const RepoUnderTest *tested, CheckConfig *check, gboolean sabotage, co
 
     CheckResult *result = check_run(tested->slot, &request, NULL, &error);
 
-    doctor_report_error(tested->doctor, FINDING_FAULT, subject, &error, NULL);
+    doctor_report_error(tested->doctor, subject, &error, NULL, NULL);
     return result;
 }
 

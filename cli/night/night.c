@@ -34,20 +34,11 @@ end_of(const NightPlan *plan)
     return plan->until_at != 0 ? plan->until_at : clock_now() + DEFAULT_LENGTH_MS;
 }
 
-/* Copies of the tasks that earlier nights left. */
+/* The tasks that earlier nights left. `txn` is NULL if nothing was ever stored here. */
 static GPtrArray *
-read_unfinished(Cli *cli)
+read_unfinished(Txn *txn)
 {
-    GPtrArray *copies = g_ptr_array_new_with_free_func(pb_free);
-    g_autoptr(Txn) txn = cli_read_existing(cli);
-
-    if (txn != NULL) {
-        g_autoptr(GPtrArray) tasks = tasks_in_any(txn, STATES_UNFINISHED);
-
-        FOR_EACH (Task, task, tasks)
-            g_ptr_array_add(copies, pb_copy(task));
-    }
-    return copies;
+    return txn != NULL ? tasks_in_any(txn, STATES_UNFINISHED) : g_ptr_array_new();
 }
 
 static gboolean
@@ -56,7 +47,8 @@ any_needs_an_agent(Cli *cli, const GPtrArray *briefs)
     if (briefs->len > 0)
         return TRUE;
 
-    g_autoptr(GPtrArray) unfinished = read_unfinished(cli);
+    g_autoptr(Txn) txn = cli_read_existing(cli);
+    g_autoptr(GPtrArray) unfinished = read_unfinished(txn);
 
     FOR_EACH (Task, task, unfinished)
         if (!task_needs_no_agent(task) && task->state != TASK__STATE__GATING &&
@@ -80,11 +72,8 @@ night_prepare(Cli *cli, const Config *config, const GPtrArray *briefs, GError **
         progress_print(cli,
                        "this mode pushes nothing, so CI is not asked: github.required holds in "
                        "`mode: push` and in waves");
-    FOR_EACH (char, finding, cli->detected) {
-        g_autofree char *line = g_strconcat("detected ", finding, NULL);
-
-        progress_print(cli, line);
-    }
+    FOR_EACH (char, finding, cli->detected)
+        progress_print(cli, "detected %s", finding);
     return TRUE;
 }
 
@@ -99,7 +88,8 @@ night_dry_run(Cli *cli, const NightPlan *plan, GError **error)
         return FALSE;
     night_prepare(cli, plan->config, plan->briefs, &missing);
 
-    g_autoptr(GPtrArray) unfinished = read_unfinished(cli);
+    g_autoptr(Txn) txn = cli_read_existing(cli);
+    g_autoptr(GPtrArray) unfinished = read_unfinished(txn);
 
     preflight_print_plan(plan->config, (GPtrArray *)plan->briefs, unfinished, end_of(plan),
                          cli->json);

@@ -73,8 +73,13 @@ progress_print_event(gpointer cli, const Event *event)
 }
 
 void
-progress_print(const Cli *cli, const char *text)
+progress_print(const Cli *cli, const char *format, ...)
 {
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
     if (cli->json)
         output_note("%s", text);
     else
@@ -180,7 +185,7 @@ void
 progress_note(NightProgress *progress, const char *text)
 {
     erase_footer(progress);
-    progress_print(progress->cli, text);
+    progress_print(progress->cli, "%s", text);
 }
 
 NightProgress *

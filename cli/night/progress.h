@@ -15,7 +15,7 @@ void progress_note(NightProgress *progress, const char *text);
 void progress_refresh(NightProgress *progress);
 
 /* A line for people: on standard error where standard output is for JSON. */
-void progress_print(const Cli *cli, const char *text);
+void progress_print(const Cli *cli, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Prints an event as one line, of JSON if the Cli asks for that. */
 void progress_print_event(gpointer cli, const Event *event);

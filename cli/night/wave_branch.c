@@ -30,6 +30,7 @@ wave_branch_find(const RepoConfig *repo, GError **error)
     char *name = NULL;
 
     wave->base = base;
+    wave->base_name = base->ref + strlen(HEADS);
     if (record != NULL)
         wave->started_at = g_ascii_strtoll(record, &name, 10);
     wave->resumed = name != NULL && g_str_has_prefix(g_strstrip(name), GITHUB_WAVE_PREFIX);
@@ -143,10 +144,4 @@ wave_branch_finish(const WaveBranch *wave, GError **error)
                    wave->base->remote, staging),
               NULL);
     return files_remove(path, error);
-}
-
-const char *
-wave_branch_base(const WaveBranch *wave)
-{
-    return wave->base->ref + strlen(HEADS);
 }

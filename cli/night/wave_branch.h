@@ -11,6 +11,7 @@ typedef struct {
     gint64 started_at;
     gboolean resumed;
     Upstream *base;
+    const char *base_name; /* of the branch that it is to be merged into */
 } WaveBranch;
 
 /* The unfinished wave, or the name for a new one. Changes nothing. */
@@ -26,6 +27,3 @@ gboolean wave_branch_drop_if_empty(const WaveBranch *wave, gboolean *out_dropped
 
 /* The next wave will be a new one. */
 gboolean wave_branch_finish(const WaveBranch *wave, GError **error);
-
-/* Lends the name of the branch that it is to be merged into. */
-const char *wave_branch_base(const WaveBranch *wave);

@@ -38,7 +38,7 @@ GPtrArray *
 attempts_kept(const char *repo, GError **error)
 {
     g_autoptr(GPtrArray) latest = g_ptr_array_new_with_free_func(free_kept);
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *mirror = mirror_path(repo);
 
     if (!g_file_test(mirror, G_FILE_TEST_IS_DIR))
@@ -55,14 +55,10 @@ attempts_kept(const char *repo, GError **error)
         return NULL;
     for (char *rest = listing; rest != NULL;) {
         g_auto(GStrv) columns = g_strsplit(strsep(&rest, "\n"), "\t", COLUMNS);
-        KeptAttempt *kept = g_strv_length(columns) == COLUMNS ? read_kept(columns) : NULL;
 
-        if (kept != NULL && !g_hash_table_contains(seen, kept->task)) {
-            g_hash_table_add(seen, kept->task);
-            g_ptr_array_add(latest, kept);
-        } else if (kept != NULL) {
-            free_kept(kept);
-        }
+        if (g_strv_length(columns) == COLUMNS &&
+            g_hash_table_add(seen, mirror_ref_task(MIRROR_ATTEMPTS, columns[REF])))
+            g_ptr_array_add(latest, read_kept(columns));
     }
     return g_steal_pointer(&latest);
 }

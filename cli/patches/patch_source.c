@@ -7,7 +7,6 @@
 #include "git/command.h"
 #include "git/mirror.h"
 #include "patches/attempts.h"
-#include "receipt/history.h"
 #include "task/task.h"
 
 void
@@ -114,38 +113,4 @@ patch_source_find(Cli *cli, const char *task, const char *repo, PatchSource *out
     const RepoConfig *named = briefs_find_repo(config, repo, error);
 
     return named != NULL && find_delivered(named, out_source);
-}
-
-static gboolean
-prepend_patch(GPtrArray *patches, const char *mirror, const char *from, const char *to,
-              GError **error)
-{
-    GBytes *patch = patch_between(mirror, from, to, PATCH_TO_APPLY, error);
-
-    if (patch != NULL)
-        g_ptr_array_insert(patches, 0, patch);
-    return patch != NULL;
-}
-
-GPtrArray *
-patch_source_per_task(const PatchSource *source, GError **error)
-{
-    g_autoptr(GPtrArray) patches = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-
-    if (source->is_one_task)
-        return prepend_patch(patches, source->mirror, source->from, source->to, error)
-                   ? g_steal_pointer(&patches)
-                   : NULL;
-
-    g_autoptr(History) history = history_read(
-        source->mirror, ARGV("--first-parent", source->to, "--not", source->from), error);
-
-    if (history == NULL)
-        return NULL;
-    /* Skip merges that belong to no task: they only brought in the user's target. */
-    FOR_EACH (HistoryEntry, entry, history_entries(history))
-        if ((entry->task != NULL || entry->parents[1] == NULL) &&
-            !prepend_patch(patches, source->mirror, entry->parents[0], entry->commit, error))
-            return NULL;
-    return g_steal_pointer(&patches);
 }

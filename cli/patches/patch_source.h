@@ -17,6 +17,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PatchSource, patch_source_clear)
 /* A task's latest work; or with NULL `task`, all that was delivered for the repository so named. */
 gboolean patch_source_find(Cli *cli, const char *task, const char *repo, PatchSource *out_source,
                            GError **error);
-
-/* The same work as one patch (GBytes) for each task, oldest first. */
-GPtrArray *patch_source_per_task(const PatchSource *source, GError **error);

@@ -24,16 +24,24 @@ needs_git(GError **error)
     return TRUE;
 }
 
-gboolean
-needs_agent_in_a_role(const Config *config, const AgentConfig *agent)
+char *
+needs_roles_of(const RolesConfig *roles, const char *name)
 {
-    const RolesConfig *roles = config->roles;
-    const char *const single[] = { roles->research, roles->review, roles->board, roles->triage };
+    const struct {
+        const char *role, *agent;
+    } given[] = {
+        { "research", roles->research },
+        { "work", text_among(name, roles->work, roles->n_work) ? name : NULL },
+        { "review", roles->review },
+        { "board", roles->board },
+        { "triage", roles->triage },
+    };
+    g_autoptr(GString) text = g_string_new(NULL);
 
-    for (gsize i = 0; i < G_N_ELEMENTS(single); i++)
-        if (g_strcmp0(single[i], agent->name) == 0)
-            return TRUE;
-    return text_among(agent->name, roles->work, roles->n_work);
+    for (gsize i = 0; i < G_N_ELEMENTS(given); i++)
+        if (g_strcmp0(given[i].agent, name) == 0)
+            g_string_append_printf(text, "%s%s", text->len > 0 ? ", " : "", given[i].role);
+    return text->len > 0 ? g_strdup(text->str) : NULL;
 }
 
 /* False under Docker, where programs come from the image and cannot be checked from here. */

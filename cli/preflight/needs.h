@@ -7,8 +7,8 @@
 
 gboolean needs_git(GError **error);
 
-/* Whether the agent has a role, and so will be started. */
-gboolean needs_agent_in_a_role(const Config *config, const AgentConfig *agent);
+/* The agent's roles, as "work, review"; NULL if it has none, and so will not be started. */
+char *needs_roles_of(const RolesConfig *roles, const char *name);
 
 /* Its program is there, and the variable that its config names for a key is set. */
 gboolean needs_agent_installed(const Config *config, const AgentConfig *agent, GError **error);

@@ -8,6 +8,7 @@
 #include "budget/budget.h"
 #include "detect/detect.h"
 #include "output.h"
+#include "preflight/needs.h"
 #include "task/task.h"
 
 #define LONGEST_COMMAND 100
@@ -44,30 +45,10 @@ print_repo(const RepoConfig *repo)
         output(STYLE_WARN, "    no check: results are reviewed, not tested\n");
 }
 
-static char *
-describe_roles(const RolesConfig *roles, const char *name)
-{
-    const struct {
-        const char *role, *agent;
-    } given[] = {
-        { "research", roles->research },
-        { "work", text_among(name, roles->work, roles->n_work) ? name : NULL },
-        { "review", roles->review },
-        { "board", roles->board },
-        { "triage", roles->triage },
-    };
-    GString *text = g_string_new(NULL);
-
-    for (gsize i = 0; i < G_N_ELEMENTS(given); i++)
-        if (g_strcmp0(given[i].agent, name) == 0)
-            g_string_append_printf(text, "%s%s", text->len > 0 ? ", " : "", given[i].role);
-    return g_string_free(text, FALSE);
-}
-
 static void
 print_agent(const Config *config, const AgentConfig *agent)
 {
-    g_autofree char *roles = describe_roles(config->roles, agent->name);
+    g_autofree char *roles = needs_roles_of(config->roles, agent->name);
     g_autofree char *timeout = clock_format_duration(agent->timeout_ms);
 
     output(STYLE_PLAIN, "  %s: %s; %u %s, %s a run at most\n", agent->name,
@@ -167,9 +148,8 @@ preflight_print_plan(const Config *config, GPtrArray *briefs, GPtrArray *unfinis
 
     FOR_EACH (Brief, brief, briefs)
         g_hash_table_add(given, brief->id);
-    if (unfinished != NULL)
-        FOR_EACH (Task, task, unfinished)
-            if (!g_hash_table_contains(given, task->id))
-                g_ptr_array_add(earlier, task);
+    FOR_EACH (Task, task, unfinished)
+        if (!g_hash_table_contains(given, task->id))
+            g_ptr_array_add(earlier, task);
     (json ? print_json : print_text)(config, briefs, earlier, until);
 }

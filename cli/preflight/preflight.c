@@ -38,8 +38,9 @@ check_agents(const Config *config, gboolean needs_agent, GError **error)
 
     for (gsize i = 0; needs_agent && i < config->n_agents; i++) {
         const AgentConfig *agent = config->agents[i];
+        g_autofree char *roles = needs_roles_of(config->roles, agent->name);
 
-        if (!needs_agent_in_a_role(config, agent))
+        if (roles == NULL)
             continue;
         if (!needs_agent_installed(config, agent, &cause) && !can_do_without(config, agent))
             return fail(error, ERROR_INVALID, "agent %s: %s", agent->name, cause->message);

@@ -12,8 +12,8 @@
 gboolean preflight_check(const Config *config, gboolean needs_agent, GError **error);
 
 /*
- * For `run --dry-run`. `briefs` would be added; `unfinished` holds the Tasks of earlier nights, or
- * is NULL; `until` is when the night would end.
+ * For `run --dry-run`. `briefs` would be added; `unfinished` holds the Tasks of earlier nights;
+ * `until` is when the night would end.
  */
 void preflight_print_plan(const Config *config, GPtrArray *briefs, GPtrArray *unfinished,
                           gint64 until, gboolean json);

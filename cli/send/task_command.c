@@ -5,30 +5,24 @@
 #include "task/task.h"
 #include "verb.h"
 
-static const Task *
-look_up(Cli *cli, Txn **out_txn, const char *id, GError **error)
-{
-    g_clear_pointer(out_txn, txn_free);
-    *out_txn = cli_read(cli, error);
-    return *out_txn != NULL ? cli_find_task(*out_txn, id, error) : NULL;
-}
-
 int
 task_command_run(Cli *cli, Command__Verb verb, const char *task, const char *text, GError **error)
 {
-    g_autoptr(Txn) txn = NULL;
+    g_autoptr(Txn) before = NULL;
     pb_autofree Command *command = pb_new(command);
 
     if (!cli_has_state(cli))
         return fail(error, ERROR_INVALID, "there are no tasks here yet");
-    if (task != NULL && look_up(cli, &txn, task, error) == NULL)
+    if (task != NULL &&
+        ((before = cli_read(cli, error)) == NULL || cli_find_task(before, task, error) == NULL))
         return EXIT_USAGE;
     command->verb = verb;
     pb_set(&command->task, task);
     pb_set(&command->text, text);
 
     pb_autofree Reply *reply = cli_call(cli, command, error);
-    const Task *after = reply != NULL && task != NULL ? look_up(cli, &txn, task, NULL) : NULL;
+    g_autoptr(Txn) txn = reply != NULL && task != NULL ? cli_read(cli, NULL) : NULL;
+    const Task *after = txn != NULL ? txn_get(txn, task, task) : NULL;
 
     if (reply == NULL)
         return EXIT_USAGE;

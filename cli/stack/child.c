@@ -132,7 +132,6 @@ on_exit_of(GPid pid, int status, gpointer data)
 
     kill(-pid, SIGKILL); /* Redis forks to compact its file. */
     child->pid = 0;
-    child->watch = 0;
     if (child->stopping)
         return;
 
@@ -162,7 +161,7 @@ launch(SupervisedChild *child, GError **error)
         g_str_equal(child->name, "redis") ? start_redis(spec, error) : process_start(&spec, error);
     if (child->pid == 0)
         return FALSE;
-    child->watch = g_child_watch_add(child->pid, on_exit_of, child);
+    g_child_watch_add(child->pid, on_exit_of, child);
     record_pid(child);
     return TRUE;
 }

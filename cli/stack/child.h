@@ -6,7 +6,7 @@
 typedef struct {
     char *name;
     GPid pid; /* 0 while it is not running */
-    guint watch, restart;
+    guint restart;
     gint64 started_at;
     guint quick_deaths;
     gboolean stopping;

@@ -1,4 +1,3 @@
-#include "base/error.h"
 #include "send/task_command.h"
 #include "verb.h"
 

@@ -3,11 +3,11 @@
  * nothing. It makes no commit and leaves the index alone. Each task's patch is first tested in
  * reverse, and left out if the tree has it already, so the verb can be run again.
  */
-#include "base/error.h"
+#include "base/list.h"
 #include "git/command.h"
 #include "git/lfs.h"
-#include "output.h"
 #include "patches/patch_source.h"
+#include "receipt/history.h"
 #include "verb.h"
 
 static char *repo_name;
@@ -52,6 +52,29 @@ is_applied(const PatchSource *source, GBytes *step, const GByteArray *later)
            result.status == 0 && *result.err == '\0';
 }
 
+/* Puts the patch of each delivered task into `applied` or `missing`, oldest first. */
+static gboolean
+split_by_task(const PatchSource *source, GByteArray *applied, GByteArray *missing, GError **error)
+{
+    g_autoptr(History) history = history_read(
+        source->mirror, ARGV("--first-parent", source->to, "--not", source->from), error);
+
+    if (history == NULL)
+        return FALSE;
+    FOR_EACH (HistoryEntry, entry, history_entries(history)) {
+        if (entry->task == NULL && entry->parents[1] != NULL)
+            continue; /* This merge only brought in the user's target. */
+
+        g_autoptr(GBytes) step =
+            patch_between(source->mirror, entry->parents[0], entry->commit, PATCH_TO_APPLY, error);
+
+        if (step == NULL)
+            return FALSE;
+        prepend(is_applied(source, step, applied) ? applied : missing, step);
+    }
+    return TRUE;
+}
+
 /* The part of the work that the working tree lacks. */
 static GByteArray *
 what_is_missing(const PatchSource *source, GError **error)
@@ -67,14 +90,13 @@ what_is_missing(const PatchSource *source, GError **error)
     g_auto(GStrv) large =
         whole ? lfs_share(source->mirror, source->from, source->to, source->repo->path, error)
               : NULL;
-    g_autoptr(GPtrArray) steps = large != NULL ? patch_source_per_task(source, error) : NULL;
 
-    if (steps == NULL)
+    if (large == NULL)
         return NULL;
     if (g_bytes_get_size(whole) == 0 || is_applied(source, whole, applied))
         return g_steal_pointer(&missing);
-    for (guint i = steps->len; i-- > 0;)
-        prepend(is_applied(source, steps->pdata[i], applied) ? applied : missing, steps->pdata[i]);
+    if (!source->is_one_task && !split_by_task(source, applied, missing, error))
+        return NULL;
     /* If no step is applied, use the whole patch: unlike the steps, it fits the latest target. */
     if (applied->len == 0)
         prepend(g_byte_array_set_size(missing, 0), whole);

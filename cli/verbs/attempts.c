@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/list.h"
 #include "git/mirror.h"
-#include "output.h"
 #include "receipt/history.h"
 #include "task/advice.h"
 #include "verb.h"
@@ -80,7 +79,6 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 
 const CliVerb verb_attempts = {
     .name = "attempts",
-    .arguments = "",
     .summary = "List work that is kept but has not landed, with the command that submits it",
     .example = "attempts",
     .group = VERB_LOOK,

@@ -1,15 +1,12 @@
-#include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "git/command.h"
-#include "output.h"
 #include "receipt/history.h"
 #include "verb.h"
 
 typedef struct {
     gboolean json;
     json_t *valid, *invalid, *foreign;
-    guint valid_count, invalid_count;
 } AuditTotals;
 
 static json_t *
@@ -94,9 +91,7 @@ examine(AuditTotals *audit, const char *repo, const char *branch, History *histo
     FOR_EACH (HistoryEntry, entry, history_entries(taken)) {
         json_t *list = entry->flaw ? audit->invalid : entry->task ? audit->valid : audit->foreign;
 
-        audit->invalid_count += list == audit->invalid;
-        audit->valid_count += list == audit->valid;
-        if (audit->json && (entry->task != NULL || entry->first_parent))
+        if (entry->task != NULL || entry->first_parent)
             json_array_append_new(list, describe(repo, entry));
     }
     if (!audit->json)
@@ -157,9 +152,10 @@ run(Cli *cli, char **arguments, GError **error)
     if (cli->json)
         output_json(json_pack("{sOsOsO}", "valid", valid, "invalid", invalid, "foreign", foreign));
     else
-        output(audit.invalid_count > 0 ? STYLE_BAD : STYLE_GOOD,
-               "Receipts: %u valid, %u invalid.\n", audit.valid_count, audit.invalid_count);
-    return audit.invalid_count > 0 ? EXIT_INCOMPLETE : EXIT_OK;
+        output(json_array_size(invalid) > 0 ? STYLE_BAD : STYLE_GOOD,
+               "Receipts: %zu valid, %zu invalid.\n", json_array_size(valid),
+               json_array_size(invalid));
+    return json_array_size(invalid) > 0 ? EXIT_INCOMPLETE : EXIT_OK;
 }
 
 const CliVerb verb_audit = {

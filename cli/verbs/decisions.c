@@ -1,16 +1,15 @@
 #include "base/clock.h"
-#include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "decision/answer.h"
 #include "night.pb-c.h"
-#include "output.h"
 #include "verb.h"
 
 #define NO_SAMPLE G_MININT
 
 static int sample = NO_SAMPLE;
 static gboolean replay;
+static const char *only; /* the turn that the user named, or NULL */
 
 static const GOptionEntry options[] = {
     { "sample", 0, 0, G_OPTION_ARG_INT, &sample, "Pick N at random, for a spot check", "N" },
@@ -21,21 +20,8 @@ static const GOptionEntry options[] = {
 static void
 keep_decision(gpointer log, const Event *event)
 {
-    if (event->decision != NULL)
+    if (event->decision != NULL && (only == NULL || g_str_equal(event->decision->turn, only)))
         g_ptr_array_add(log, pb_copy(event));
-}
-
-static GPtrArray *
-read_log(Store *store, const char *turn, GError **error)
-{
-    g_autoptr(GPtrArray) log = g_ptr_array_new_with_free_func(pb_free);
-
-    if (!store_each_event(store, 0, keep_decision, log, error))
-        return NULL;
-    for (guint i = log->len; turn != NULL && i-- > 0;)
-        if (!g_str_equal(((const Event *)log->pdata[i])->decision->turn, turn))
-            g_ptr_array_remove_index(log, i);
-    return g_steal_pointer(&log);
 }
 
 /* Most worth checking is what a model decided last night; least, what a rule did before that. */
@@ -74,7 +60,7 @@ compare_number(gconstpointer a, gconstpointer b)
 }
 
 static GPtrArray *
-read_turns(Txn *txn, const char *only)
+read_turns(Txn *txn)
 {
     GPtrArray *turns = txn_all(txn, turn);
 
@@ -176,7 +162,7 @@ replay_turns(const Cli *cli, const GPtrArray *turns)
 }
 
 static int
-show(const Cli *cli, const GPtrArray *log, const GPtrArray *turns, const char *only, GError **error)
+show(const Cli *cli, const GPtrArray *log, const GPtrArray *turns, GError **error)
 {
     if (only != NULL && turns->len == 0)
         return fail(error, ERROR_INVALID, "there is no turn '%s'; turns are named like turn-1",
@@ -196,25 +182,26 @@ show(const Cli *cli, const GPtrArray *log, const GPtrArray *turns, const char *o
 static int
 run(Cli *cli, char **arguments, GError **error)
 {
-    g_autoptr(GPtrArray) nothing = g_ptr_array_new();
+    g_autoptr(GPtrArray) log = g_ptr_array_new_with_free_func(pb_free);
+    g_autoptr(GPtrArray) no_turns = g_ptr_array_new();
 
+    only = arguments[0];
     if (sample != NO_SAMPLE && (sample < 1 || replay))
         return fail(error, ERROR_INVALID, "--sample takes a number from 1, and no --replay");
     if (!cli_has_state(cli))
-        return show(cli, nothing, nothing, arguments[0], error);
+        return show(cli, log, no_turns, error);
 
     Store *store = cli_store(cli, error);
-    g_autoptr(GPtrArray) log = store != NULL ? read_log(store, arguments[0], error) : NULL;
 
-    if (log == NULL)
+    if (store == NULL || !store_each_event(store, 0, keep_decision, log, error))
         return EXIT_INCOMPLETE;
 
     g_autoptr(Txn) txn = txn_begin(store);
-    const GPtrArray *turns = read_turns(txn, arguments[0]);
+    const GPtrArray *turns = read_turns(txn);
 
     if (sample != NO_SAMPLE)
         keep_sample(log, txn_get(txn, night, STORE_CURRENT));
-    return txn_check(txn, error) ? show(cli, log, turns, arguments[0], error) : EXIT_INCOMPLETE;
+    return txn_check(txn, error) ? show(cli, log, turns, error) : EXIT_INCOMPLETE;
 }
 
 const CliVerb verb_decisions = {

@@ -1,4 +1,3 @@
-#include "base/error.h"
 #include "base/site.h"
 #include "briefs/read.h"
 #include "night/night.h"
@@ -64,12 +63,9 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
                    "  divide    its agent claims success, having changed nothing\n");
     if (!night_work(cli, &plan, error) || (night_report(cli, error), *error != NULL))
         return EXIT_INCOMPLETE;
-
-    g_autofree char *tour = g_strdup_printf(
-        "\nLook around:\n  git -C %s log --first-parent\n  nightshift -C %s show subtract",
+    progress_print(
+        cli, "\nLook around:\n  git -C %s log --first-parent\n  nightshift -C %s show subtract",
         cli->root, cli->root);
-
-    progress_print(cli, tour);
     return went_as_scripted(cli) ? EXIT_OK : EXIT_INCOMPLETE;
 }
 

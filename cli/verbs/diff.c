@@ -1,5 +1,3 @@
-#include "base/error.h"
-#include "output.h"
 #include "patches/patch_source.h"
 #include "verb.h"
 

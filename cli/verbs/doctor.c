@@ -1,10 +1,8 @@
 #include "verb.h"
 
-#include "base/error.h"
 #include "base/files.h"
 #include "base/site.h"
 #include "doctor/doctor.h"
-#include "output.h"
 
 #include <sys/file.h>
 
@@ -54,7 +52,7 @@ examine(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     else
         doctor_report(&doctor, FINDING_WARNING, "agents and checks", "not tried without a sandbox",
                       NULL);
-    doctor_report_error(&doctor, FINDING_FAULT, "state folder", &cause, NULL);
+    doctor_report_error(&doctor, "state folder", &cause, NULL, NULL);
     doctor_try_integrations(&doctor);
     conclude(&doctor);
     return doctor.faults > 0 ? EXIT_INCOMPLETE : EXIT_OK;
@@ -62,7 +60,6 @@ examine(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 
 const CliVerb verb_doctor = {
     .name = "doctor",
-    .arguments = "",
     .summary = "Try everything that a night depends on, and say how to fix what fails",
     .example = "doctor",
     .group = VERB_SET_UP,

@@ -1,5 +1,4 @@
 #include "base/site.h"
-#include "output.h"
 #include "stack/background.h"
 #include "stack/locks.h"
 #include "stack/resident.h"

@@ -1,5 +1,4 @@
 #include "base/list.h"
-#include "output.h"
 #include "store/tasks.h"
 #include "verb.h"
 

@@ -1,11 +1,9 @@
 #include "verb.h"
 
-#include "base/error.h"
 #include "base/list.h"
 #include "base/pb.h"
 #include "base/text.h"
 #include "config/load.h"
-#include "output.h"
 
 static gboolean only_print;
 
@@ -71,7 +69,6 @@ static const GOptionEntry options[] = {
 
 const CliVerb verb_init = {
     .name = "init",
-    .arguments = "",
     .summary = "Write a short, commented nightshift.yml from what is detected",
     .example = "init",
     .group = VERB_SET_UP,

@@ -1,8 +1,6 @@
-#include "base/error.h"
 #include "base/network.h"
 #include "base/site.h"
 #include "bus/curve.h"
-#include "output.h"
 #include "verb.h"
 
 #include <sys/random.h>

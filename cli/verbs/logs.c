@@ -1,6 +1,4 @@
 #include "logs/logs.h"
-#include "base/error.h"
-#include "output.h"
 #include "stack/child.h"
 #include "verb.h"
 

@@ -1,8 +1,6 @@
 #include "verb.h"
 
-#include "base/error.h"
 #include "manual/manual.h"
-#include "output.h"
 
 static const struct {
     const char *name;
@@ -24,8 +22,7 @@ print(Cli *cli, char **arguments, GError **error)
             output(STYLE_PLAIN, "%s", text);
         return EXIT_OK;
     }
-    fail(error, ERROR_INVALID, "'%s' is not one of man, bash and zsh", arguments[0]);
-    return EXIT_USAGE;
+    return fail(error, ERROR_INVALID, "'%s' is not one of man, bash and zsh", arguments[0]);
 }
 
 const CliVerb verb_manual = {

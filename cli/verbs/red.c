@@ -1,7 +1,6 @@
 #include "base/clock.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "output.h"
 #include "repo_state.pb-c.h"
 #include "send/add_briefs.h"
 #include "verb.h"
@@ -41,22 +40,6 @@ compare_entries(gconstpointer a, gconstpointer b)
     int order = compare_groups(one, other);
 
     return order != 0 ? order : strcmp(one->test, other->test);
-}
-
-static gboolean
-gather(Cli *cli, GPtrArray *entries, GError **error)
-{
-    g_autoptr(Txn) txn = cli_read(cli, error);
-
-    if (txn == NULL)
-        return FALSE;
-
-    const GPtrArray *listed = txn_all(txn, known_red);
-
-    FOR_EACH (KnownRed, entry, listed)
-        g_ptr_array_add(entries, pb_copy(entry));
-    g_ptr_array_sort(entries, compare_entries);
-    return txn_check(txn, error);
 }
 
 static void
@@ -125,10 +108,13 @@ write_briefs(const GPtrArray *entries)
 static int
 run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 {
-    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(pb_free);
+    g_autoptr(Txn) txn = cli_has_state(cli) ? cli_read(cli, error) : NULL;
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    GPtrArray *entries = txn != NULL ? txn_all(txn, known_red) : none;
 
-    if (cli_has_state(cli) && !gather(cli, entries, error))
+    if (*error != NULL || (txn != NULL && !txn_check(txn, error)))
         return EXIT_INCOMPLETE;
+    g_ptr_array_sort(entries, compare_entries);
 
     g_autoptr(GPtrArray) briefs = fix ? write_briefs(entries) : NULL;
 

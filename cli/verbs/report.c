@@ -1,7 +1,5 @@
 #include "base/clock.h"
-#include "base/error.h"
 #include "night/report_print.h"
-#include "output.h"
 #include "verb.h"
 
 #include <errno.h>
@@ -59,7 +57,6 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 
 const CliVerb verb_report = {
     .name = "report",
-    .arguments = "",
     .summary = "The night, counted from git: what needs you, what landed, what it cost",
     .example = "report --html night.html",
     .group = VERB_LOOK,

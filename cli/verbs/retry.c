@@ -1,11 +1,4 @@
-#include "send/task_command.h"
 #include "verb.h"
-
-static int
-run(Cli *cli, char **arguments, GError **error)
-{
-    return task_command_run(cli, COMMAND__VERB__RETRY, arguments[0], NULL, error);
-}
 
 const CliVerb verb_retry = {
     .name = "retry",
@@ -15,5 +8,5 @@ const CliVerb verb_retry = {
     .group = VERB_DECIDE,
     .min_arguments = 1,
     .max_arguments = 1,
-    .run = run,
+    .command = COMMAND__VERB__RETRY,
 };

@@ -1,4 +1,3 @@
-#include "base/error.h"
 #include "receipt/history.h"
 #include "send/add_briefs.h"
 #include "task/task.h"

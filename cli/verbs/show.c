@@ -1,7 +1,5 @@
-#include "base/error.h"
 #include "base/text.h"
 #include "night/progress.h"
-#include "output.h"
 #include "store/tasks.h"
 #include "task/advice.h"
 #include "verb.h"

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "night/progress.h"
 #include "notify/outbox.h"
-#include "output.h"
 #include "repo_state.pb-c.h"
 #include "stack/child.h"
 #include "stack/stack.h"

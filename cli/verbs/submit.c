@@ -1,4 +1,3 @@
-#include "base/error.h"
 #include "briefs/read.h"
 #include "git/command.h"
 #include "send/add_briefs.h"

@@ -1,8 +1,6 @@
 #include "base/clock.h"
-#include "base/error.h"
 #include "base/list.h"
 #include "night/night.h"
-#include "output.h"
 #include "service.pb-c.h"
 #include "stack/background.h"
 #include "stack/locks.h"

@@ -1,6 +1,5 @@
 /* A night in `push` mode whose target is a fresh branch; the forge brings the issues in. */
 #include "base/backoff.h"
-#include "base/error.h"
 #include "base/text.h"
 #include "config/load.h"
 #include "github/github.h"
@@ -57,7 +56,7 @@ open_pull_request(Github *github, const WaveBranch *wave, const Report *report, 
 {
     g_autofree char *title = clock_format(wave->started_at, "Nightshift wave of %Y-%m-%d");
     g_autofree char *body = report_markdown_within(report, LONGEST_BODY);
-    const PullRequest pull = { wave->name, wave_branch_base(wave), title, body };
+    const PullRequest pull = { wave->name, wave->base_name, title, body };
 
     for (guint tries = 1;; tries++) {
         g_autoptr(GError) failure = NULL;
@@ -89,24 +88,20 @@ conclude(Cli *cli, Github *github, const WaveBranch *wave, GError **error)
     if (report == NULL || !wave_branch_drop_if_empty(wave, &empty, error) ||
         (!empty && (address = open_pull_request(github, wave, report, error)) == NULL))
         return FALSE;
-
-    g_autofree char *line = empty ? g_strdup("Nothing landed, so there is no pull request.")
-                                  : g_strconcat("Pull request: ", address, NULL);
-
-    progress_print(cli, line);
+    if (empty)
+        progress_print(cli, "Nothing landed, so there is no pull request.");
+    else
+        progress_print(cli, "Pull request: %s", address);
     return wave_branch_finish(wave, error);
 }
 
 static int
 work(Cli *cli, Github *github, const WaveBranch *wave, const NightPlan *plan, GError **error)
 {
-    g_autofree char *line =
-        g_strdup_printf("%s the wave %s, from %s.", wave->resumed ? "Going on with" : "Starting",
-                        wave->name, wave_branch_base(wave));
-
     if (!wave_branch_create(wave, error))
         return EXIT_INCOMPLETE;
-    progress_print(cli, line);
+    progress_print(cli, "%s the wave %s, from %s.", wave->resumed ? "Going on with" : "Starting",
+                   wave->name, wave->base_name);
     if (!night_work(cli, plan, error))
         return EXIT_INCOMPLETE;
 
@@ -145,10 +140,8 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     if (*error != NULL)
         return EXIT_USAGE;
     if (issues != NULL && issues->len == 0 && !wave->resumed) {
-        g_autofree char *line = g_strdup_printf("No open issue of %s has the label %s.",
-                                                config->github->repo, config->github->label);
-
-        progress_print(cli, line);
+        progress_print(cli, "No open issue of %s has the label %s.", config->github->repo,
+                       config->github->label);
         return !cli->json || report_print(cli, error) ? EXIT_OK : EXIT_INCOMPLETE;
     }
     plan.config = wave_config;
@@ -157,7 +150,6 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 
 const CliVerb verb_wave = {
     .name = "wave",
-    .arguments = "",
     .summary = "Work the labelled GitHub issues in turn, and open one pull request",
     .example = "wave --until 07:00",
     .group = VERB_WORK,

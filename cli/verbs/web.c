@@ -1,6 +1,4 @@
 #include "base/clock.h"
-#include "base/error.h"
-#include "output.h"
 #include "stack/background.h"
 #include "verb.h"
 #include "weblink/weblink.h"
@@ -62,7 +60,6 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 
 const CliVerb verb_web = {
     .name = "web",
-    .arguments = "",
     .summary = "Start the dashboard and print its private link; `down` stops it",
     .example = "web",
     .group = VERB_LOOK,
