@@ -2,7 +2,6 @@
 #include "config/loader.h"
 
 #include "base/pb.h"
-#include "task/task.h"
 
 void
 loader_note_detected(const ConfigLoader *loader, const RepoConfig *repo, const char *what,
@@ -13,12 +12,6 @@ loader_note_detected(const ConfigLoader *loader, const RepoConfig *repo, const c
     g_ptr_array_add(loader->detected, repo != NULL && loader->config->n_repos > 1
                                           ? g_strdup_printf("%s of %s: %s", what, repo->name, value)
                                           : g_strdup_printf("%s: %s", what, value));
-}
-
-const RepoConfig *
-loader_repo_in_force(const ConfigLoader *loader, const RepoConfig *repo)
-{
-    return loader->in_force != NULL ? config_repo(loader->in_force, repo->name) : NULL;
 }
 
 void

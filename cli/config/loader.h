@@ -30,9 +30,6 @@ char *config_default_repo_name(const char *root, const char *place);
 /* The labels of the checks that config_save_detected() last saw for `repo`. */
 GStrv config_saved_checks(const RepoConfig *repo);
 
-/* Lends what the stack at work has for `repo`, or NULL. */
-const RepoConfig *loader_repo_in_force(const ConfigLoader *loader, const RepoConfig *repo);
-
 /* Adds a line to `detected`. `repo` may be NULL. */
 void loader_note_detected(const ConfigLoader *loader, const RepoConfig *repo, const char *what,
                           const char *value);

@@ -8,6 +8,7 @@
 #include "detect/detect.h"
 #include "git/command.h"
 #include "git/source.h"
+#include "task/task.h"
 #include "userfile.h"
 #include "yaml/schema.h"
 
@@ -132,10 +133,9 @@ check_branch(const RepoConfig *repo, GError **error)
 }
 
 static gboolean
-resolve_target(const ConfigLoader *loader, RepoConfig *repo, GError **error)
+resolve_target(const ConfigLoader *loader, RepoConfig *repo, const RepoConfig *before,
+               GError **error)
 {
-    const RepoConfig *before = loader_repo_in_force(loader, repo);
-
     if (repo->target == NULL) {
         if (before != NULL)
             repo->target = g_strdup(before->target);
@@ -208,11 +208,11 @@ detect(const RepoConfig *repo, gboolean with_checks, GError **error)
 
 /* Takes the setup and the checks from detection, where the file leaves them out. */
 static gboolean
-apply_detected(const ConfigLoader *loader, const YamlNode *node, RepoConfig *repo, GError **error)
+apply_detected(const ConfigLoader *loader, const YamlNode *node, RepoConfig *repo,
+               const RepoConfig *before, GError **error)
 {
     gboolean needs_setup = node_get(node, "setup") == NULL;
     gboolean needs_checks = node_get(node, "checks") == NULL;
-    const RepoConfig *before = loader_repo_in_force(loader, repo);
 
     if (repo->path == NULL || (!needs_setup && !needs_checks))
         return TRUE;
@@ -238,17 +238,19 @@ resolve_repo(const ConfigLoader *loader, const YamlNode *node, RepoConfig *repo,
     const YamlNode *no_location = &(YamlNode){ 0 };
     const YamlNode *path = node_get(node, repo->path != NULL ? "path" : "url");
     const YamlNode *target = node_get(node, "target");
+    const RepoConfig *before =
+        loader->in_force != NULL ? config_repo(loader->in_force, repo->name) : NULL;
 
     if (!resolve_location(loader, node, repo, error))
         return FALSE;
     if (!source_check(repo, &cause))
         return fail_at(error, path != NULL ? path : no_location, "%s", cause->message);
-    if (!resolve_target(loader, repo, &cause))
+    if (!resolve_target(loader, repo, before, &cause))
         return fail_at(error, target != NULL ? target : no_location, "%s", cause->message);
     if (node_is_none(node_get(node, "setup")) || text_is_empty(repo->setup))
         g_clear_pointer(&repo->setup, g_free);
     protect_config_file(loader, repo);
-    return apply_detected(loader, node, repo, error);
+    return apply_detected(loader, node, repo, before, error);
 }
 
 /* Two gates on one branch would each find that the other had moved it. */

@@ -6,12 +6,3 @@
 char *manual_page(void);
 char *manual_bash(void);
 char *manual_zsh(void);
-
-/* The verbs that are not hidden. */
-GPtrArray *manual_verbs(void);
-
-/* The verb's GOptionEntry items, --json among them. */
-GPtrArray *manual_options(const CliVerb *verb);
-
-/* Replaces `mark` in `form` with `part`. */
-void manual_fill(GString *form, const char *mark, const char *part);

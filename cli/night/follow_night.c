@@ -139,8 +139,8 @@ follow_night(Cli *cli, guint64 first_event, gint64 until_at, GError **error)
 {
     Store *store = cli_store(cli, NULL);
     Bus *bus = stack_bus(cli->stack, NULL);
-    g_autoptr(NightProgress) progress = progress_new(cli, store);
-    NightFollower follower = { cli, progress, .until_at = until_at };
+    g_auto(NightProgress) progress = progress_start(cli, store);
+    NightFollower follower = { cli, &progress, .until_at = until_at };
     g_autoptr(Feed) feed = follower.feed = feed_new(store, bus, first_event, on_event, &follower);
     guint sources[] = {
         g_timeout_add(SECOND_MS, on_tick, &follower),

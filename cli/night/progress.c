@@ -14,14 +14,6 @@
 #define LONGEST_MESSAGE 400
 #define REDRAW_MS 100
 
-struct NightProgress {
-    Cli *cli;
-    Store *store;
-    gboolean is_live;
-    guint footer_lines;
-    guint redraw;
-};
-
 Style
 progress_style(Task__State state)
 {
@@ -188,21 +180,18 @@ progress_note(NightProgress *progress, const char *text)
     progress_print(progress->cli, "%s", text);
 }
 
-NightProgress *
-progress_new(Cli *cli, Store *store)
+NightProgress
+progress_start(Cli *cli, Store *store)
 {
-    NightProgress *progress = g_new(NightProgress, 1);
-
-    *progress = (NightProgress){ cli, store };
-    progress->is_live =
+    gboolean is_live =
         !cli->json && isatty(STDOUT_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
-    return progress;
+
+    return (NightProgress){ cli, store, is_live };
 }
 
 void
-progress_free(NightProgress *progress)
+progress_clear(NightProgress *progress)
 {
     erase_footer(progress);
     g_clear_handle_id(&progress->redraw, g_source_remove);
-    g_free(progress);
 }

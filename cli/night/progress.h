@@ -4,11 +4,17 @@
 #include "cli.h"
 #include "output.h"
 
-typedef struct NightProgress NightProgress;
+typedef struct {
+    Cli *cli;
+    Store *store;
+    gboolean is_live;
+    guint footer_lines;
+    guint redraw;
+} NightProgress;
 
-NightProgress *progress_new(Cli *cli, Store *store);
-void progress_free(NightProgress *progress);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(NightProgress, progress_free)
+NightProgress progress_start(Cli *cli, Store *store);
+void progress_clear(NightProgress *progress);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NightProgress, progress_clear)
 
 void progress_on_event(NightProgress *progress, const Event *event);
 void progress_note(NightProgress *progress, const char *text);

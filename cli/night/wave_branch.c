@@ -9,12 +9,7 @@
 #include <string.h>
 
 #define HEADS "refs/heads/"
-
-static char *
-record_path(void)
-{
-    return site_path("github/wave");
-}
+#define RECORD_FILE "github/wave"
 
 WaveBranch *
 wave_branch_find(const RepoConfig *repo, GError **error)
@@ -25,7 +20,7 @@ wave_branch_find(const RepoConfig *repo, GError **error)
         return NULL;
 
     WaveBranch *wave = g_new0(WaveBranch, 1);
-    g_autofree char *path = record_path();
+    g_autofree char *path = site_path(RECORD_FILE);
     g_autofree char *record = files_read(path);
     char *name = NULL;
 
@@ -53,7 +48,7 @@ wave_branch_free(WaveBranch *wave)
 static gboolean
 write_record(const WaveBranch *wave, GError **error)
 {
-    g_autofree char *path = record_path();
+    g_autofree char *path = site_path(RECORD_FILE);
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *record =
         g_strdup_printf("%" G_GINT64_FORMAT " %s\n", wave->started_at, wave->name);
@@ -135,7 +130,7 @@ wave_branch_drop_if_empty(const WaveBranch *wave, gboolean *out_dropped, GError 
 gboolean
 wave_branch_finish(const WaveBranch *wave, GError **error)
 {
-    g_autofree char *path = record_path();
+    g_autofree char *path = site_path(RECORD_FILE);
     g_autofree char *staging = g_strconcat(":" HEADS GITHUB_STAGING_PREFIX, wave->name, NULL);
 
     /* Failure is ignored: there may be no such branch. */

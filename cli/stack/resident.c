@@ -1,28 +1,113 @@
 #include "stack/resident.h"
 
 #include "base/clock.h"
+#include "base/error.h"
+#include "base/files.h"
 #include "base/site.h"
+#include "config/load.h"
 #include "output.h"
 #include "process/process.h"
 #include "stack/locks.h"
-#include "stack/reload.h"
 #include "stack/stack.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+typedef struct {
+    char *path;      /* NULL while the config file is not followed */
+    char *loaded;    /* the text that was last loaded */
+    char *seen;      /* the text a second ago */
+    gboolean is_new; /* reload_catch_up() has not succeeded yet */
+} ConfigReload;
 
 struct Resident {
     Cli *cli;
     Supervisor *supervisor;
     Store *store;
     Bus *bus;
-    ConfigReload *reload;
+    ConfigReload reload;
     gboolean starts_optional, working;
     guint ticker, web_signal, work_signal;
     int awake; /* the machine stays awake while this is open */
     GPid inhibitor;
 };
+
+/* Forces a reload if the file was edited after the night began, but before we started. */
+static void
+reload_catch_up(ConfigReload *reload, Store *store)
+{
+    g_autoptr(Txn) txn = txn_begin(store);
+    const Night *night = txn_get(txn, night, STORE_CURRENT);
+    struct stat file;
+
+    reload->is_new = !txn_check(txn, NULL);
+    if (night != NULL && stat(reload->path, &file) == 0 &&
+        file.st_mtim.tv_sec * SECOND_MS + file.st_mtim.tv_nsec / 1000000 > night->started_at)
+        g_clear_pointer(&reload->loaded, g_free);
+}
+
+static gboolean send_config(Cli *cli);
+
+static void
+on_reply(gpointer cli, const Reply *reply G_GNUC_UNUSED, const GError *error)
+{
+    if (error_is(error, ERROR_UNAVAILABLE))
+        send_config(cli);
+    else if (error_is(error, ERROR_INVALID))
+        cli_tell(cli, COMMAND__VERB__CONFIGURE, error->message);
+}
+
+static gboolean
+send_config(Cli *cli)
+{
+    Commands *commands = cli_commands(cli, NULL);
+
+    if (commands == NULL)
+        return FALSE;
+
+    g_autoptr(Txn) txn = txn_begin(cli_store(cli, NULL));
+    const Config *in_force = txn_get(txn, config, STORE_CURRENT);
+
+    if (in_force == NULL)
+        return FALSE;
+
+    g_autoptr(GPtrArray) detected = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GError) error = NULL;
+    pb_autofree Config *config =
+        config_load(cli->root, cli->config_file, in_force, detected, &error);
+    Command command = COMMAND__INIT;
+
+    command.verb = COMMAND__VERB__CONFIGURE;
+    command.config = config;
+    if (config != NULL && config_check_for_work(config, in_force->n_agents > 0, &error))
+        commands_send(commands, &command, on_reply, cli);
+    else if (error_is(error, ERROR_INVALID))
+        on_reply(cli, NULL, error);
+    return TRUE;
+}
+
+/*
+ * When the config file's text has changed and then stayed the same for a second, it is loaded and
+ * sent to the board, which alone puts it in force. If loading fails or the board refuses it, the
+ * reason is sent instead: the board opens an alert, and the last good config stays.
+ */
+static void
+reload_check(ConfigReload *reload, Cli *cli, Store *store)
+{
+    g_autofree char *before = reload->seen;
+
+    if (reload->is_new)
+        reload_catch_up(reload, store);
+    reload->seen = files_read(reload->path);
+    /* Wait until two reads agree, or we might catch an editor half-way through saving. */
+    if (reload->seen == NULL || g_strcmp0(reload->seen, before) != 0 ||
+        g_strcmp0(reload->seen, reload->loaded) == 0 || !send_config(cli))
+        return;
+    g_free(reload->loaded);
+    reload->loaded = g_steal_pointer(&before);
+}
 
 /* Starts the dashboard if `web` asked for it, and the forge if the config has GitHub. */
 static gboolean
@@ -54,8 +139,8 @@ on_tick(gpointer data)
         cli_tell(resident->cli, COMMAND__VERB__REVIVED, restarted);
     if (resident->starts_optional)
         start_optional_services(resident);
-    if (resident->reload != NULL)
-        reload_check(resident->reload, resident->store);
+    if (resident->reload.path != NULL)
+        reload_check(&resident->reload, resident->cli, resident->store);
     return G_SOURCE_CONTINUE;
 }
 
@@ -118,7 +203,9 @@ resident_free(Resident *resident)
     g_clear_handle_id(&resident->work_signal, g_source_remove);
     signal(RESIDENT_WEB_SIGNAL, SIG_IGN); /* One may be on its way, and would kill us. */
     signal(RESIDENT_WORK_SIGNAL, SIG_IGN);
-    g_clear_pointer(&resident->reload, reload_free);
+    g_free(resident->reload.path);
+    g_free(resident->reload.loaded);
+    g_free(resident->reload.seen);
     if (resident->awake >= 0)
         close(resident->awake);
     if (resident->inhibitor != 0)
@@ -165,8 +252,15 @@ resident_start_workers(Resident *resident, GError **error)
 void
 resident_follow_config(Resident *resident)
 {
-    if (resident->reload == NULL)
-        resident->reload = reload_new(resident->cli);
+    const Cli *cli = resident->cli;
+    ConfigReload *reload = &resident->reload;
+
+    if (reload->path != NULL)
+        return;
+    reload->path = cli->config_file != NULL ? g_strdup(cli->config_file)
+                                            : g_build_filename(cli->root, CONFIG_FILE_NAME, NULL);
+    reload->loaded = files_read(reload->path);
+    reload->is_new = TRUE;
 }
 
 static gboolean

@@ -7,16 +7,6 @@
 
 static gboolean only_print;
 
-static gboolean
-write_new(const char *path, const char *text, GError **error)
-{
-    if (g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
-        return fail(error, ERROR_INVALID,
-                    "%s is there already; `nightshift init --print` shows what is detected now",
-                    path);
-    return g_file_set_contents(path, text, -1, error);
-}
-
 static void
 report(const Cli *cli, const Config *config, const char *path, const char *text,
        GPtrArray *detected)
@@ -56,7 +46,11 @@ init(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 
     g_autofree char *text = starter_config(config);
 
-    if (!only_print && !write_new(path, text, error))
+    if (!only_print && g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
+        return fail(error, ERROR_INVALID,
+                    "%s is there already; `nightshift init --print` shows what is detected now",
+                    path);
+    if (!only_print && !g_file_set_contents(path, text, -1, error))
         return EXIT_USAGE;
     report(cli, config, path, text, detected);
     return EXIT_OK;

@@ -26,21 +26,6 @@ choose_id(Cli *cli, const History *history, const char *task)
     }
 }
 
-static Brief *
-brief_to_revert(const RepoConfig *repo, const HistoryEntry *merge, Mode mode)
-{
-    Brief *brief = pb_new(brief);
-
-    pb_setf(&brief->title, "Revert \"%s\"", merge->subject);
-    pb_setf(&brief->text, "Take out %s, which came with %s.\n", merge->task, merge->commit);
-    pb_set(&brief->source, "nightshift revert");
-    pb_set(&brief->repo, repo->name);
-    pb_set(&brief->reverts, merge->task);
-    brief->mode = mode;
-    brief->may_remove_tests = TRUE; /* The task's own go with it. */
-    return brief;
-}
-
 /* Adds a brief if `history` has the task. */
 static gboolean
 look_in(Cli *cli, const History *history, const RepoConfig *repo, const char *task, Mode mode,
@@ -60,9 +45,16 @@ look_in(Cli *cli, const History *history, const RepoConfig *repo, const char *ta
         return TRUE;
 
     g_autofree char *id = choose_id(cli, history, task);
-    Brief *brief = brief_to_revert(repo, merge, mode);
+    Brief *brief = pb_new(brief);
 
     pb_set(&brief->id, id);
+    pb_setf(&brief->title, "Revert \"%s\"", merge->subject);
+    pb_setf(&brief->text, "Take out %s, which came with %s.\n", merge->task, merge->commit);
+    pb_set(&brief->source, "nightshift revert");
+    pb_set(&brief->repo, repo->name);
+    pb_set(&brief->reverts, merge->task);
+    brief->mode = mode;
+    brief->may_remove_tests = TRUE; /* The task's own go with it. */
     g_ptr_array_add(briefs, brief);
     return TRUE;
 }

@@ -47,12 +47,10 @@ read_decimal(const char *text, double *out_value)
 gboolean
 scalar_parse_amount(const char *text, double *out_value, GError **error)
 {
-    double value;
-    const char *rest = read_decimal(text, &value);
+    const char *rest = read_decimal(text, out_value);
 
     if (rest == NULL || *rest != '\0')
         return fail(error, ERROR_INVALID, "'%s' is not a number such as 12 or 2.50", text);
-    *out_value = value;
     return TRUE;
 }
 
