@@ -8,6 +8,7 @@
 #include "base/list.h"
 #include "briefs/ids.h"
 #include "briefs/markdown.h"
+#include "task/evidence.h"
 
 #include <string.h>
 
@@ -179,12 +180,12 @@ describe(const ChecklistEntry *item)
 
     add_paragraph(text, own);
     if (item->below->len > 0) {
-        add_paragraph(text, "These parts of it are tasks of their own; leave them alone:");
+        add_paragraph(text, BRIEF_PARTS_LEAD "; leave them alone:");
         add_paragraph(text, item->below->str);
     }
     add_context(context, item->parent, TRUE);
     if (context->len > 0) {
-        add_paragraph(text, "For context only, this is where the item stands in its checklist:");
+        add_paragraph(text, BRIEF_CONTEXT_LEAD "is where the item stands in its checklist:");
         add_paragraph(text, context->str);
     }
     return g_string_free(text, FALSE);

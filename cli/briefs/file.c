@@ -138,6 +138,7 @@ take_settings(BriefReader *reader, Brief *brief, const FrontMatter *matter, cons
     pb_set(&brief->agent, matter->agent);
     brief->mode = matter->has_mode ? matter->mode : MODE__INHERIT;
     brief->may_remove_tests = matter->may_remove_tests;
+    brief->may_change_tests = matter->may_change_tests;
     return TRUE;
 }
 

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "briefs/ids.h"
+#include "task/evidence.h"
 
 #include <string.h>
 
@@ -86,7 +87,7 @@ describe(const json_t *document, const json_t *story)
     if (!text_is_empty(json_get_text(story, "notes")))
         g_string_append_printf(text, "\nNotes: %s\n", json_get_text(story, "notes"));
     if (!text_is_empty(json_get_text(document, "description")))
-        g_string_append_printf(text, "\nFor context only, this story is one part of: %s\n",
+        g_string_append_printf(text, "\n" BRIEF_CONTEXT_LEAD "story is one part of: %s\n",
                                json_get_text(document, "description"));
     return g_string_free(text, FALSE);
 }

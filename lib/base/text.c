@@ -194,3 +194,20 @@ text_closest(const char *typed, const char *const *choices)
     }
     return closest;
 }
+
+static gboolean
+is_in_word(char letter)
+{
+    return g_ascii_isalnum(letter) || letter == '_';
+}
+
+gboolean
+text_names(const char *text, const char *name)
+{
+    const gsize length = strlen(name);
+
+    for (const char *at = text; length > 0 && (at = strstr(at, name)) != NULL; at++)
+        if ((at == text || !is_in_word(at[-1])) && !is_in_word(at[length]))
+            return TRUE;
+    return FALSE;
+}

@@ -35,6 +35,9 @@ gboolean text_set(char **owned, const char *text);
 /* Whether one of the first `count` strings equals `wanted`. */
 gboolean text_among(const char *wanted, char *const *list, gsize count);
 
+/* Whether `text` has `name` as a whole, and not as part of a longer word. */
+gboolean text_names(const char *text, const char *name);
+
 char *text_join(const char *separator, char *const *list, gsize count);
 
 /* "a, b and 3 more": at most `most` of the strings, each as one line of up to `width`. */

@@ -43,16 +43,23 @@ find_commit(Mirror *mirror, const char *text)
     return commit;
 }
 
-Mirror *
-mirror_open(const char *repo, GError **error)
+void
+mirror_start_libgit2(void)
 {
     static gboolean started;
-    g_autoptr(Mirror) mirror = g_new0(Mirror, 1);
 
     if (!started) {
         started = git_libgit2_init() > 0;
         git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
     }
+}
+
+Mirror *
+mirror_open(const char *repo, GError **error)
+{
+    g_autoptr(Mirror) mirror = g_new0(Mirror, 1);
+
+    mirror_start_libgit2();
     mirror->folder = mirror_path(repo);
     if (!mirror_succeeded(git_repository_open_bare(&mirror->repository, mirror->folder), "start",
                           error))

@@ -71,6 +71,25 @@ MirrorEntry mirror_entry(Mirror *mirror, const char *commit, const char *path);
 /* A file's content or a link's target; NULL if it is neither. */
 GBytes *mirror_read(Mirror *mirror, const char *commit, const char *path);
 
+/* The size of the blob with that id, without reading it; 0 if there is none. */
+gsize mirror_blob_size(Mirror *mirror, const char *id);
+
+/* Lines `before_start` up to `before_end` became those of `after`. From 0; the end is exclusive. */
+typedef struct {
+    guint before_start, before_end, after_start, after_end;
+} Hunk;
+
+/* The hunks, without context, that turn one text into the other. It needs no mirror. */
+GArray *mirror_diff_lines(const char *before, const char *after);
+
+/* One path of a tree is to have `text`; or if that is NULL, to be as it is in another tree. */
+typedef struct {
+    char *path, *text;
+} TreeEdit;
+
+/* Writes `tree` with the edits, which may restore or remove paths to match `other`. Gives its id. */
+char *mirror_edit_tree(Mirror *mirror, const char *tree, const char *other, const GPtrArray *edits, GError **error);
+
 /* Writes a commit by Nightshift, and no ref. `parents` ends with NULL. */
 char *mirror_commit(Mirror *mirror, const char *tree, const char *const *parents,
                     const char *message, GError **error);

@@ -22,6 +22,9 @@ struct Mirror {
     char *folder;
 };
 
+/* Only the first call does any work. */
+void mirror_start_libgit2(void);
+
 /* Turns a negative `status` into "cannot DOING in the mirror", with libgit2's reason. */
 gboolean mirror_succeeded(int status, const char *doing, GError **error);
 

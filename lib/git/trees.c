@@ -1,4 +1,5 @@
-/* The part of mirror.h that reads and compares trees. */
+/* The part of mirror.h that reads, compares and edits trees. */
+#include "base/list.h"
 #include "git/private.h"
 
 #include <limits.h>
@@ -144,4 +145,76 @@ mirror_read(Mirror *mirror, const char *commit, const char *path)
         git_blob_lookup(&blob, mirror->repository, git_tree_entry_id(entry)) != 0)
         return NULL;
     return g_bytes_new(git_blob_rawcontent(blob), git_blob_rawsize(blob));
+}
+
+gsize
+mirror_blob_size(Mirror *mirror, const char *id)
+{
+    const git_oid oid = mirror_id(id);
+    g_autoptr(git_odb) objects = NULL;
+    git_object_t kind;
+    gsize size;
+
+    return git_repository_odb(&objects, mirror->repository) == 0 && git_odb_read_header(&size, &kind, objects, &oid) == 0 ? size : 0;
+}
+
+/* Git counts lines from 1, and gives an empty range as the line before it. */
+static int
+add_hunk(const git_diff_delta *delta G_GNUC_UNUSED, const git_diff_hunk *found, void *hunks)
+{
+    const guint before = found->old_start - (found->old_lines > 0), after = found->new_start - (found->new_lines > 0);
+    const Hunk hunk = { before, before + found->old_lines, after, after + found->new_lines };
+
+    g_array_append_val(hunks, hunk);
+    return 0;
+}
+
+GArray *
+mirror_diff_lines(const char *before, const char *after)
+{
+    git_diff_options options = GIT_DIFF_OPTIONS_INIT;
+    GArray *hunks = g_array_new(FALSE, FALSE, sizeof(Hunk));
+
+    mirror_start_libgit2();
+    options.context_lines = 0;
+    options.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC | GIT_DIFF_IGNORE_WHITESPACE_EOL;
+    if (git_diff_buffers(before, strlen(before), NULL, after, strlen(after), NULL, &options, NULL, NULL, add_hunk, NULL, hunks) != 0)
+        g_error("cannot compare two texts: %s", git_error_last()->message); /* Only without memory. */
+    return hunks;
+}
+
+/* Through an index in memory, which also copes with a file that takes the place of a folder. */
+static int
+apply_edit(Mirror *mirror, git_index *index, const char *other, const TreeEdit *edit)
+{
+    const git_index_entry *present = git_index_get_bypath(index, edit->path, 0);
+    g_autoptr(git_tree_entry) source = edit->text == NULL ? find_entry(mirror, other, edit->path) : NULL;
+    git_index_entry entry = { .path = edit->path, .mode = present != NULL ? present->mode : GIT_FILEMODE_BLOB };
+
+    if (edit->text != NULL) {
+        if (git_blob_create_from_buffer(&entry.id, mirror->repository, edit->text, strlen(edit->text)) != 0)
+            return -1;
+    } else if (source == NULL || is_kind(source, GIT_OBJECT_TREE)) {
+        return present != NULL ? git_index_remove(index, edit->path, 0) : 0;
+    } else {
+        entry.id = *git_tree_entry_id(source);
+        entry.mode = git_tree_entry_filemode(source);
+    }
+    return git_index_add(index, &entry);
+}
+
+char *
+mirror_edit_tree(Mirror *mirror, const char *tree, const char *other, const GPtrArray *edits, GError **error)
+{
+    g_autoptr(git_tree) start = mirror_find_tree(mirror, tree);
+    git_index *index = NULL;
+    int status = start != NULL && git_index_new(&index) == 0 ? git_index_read_tree(index, start) : -1;
+    git_oid id;
+
+    FOR_EACH (TreeEdit, edit, edits)
+        status = status == 0 ? apply_edit(mirror, index, other, edit) : status;
+    if (status == 0)
+        status = git_index_write_tree_to(&id, index, mirror->repository);
+    git_index_free(index);
+    return mirror_succeeded(status, "write a tree", error) ? mirror_hex(&id) : NULL;
 }

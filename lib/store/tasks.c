@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "store/nights.h"
 #include "store/runs.h"
+#include "task/evidence.h"
 #include "task/lifecycle.h"
 #include "task/order.h"
 
@@ -50,6 +51,8 @@ is_notable(const Task *task, const Input *input)
 {
     if (input->kind == INPUT__KIND__HOLD)
         return task->wait != WAIT__NOTHING && task->wait != WAIT__DEPENDENCY;
+    if (input->kind == INPUT__KIND__PROVED)
+        return task->state != TASK__STATE__GATING;
     return input->kind == INPUT__KIND__START || input->kind == INPUT__KIND__INTERRUPT ||
            input->kind == INPUT__KIND__FAIL || input->kind == INPUT__KIND__REFILL ||
            (state_is_in(task->state, STATE(GATING) | STATE(BOARD) | STATES_AT_REST) &&
@@ -57,12 +60,10 @@ is_notable(const Task *task, const Input *input)
 }
 
 static void
-announce(Txn *txn, const Task *task, const Input *input, Task__State from)
+announce(Txn *txn, const Task *task, const Input *input, Task__State from, gboolean failed)
 {
     Event *event = txn_emit(txn, EVENT_TASK, task->id, "%s", task->reason);
     Transition *step = event->transition = pb_new(transition);
-    gboolean failed_review =
-        input->kind == INPUT__KIND__REVIEWED && input->review->verdict != REVIEW__VERDICT__PASS;
 
     event->notable = is_notable(task, input);
     step->input = input->kind;
@@ -72,7 +73,7 @@ announce(Txn *txn, const Task *task, const Input *input, Task__State from)
     step->attempts = task->attempts;
     pb_set(&step->agent, input->agent);
     pb_set(&step->commit, text_or(task->commit, task->attempt ? task->attempt->commit : ""));
-    if (input->kind == INPUT__KIND__FAIL || failed_review) {
+    if (failed) {
         step->failure = pb_copy(task->failure);
         pb_set(&step->failure->evidence, "");
     }
@@ -101,6 +102,7 @@ step_and_store(Txn *txn, const Config *config, Task *task, const Input *input, G
 {
     const TaskRules rules = task_rules(config);
     const Task__State from = task->state;
+    const guint failures = task->failures;
     g_autofree char *old_run = tasks_run_id(task);
 
     if (!lifecycle_step(task, input, &rules, txn_now(txn), error))
@@ -114,9 +116,28 @@ step_and_store(Txn *txn, const Config *config, Task *task, const Input *input, G
     }
     replace_run(txn, task, &rules, old_run);
     tasks_note(txn, task->id, input->notes);
-    announce(txn, task, input, from);
+    announce(txn, task, input, from, task->failures != failures);
     stop_if_asked(txn, config, task, input);
     return task;
+}
+
+gboolean
+tasks_brief_names_red(const Brief *brief, const KnownRed *red)
+{
+    g_autofree char *whole = g_strdup_printf("check `%s`", red->check);
+
+    return g_str_equal(brief->repo, red->repo) && brief_names_test(brief, text_or(red->test, whole));
+}
+
+static char *
+find_failing_test(Txn *txn, const Brief *brief)
+{
+    const GPtrArray *listed = txn_all(txn, known_red);
+
+    FOR_EACH (KnownRed, red, listed)
+        if (red->kind == KNOWN_RED__KIND__DEBT && tasks_brief_names_red(brief, red))
+            return text_is_empty(red->test) ? red->check : red->test;
+    return "";
 }
 
 Task *
@@ -135,6 +156,9 @@ tasks_apply(Txn *txn, const Config *config, const char *id, const Input *input, 
     else if (input->kind == INPUT__KIND__READY && !text_is_empty(task->parent) &&
              task->brief->n_after > 0)
         complete.earlier = txn_get(txn, task, task->brief->after[0]);
+    else if (input->kind == INPUT__KIND__UNCHANGED || input->kind == INPUT__KIND__APPROVE ||
+             !text_is_empty(task->no_change))
+        complete.failing_test = find_failing_test(txn, task->brief);
     return step_and_store(txn, config, task, &complete, error);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "command.pb-c.h"
+#include "repo_state.pb-c.h"
 #include "store/txn.h"
 #include "task/task.h"
 
@@ -41,6 +42,9 @@ const char *tasks_baton(Txn *txn, const char *id);
 GPtrArray *tasks_in(Txn *txn, Task__State state, guint limit);
 GPtrArray *tasks_latest_in(Txn *txn, Task__State state, guint limit);
 GPtrArray *tasks_all(Txn *txn);
+/* Whether the brief names that failing test, or as "check `NAME`" a check that fails as a whole. */
+gboolean tasks_brief_names_red(const Brief *brief, const KnownRed *red);
+
 guint tasks_count(Txn *txn, Task__State state);
 
 /* In a set of states, later states first. The caller frees the array; the tasks are lent. */

@@ -2,12 +2,17 @@
  * An attempt is charged when work starts and given back if it ends through no fault of the task's,
  * so no crash can buy one past the cap. Every way into `queued` goes through queue(), which is
  * where that cap is kept.
+ *
+ * Finished work goes to the gate first. When the gate has its evidence, on_proved() sends it on: back
+ * to the worker, to the reviewer, or to the user. If to none of them, it stays at the gate and lands.
  */
 #include "task/lifecycle.h"
 
 #include "base/error.h"
+#include "base/list.h"
 #include "base/pb.h"
 #include "base/text.h"
+#include "task/evidence.h"
 
 typedef struct {
     Task *task;
@@ -61,11 +66,39 @@ queue(const Step *step, const char *reason)
     step->task->runs++;
 }
 
+/* The worker says that the brief needs no edit, and nobody has agreed yet. */
+static gboolean
+claims_no_change(const Task *task)
+{
+    return task->attempt == NULL && !text_is_empty(task->no_change);
+}
+
+/* Every open objection is given at once, after `other`, which may be NULL. */
+static void
+ask_for_approval(Task *task, Task__State resume, const char *other)
+{
+    g_autoptr(GPtrArray) open = task_open_objections(task);
+    g_autofree char *summary = objections_summary(open);
+    g_autofree char *reason = g_strconcat(text_or(other, "it needs your approval"), open->len == 0 ? "" : other != NULL ? "; also, " : ": ", summary, NULL);
+
+    hand_to_user(task, WAIT__APPROVAL, resume, reason);
+}
+
 static void
 send_to_review(const Step *step, const char *reason)
 {
-    move(step->task, step->rules->review ? TASK__STATE__REVIEWING : TASK__STATE__GATING, reason);
-    step->task->runs += step->rules->review;
+    Task *task = step->task;
+
+    if (step->rules->review) {
+        move(task, TASK__STATE__REVIEWING, reason);
+        task->runs++;
+    } else if (claims_no_change(task)) {
+        g_autofree char *claim = g_strconcat("its worker says that nothing needs to change: ", task->no_change, NULL);
+
+        ask_for_approval(task, TASK__STATE__QUEUED, claim);
+    } else {
+        move(task, TASK__STATE__GATING, reason);
+    }
 }
 
 static void
@@ -97,6 +130,7 @@ keep_attempt(const Step *step)
         return;
     pb_set_message(&step->task->attempt, step->input->attempt);
     pb_clear(&step->task->review);
+    pb_set(&step->task->no_change, "");
 }
 
 /* Interrupted work gets its attempt back. An interrupted review leaves the charge as it is. */
@@ -145,13 +179,20 @@ fail_research(const Step *step, const Failure *failure)
 }
 
 static void
+set_failure(Task *task, const Failure *failure)
+{
+    pb_set_message(&task->failure, failure);
+    task->failures++;
+}
+
+static void
 record_failure(const Step *step, const Failure *failure)
 {
     Task *task = step->task;
     gboolean researching = task->state == TASK__STATE__WORKING && !task->charged;
     gboolean its_own = failure_is_charged(failure);
 
-    pb_set_message(&task->failure, failure);
+    set_failure(task, failure);
     if (task_needs_no_agent(task) && (its_own || failure->cause == FAILURE__CAUSE__CONFLICT)) {
         hand_to_user(task, WAIT__REFUSED, TASK__STATE__GATING, failure->summary);
     } else if (!its_own) {
@@ -178,6 +219,7 @@ on_add(const Step *step)
     pb_set_message(&task->brief, brief);
     pb_clear(&task->attempt);
     pb_clear(&task->failure);
+    pb_clear(&task->proof);
     pb_set(&task->commit, "");
     task->repeats = 0;
     if (parent != NULL) {
@@ -239,6 +281,7 @@ on_split(const Step *step)
 static void
 on_merge(const Step *step)
 {
+    step->task->review_due = FALSE;
     move(step->task, TASK__STATE__GATING, step->input->reason);
 }
 
@@ -271,7 +314,121 @@ static void
 on_worked(const Step *step)
 {
     keep_attempt(step);
-    send_to_review(step, step->input->reason);
+    step->task->review_due = step->rules->review;
+    move(step->task, TASK__STATE__GATING, step->input->reason);
+}
+
+static void
+fail_with(const Step *step, Failure__Cause cause, const char *summary, const char *evidence)
+{
+    Failure failure = FAILURE__INIT;
+
+    failure.cause = cause;
+    failure.summary = (char *)summary;
+    failure.evidence = (char *)evidence;
+    record_failure(step, &failure);
+}
+
+/* A worker that was asked for a test and left nothing new has given its answer: that change stands. */
+static gboolean
+keep_untested_change(const Step *step)
+{
+    const Task *task = step->task;
+
+    if (task->state != TASK__STATE__WORKING || task_proof(task) == NULL || task->failure == NULL || task->failure->cause != FAILURE__CAUSE__UNTESTED)
+        return FALSE;
+    move(step->task, TASK__STATE__GATING, "the worker added no test, so its earlier change stands");
+    return TRUE;
+}
+
+static gboolean
+refuse_no_change(const Step *step)
+{
+    if (text_is_empty(step->input->failing_test))
+        return FALSE;
+
+    g_autofree char *summary = g_strconcat("the worker says that nothing needs to change, but the brief names what still fails: ", step->input->failing_test, NULL);
+
+    fail_with(step, FAILURE__CAUSE__EMPTY, summary, step->task->no_change);
+    return TRUE;
+}
+
+static void
+finish_unchanged(Task *task)
+{
+    if (text_is_empty(task->no_change))
+        pb_set(&task->no_change, "you said so");
+
+    g_autofree char *reason = g_strconcat("nothing needed to change: ", task->no_change, NULL);
+
+    move(task, TASK__STATE__DELIVERED, reason);
+}
+
+static void
+on_unchanged(const Step *step)
+{
+    if (keep_untested_change(step))
+        return;
+    pb_clear(&step->task->attempt);
+    pb_clear(&step->task->review);
+    pb_set(&step->task->no_change, text_or(step->input->reason, "no reason given"));
+    if (!refuse_no_change(step))
+        send_to_review(step, "the worker says that nothing needs to change");
+}
+
+static void
+ask_for_tests(const Step *step)
+{
+    const Proof *proof = step->task->proof;
+    g_autoptr(GString) lines = g_string_new(NULL);
+    Failure failure = FAILURE__INIT;
+
+    for (gsize i = 0; i < proof->n_mutants; i++)
+        if (proof->mutants[i]->result == MUTANT__RESULT__UNNOTICED)
+            g_string_append_printf(lines, "%s:%u\n  is: %s\n  every test still passes with: %s\n", proof->mutants[i]->path, proof->mutants[i]->line, proof->mutants[i]->original, proof->mutants[i]->mutated);
+    failure.cause = FAILURE__CAUSE__UNTESTED;
+    failure.summary = proof->reason;
+    failure.evidence = lines->str;
+    set_failure(step->task, &failure);
+    step->task->asked_for_tests = TRUE;
+    give_attempt_back(step->task);
+    queue(step, failure.summary);
+}
+
+/* A change that has its evidence and needs no more review either lands or waits for the user. */
+static void
+clear_for_landing(Task *task, const char *reason)
+{
+    task->review_due = FALSE;
+    if (task_proof(task) == NULL || task_may_land(task))
+        move(task, TASK__STATE__GATING, reason);
+    else
+        ask_for_approval(task, TASK__STATE__GATING, NULL);
+}
+
+static void
+on_proved(const Step *step)
+{
+    Task *task = step->task;
+    gboolean is_unfit = FALSE;
+
+    pb_set_message(&task->proof, step->input->proof);
+
+    g_autoptr(GPtrArray) open = task_open_objections(task);
+    g_autofree char *summary = objections_summary(open);
+    g_autofree char *evidence = objections_in_full(open);
+
+    FOR_EACH (Objection, objection, open)
+        is_unfit |= objection_is_for_worker(objection);
+    /* `charged` is off for a submitted branch, and for work that has already been found wanting. */
+    if (is_unfit)
+        fail_with(step, FAILURE__CAUSE__UNFIT, summary, evidence);
+    else if (task->proof->grade == PROOF__GRADE__UNTESTED && !task->asked_for_tests && task->charged && !task_is_approved(task))
+        ask_for_tests(step);
+    else if (task->review_due && step->rules->review)
+        send_to_review(step, step->input->reason);
+    else
+        clear_for_landing(task, step->input->reason);
 }
 
 static void
@@ -280,27 +437,29 @@ on_reviewed(const Step *step)
     const Review *review = step->input->review;
     g_autofree char *reason = text_one_line(text_or(review->reason, "no reason given"), 300);
     g_autofree char *summary = NULL;
-    Failure failure = FAILURE__INIT;
+    Failure__Cause cause;
 
     pb_set_message(&step->task->review, review);
     switch (review->verdict) {
     case REVIEW__VERDICT__PASS:
-        move(step->task, TASK__STATE__GATING, "the review passed");
+        if (!claims_no_change(step->task))
+            clear_for_landing(step->task, "the review passed");
+        else if (!refuse_no_change(step))
+            finish_unchanged(step->task);
         return;
     case REVIEW__VERDICT__PARTIAL:
-        failure.cause = FAILURE__CAUSE__PARTIAL;
+        cause = FAILURE__CAUSE__PARTIAL;
         summary = g_strconcat("the review found it partly done: ", reason, NULL);
         break;
     case REVIEW__VERDICT__REJECT:
-        failure.cause = FAILURE__CAUSE__REJECTED;
+        cause = FAILURE__CAUSE__REJECTED;
         summary = g_strconcat("the review rejected it: ", reason, NULL);
         break;
     default:
-        failure.cause = FAILURE__CAUSE__NO_VERDICT;
+        cause = FAILURE__CAUSE__NO_VERDICT;
         summary = g_strconcat("the review gave no verdict: ", reason, NULL);
     }
-    failure.summary = summary;
-    record_failure(step, &failure);
+    fail_with(step, cause, summary, "");
 }
 
 static void
@@ -341,7 +500,8 @@ static void
 on_fail(const Step *step)
 {
     keep_attempt(step);
-    record_failure(step, step->input->failure);
+    if (step->input->failure->cause != FAILURE__CAUSE__EMPTY || !keep_untested_change(step))
+        record_failure(step, step->input->failure);
 }
 
 static void
@@ -352,9 +512,27 @@ on_ask(const Step *step)
     break_off(step);
     if (dependency)
         pb_set(&step->task->blocker, step->input->blocker);
-    hand_to_user(step->task, step->input->wait,
-                 dependency ? TASK__STATE__WAITING : restart_point(step->task),
-                 step->input->reason);
+    if (step->input->wait == WAIT__APPROVAL)
+        ask_for_approval(step->task, restart_point(step->task), step->input->reason);
+    else
+        hand_to_user(step->task, step->input->wait, dependency ? TASK__STATE__WAITING : restart_point(step->task), step->input->reason);
+}
+
+/* An approval overrules the objections that the user was being asked about, and no others. */
+static void
+overrule_what_was_shown(Task *task)
+{
+    g_autoptr(GPtrArray) open = task_open_objections(task);
+    const gboolean was_shown = task->wait == WAIT__APPROVAL || (task->state != TASK__STATE__REVIEWING && task->failure != NULL && task->failure->cause == FAILURE__CAUSE__UNFIT);
+
+    if (!task_is_approved(task)) {
+        while (task->n_overruled > 0)
+            g_free(task->overruled[--task->n_overruled]);
+        pb_set(&task->approved_reason, task->wait == WAIT__APPROVAL && task->proof == NULL ? task->reason : "");
+    }
+    FOR_EACH (Objection, objection, open)
+        if (was_shown)
+            pb_append(task, overruled, objection_key(objection));
 }
 
 static void
@@ -366,9 +544,14 @@ on_approve(const Step *step)
         move(task, TASK__STATE__WAITING, "you approved its brief");
         return;
     }
+    if (task->attempt == NULL) {
+        finish_unchanged(task);
+        return;
+    }
+    overrule_what_was_shown(task);
     pb_set(&task->approved, task->attempt->commit);
     task->repeats = 0;
-    move(task, TASK__STATE__GATING, "you approved it");
+    clear_for_landing(task, "you approved it");
 }
 
 static void
@@ -415,6 +598,8 @@ static const struct {
     [INPUT__KIND__WORKED] = { STATE(WORKING), on_worked },
     [INPUT__KIND__REVIEWED] = { STATE(REVIEWING), on_reviewed },
     [INPUT__KIND__INTERRUPT] = { STATES_IN_A_LANE, on_interrupt },
+    [INPUT__KIND__UNCHANGED] = { STATE(WORKING), on_unchanged },
+    [INPUT__KIND__PROVED] = { STATE(GATING), on_proved },
     [INPUT__KIND__PREPARED] = { STATE(GATING), keep_attempt },
     [INPUT__KIND__COMMIT] = { STATE(GATING), on_commit },
     [INPUT__KIND__ABORT] = { STATE(GATING), on_commit },
@@ -440,7 +625,7 @@ lifecycle_can_replace(const Task *task, const Brief *brief)
 }
 
 static const char *
-boards_objection(const Task *task, const Input *input, const TaskRules *rules)
+why_board_may_not(const Task *task, const Input *input, const TaskRules *rules)
 {
     const Review *review = task->review;
     gboolean rebriefs = input->kind == INPUT__KIND__SPLIT || !text_is_empty(input->rebrief);
@@ -458,9 +643,21 @@ boards_objection(const Task *task, const Input *input, const TaskRules *rules)
     return NULL;
 }
 
+static const char *
+why_not_approve(const Task *task, const Input *input)
+{
+    const gboolean came_back_empty = task->state == TASK__STATE__NEEDS_YOU && task->failure != NULL && task->failure->cause == FAILURE__CAUSE__EMPTY && task->wait != WAIT__QUESTION;
+
+    if (task->attempt != NULL || task->wait == WAIT__DOUBTED_BRIEF)
+        return NULL;
+    if (!claims_no_change(task) && !came_back_empty)
+        return "it has no change to approve";
+    return text_is_empty(input->failing_test) ? NULL : "it changes nothing, and a test that its brief names still fails";
+}
+
 /* Why an input that suits the state is refused all the same, or NULL. */
 static const char *
-objection(const Task *task, const Input *input, const TaskRules *rules)
+why_refused(const Task *task, const Input *input, const TaskRules *rules)
 {
     gboolean ends_landing = input->kind == INPUT__KIND__LAND || input->kind == INPUT__KIND__ABORT ||
                             input->kind == INPUT__KIND__DELIVER;
@@ -476,20 +673,21 @@ objection(const Task *task, const Input *input, const TaskRules *rules)
     case INPUT__KIND__REWORK:
     case INPUT__KIND__SPLIT:
     case INPUT__KIND__MERGE:
-        return boards_objection(task, input, rules);
+        return why_board_may_not(task, input, rules);
     case INPUT__KIND__RESEARCHED:
         return task->charged ? "it was started for work" : NULL;
     case INPUT__KIND__WORKED:
+    case INPUT__KIND__UNCHANGED:
         return task->charged ? NULL : "it was started for research";
+    case INPUT__KIND__PROVED:
+        return task->attempt != NULL && g_str_equal(input->proof->attempt, task->attempt->commit) ? NULL : "that proof is of another attempt";
     case INPUT__KIND__HOLD:
     case INPUT__KIND__INTERRUPT:
         return wait_is_users(input->wait) ? "only the user can end that wait" : NULL;
     case INPUT__KIND__ASK:
         return wait_is_users(input->wait) ? NULL : "that is no reason to ask the user";
     case INPUT__KIND__APPROVE:
-        return task->attempt != NULL || task->wait == WAIT__DOUBTED_BRIEF
-                   ? NULL
-                   : "it has no change to approve";
+        return why_not_approve(task, input);
     case INPUT__KIND__RETRY:
     case INPUT__KIND__ANSWER:
         return task->wait == WAIT__DOUBTED_BRIEF ? "its brief needs your approval first" : NULL;
@@ -508,7 +706,7 @@ lifecycle_step(Task *task, const Input *input, const TaskRules *rules, gint64 no
         return fail(error, ERROR_INVALID, "cannot %s %s: its state is %s", verb, task->id,
                     task_state_name(before));
 
-    const char *why_not = objection(task, input, rules);
+    const char *why_not = why_refused(task, input, rules);
 
     if (why_not != NULL)
         return fail(error, ERROR_INVALID, "cannot %s %s: %s", verb, task->id, why_not);

@@ -105,6 +105,7 @@ failure_is_charged(const Failure *failure)
     case FAILURE__CAUSE__CONFLICT:
     case FAILURE__CAUSE__NO_VERDICT:
     case FAILURE__CAUSE__FLAKY:
+    case FAILURE__CAUSE__UNTESTED:
         return FALSE;
     default:
         return TRUE;

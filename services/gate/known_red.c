@@ -88,33 +88,11 @@ known_red_recall_flakes(RepoGate *gate, Txn *txn)
             search_note_flaky(gate->search, red->check, red->test);
 }
 
-static gboolean
-is_in_word(char letter)
-{
-    return g_ascii_isalnum(letter) || letter == '_';
-}
-
-gboolean
-known_red_is_named(const char *text, const char *test)
-{
-    const gsize length = strlen(test);
-
-    for (const char *at = text; length > 0 && (at = strstr(at, test)) != NULL; at++)
-        if ((at == text || !is_in_word(at[-1])) && !is_in_word(at[length]))
-            return TRUE;
-    return FALSE;
-}
-
 static const char *
 find_fix_task(const KnownRed *red, const GPtrArray *tasks)
 {
-    g_autofree char *whole = g_strdup_printf("check `%s`", red->check);
-    const char *name = text_or(red->test, whole);
-
     FOR_EACH (Task, task, tasks)
-        if (g_str_equal(task->brief->repo, red->repo) &&
-            (known_red_is_named(task->brief->text, name) ||
-             known_red_is_named(task->brief->title, name)))
+        if (tasks_brief_names_red(task->brief, red))
             return task->id;
     return "";
 }

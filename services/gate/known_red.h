@@ -13,6 +13,3 @@ void known_red_recall_flakes(RepoGate *gate, Txn *txn);
 
 /* A TxnChange for a RepoGate: finds each entry's fix task, and drops entries that are obsolete. */
 gboolean known_red_tidy(Txn *txn, gpointer data, GError **error);
-
-/* Whether `text` names `test` as a whole, and not as part of a longer name. */
-gboolean known_red_is_named(const char *text, const char *test);

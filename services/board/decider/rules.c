@@ -89,5 +89,6 @@ rules_part(const Decision *decision, const Task *task, gsize index)
     pb_set(&part->agent, whole->agent);
     part->mode = whole->mode;
     part->may_remove_tests = whole->may_remove_tests;
+    part->may_change_tests = whole->may_change_tests;
     return part;
 }

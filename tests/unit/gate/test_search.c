@@ -1,5 +1,5 @@
 /* Small queues whose every verdict, and whose cost, is known. */
-#include "known_red.h"
+#include "base/text.h"
 #include "simulator.h"
 
 #define MOST 4
@@ -157,9 +157,9 @@ test_a_verdict_says_what_the_runs_prove(void)
 static void
 test_fix_task_names_the_whole_test(void)
 {
-    g_assert_true(known_red_is_named("Fix test_a10, then `test_a1`.", "test_a1"));
-    g_assert_false(known_red_is_named("Fix test_a10 and my_test_a1", "test_a1"));
-    g_assert_false(known_red_is_named("anything", ""));
+    g_assert_true(text_names("Fix test_a10, then `test_a1`.", "test_a1"));
+    g_assert_false(text_names("Fix test_a10 and my_test_a1", "test_a1"));
+    g_assert_false(text_names("anything", ""));
 }
 
 int

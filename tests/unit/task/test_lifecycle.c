@@ -9,6 +9,21 @@
 
 static const TaskRules usual = { .attempts = 3, .repeats = 3, .review = TRUE };
 
+/* A grade, or a kind of objection. */
+static Proof *
+proof_from(const char *word)
+{
+    Proof *proof = pb_new(proof);
+
+    pb_set(&proof->attempt, "c");
+    proof->grade = MAX(pb_enum_value(proof__grade, word), 0);
+    if (pb_enum_value(objection__kind, word) >= 0) {
+        pb_append(proof, objections, pb_new(objection));
+        proof->objections[0]->kind = pb_enum_value(objection__kind, word);
+    }
+    return proof;
+}
+
 /* "fail:red", "reviewed:pass", "ask:question", "start". */
 static Input *
 input_from(const char *word)
@@ -20,6 +35,7 @@ input_from(const char *word)
     input->kind = pb_enum_value(input__kind, parts[0]);
     input->wait = MAX(pb_enum_value(wait, detail), 0);
     input->brief = pb_new(brief);
+    input->proof = proof_from(detail);
     input->failure = pb_new(failure);
     input->failure->cause = MAX(pb_enum_value(failure__cause, detail), 0);
     input->review = pb_new(review);
@@ -27,12 +43,15 @@ input_from(const char *word)
     pb_set(&input->brief->id, "t");
     pb_set(&input->brief->commit, g_str_equal(detail, "branch") ? "abc" : "");
     pb_set(&input->rebrief, g_str_equal(detail, "rebrief") ? "again" : "");
-    if (input->kind == INPUT__KIND__WORKED || input->kind == INPUT__KIND__PREPARED)
+    pb_set(&input->failing_test, g_str_equal(detail, "failing") ? "test_x" : "");
+    if (input->kind == INPUT__KIND__WORKED || input->kind == INPUT__KIND__PREPARED) {
         input->attempt = pb_new(attempt);
+        pb_set(&input->attempt->commit, "c");
+    }
     return input;
 }
 
-#define WORKED "start worked start reviewed:pass "
+#define WORKED "start worked proved start reviewed:pass "
 #define GATING "add ready " WORKED
 
 static const struct Story {
@@ -43,11 +62,11 @@ static const struct Story {
 } stories[] = {
     { "lands", GATING "commit land", TASK__STATE__LANDED, 1 },
     { "three-failures-need-the-user",
-      GATING "fail:red rework start fail:empty rework start worked start reviewed:reject",
+      GATING "fail:red rework start fail:empty rework start worked proved start reviewed:reject",
       TASK__STATE__NEEDS_YOU, 3 },
     { "a-conflict-costs-nothing", GATING "fail:conflict rework", TASK__STATE__QUEUED, 0 },
     { "a-dead-runner-costs-nothing", "add ready start fail:harness", TASK__STATE__QUEUED, 0 },
-    { "a-dead-reviewer-keeps-the-work", "add ready start worked start fail:harness",
+    { "a-dead-reviewer-keeps-the-work", "add ready start worked proved start fail:harness",
       TASK__STATE__REVIEWING, 1 },
     { "uncharged-repeats-have-a-cap",
       "add ready start fail:harness start fail:harness start fail:harness", TASK__STATE__NEEDS_YOU,
@@ -55,13 +74,13 @@ static const struct Story {
     { "outages-have-none",
       "add ready start interrupt start interrupt start interrupt start interrupt",
       TASK__STATE__QUEUED, 0 },
-    { "no-verdict-is-no-pass", "add ready start worked start reviewed:none", TASK__STATE__REVIEWING,
-      1 },
+    { "no-verdict-is-no-pass", "add ready start worked proved start reviewed:none",
+      TASK__STATE__REVIEWING, 1 },
     { "an-answer-resumes-uncharged", "add ready start ask:question answer", TASK__STATE__QUEUED,
       0 },
     { "a-spent-attempt-is-not-given-back",
-      "add ready start worked start reviewed:partial approve fail:conflict", TASK__STATE__BOARD,
-      1 },
+      "add ready start worked proved start reviewed:partial approve fail:conflict",
+      TASK__STATE__BOARD, 1 },
     { "a-gate-that-gives-up-asks-the-board", GATING "fail:flaky", TASK__STATE__BOARD, 1 },
     { "the-same-change-goes-back-to-the-gate", GATING "fail:harness rework", TASK__STATE__GATING,
       1 },
@@ -81,10 +100,44 @@ static const struct Story {
     { "a-red-branch-needs-the-user", "add:branch ready fail:red", TASK__STATE__NEEDS_YOU, 0 },
     { "no-cancel-past-the-intent", GATING "commit cancel", TASK__STATE__GATING, 1, TRUE },
     { "no-landing-without-an-intent", GATING "land", TASK__STATE__GATING, 1, TRUE },
-    { "the-board-cannot-merge-real-code", "add ready start worked start reviewed:partial merge",
-      TASK__STATE__BOARD, 1, TRUE },
+    { "the-board-cannot-merge-real-code",
+      "add ready start worked proved start reviewed:partial merge", TASK__STATE__BOARD, 1, TRUE },
     { "nothing-to-approve", "add ready start ask:question approve", TASK__STATE__NEEDS_YOU, 0,
       TRUE },
+    { "work-goes-to-the-gate-before-its-review", "add ready start worked", TASK__STATE__GATING, 1 },
+    { "untested-goes-back-uncharged", "add ready start worked proved:untested", TASK__STATE__QUEUED,
+      0 },
+    { "but-only-once", "add ready start worked proved:untested start worked proved:untested",
+      TASK__STATE__REVIEWING, 1 },
+    { "and-it-stands-if-the-worker-adds-nothing",
+      "add ready start worked proved:untested start fail:empty proved:untested",
+      TASK__STATE__REVIEWING, 1 },
+    { "an-untested-branch-stays", "add:branch ready prepared proved:untested", TASK__STATE__GATING,
+      0 },
+    { "a-secret-goes-back-charged", "add ready start worked proved:secret rework",
+      TASK__STATE__QUEUED, 1 },
+    { "an-objection-waits-for-the-review", "add ready start worked proved:old_test",
+      TASK__STATE__REVIEWING, 1 },
+    { "a-reviewer-overrules-nothing", "add ready start worked proved:old_test start reviewed:pass",
+      TASK__STATE__NEEDS_YOU, 1 },
+    { "the-user-does",
+      "add ready start worked proved:old_test start reviewed:pass approve proved:old_test",
+      TASK__STATE__GATING, 1 },
+    { "but-only-what-was-shown",
+      "add ready start worked proved:old_test start reviewed:pass approve proved:protected",
+      TASK__STATE__NEEDS_YOU, 1 },
+    { "skipping-the-review-overrules-nothing", "add ready start worked proved:old_test approve",
+      TASK__STATE__NEEDS_YOU, 1 },
+    { "no-change-is-agreed", "add ready start unchanged start reviewed:pass",
+      TASK__STATE__DELIVERED, 1 },
+    { "or-rejected", "add ready start unchanged start reviewed:reject", TASK__STATE__BOARD, 1 },
+    { "or-refused-for-a-failing-test", "add ready start unchanged:failing", TASK__STATE__BOARD, 1 },
+    { "empty-attempts-can-be-settled",
+      "add ready start fail:empty rework start fail:empty rework start fail:empty approve",
+      TASK__STATE__DELIVERED, 3 },
+    { "but-not-past-a-failing-test",
+      "add ready start fail:empty rework start fail:empty rework start fail:empty approve:failing",
+      TASK__STATE__NEEDS_YOU, 3, TRUE },
     { "a-started-task-keeps-its-brief", "add ready start add", TASK__STATE__WORKING, 1, TRUE },
 };
 
@@ -119,7 +172,7 @@ static Input *
 any_input(GRand *chance)
 {
     /* Weighted towards the main path, or few sequences would get far along it. */
-    static const char *const usual_words[] = { "ready",    "start",  "worked",
+    static const char *const usual_words[] = { "ready",    "start",  "worked", "proved",
                                                "reviewed", "rework", "fail" };
     Input *input = input_from(usual_words[g_rand_int_range(chance, 0, G_N_ELEMENTS(usual_words))]);
 
@@ -130,6 +183,7 @@ any_input(GRand *chance)
     input->wait = any_value(chance, &wait__descriptor);
     input->failure->cause = any_value(chance, &failure__cause__descriptor);
     input->review->verdict = any_value(chance, &review__verdict__descriptor);
+    input->proof->grade = any_value(chance, &proof__grade__descriptor);
     input->review->test_only = g_rand_boolean(chance);
     pb_set(&input->rebrief, g_rand_boolean(chance) ? "again" : "");
     return input;
@@ -183,11 +237,13 @@ count(Tally *tally, const Task *before, const Task *after, const Input *input)
                              !failure_is_charged(input->failure) &&
                              (in_work || input->failure->cause == FAILURE__CAUSE__CONFLICT);
 
+    gboolean asked_for_tests = after->asked_for_tests && !before->asked_for_tests;
+
     if (allows_more)
         *tally = (Tally){ 0 };
     else if (!in_work && after->state == TASK__STATE__WORKING && after->charged)
         tally->work_runs++;
-    else if (before->charged && ((in_work && broken_off) || not_its_fault))
+    else if (before->charged && ((in_work && broken_off) || not_its_fault || asked_for_tests))
         tally->excused++;
 }
 
