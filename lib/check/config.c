@@ -111,3 +111,46 @@ check_reads_changed(const CheckConfig *check)
 {
     return check->run != NULL && strstr(check->run, "NIGHTSHIFT_CHANGED") != NULL;
 }
+
+/* What may stand before a tool's name: variables, a launcher, and the tool's folder. */
+#define LAUNCHER                                                                                   \
+    "(\\w+=\\S* +)*((npx|bunx|uvx|xargs|python3? -m|(uv|poetry|pdm|npm|pnpm|yarn|bun|bundle)"      \
+    "( run| exec)?) +(-\\S+ +)*)?(\\S*/)?"
+#define STATIC_TOOL                                                                                \
+    "(cd|ruff|flake8|pylint|black|isort|mypy|pyright|eslint|prettier|biome|(vue-)?tsc|gofmt|"      \
+    "golangci-lint|staticcheck|go (vet|build)|cargo (build|check|clippy|fmt)|clang-(format|tidy)|" \
+    "shellcheck|rubocop|lint|type-?check|check-types)"
+#define STATIC_NAME                                                                                \
+    "^([a-z]*lint(er|ing)?|fmt|format(ting)?|style|types?|typing|type-?check|build|compile|vet|"   \
+    "clippy|mypy|tsc|docs)([-_:.]|$)"
+/* Maven and Gradle run the tests as a part of building. */
+#define TEST_WORD                                                                                  \
+    "test|spec\\b|\\b(jest|mocha|ava|[tn]ox|bats|prove|mvnw?|gradlew?|make .*check)\\b"
+
+static gboolean
+matches(const char *pattern, const char *text)
+{
+    return g_regex_match_simple(pattern, text_or(text, ""), G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+static gboolean
+has_only_static_tools(const char *command)
+{
+    g_auto(GStrv) steps = g_regex_split_simple("(?<![<>])&|[|;\\n(`]", command, G_REGEX_RAW, 0);
+
+    for (char **step = steps; *step != NULL; step++)
+        if (!matches("^\\s*($|" LAUNCHER STATIC_TOOL "(\\s|$))", *step))
+            return FALSE;
+    return TRUE;
+}
+
+gboolean
+check_runs_tests(const CheckConfig *check)
+{
+    if (check->format != CHECK_CONFIG__FORMAT__EXIT)
+        return check->format != CHECK_CONFIG__FORMAT__LINT;
+    if (has_only_static_tools(check->run))
+        return FALSE;
+    return !matches(STATIC_NAME, check->name) || matches(TEST_WORD, check->name) ||
+           matches(TEST_WORD, check->run);
+}

@@ -18,3 +18,6 @@ gboolean check_can_rerun(const CheckConfig *check);
 
 /* Whether its command names NIGHTSHIFT_CHANGED, so that its result depends on that list. */
 gboolean check_reads_changed(const CheckConfig *check);
+
+/* FALSE for a linter, formatter, type checker or mere build. TRUE for whatever may run tests. */
+gboolean check_runs_tests(const CheckConfig *check);
