@@ -91,6 +91,7 @@ starter_config(const Config *config)
               repo->n_copy > 0 ? repo->copy[0] : ".env.test",
               "copied in from your checkout, though git ignores it");
     add_line(out, "# protect: [migrations/**]", "a change here waits for your approval");
+    add_line(out, "# may_change_tests: true", "tasks may change what tests expect, unasked");
     add_checks(out, repo);
     add_agents(out, config);
     g_string_append_printf(out,

@@ -106,6 +106,9 @@ check_limits(const YamlNode *top, const Config *config, GError **error)
 
     if (!rules_check_budget(config->budget, &key, &cause))
         return fail_at(error, node_near(node_near(top, "budget"), key), "%s", cause->message);
+    if (config->gate->proof_timeout_ms <= 0)
+        return fail_at(error, node_near(node_near(top, "gate"), "proof_timeout"),
+                       "proof_timeout: must be more than nothing");
     return check_count(top, "repos", config->n_repos, MOST_REPOS, error) &&
            check_count(top, "agents", config->n_agents, MOST_AGENTS, error) &&
            check_range(top, "attempts", config->attempts, 1, 100, error) &&

@@ -41,6 +41,8 @@ print_repo(const RepoConfig *repo)
 
         print_command(label, detect_check_label(check));
     }
+    if (repo->may_change_tests)
+        output(STYLE_WARN, "    may_change_tests: a task can change what tests expect, unasked\n");
     if (repo->n_checks == 0 && repo->mode != MODE__RESEARCH)
         output(STYLE_WARN, "    no check: results are reviewed, not tested\n");
 }
@@ -70,6 +72,9 @@ print_brief(const Config *config, const Brief *brief, const char *state)
         { "follows", brief->follows },
         { "only", scope },
         { "by", brief->agent },
+        { "may", brief->may_remove_tests   ? "remove tests"
+                 : brief->may_change_tests ? "change tests"
+                                           : NULL },
     };
 
     output(STYLE_BOLD, "  %s", brief->id);
@@ -86,9 +91,11 @@ print_limits(const Config *config, gint64 until)
     const BudgetConfig *budget = config->budget;
     g_autofree char *end = clock_format(until, "%a %H:%M");
     g_autofree char *window = clock_format_duration(budget->window_ms);
+    g_autofree char *proof = clock_format_duration(config->gate->proof_timeout_ms);
 
     output(STYLE_BOLD, "Limits\n");
     output(STYLE_PLAIN, "  ends by %s; attempts for each task: %u\n", end, config->attempts);
+    output(STYLE_PLAIN, "  proof: %s for each task, beyond its old tests\n", proof);
     output(STYLE_PLAIN, "  paid use: $%.2f a run; pause at $%.2f in %s; stop at $%.2f in a day\n",
            budget_cap(budget), budget->pause_usd, window, budget->stop_usd);
     output(STYLE_PLAIN, "  subscriptions: up to %u%% of a window\n", budget->subscription_percent);

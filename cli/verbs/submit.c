@@ -6,10 +6,13 @@
 #include <string.h>
 
 static char *repo_name;
+static gboolean may_change_tests;
 static gboolean may_remove_tests;
 
 static const GOptionEntry options[] = {
     { "repo", 0, 0, G_OPTION_ARG_FILENAME, &repo_name, "The repository that has them", "NAME" },
+    { "may-change-tests", 0, 0, G_OPTION_ARG_NONE, &may_change_tests,
+      "Tests that pass today are meant to change" },
     { "may-remove-tests", 0, 0, G_OPTION_ARG_NONE, &may_remove_tests,
       "Do not ask for approval if tests are gone" },
     G_OPTION_ENTRY_NULL,
@@ -49,6 +52,7 @@ pin(const RepoConfig *repo, const char *branch, GError **error)
     pb_set(&brief->repo, repo->name);
     pb_set(&brief->commit, commit);
     pb_set(&brief->title, commit + strlen(commit) + 1);
+    brief->may_change_tests = may_change_tests;
     brief->may_remove_tests = may_remove_tests;
     return brief;
 }

@@ -67,7 +67,8 @@ test_front_matter(void)
     g_autoptr(GPtrArray) briefs =
         read_text(scratch, "x.md",
                   "\xef\xbb\xbf\r\n--- \r\nid: dates\r\nafter: add clock\r\nscope: [./src/**]\r\n"
-                  "mode: research\r\nmay_remove_tests: true\r\nagent: a\r\n---\r\n\r\n"
+                  "mode: research\r\nmay_remove_tests: true\r\nmay_change_tests: true\r\n"
+                  "agent: a\r\n---\r\n\r\n"
                   "# Accept weeks\r\n- [ ] one\r\n");
     const Brief *brief = nth(briefs, 0);
 
@@ -79,7 +80,7 @@ test_front_matter(void)
     g_assert_cmpstr(brief->repo, ==, "app");
     g_assert_cmpstr(brief->agent, ==, "a");
     g_assert_cmpint(brief->mode, ==, MODE__RESEARCH);
-    g_assert_true(brief->may_remove_tests);
+    g_assert_true(brief->may_remove_tests && brief->may_change_tests);
 }
 
 static void

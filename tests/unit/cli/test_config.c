@@ -50,6 +50,7 @@ static const struct {
     { "mode: diff\nmode: push", "*:2: 'mode' is given twice, first on line 1*" },
     { "checks:\n\tt: x", "*:2: *indent with spaces*" },
     { "protect: [a, b\nmode: diff\n", "*:1: *close the bracket*" },
+    { "gate:\n  proof_timeout: 0", "*:2: proof_timeout: must be more than nothing" },
     { "protect: [*.lock]", "*quote text that starts with *" },
     { "checks:\n  t: ! grep TODO x", "*:2: YAML reads a leading ! as a tag*" },
     { "setup: \"a\\0b\"", "*NUL*" },
@@ -163,10 +164,11 @@ test_repos_inherit(void)
 
     scratch_sh("git clone -q . ../game; git -C ../game switch -qc dev");
 
-    pb_autofree Config *config =
-        load_good(scratch, "mode: branch\nprotect: [ci]\nchecks: {t: shared}\n"
-                           "repos:\n  app: .\n"
-                           "  game: {path: ../game, protect: art, checks: {u: own}, mode: diff}\n");
+    pb_autofree Config *config = load_good(
+        scratch, "mode: branch\nprotect: [ci]\nchecks: {t: shared}\nmay_change_tests: true\n"
+                 "repos:\n  app: .\n"
+                 "  game: {path: ../game, protect: art, checks: {u: own}, mode: diff,\n"
+                 "         may_change_tests: false}\n");
     const RepoConfig *app = config->repos[0], *game = config->repos[1];
 
     g_assert_cmpint(app->mode, ==, MODE__BRANCH);
@@ -176,6 +178,7 @@ test_repos_inherit(void)
     g_assert_cmpuint(game->n_checks, ==, 1);
     g_assert_cmpstr(game->checks[0]->run, ==, "own");
     g_assert_cmpuint(game->n_protect, ==, 2);
+    g_assert_true(app->may_change_tests && !game->may_change_tests);
     g_assert_true(g_path_is_absolute(game->path));
 }
 
