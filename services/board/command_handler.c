@@ -46,8 +46,8 @@ apply_users_decision(Txn *txn, const Config *config, const Command *command, Rep
 
     switch (command->verb) {
     case COMMAND__VERB__APPROVE:
-        if (task != NULL && task->attempt != NULL && !text_is_empty(command->attempt) &&
-            !g_str_equal(task->attempt->commit, command->attempt))
+        if (task != NULL && !text_is_empty(command->attempt) &&
+            (task->attempt == NULL || !g_str_equal(task->attempt->commit, command->attempt)))
             return fail(error, ERROR_INVALID, "%s's change is no longer the one that you saw",
                         task->id);
         if (task != NULL && task->wait == WAIT__DECISION) {

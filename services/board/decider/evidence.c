@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "rules.h"
 #include "store/tasks.h"
+#include "task/evidence.h"
 
 #define LONGEST_BRIEF 8000
 #define LONGEST_EVIDENCE 4000
@@ -46,6 +47,8 @@ describe_task(const DeciderContext *context, const Task *task)
                   "attempts_left", (int)(rules.attempts + task->forgiven) - (int)task->attempts,
                   "may_merge", may_merge(task, &rules), "gate_gave_up", task_was_given_up(task));
     json_t *scope = json_array();
+    g_autoptr(GPtrArray) open = task_open_objections(task);
+    g_autofree char *objections = objections_summary(open);
 
     for (gsize i = 0; i < task->brief->n_scope; i++)
         json_array_append_new(scope, json_text(task->brief->scope[i]));
@@ -54,6 +57,8 @@ describe_task(const DeciderContext *context, const Task *task)
     json_object_set_new(facts, "last_rebrief", head_of(task->rebrief, LONGEST_BRIEF));
     json_object_set_new(facts, "scope", scope);
     json_object_set_new(facts, "evidence", tail_of(task->failure->evidence, LONGEST_EVIDENCE));
+    json_object_set_new(facts, "objections", json_text(objections));
+    json_object_set_new(facts, "no_change", json_text(task->no_change));
     json_object_set_new(facts, "review", json_from_message(task->review));
     json_object_set_new(facts, "notes",
                         tail_of(tasks_baton(context->txn, task->id), LONGEST_NOTES));

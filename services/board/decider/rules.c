@@ -3,6 +3,7 @@
 #include "base/pb.h"
 #include "base/text.h"
 #include "fault/down.h"
+#include "task/evidence.h"
 #include "task/lifecycle.h"
 
 #include <string.h>
@@ -46,6 +47,19 @@ rules_input_for(const Decision *decision)
     return input;
 }
 
+static const char *
+why_not_merge(const Task *task)
+{
+    g_autoptr(GPtrArray) open = task_open_objections(task);
+
+    /* Otherwise the review is of an earlier attempt, or the gate has had its say since. */
+    if (task->failure == NULL || task->failure->cause != FAILURE__CAUSE__PARTIAL)
+        return "it failed after its review, and the board cannot overrule that";
+    if (task->attempt == NULL)
+        return "it has no change to merge";
+    return open->len > 0 ? "the gate objects to it, and only the user can overrule that" : NULL;
+}
+
 char *
 rules_objection(const Decision *decision, const Task *task, const TaskRules *rules)
 {
@@ -55,11 +69,7 @@ rules_objection(const Decision *decision, const Task *task, const TaskRules *rul
 
     if (!lifecycle_step(copy, &input, rules, 0, &error))
         return g_strdup_printf("the board %s", error->message);
-    /* Otherwise the review is of an earlier attempt, or the gate has had its say since. */
-    if (input.kind == INPUT__KIND__MERGE &&
-        (task->failure == NULL || task->failure->cause != FAILURE__CAUSE__PARTIAL))
-        return g_strdup("it failed after its review, and the board cannot overrule that");
-    return NULL;
+    return input.kind == INPUT__KIND__MERGE ? g_strdup(why_not_merge(task)) : NULL;
 }
 
 static char *

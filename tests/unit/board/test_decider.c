@@ -31,6 +31,7 @@ test_rules_settle_what_they_can(void)
         { FAILURE__CAUSE__EMPTY, 1, FALSE },    { FAILURE__CAUSE__REJECTED, 1, FALSE },
         { FAILURE__CAUSE__PARTIAL, 1, TRUE },   { FAILURE__CAUSE__RED, 2, TRUE },
         { FAILURE__CAUSE__FLAKY, 1, TRUE },     { FAILURE__CAUSE__HARNESS, 1, TRUE },
+        { FAILURE__CAUSE__UNFIT, 1, FALSE },    { FAILURE__CAUSE__UNFIT, 2, TRUE },
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -47,13 +48,16 @@ test_merge_has_one_case(void)
     static const struct {
         Failure__Cause cause;
         Review__Verdict verdict;
-        gboolean test_only, allowed;
+        gboolean test_only, allowed, is_claim, has_objection;
     } cases[] = {
         { FAILURE__CAUSE__PARTIAL, REVIEW__VERDICT__PARTIAL, TRUE, TRUE },
         { FAILURE__CAUSE__PARTIAL, REVIEW__VERDICT__PARTIAL, FALSE, FALSE },
         { FAILURE__CAUSE__REJECTED, REVIEW__VERDICT__REJECT, TRUE, FALSE },
         { FAILURE__CAUSE__RED, REVIEW__VERDICT__PASS, TRUE, FALSE },
         { FAILURE__CAUSE__EMPTY, REVIEW__VERDICT__PARTIAL, TRUE, FALSE },
+        { FAILURE__CAUSE__UNFIT, REVIEW__VERDICT__PARTIAL, TRUE, FALSE },
+        { FAILURE__CAUSE__PARTIAL, REVIEW__VERDICT__PARTIAL, TRUE, FALSE, .is_claim = TRUE },
+        { FAILURE__CAUSE__PARTIAL, REVIEW__VERDICT__PARTIAL, TRUE, FALSE, .has_objection = TRUE },
     };
     Decision merge = DECISION__INIT;
 
@@ -64,6 +68,13 @@ test_merge_has_one_case(void)
         task->review = pb_new(review);
         task->review->verdict = cases[i].verdict;
         task->review->test_only = cases[i].test_only;
+        task->attempt = cases[i].is_claim ? NULL : pb_new(attempt);
+        task->proof = pb_new(proof);
+        if (task->attempt != NULL)
+            pb_set(&task->attempt->commit, "c1");
+        pb_set(&task->proof->attempt, "c1");
+        if (cases[i].has_objection)
+            pb_append(task->proof, objections, pb_new(objection));
 
         g_autofree char *objection = rules_objection(&merge, task, &limits);
 

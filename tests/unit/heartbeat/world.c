@@ -17,6 +17,7 @@ default_config(void)
     pb_append(config, agents, agent);
     config->roles = pb_new(roles_config);
     pb_append(config->roles, work, g_strdup("claude"));
+    config->gate = pb_new(gate_config);
     config->heartbeat = pb_new(heartbeat_config);
     return config;
 }
