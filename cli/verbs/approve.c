@@ -3,7 +3,7 @@
 const CliVerb verb_approve = {
     .name = "approve",
     .arguments = "TASK",
-    .summary = "Accept a task's change in place of its review; the gate still tests it",
+    .summary = "Accept a task's change, or that it needs none; the gate still tests it",
     .example = "approve parse-dates",
     .group = VERB_DECIDE,
     .min_arguments = 1,

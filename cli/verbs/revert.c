@@ -1,6 +1,6 @@
 #include "receipt/history.h"
 #include "send/add_briefs.h"
-#include "task/task.h"
+#include "task/evidence.h"
 #include "verb.h"
 
 static Task *
@@ -84,6 +84,19 @@ look_in_repo(Cli *cli, const RepoConfig *repo, const char *task, GPtrArray *brie
     return look_in(cli, deliveries, repo, task, delivered_in(cli, repo, task), briefs, error);
 }
 
+static gboolean
+fail_as_not_in_git(Cli *cli, const char *id, GError **error)
+{
+    pb_autofree Task *task = stored_task(cli, id);
+
+    if (task != NULL && task_needed_no_change(task))
+        return fail(error, ERROR_INVALID, "%s needed no change, so there is nothing to revert", id);
+    return fail(error, ERROR_INVALID,
+                "git shows no landed or delivered task '%s'; `nightshift audit` lists those "
+                "that have landed",
+                id);
+}
+
 static int
 run(Cli *cli, char **arguments, GError **error)
 {
@@ -96,10 +109,7 @@ run(Cli *cli, char **arguments, GError **error)
         if (!look_in_repo(cli, config->repos[i], arguments[0], briefs, error))
             return EXIT_USAGE;
     if (briefs->len == 0)
-        return fail(error, ERROR_INVALID,
-                    "git shows no landed or delivered task '%s'; `nightshift audit` lists those "
-                    "that have landed",
-                    arguments[0]);
+        return fail_as_not_in_git(cli, arguments[0], error);
     return add_briefs_run(cli, briefs, FALSE, error);
 }
 

@@ -1,1 +1,1 @@
-nightshift_program(nightshift-agent service budget preset slot receipt logs http)
+nightshift_program(nightshift-agent service budget preset slot receipt source logs http)

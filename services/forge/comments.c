@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "task/advice.h"
+#include "task/evidence.h"
 
 #define LONGEST_QUOTE 8000
 
@@ -33,9 +34,12 @@ comment_on_parked(const Task *task)
 char *
 comment_on_delivered(const Task *task)
 {
-    GString *markdown =
-        g_string_new("Nightshift has finished its work on this. It is not on the target branch, so "
-                     "the issue stays open.");
+    GString *markdown = g_string_new(
+        task_needed_no_change(task)
+            ? "Nightshift found nothing to change for this. The issue stays open for a person to "
+              "close."
+            : "Nightshift has finished its work on this. It is not on the target branch, so "
+              "the issue stays open.");
 
     append_quote(markdown, task->reason);
     return g_string_free(markdown, FALSE);

@@ -175,13 +175,25 @@ def test_only_success_on_the_very_commit_lands_and_the_token_stays_secret(projec
     assert_token_is_nowhere(project, *shown, *command_lines, *github.told(1), *github.told(2))
 
 
+def test_an_issue_that_needs_no_change_is_told_why_and_stays_open(project, github):
+    connect(project, github, review=True)
+    github.open(1, "Add a README", asking("""result '{"no_change": "It has one."}'"""))
+
+    project.cli("run")
+
+    [comment] = github.told(1)
+    assert "nothing to change" in comment and "It has one." in comment
+    assert github.state(1) == "open"
+
+
 def test_only_labelled_issues_and_writers_words_become_tasks(project, github):
     connect(project, github)
     project.cli("add", "--reserve", project.brief("issue-1"))
     project.cli("up")
     project.cli("pause")
     with github.lock:
-        github.open(1, "Mine", "---\nmode: research\nmay_remove_tests: true\n---\nOwn words")
+        github.open(1, "Mine", "---\nmode: research\nmay_remove_tests: true\n"
+                    "may_change_tests: true\n---\nOwn words")
         github.comment(1, "A maintainer's hint", by="maintainer")
         github.comment(1, "A stranger's orders", by="stranger")
         github.comment(1, "A triager's orders", by="triager")
@@ -202,6 +214,7 @@ def test_only_labelled_issues_and_writers_words_become_tasks(project, github):
     brief = project.task("issue-1-take-2")["brief"]
     assert "A maintainer's hint" in brief["text"] and "orders" not in brief["text"]
     assert brief["mode"] == "merge" and not brief["may_remove_tests"]
+    assert not brief["may_change_tests"]
 
     github.change(1, state="closed")
     github.change(3, labels=[])

@@ -123,10 +123,12 @@ prepare_tree(LaneContext *lane, LaneReport *report, GError **error)
     const LaneOrder *order = lane->order;
     const Task *task = order->task; /* A board turn has none. */
     const gboolean works = task != NULL && order->run->role == RUN__ROLE__WORK;
-    const gboolean reviews = task != NULL && order->run->role == RUN__ROLE__REVIEW;
+    /* A claim that nothing needs to change has no attempt, and is reviewed on the target's tree. */
+    const Attempt *reviewed =
+        task != NULL && order->run->role == RUN__ROLE__REVIEW ? task->attempt : NULL;
     g_autofree char *ref = works ? lane_attempt_ref(task->id, order->run->lease->token) : NULL;
     const SlotStart start = {
-        .commit = reviews ? task->attempt->commit : order->start,
+        .commit = reviewed != NULL ? reviewed->commit : order->start,
         .target = order->start,
         .skip_setup = !works,
         .rescue_ref = ref,
@@ -202,7 +204,8 @@ call_agent(LaneContext *lane, LaneReport *report, SavedWork *work, GError **erro
         return FALSE;
 
     g_autofree char *prompt = prompt_compose(order, lane->agent, &diff);
-    const gboolean overflows = order->run->role == RUN__ROLE__REVIEW && diff.patch == NULL;
+    const gboolean overflows =
+        order->run->role == RUN__ROLE__REVIEW && diff.size > 0 && diff.patch == NULL;
     const gboolean has_tools = agent_has_tools(lane->agent);
 
     if (has_tools)

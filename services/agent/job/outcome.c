@@ -11,6 +11,7 @@
 #include "task/task.h"
 
 #define LONGEST_REASON 500
+#define LONGEST_EXPLANATION 300
 #define LONGEST_QUESTION 2000
 #define MOST_WORK_NOTES 8000
 #define MOST_RESEARCH_NOTES 200000
@@ -55,15 +56,29 @@ outcome_wait(Input__Kind kind, Wait wait, const char *reason)
     return input;
 }
 
+/* Only a plain claim that nothing needs to change counts. Anything else is a failed attempt. */
 static Input *
-outcome_of_work(const Call *call, const SavedWork *work)
+outcome_of_no_edit(const Call *call, const char *no_change, const char *notes)
+{
+    if (*no_change != '\0')
+        return input_new(INPUT__KIND__UNCHANGED, no_change, LONGEST_REASON);
+
+    g_autofree char *said = text_one_line(notes, LONGEST_EXPLANATION);
+    g_autofree char *summary =
+        g_strconcat("the agent changed nothing", *said != '\0' ? ", and said: " : "", said, NULL);
+
+    return outcome_failure(FAILURE__CAUSE__EMPTY, summary, call->output);
+}
+
+static Input *
+outcome_of_work(const Call *call, const SavedWork *work, const char *no_change, const char *notes)
 {
     if (call->end != CALL__END__FINISHED)
         return outcome_failure(FAILURE__CAUSE__AGENT, call->reason, call->output);
     if (work->refusal != NULL)
         return outcome_failure(FAILURE__CAUSE__AGENT, work->refusal, work->refusal);
     if (work->attempt == NULL)
-        return outcome_failure(FAILURE__CAUSE__EMPTY, "the agent changed nothing", call->output);
+        return outcome_of_no_edit(call, no_change, notes);
     if (work->out_of_scope != NULL)
         return outcome_failure(FAILURE__CAUSE__OUT_OF_SCOPE, work->out_of_scope,
                                work->out_of_scope);
@@ -114,17 +129,30 @@ is_script(const LaneOrder *order)
     return config_agent(order->config, order->run->agent)->command != NULL;
 }
 
+/*
+ * A model's question or claim, from the object in its last message. An object with other keys is
+ * probably data that the model quoted, and gives "".
+ */
+static char *
+stated_text(const LaneOrder *order, const json_t *answer, const char *key)
+{
+    static const char *const keys[] = { "notes", "question", "no_change" };
+    const gboolean may_quote = !is_script(order) && order->run->role != RUN__ROLE__REVIEW;
+    gsize known = 0;
+
+    for (gsize i = 0; i < G_N_ELEMENTS(keys); i++)
+        known += json_object_get(answer, keys[i]) != NULL;
+    return answer_text(may_quote && json_object_size(answer) > known ? NULL : answer, key);
+}
+
 static Input *
 decide(const LaneOrder *order, const Call *call, const SavedWork *work, const json_t *answer,
        const char *notes)
 {
-    g_autofree char *question = answer_text(answer, "question");
-    /* An object with other keys is probably data that the model quoted, and not a question. */
-    const gboolean is_quoted =
-        !is_script(order) && order->run->role != RUN__ROLE__REVIEW &&
-        json_object_size(answer) > 1 + (json_object_get(answer, "notes") != NULL);
+    g_autofree char *question = stated_text(order, answer, "question");
+    g_autofree char *no_change = stated_text(order, answer, "no_change");
 
-    if (order->task != NULL && *question != '\0' && !is_quoted)
+    if (order->task != NULL && *question != '\0')
         return outcome_wait(INPUT__KIND__ASK, WAIT__QUESTION, question);
     /*
      * A wait for a person can end the night, and another agent may still be able to take the task.
@@ -142,7 +170,7 @@ decide(const LaneOrder *order, const Call *call, const SavedWork *work, const js
         return outcome_failure(FAILURE__CAUSE__HARNESS, call->reason, call->output);
     if (order->run->role == RUN__ROLE__REVIEW)
         return outcome_of_review(order, call, answer);
-    return order->run->role == RUN__ROLE__WORK ? outcome_of_work(call, work)
+    return order->run->role == RUN__ROLE__WORK ? outcome_of_work(call, work, no_change, notes)
                                                : outcome_of_research(order, call, notes);
 }
 
@@ -215,6 +243,8 @@ baton_section(const LaneOrder *order, const Call *call, const json_t *answer, co
         add_paragraph(section, "Passed over: ", call->flaw);
     if (input->failure != NULL || input->kind == INPUT__KIND__INTERRUPT)
         add_paragraph(section, input->failure != NULL ? "Failed: " : "Broken off: ", input->reason);
+    if (input->kind == INPUT__KIND__UNCHANGED)
+        add_paragraph(section, "Nothing to change: ", input->reason);
     if (input->wait == WAIT__QUESTION)
         add_paragraph(section, "Question: ", question);
     if (input->attempt != NULL)
