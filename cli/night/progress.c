@@ -5,17 +5,21 @@
 #include "base/text.h"
 #include "store/runs.h"
 #include "store/tasks.h"
+#include "task/describe.h"
+#include "task/evidence.h"
+#include "task/grade.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#define COUNTED_STATES (STATES_UNFINISHED | STATE(LANDED) | STATE(DELIVERED))
 #define LONGEST_MESSAGE 400
 #define REDRAW_MS 100
+#define UNDER_THE_SUBJECT "                     "
 
-Style
-progress_style(Task__State state)
+static Style
+style_of_state(Task__State state)
 {
     switch (state) {
     case TASK__STATE__LANDED:
@@ -32,26 +36,71 @@ progress_style(Task__State state)
     }
 }
 
+Style
+progress_style(const Task *task)
+{
+    if (task_needed_no_change(task))
+        return STYLE_PLAIN;
+    return task_has_receipt(task) && task_deserves_look(task) ? STYLE_WARN
+                                                              : style_of_state(task->state);
+}
+
+/* Only the gate and research deliver anything. A task that ends in another way needed no change. */
+static gboolean
+ends_unchanged(const Transition *step)
+{
+    return step->to == TASK__STATE__DELIVERED && step->input != INPUT__KIND__DELIVER &&
+           step->input != INPUT__KIND__RESEARCHED;
+}
+
+/* Lends the lines of a landing's message that follow the first, which are its cautions. */
+static const char *
+cautions_of(const Event *event)
+{
+    const Transition *step = event->transition;
+
+    if (step == NULL || (step->input != INPUT__KIND__LAND && step->input != INPUT__KIND__DELIVER))
+        return strchr(event->message, '\0');
+    return strchrnul(event->message, '\n');
+}
+
+static void
+print_cautions(const char *cautions)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+
+    if (*cautions == '\0')
+        return;
+    text_append_indented(lines, UNDER_THE_SUBJECT, cautions + 1);
+    output(STYLE_WARN, "%s", lines->str);
+}
+
 static void
 print_event(const Event *event)
 {
     const Transition *step = event->transition;
+    const char *cautions = cautions_of(event);
     g_autofree char *time = clock_format(event->at, "%T");
-    g_autofree char *message = text_one_line(event->message, LONGEST_MESSAGE);
+    g_autofree char *start = g_strndup(event->message, cautions - event->message);
+    g_autofree char *message = text_one_line(start, LONGEST_MESSAGE);
     g_autofree char *kind = g_strdelimit(g_strdup(event->kind), ".", '\0');
     gboolean cleared = event_is(event, EVENT_ALERT_CLEAR);
 
     output(STYLE_DIM, "%s  ", time);
     if (step != NULL && step->to == TASK__STATE__BOARD)
         output(STYLE_WARN, "%-11s", "set back");
+    else if (step != NULL && ends_unchanged(step))
+        output(STYLE_PLAIN, "%-11s", "no change");
     else if (step != NULL)
-        output(progress_style(step->to), "%-11s", task_state_name(step->to));
+        output(*cautions != '\0' ? STYLE_WARN : style_of_state(step->to), "%-11s",
+               task_state_name(step->to));
     else
         output(event->alert != NULL && !cleared ? STYLE_BAD : STYLE_DIM, "%-11s",
                cleared ? "cleared" : kind);
     if (!g_str_equal(kind, "night") && !text_is_empty(event->subject))
         output(STYLE_BOLD, "%s%s", event->subject, *message != '\0' ? ": " : "");
     output(STYLE_PLAIN, "%s\n", message);
+    print_cautions(cautions);
     fflush(stdout);
 }
 
@@ -87,18 +136,27 @@ erase_footer(NightProgress *progress)
     progress->footer_lines = 0;
 }
 
+static void
+append_count(GString *counts, guint count, const char *words)
+{
+    if (count > 0)
+        g_string_append_printf(counts, "%s%u %s", counts->len > 0 ? " · " : "", count, words);
+}
+
 static char *
 describe_counts(Txn *txn)
 {
+    g_autoptr(GPtrArray) delivered = tasks_in_any(txn, STATE(DELIVERED));
     GString *counts = g_string_new(NULL);
+    guint unchanged = 0;
 
-    for (Task__State state = 0; state < task__state__descriptor.n_values; state++) {
-        guint count = state_is_in(state, COUNTED_STATES) ? tasks_count(txn, state) : 0;
-
-        if (count > 0)
-            g_string_append_printf(counts, "%s%u %s", counts->len > 0 ? " · " : "", count,
-                                   task_state_name(state));
-    }
+    for (Task__State state = 0; state < task__state__descriptor.n_values; state++)
+        if (state_is_in(state, STATES_UNFINISHED | STATE(LANDED)))
+            append_count(counts, tasks_count(txn, state), task_state_name(state));
+    FOR_EACH (Task, task, delivered)
+        unchanged += task_needed_no_change(task);
+    append_count(counts, delivered->len - unchanged, "delivered");
+    append_count(counts, unchanged, "no change");
     return g_string_free(counts, FALSE);
 }
 

@@ -25,4 +25,4 @@ void progress_print(const Cli *cli, const char *format, ...) G_GNUC_PRINTF(2, 3)
 
 /* Prints an event as one line, of JSON if the Cli asks for that. */
 void progress_print_event(gpointer cli, const Event *event);
-Style progress_style(Task__State state);
+Style progress_style(const Task *task);

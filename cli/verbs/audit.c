@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "git/command.h"
 #include "receipt/history.h"
+#include "task/grade.h"
 #include "verb.h"
 
 typedef struct {
@@ -35,6 +36,14 @@ print_receipt(const HistoryEntry *entry)
     output(STYLE_GOOD, "valid     ");
     output(STYLE_PLAIN, "%.10s  %s", entry->commit, entry->task);
     output(STYLE_DIM, "  %s", text_or(checks, "not tested"));
+    output(grade_deserves_look(receipt->proof, receipt->n_cautions) ? STYLE_WARN : STYLE_DIM,
+           "; proof: %s", pb_enum_name(proof__grade, receipt->proof));
+    if (receipt->n_cautions > 0)
+        output(STYLE_WARN, "; %zu caution%s", receipt->n_cautions,
+               text_plural(receipt->n_cautions));
+    if (receipt->n_approved > 0)
+        output(STYLE_DIM, "; %zu objection%s overruled", receipt->n_approved,
+               text_plural(receipt->n_approved));
     if (receipt->n_excused > 0)
         output(STYLE_DIM, "; %zu excused", receipt->n_excused);
     if (entry->reverted_by != NULL)

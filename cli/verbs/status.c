@@ -9,6 +9,8 @@
 #include "store/instances.h"
 #include "store/runs.h"
 #include "store/tasks.h"
+#include "task/describe.h"
+#include "task/evidence.h"
 #include "verb.h"
 
 #define BUS_TIMEOUT_MS 1000
@@ -93,6 +95,8 @@ print_json(Txn *txn, json_t *services)
         json_t *described = describe_task(task);
 
         json_object_set_new(described, "waiting_for", json_text(waiting_for(txn, claimed, task)));
+        json_object_set_new(described, "no_change",
+                            json_text(task_needed_no_change(task) ? task->no_change : ""));
         json_array_append_new(task_list, described);
     }
 
@@ -115,11 +119,12 @@ print_tasks(Txn *txn, const GPtrArray *tasks)
     FOR_EACH (Task, task, tasks)
         width = MAX(width, (int)MIN(g_utf8_strlen(task->id, -1), WIDEST_ID));
     FOR_EACH (Task, task, tasks) {
-        g_autofree char *reason = text_one_line(task->reason, 160);
+        g_autofree char *news = task_news(task);
+        g_autofree char *reason = text_one_line(news, 160);
         const char *awaited = waiting_for(txn, claimed, task);
         int padding = MAX(width - (int)g_utf8_strlen(task->id, -1), 0);
 
-        output(progress_style(task->state), "%-11s", task_state_name(task->state));
+        output(progress_style(task), "%-11s", task_state_words(task));
         output(STYLE_PLAIN, "%s%*s", task->id, padding, "");
         output(STYLE_DIM, "  %u attempt%s  %s%s%s\n", task->attempts,
                task->attempts == 1 ? " " : "s", reason, *awaited != '\0' ? ", waiting for " : "",

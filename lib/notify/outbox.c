@@ -4,12 +4,11 @@
 #include "base/text.h"
 #include "fault/down.h"
 #include "notify/channel.h"
+#include "notify/message.h"
 #include "store/tasks.h"
-#include "task/advice.h"
 
 #define PAGE 2000
 #define TRIES_BEFORE_A_STOP 3
-#define LONGEST_MESSAGE 1000
 
 static gboolean
 is_for_the_user(const Alert *alert)
@@ -51,29 +50,11 @@ outbox_address(const Config *config, const Notification *news)
     return copies;
 }
 
-/* NULL if the news is out of date. */
-static char *
-compose_message(Txn *txn, const Event *event)
-{
-    g_autofree char *message = text_one_line(event->message, LONGEST_MESSAGE);
-
-    if (event_is(event, EVENT_NIGHT_END))
-        return g_strdup_printf("%s; tasks that need you: %u\nNext: nightshift report", message,
-                               tasks_count(txn, TASK__STATE__NEEDS_YOU));
-    if (event->transition == NULL)
-        return g_steal_pointer(&message);
-
-    const Task *task = txn_get(txn, task, event->subject);
-    g_autofree char *command = task != NULL ? advice_command(task) : NULL;
-
-    return command != NULL ? g_strdup_printf("%s\nNext: %s", message, command) : NULL;
-}
-
 static void
 post(Txn *txn, const Config *config, const Event *event)
 {
     g_autofree char *id = g_strdup_printf("%" G_GUINT64_FORMAT, event->sequence);
-    g_autofree char *message = compose_message(txn, event);
+    g_autofree char *message = message_compose(txn, event);
     Notification news = NOTIFICATION__INIT;
 
     if (message == NULL)

@@ -10,7 +10,9 @@
 
 #define PREFIX "Nightshift-"
 #define SUM_LENGTH 16
-#define MOST_EXCUSED 200
+#define MOST_LISTED 200
+#define LINE_WIDTH 200
+#define CAUTION_WIDTH 600
 
 /* The trailers that appear once, and whose value is text. */
 static const struct {
@@ -53,13 +55,19 @@ skip_ci_words(void)
     return regex;
 }
 
-char *
-receipt_safe_line(const char *text)
+static char *
+safe_line(const char *text, gsize width)
 {
-    g_autofree char *line = text_one_line(text, 200);
+    g_autofree char *line = text_one_line(text, width);
     g_autofree char *open = g_regex_replace(closing_words(), line, -1, 0, "\\1 issue \\2", 0, NULL);
 
     return g_regex_replace(skip_ci_words(), open, -1, 0, "(\\1)", 0, NULL);
+}
+
+char *
+receipt_safe_line(const char *text)
+{
+    return safe_line(text, LINE_WIDTH);
 }
 
 gboolean
@@ -98,15 +106,15 @@ add_trailer(GString *trailers, const char *name, const char *value)
 }
 
 static void
-add_list(GString *trailers, const char *name, char *const *values, gsize count)
+add_list(GString *trailers, const char *name, char *const *values, gsize count, gsize width)
 {
-    for (gsize i = 0; i < MIN(count, MOST_EXCUSED); i++) {
-        g_autofree char *line = receipt_safe_line(values[i]);
+    for (gsize i = 0; i < MIN(count, MOST_LISTED); i++) {
+        g_autofree char *line = safe_line(values[i], width);
 
         add_trailer(trailers, name, line);
     }
-    if (count > MOST_EXCUSED)
-        g_string_append_printf(trailers, PREFIX "%s: and %zu more\n", name, count - MOST_EXCUSED);
+    if (count > MOST_LISTED)
+        g_string_append_printf(trailers, PREFIX "%s: and %zu more\n", name, count - MOST_LISTED);
 }
 
 char *
@@ -123,8 +131,11 @@ receipt_message(const Receipt *receipt, const char *title)
             add_trailer(trailers, fields[i].name, value);
     }
     g_string_append_printf(trailers, PREFIX "Batch: %u/%u\n", receipt->place, receipt->batch);
-    add_list(trailers, "Check", receipt->checks, receipt->n_checks);
-    add_list(trailers, "Excused", receipt->excused, receipt->n_excused);
+    add_list(trailers, "Check", receipt->checks, receipt->n_checks, LINE_WIDTH);
+    add_list(trailers, "Excused", receipt->excused, receipt->n_excused, LINE_WIDTH);
+    add_trailer(trailers, "Proof", pb_enum_name(proof__grade, receipt->proof));
+    add_list(trailers, "Caution", receipt->cautions, receipt->n_cautions, CAUTION_WIDTH);
+    add_list(trailers, "Approved", receipt->approved, receipt->n_approved, CAUTION_WIDTH);
 
     g_autofree char *sum = sum_of(trailers);
 
@@ -222,6 +233,10 @@ read_trailer(Receipt *receipt, const char *name, const char *value)
         pb_append(receipt, checks, g_utf8_make_valid(value, -1));
     if (g_str_equal(name, "Excused"))
         pb_append(receipt, excused, g_utf8_make_valid(value, -1));
+    if (g_str_equal(name, "Caution"))
+        pb_append(receipt, cautions, g_utf8_make_valid(value, -1));
+    if (g_str_equal(name, "Approved"))
+        pb_append(receipt, approved, g_utf8_make_valid(value, -1));
     for (gsize i = 0; i < G_N_ELEMENTS(fields); i++) {
         char **field = G_STRUCT_MEMBER_P(receipt, fields[i].offset);
 
@@ -248,6 +263,25 @@ is_whole(const Receipt *receipt, const GString *trailers, const char *stated_sum
     return TRUE;
 }
 
+/* A receipt from an earlier or a later version is still valid, but says less than ours. */
+static void
+read_grade(Receipt *receipt, const char *message)
+{
+    g_autofree char *name = find_trailer(message, "Proof");
+    const int grade = name != NULL ? pb_enum_value(proof__grade, name) : -1;
+
+    if (grade >= 0)
+        receipt->proof = grade;
+    else if (name == NULL)
+        pb_append(
+            receipt, cautions,
+            g_strdup("Its receipt is from a version of Nightshift that did not grade changes."));
+    else
+        pb_append(
+            receipt, cautions,
+            g_strdup("Its receipt has a grade that this version of Nightshift does not know."));
+}
+
 Receipt *
 receipt_parse(const char *message, GError **error)
 {
@@ -270,5 +304,6 @@ receipt_parse(const char *message, GError **error)
             return NULL;
         }
     }
+    read_grade(receipt, message);
     return is_whole(receipt, trailers, sum, error) ? g_steal_pointer(&receipt) : NULL;
 }

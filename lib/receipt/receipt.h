@@ -23,7 +23,10 @@ char *receipt_carried(const char *message, const char *task);
 /* The task that a message claims, or that receipt_carried() named in it; or NULL. */
 char *receipt_delivery(const char *message);
 
-/* NULL, with ERROR_INVALID, unless the message has one whole receipt. */
+/*
+ * NULL, with ERROR_INVALID, unless the message has one whole receipt. One that has no grade is read
+ * as `unknown`, with a caution that says so.
+ */
 Receipt *receipt_parse(const char *message, GError **error);
 
 /* Tells a brief from another that has the same id. */

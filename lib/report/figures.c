@@ -271,6 +271,7 @@ figures_count(Report *report, const ReportInput *input)
     EventCounter *counter = &(EventCounter){ report, rows, done, alarms };
 
     index_rows(counter, report->cancelled, report->n_cancelled, FALSE);
+    index_rows(counter, report->no_change, report->n_no_change, FALSE);
     index_rows(counter, report->undone, report->n_undone, FALSE);
     index_rows(counter, report->unbacked, report->n_unbacked, FALSE);
     index_rows(counter, report->unfinished, report->n_unfinished, FALSE);

@@ -72,6 +72,8 @@ put_entry(GString *page, const OutlineEntry *entry)
     put(page, " ", entry->title, "");
     put(page, " (", entry->details, ")");
     put(page, "<br>", entry->body, "");
+    put(page, "<br>", entry->cautions, "");
+    put(page, "<br>", entry->advice, "");
     g_string_append_c(page, '\n');
     put_code(page, entry->quote);
     put_code(page, entry->command);
@@ -106,7 +108,9 @@ render(const ReportOutline *outline, guint most_entries)
 {
     GString *page = g_string_new(NULL);
 
-    put(page, "# ", outline->title, "\n");
+    put(page, "# ", outline->title, "");
+    put(page, ": ", outline->looks, "");
+    g_string_append_c(page, '\n');
     put(page, "\n**", outline->summary, "**\n");
     put(page, "\n", outline->period, "\n");
     FOR_EACH (OutlineSection, section, outline->sections) {

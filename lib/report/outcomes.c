@@ -9,8 +9,13 @@
 #include "receipt/history.h"
 #include "receipt/receipt.h"
 #include "task/advice.h"
+#include "task/evidence.h"
+#include "task/grade.h"
+
+#include <string.h>
 
 #define EVIDENCE_SIZE 600
+#define OBJECTIONS_SIZE 2000
 
 /* One repository, as git has it now. Both histories are NULL if it cannot be read. */
 typedef struct {
@@ -118,6 +123,11 @@ add_receipt(Report__Row *row, RepoHistories *histories, const HistoryEntry *entr
     row->tested = entry->receipt->n_checks > 0;
     for (gsize i = 0; i < entry->receipt->n_excused; i++)
         pb_append(row, excused, g_strdup(entry->receipt->excused[i]));
+    row->proof = entry->receipt->proof;
+    for (gsize i = 0; i < entry->receipt->n_cautions; i++)
+        pb_append(row, cautions, g_strdup(entry->receipt->cautions[i]));
+    for (gsize i = 0; i < entry->receipt->n_approved; i++)
+        pb_append(row, approved, g_strdup(entry->receipt->approved[i]));
     if (entry->flaw != NULL)
         pb_setf(&row->reason, "its receipt fails the audit: %s", entry->flaw);
 }
@@ -216,9 +226,14 @@ list_claim(TaskSorter *sorter, const Task *task)
     gboolean delivered = task->state == TASK__STATE__DELIVERED;
     Report__Row *row = row_of_task(task);
 
-    if (delivered && task->brief->mode == MODE__RESEARCH) {
+    if (task_needed_no_change(task)) {
+        row->proof = PROOF__GRADE__NO_CODE;
+        pb_set(&row->reason, task->no_change);
+        pb_append(sorter->report, no_change, row);
+    } else if (delivered && task->brief->mode == MODE__RESEARCH) {
         g_autofree char *id = advice_quote(task->id);
 
+        row->proof = PROOF__GRADE__NO_CODE;
         pb_setf(&row->command, "nightshift show %s", id);
         pb_append(sorter->report, delivered, row);
     } else if (histories == NULL || text_is_empty(task->commit) ||
@@ -296,15 +311,45 @@ stopped_by_failure(const Task *task)
             task->wait == WAIT__REFUSED || task->wait == WAIT__ESCALATED);
 }
 
+/* The start of the open objections, cut after a whole line. */
+static char *
+objections_in_short(const Task *task)
+{
+    g_autoptr(GPtrArray) open = task_open_objections(task);
+    g_autofree char *id = advice_quote(task->id);
+    g_autofree char *full = objections_in_full(open);
+
+    if (strlen(full) <= OBJECTIONS_SIZE)
+        return g_steal_pointer(&full);
+
+    const char *end = memrchr(full, '\n', OBJECTIONS_SIZE);
+
+    return g_strdup_printf("%.*s\n… `nightshift show %s` has every reason in full",
+                           end != NULL ? (int)(end - full) : 0, full, id);
+}
+
+static char *
+evidence_in_short(const Task *task)
+{
+    if (task->wait == WAIT__APPROVAL)
+        return objections_in_short(task);
+    return stopped_by_failure(task) ? text_tail(task->failure->evidence, EVIDENCE_SIZE) : NULL;
+}
+
 Report__Row *
 report_row_of_open_task(const Task *task)
 {
     Report__Row *row = row_of_task(task);
     g_autofree char *command = advice_command(task);
-    g_autofree char *evidence =
-        stopped_by_failure(task) ? text_tail(task->failure->evidence, EVIDENCE_SIZE) : NULL;
+    g_autofree char *choices = advice_choices(task);
+    g_autofree char *evidence = evidence_in_short(task);
+    g_autoptr(GPtrArray) cautions = task_cautions(task);
 
+    row->proof = task_grade(task);
+    FOR_EACH (char, caution, cautions)
+        pb_append(row, cautions, g_strdup(caution));
     pb_set(&row->command, command);
+    pb_set(&row->advice, choices);
     pb_set(&row->evidence, evidence);
     if (command == NULL && wait_needs_person(task->wait))
         pb_set(&row->command, "nightshift run");
@@ -329,11 +374,13 @@ list_not_done(TaskSorter *sorter, const Task *task)
 }
 
 static int
-compare_time(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED)
+compare_doubt(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED)
 {
     const Report__Row *one = *(Report__Row *const *)a, *other = *(Report__Row *const *)b;
+    const int order =
+        grade_rank(one->proof, one->n_cautions) - grade_rank(other->proof, other->n_cautions);
 
-    return COMPARE(one->at, other->at);
+    return order != 0 ? order : COMPARE(one->at, other->at);
 }
 
 static int
@@ -347,6 +394,16 @@ sort_rows(Report__Row **rows, gsize count, GCompareDataFunc compare)
 {
     if (count > 0)
         g_qsort_with_data(rows, (int)count, sizeof *rows, compare, NULL);
+}
+
+guint
+report_count_looks(Report__Row *const *rows, gsize count)
+{
+    guint looks = 0;
+
+    for (gsize i = 0; i < count; i++)
+        looks += grade_deserves_look(rows[i]->proof, rows[i]->n_cautions);
+    return looks;
 }
 
 void
@@ -380,10 +437,12 @@ outcomes_sort(Report *report, const ReportInput *input)
         if (!task_is_done(task) && !g_hash_table_contains(shown_by_git, task))
             list_not_done(sorter, task);
 
-    sort_rows(report->landed, report->n_landed, compare_time);
-    sort_rows(report->delivered, report->n_delivered, compare_time);
+    sort_rows(report->landed, report->n_landed, compare_doubt);
+    sort_rows(report->delivered, report->n_delivered, compare_doubt);
     sort_rows(report->held, report->n_held, compare_reason);
     report->tasks = report->n_needs_you + report->n_held + report->n_landed + report->n_delivered +
                     report->n_undone + report->n_unbacked + report->n_unfinished +
-                    report->n_cancelled;
+                    report->n_cancelled + report->n_no_change;
+    report->deserve_a_look = report_count_looks(report->landed, report->n_landed) +
+                             report_count_looks(report->delivered, report->n_delivered);
 }

@@ -125,6 +125,8 @@ outline_entry(ReportOutline *outline, OutlineSection *section, OutlineEntry entr
     entry.title = keep_line(outline, entry.title);
     entry.details = keep_line(outline, entry.details);
     entry.body = keep_lines(outline, entry.body);
+    entry.cautions = keep_lines(outline, entry.cautions);
+    entry.advice = keep_line(outline, entry.advice);
     entry.quote = keep_lines(outline, entry.quote);
     entry.command = keep_line(outline, entry.command);
     g_ptr_array_add(section->entries, g_memdup2(&entry, sizeof entry));

@@ -1,6 +1,6 @@
 /*
  * A report in words, before it has a format: the terminal, Markdown and HTML all say this.
- * Every string is printable, and only an entry's `body` and `quote` span lines.
+ * Every string is printable, and only an entry's `body`, `cautions` and `quote` span lines.
  */
 #pragma once
 
@@ -12,10 +12,12 @@
 typedef struct {
     Tone tone;
     const char *commit, *name, *title;
-    const char *details; /* small print */
-    const char *body;    /* the question, the cause or the fate */
-    const char *quote;   /* a tool's output */
-    const char *command; /* to type */
+    const char *details;  /* small print */
+    const char *body;     /* the question, the cause or the fate */
+    const char *cautions; /* a line each */
+    const char *quote;    /* a tool's output */
+    const char *advice;   /* the choices that the user has */
+    const char *command;  /* to type */
 } OutlineEntry;
 
 typedef struct {
@@ -46,7 +48,8 @@ typedef struct {
 typedef struct {
     const char *title, *period;
     const char *summary;  /* the night in one sentence */
-    const char *headline; /* the same in short, to stand above a chart of the shares */
+    const char *looks;    /* how many landings deserve a look; or empty */
+    const char *headline; /* both in short, to stand above a chart of the shares */
     GArray *shares;
     GPtrArray *sections;
     GStringChunk *strings;

@@ -16,6 +16,9 @@ Report *report_gather(Store *store, const Config *config, gint64 since_at, GErro
 /* An unfinished task as the report lists it, with the command that settles it. Pure. */
 Report__Row *report_row_of_open_task(const Task *task);
 
+/* How many of these finished rows are untested or unknown, or have a caution. Pure. */
+guint report_count_looks(Report__Row *const *rows, gsize count);
+
 /* Reads "12h", "22:00" (the last one before `now`), "2027-01-31" or "2027-01-31 22:00". Pure. */
 gboolean report_parse_since(const char *text, gint64 now, gint64 *out_at, GError **error);
 

@@ -46,7 +46,9 @@ put_entry(const TextWriter *writer, const OutlineEntry *entry)
     put(writer, "  ", TONE_PLAIN, entry->title);
     put(writer, text_is_empty(entry->commit) ? "  " : "\n" INDENT, TONE_QUIET, entry->details);
     put_lines(writer, "\n" INDENT, TONE_PLAIN, entry->body);
+    put_lines(writer, "\n" INDENT, TONE_WARN, entry->cautions);
     put_lines(writer, "\n" INDENT "│ ", TONE_QUIET, entry->quote);
+    put(writer, "\n" INDENT, TONE_PLAIN, entry->advice);
     put(writer, "\n" INDENT "$ ", TONE_STRONG, entry->command);
 }
 
@@ -109,6 +111,7 @@ report_text(const Report *report, ReportWrite write, gpointer data)
     const TextWriter *writer = &(TextWriter){ write, data };
 
     put(writer, "", TONE_STRONG, outline->summary);
+    put(writer, " ", report->deserve_a_look > 0 ? TONE_WARN : TONE_STRONG, outline->looks);
     put(writer, "\n", TONE_QUIET, outline->period);
     FOR_EACH (OutlineSection, section, outline->sections) {
         put(writer, "\n\n", TONE_STRONG, section->title);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "store/nights.h"
 #include "store/runs.h"
+#include "task/describe.h"
 #include "task/evidence.h"
 #include "task/lifecycle.h"
 #include "task/order.h"
@@ -62,7 +63,8 @@ is_notable(const Task *task, const Input *input)
 static void
 announce(Txn *txn, const Task *task, const Input *input, Task__State from, gboolean failed)
 {
-    Event *event = txn_emit(txn, EVENT_TASK, task->id, "%s", task->reason);
+    g_autofree char *news = task_news(task);
+    Event *event = txn_emit(txn, EVENT_TASK, task->id, "%s", news);
     Transition *step = event->transition = pb_new(transition);
 
     event->notable = is_notable(task, input);
@@ -126,7 +128,8 @@ tasks_brief_names_red(const Brief *brief, const KnownRed *red)
 {
     g_autofree char *whole = g_strdup_printf("check `%s`", red->check);
 
-    return g_str_equal(brief->repo, red->repo) && brief_names_test(brief, text_or(red->test, whole));
+    return g_str_equal(brief->repo, red->repo) &&
+           brief_names_test(brief, text_or(red->test, whole));
 }
 
 static char *

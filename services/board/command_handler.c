@@ -11,6 +11,7 @@
 #include "store/alerts.h"
 #include "store/nights.h"
 #include "store/tasks.h"
+#include "task/describe.h"
 
 #define REPLIES "replies"
 #define REPLY_KEPT_MS HOUR_MS
@@ -32,7 +33,7 @@ apply_to_task(Txn *txn, const Config *config, const char *id, const Input *input
         return FALSE;
     if (!task_is_final(task))
         intake_mark_stale(txn, task->brief->repo);
-    pb_setf(&reply->message, "%s: %s", task->id, task_state_name(task->state));
+    pb_setf(&reply->message, "%s: %s", task->id, task_state_words(task));
     return TRUE;
 }
 

@@ -1,5 +1,6 @@
 #include "comments.h"
 
+#include "base/pb.h"
 #include "base/text.h"
 #include "task/advice.h"
 #include "task/evidence.h"
@@ -54,6 +55,9 @@ describe_receipt(const Receipt *receipt, const char *target)
     g_string_printf(text, "Branch:      %s\nTested tree: %s\nChecks:      %s\nReview:      %s\n",
                     target, receipt->tested, text_or(checks, "none"),
                     text_or(receipt->review, "none"));
+    g_string_append_printf(text, "Proof:       %s\n", pb_enum_name(proof__grade, receipt->proof));
+    for (gsize i = 0; i < receipt->n_cautions; i++)
+        g_string_append_printf(text, "Caution:     %s\n", receipt->cautions[i]);
     if (receipt->n_excused > 0)
         g_string_append(text, "Failing on the target without this change too:\n");
     for (gsize i = 0; i < receipt->n_excused; i++)

@@ -6,11 +6,11 @@
 #include "receipt/history.h"
 #include "receipt/patch.h"
 #include "report/outline.h"
-#include "task/task.h"
+#include "task/grade.h"
 
 #include <string.h>
 
-#define LATEST_ROWS 10
+#define ROWS_SHOWN 10
 #define LARGEST_PATCH (1024 * 1024)
 
 static WebAnswer *
@@ -30,14 +30,25 @@ gather(const WebRequest *request, GError **error)
     return report_gather(store, request->config, REPORT_LAST_NIGHT, error);
 }
 
-static json_t *
-latest(Report__Row *const *rows, gsize count)
+static int
+compare_doubt(gconstpointer a, gconstpointer b)
 {
-    json_t *list = json_array();
+    const Report__Row *one = *(Report__Row *const *)a, *other = *(Report__Row *const *)b;
 
-    for (gsize i = count; i-- > 0 && json_array_size(list) < LATEST_ROWS;)
-        json_array_append_new(list, json_from_message(rows[i]));
-    return json_pack("{so sI}", "rows", list, "count", (json_int_t)count);
+    return grade_rank(one->proof, one->n_cautions) - grade_rank(other->proof, other->n_cautions);
+}
+
+/* The first few rows: the least known, and of those the latest. */
+static json_t *
+listing(Report__Row *const *rows, gsize count)
+{
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+
+    for (gsize i = count; i-- > 0;)
+        g_ptr_array_add(shown, rows[i]);
+    g_ptr_array_sort(shown, compare_doubt);
+    g_ptr_array_set_size(shown, (int)MIN(count, ROWS_SHOWN));
+    return json_pack("{so sI}", "rows", json_from_messages(shown), "count", (json_int_t)count);
 }
 
 static json_t *
@@ -54,12 +65,13 @@ night_in_short(const Report *report)
     }
     for (gsize i = 0; i < report->n_spend; i++)
         json_array_append_new(spend, json_from_message(report->spend[i]));
-    return json_pack("{ss ss so so so so so so}", "headline", outline->headline, "period",
+    return json_pack("{ss ss so so so so so so so}", "headline", outline->headline, "period",
                      outline->period, "shares", shares, "spend", spend, "landed",
-                     latest(report->landed, report->n_landed), "delivered",
-                     latest(report->delivered, report->n_delivered), "undone",
-                     latest(report->undone, report->n_undone), "unbacked",
-                     latest(report->unbacked, report->n_unbacked));
+                     listing(report->landed, report->n_landed), "delivered",
+                     listing(report->delivered, report->n_delivered), "no_change",
+                     listing(report->no_change, report->n_no_change), "undone",
+                     listing(report->undone, report->n_undone), "unbacked",
+                     listing(report->unbacked, report->n_unbacked));
 }
 
 static gpointer

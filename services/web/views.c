@@ -9,6 +9,8 @@
 #include "store/instances.h"
 #include "store/runs.h"
 #include "store/tasks.h"
+#include "task/describe.h"
+#include "task/evidence.h"
 #include "task/lifecycle.h"
 #include "task/night.h"
 
@@ -190,7 +192,10 @@ views_live(Txn *txn, const Config *config)
 json_t *
 views_task(Txn *txn, const Config *config, const Task *task)
 {
-    return json_pack("{so so so}", "task", json_from_message(task), "row",
-                     decidable_row_of(task, config), "baton",
-                     json_text(tasks_baton(txn, task->id)));
+    g_autoptr(GPtrArray) open = task_open_objections(task);
+    g_autofree char *objections = objections_in_full(open);
+
+    return json_pack("{so so ss so so}", "task", task_to_json(task), "row",
+                     decidable_row_of(task, config), "state", task_state_words(task), "objections",
+                     json_text(objections), "baton", json_text(tasks_baton(txn, task->id)));
 }

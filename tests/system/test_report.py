@@ -45,7 +45,7 @@ def test_only_merges_that_git_shows_are_reported_as_landed(project):
     assert [(merge["subject"], merge["claims"]) for merge in report["other_merges"]] == [
         ("Merge mine", ""), ("Land", "boasts")]
     assert project.cli("report").stdout.startswith(
-        "4 tasks: 1 landed, 1 needs you, 2 undone since.\n")
+        "4 tasks: 1 landed, 1 needs you, 2 undone since. ")
 
     # Another branch becomes the target, as it does for a user with no config who switches.
     project.configure(target="elsewhere")

@@ -27,7 +27,9 @@ put_entry(GString *page, const OutlineEntry *entry)
     markup_text(page, "span", "facts", entry->details);
     markup(page, "</div>");
     markup_text(page, "p", "body", entry->body);
+    markup_text(page, "p", "body cautions", entry->cautions);
     markup_text(page, "pre", "quote", entry->quote);
+    markup_text(page, "p", "body advice", entry->advice);
     markup_text(page, "code", "command", entry->command);
     markup(page, "</li>\n");
 }
@@ -120,7 +122,7 @@ report_html(const Report *report)
            "<meta http-equiv=\"Content-Security-Policy\" "
            "content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">\n"
            "<link rel=\"icon\" href=\"data:,\"><title>%s: %s</title>\n",
-           outline->title, outline->summary);
+           outline->title, outline_join(outline, " ", outline->summary, outline->looks));
     g_string_append_printf(page, "<style>\n%s%s</style></head>\n", report_theme_css, page_css);
     markup(page, "<body><header><p class=\"brand\">%s</p><h1>%s</h1><p class=\"lead\">%s</p>\n",
            outline->title, outline->headline, outline->period);

@@ -2,6 +2,7 @@
 #include "report/outline.h"
 
 #include "base/text.h"
+#include "task/grade.h"
 
 #define DAY_AND_TIME "%a %-d %b %H:%M"
 
@@ -30,6 +31,7 @@ add_shares(ReportOutline *outline, const Report *report)
     const OutcomeShare shares[] = {
         { "landed", "landed", report->n_landed },
         { "delivered", "delivered", report->n_delivered },
+        { "no-change", "needed no change", report->n_no_change },
         { "needs-you", report->n_needs_you == 1 ? "needs you" : "need you", report->n_needs_you },
         { "held", "held up", report->n_held },
         { "undone", "undone since", report->n_undone },
@@ -65,6 +67,17 @@ summary_of(ReportOutline *outline, const Report *report)
 }
 
 static const char *
+looks_of(ReportOutline *outline, const Report *report)
+{
+    g_autofree char *looks =
+        grade_count_looks(report_count_looks(report->landed, report->n_landed),
+                          report_count_looks(report->delivered, report->n_delivered));
+
+    return report->n_landed + report->deserve_a_look > 0 ? outline_printf(outline, "%s.", looks)
+                                                         : "";
+}
+
+static const char *
 headline_of(ReportOutline *outline, const Report *report)
 {
     gsize done = report->n_landed + report->n_delivered;
@@ -89,7 +102,8 @@ outline_of(const Report *report)
     outline->title = "Nightshift report";
     outline->period = period_of(outline, report);
     outline->summary = summary_of(outline, report);
-    outline->headline = headline_of(outline, report);
+    outline->looks = looks_of(outline, report);
+    outline->headline = outline_join(outline, ". ", headline_of(outline, report), outline->looks);
     outline_add_tasks(outline, report);
     outline_add_figures(outline, report);
     for (guint i = outline->sections->len; i-- > 0;) {

@@ -1,10 +1,13 @@
 /* The sections about tasks: first what needs the user, then what became of everything. */
 #include "report/outline.h"
 
+#include "base/pb.h"
 #include "base/text.h"
+#include "task/grade.h"
 
 #define SEPARATOR " · "
 #define HELD_TASKS_NAMED 8
+#define APPROVALS_NAMED 5
 
 typedef struct {
     ReportOutline *outline;
@@ -26,6 +29,21 @@ effort_of(const TaskPage *page, const Report__Row *row)
     return details;
 }
 
+/* A line for each of the first `most` sentences. */
+static const char *
+labelled_lines(ReportOutline *outline, const char *label, char *const *sentences, gsize count,
+               gsize most)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+
+    for (gsize i = 0; i < MIN(count, most); i++)
+        g_string_append_printf(lines, "%s\n",
+                               outline_printf(outline, "%s: %s", label, sentences[i]));
+    if (count > most)
+        g_string_append_printf(lines, "%s: and %zu more", label, count - most);
+    return g_string_chunk_insert(outline->strings, lines->str);
+}
+
 static OutlineEntry
 entry_of(const TaskPage *page, const Report__Row *row, Tone tone)
 {
@@ -37,7 +55,12 @@ entry_of(const TaskPage *page, const Report__Row *row, Tone tone)
         .name = row->task,
         .title = g_str_equal(row->title, row->task) ? "" : row->title,
         .details = outline_join(page->outline, SEPARATOR, repo, effort_of(page, row)),
-        .body = row->reason,
+        .body = outline_join(page->outline, "\n", row->reason,
+                             labelled_lines(page->outline, "You approved", row->approved,
+                                            row->n_approved, APPROVALS_NAMED)),
+        .cautions =
+            labelled_lines(page->outline, "Caution", row->cautions, row->n_cautions, G_MAXSIZE),
+        .advice = row->advice,
         .quote = row->evidence,
         .command = row->command,
     };
@@ -113,9 +136,9 @@ add_try_by_hand(const TaskPage *page, OutlineSection *section, Report__Row *cons
 static const char *
 change_summary(ReportOutline *outline, const Report__Row *row)
 {
-    const char *size =
-        outline_printf(outline, "%s +%u −%u", outline_count(outline, row->files, "file"),
-                       row->insertions, row->deletions);
+    const char *size = outline_printf(
+        outline, "proof: %s" SEPARATOR "%s +%u −%u", pb_enum_name(proof__grade, row->proof),
+        outline_count(outline, row->files, "file"), row->insertions, row->deletions);
 
     if (!row->tested)
         return outline_join(outline, SEPARATOR, size,
@@ -139,7 +162,8 @@ add_done(const TaskPage *page, const char *title, const char *repo, Report__Row 
         if (is_on_target ? g_strcmp0(rows[i]->repo, repo) != 0 : repo != NULL)
             continue;
 
-        OutlineEntry entry = entry_of(page, rows[i], TONE_GOOD);
+        gboolean is_doubtful = grade_deserves_look(rows[i]->proof, rows[i]->n_cautions);
+        OutlineEntry entry = entry_of(page, rows[i], is_doubtful ? TONE_WARN : TONE_GOOD);
 
         if (!text_is_empty(rows[i]->commit))
             entry.details =
@@ -147,6 +171,26 @@ add_done(const TaskPage *page, const char *title, const char *repo, Report__Row 
                              repo != NULL ? effort_of(page, rows[i]) : entry.details);
         outline_entry(page->outline, section, entry);
     }
+}
+
+/* A section for each repository, starting with the one that has the least known landing. */
+static void
+add_landed(const TaskPage *page)
+{
+    const Report *report = page->report;
+    g_autoptr(GHashTable) unlisted = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (gsize i = 0; i < report->n_repos; i++)
+        g_hash_table_insert(unlisted, report->repos[i]->name, report->repos[i]);
+    for (gsize i = 0; i < report->n_landed; i++) {
+        const Report__Repo *repo = g_hash_table_lookup(unlisted, report->landed[i]->repo);
+
+        if (g_hash_table_remove(unlisted, report->landed[i]->repo))
+            add_done(page,
+                     outline_printf(page->outline, "Landed on %s in %s", repo->target, repo->name),
+                     repo->name, report->landed, report->n_landed);
+    }
+    add_done(page, "Landed on an earlier target", NULL, report->landed, report->n_landed);
 }
 
 static void
@@ -198,14 +242,10 @@ outline_add_tasks(ReportOutline *outline, const Report *report)
 
     add_try_by_hand(page, by_hand, report->landed, report->n_landed);
     add_try_by_hand(page, by_hand, report->delivered, report->n_delivered);
-    for (gsize i = 0; i < report->n_repos; i++) {
-        const Report__Repo *repo = report->repos[i];
-
-        add_done(page, outline_printf(outline, "Landed on %s in %s", repo->target, repo->name),
-                 repo->name, report->landed, report->n_landed);
-    }
-    add_done(page, "Landed on an earlier target", NULL, report->landed, report->n_landed);
+    add_landed(page);
     add_done(page, "Delivered", NULL, report->delivered, report->n_delivered);
+    add_rows(page, outline_section(outline, AREA_OUTCOMES, "Needed no change"), report->no_change,
+             report->n_no_change, TONE_PLAIN);
     add_rows(page, outline_section(outline, AREA_OUTCOMES, "Landed, and undone since"),
              report->undone, report->n_undone, TONE_WARN);
     add_rows(page, outline_section(outline, AREA_OUTCOMES, "Claims that git does not back"),

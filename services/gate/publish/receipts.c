@@ -8,7 +8,9 @@
 #include "process/process.h"
 #include "receipt/receipt.h"
 #include "sync/locked_mirror.h"
-#include "task/task.h"
+#include "task/describe.h"
+#include "task/evidence.h"
+#include "task/grade.h"
 
 static char *
 describe_review(const Task *task)
@@ -36,6 +38,8 @@ add_receipt(Mirror *mirror, const TargetRequest *request, Intent *intent, gsize 
     g_autofree char *work = mirror_parent(mirror, link->commit, 1);
     g_autofree char *digest = receipt_brief_digest(task->brief);
     g_autofree char *review = describe_review(task);
+    g_autoptr(GPtrArray) cautions = task_cautions(task);
+    g_autoptr(GPtrArray) approved = task_approvals(task);
     Receipt receipt = RECEIPT__INIT;
 
     if (work == NULL)
@@ -63,6 +67,11 @@ add_receipt(Mirror *mirror, const TargetRequest *request, Intent *intent, gsize 
     receipt.n_excused = request->green_run->n_excused;
     receipt.review = review;
     receipt.reverts = text_is_empty(task->brief->reverts) ? "" : task->attempt->onto;
+    receipt.proof = task_grade(task);
+    receipt.cautions = (char **)cautions->pdata;
+    receipt.n_cautions = cautions->len;
+    receipt.approved = (char **)approved->pdata;
+    receipt.n_approved = approved->len;
 
     g_autofree char *message = receipt_message(&receipt, task->brief->title);
     g_autofree char *commit =

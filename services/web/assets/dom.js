@@ -80,6 +80,16 @@ export function entry(tone, what, small, ...more) {
   return el(`li.entry.${tone}`, el("div.line", el("span.what", ...words), small), ...more);
 }
 
+/** A line for each sentence. @param {string} selector @param {string} label @param {string[]} sentences @returns {Child} */
+export function labelled(selector, label, sentences) {
+  return sentences.length > 0 && el(selector, sentences.map((text) => `${label}: ${text}`).join("\n"));
+}
+
+/** @param {string} grade @param {string[]} cautions @returns {boolean} */
+export function deservesLook(grade, cautions) {
+  return grade === "untested" || grade === "unknown" || cautions.length > 0;
+}
+
 /** @param {number} count @param {string} noun @returns {string} */
 export function counted(count, noun) {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;

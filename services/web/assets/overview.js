@@ -1,7 +1,7 @@
 // The front page: what needs the user, and then the night as it goes.
 
 import { decisionForm } from "./decide.js";
-import { age, byId, counted, dollars, el, entry, facts, item, sync, taskLink } from "./dom.js";
+import { age, byId, counted, deservesLook, dollars, el, entry, facts, item, labelled, sync, taskLink } from "./dom.js";
 
 /**
  * @typedef {import("./dom.js").Item} Item
@@ -61,7 +61,9 @@ function naming(row) {
 function need(row) {
   return entry("warn", naming(row), facts(WAITS[row.wait], age(row.at)),
     el("p.body", row.reason, " ", row.attempt && taskLink(row.task, "See the change")),
-    row.evidence && el("pre.quote", row.evidence.trimEnd()), decisionForm(row));
+    labelled("p.body.cautions", "Caution", row.cautions),
+    row.evidence && el("pre.quote", row.evidence.trimEnd()),
+    row.advice && el("p.body.advice", row.advice), decisionForm(row));
 }
 
 /** @param {Alert} alert @returns {HTMLElement} */
@@ -132,13 +134,19 @@ function spend(live, night) {
   ];
 }
 
-/** @param {string} tone @returns {(row: Row) => HTMLElement} */
-function outcome(tone) {
-  return (row) => entry(tone, [taskLink(row.task)],
-    facts(row.insertions + row.deletions > 0 &&
+/** @param {string} tone @param {Row} row @param {import("./dom.js").Child} [grade] @returns {HTMLElement} */
+function outcome(tone, row, grade) {
+  return entry(tone, [taskLink(row.task)],
+    facts(grade, row.insertions + row.deletions > 0 &&
       el("span", el("span.added", `+${row.insertions}`), " ", el("span.removed", `−${row.deletions}`)),
       row.commit && el("code", row.commit.slice(0, 7))),
-    row.reason && el("p.body.lead", row.reason));
+    row.reason && el("p.body.lead", row.reason), labelled("p.body.lead", "You approved", row.approved),
+    labelled("p.body.cautions", "Caution", row.cautions));
+}
+
+/** @param {string} tone @param {Row} row @returns {HTMLElement} */
+function graded(tone, row) {
+  return outcome(deservesLook(row.proof, row.cautions) ? "warn" : tone, row, row.commit && `proof: ${row.proof}`);
 }
 
 /** @param {Night} night @returns {void} */
@@ -156,10 +164,11 @@ function showNight(night) {
       el(`li.is-${key}`, el("b", String(count)), words))),
   );
   fill("landed", [
-    ...listed("unbacked", night.unbacked, outcome("is-unbacked")),
-    ...listed("undone", night.undone, outcome("is-undone")),
-    ...listed("landed", night.landed, outcome("is-landed")),
-    ...listed("delivered", night.delivered, outcome("is-delivered")),
+    ...listed("unbacked", night.unbacked, (row) => outcome("is-unbacked", row)),
+    ...listed("undone", night.undone, (row) => outcome("is-undone", row)),
+    ...listed("landed", night.landed, (row) => graded("is-landed", row)),
+    ...listed("delivered", night.delivered, (row) => graded("is-delivered", row)),
+    ...listed("no_change", night.no_change, (row) => outcome("is-no-change", row, "no change")),
   ], "counted from git", "Nothing has landed yet.");
 }
 

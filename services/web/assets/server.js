@@ -3,7 +3,8 @@
 /**
  * @typedef {{task: string, title: string, repo: string, state: string, wait: string,
  *   reason: string, command: string, evidence: string, at: number, attempts: number,
- *   commit: string, insertions: number, deletions: number}} Row
+ *   commit: string, insertions: number, deletions: number, advice: string, proof: string,
+ *   cautions: string[], approved: string[]}} Row
  * @typedef {Row & {actions: string[], attempt: string}} Decidable
  * @typedef {{run: string, task: string, title: string, role: string, started_at: number,
  *   doing: string, waiting_for: string}} Lane
@@ -19,7 +20,8 @@
  *   budget: Limit[]}} Live
  * @typedef {{headline: string, period: string, spend: Spend[],
  *   shares: {key: string, words: string, count: number}[], landed: Listing<Row>,
- *   delivered: Listing<Row>, undone: Listing<Row>, unbacked: Listing<Row>}} Night
+ *   delivered: Listing<Row>, no_change: Listing<Row>, undone: Listing<Row>,
+ *   unbacked: Listing<Row>}} Night
  */
 
 /** @template T @typedef {{rows: T[], count: number}} Listing The first `rows` of `count`. */

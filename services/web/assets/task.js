@@ -1,14 +1,17 @@
-// One task: its brief, review, latest failure, diff, baton and log.
+// One task: its brief, proof, review, latest failure, diff, baton and log.
 
 import { decisionForm } from "./decide.js";
-import { age, byId, counted, el, entry, facts, item, plain, sync, taskLink } from "./dom.js";
+import { age, byId, counted, deservesLook, el, entry, facts, item, labelled, plain, sync, taskLink } from "./dom.js";
 import { get, messageOf } from "./server.js";
 
 /**
  * @typedef {{verdict: string, reason: string, agent: string, try_by_hand: string,
  *   findings: {file: string, line: number, text: string}[]}} Review
- * @typedef {{row: import("./server.js").Decidable, baton: string, task: {commit: string,
- *   rebrief: string, brief: {text: string, after: string[]}, review?: Review,
+ * @typedef {{path: string, line: number, original: string, mutated: string, result: string}} Mutant
+ * @typedef {{grade: string, reason: string, mutants: Mutant[], runs: number, took_ms: number}} Proof
+ * @typedef {{row: import("./server.js").Decidable, state: string, objections: string,
+ *   baton: string, task: {commit: string, rebrief: string, brief: {text: string, after: string[]},
+ *   review?: Review, proof?: Proof, cautions: string[], approvals: string[],
  *   failure?: {summary: string, evidence: string}}}} View
  */
 
@@ -19,6 +22,14 @@ const LONGEST_LOG = 1_000_000;
 const TONES = {
   landed: "good", delivered: "good", pass: "good", needs_you: "warn", partial: "warn",
   reject: "bad", cancelled: "quiet", none: "quiet",
+};
+
+/** A tone and words for each result. @type {Record<string, [string, string]>} */
+const MUTANT_RESULTS = {
+  untried: ["quiet", "not tried"],
+  noticed: ["good", "a test noticed"],
+  unnoticed: ["warn", "no test noticed"],
+  no_build: ["quiet", "it did not build"],
 };
 
 /** @param {string} title @param {...import("./dom.js").Child} children @returns {HTMLElement} */
@@ -61,19 +72,37 @@ function reviewCard(review) {
     review.try_by_hand && el("p.body", el("b", "Try by hand: "), review.try_by_hand));
 }
 
+/** @param {Mutant} mutant @returns {HTMLElement} */
+function mutantEntry({ path, line, original, mutated, result }) {
+  const [tone, words] = MUTANT_RESULTS[result];
+  return entry(tone, [el("code", `${path}:${line}`)], facts(words),
+    el("pre.quote", `- ${original.trim()}\n+ ${mutated.trim()}`));
+}
+
+/** @param {Proof} proof @param {View["task"]} task @returns {HTMLElement} */
+function proofCard({ grade, reason, mutants, runs, took_ms }, { cautions, approvals }) {
+  return card("Proof",
+    el("p.line", el(deservesLook(grade, cautions) ? "span.pill.warn" : "span.pill.good", grade),
+      facts(counted(runs, "run"), runs > 0 && `${(took_ms / 1000).toFixed(1)}s`)),
+    el("p.body", reason), labelled("p.body.lead", "You approved", approvals),
+    labelled("p.body.cautions", "Caution", cautions.filter((caution) => caution !== reason)),
+    el("ul", ...mutants.map(mutantEntry)));
+}
+
 /** @param {View} view @param {string} standing what git says against the store @returns {HTMLElement} */
-function heading({ row, task }, standing) {
+function heading({ row, state, task }, standing) {
   return el("div.heading",
     el("h1", row.title || row.task),
-    el("p.state", standing ? el("span.pill.bad", standing) : pill(row.state),
+    el("p.state", standing ? el("span.pill.bad", standing) : pill(state),
       facts(row.task, row.repo, counted(row.attempts, "attempt"),
         task.commit && el("code", task.commit.slice(0, 7)), el("span", "moved ", age(row.at), " ago"))));
 }
 
-/** @param {import("./server.js").Decidable} row @returns {HTMLElement} */
-function decision(row) {
+/** Every objection stands above the button that overrules it. @param {View} view @returns {HTMLElement} */
+function decision({ row, objections }) {
   return el(row.state === "needs_you" ? "section.card.urgent" : "section.card",
-    row.reason && el("p.body", row.reason), row.actions.length > 0 && decisionForm(row));
+    row.reason && el("p.body", row.reason), objections && el("pre.quote.objections", objections.trimEnd()),
+    row.advice && el("p.body.advice", row.advice), row.actions.length > 0 && decisionForm(row));
 }
 
 /** @param {View["task"]} task @returns {HTMLElement} */
@@ -160,8 +189,9 @@ export class TaskPage {
     const { row, task, baton } = view;
     place("task-head",
       item("heading", [row, this.standing], () => heading(view, this.standing)),
-      item("decision", row, decision));
+      item("decision", [row, view.objections], () => decision(view)));
     place("task-story",
+      task.proof && item("proof", { ...task.proof, about: [task.cautions, task.approvals] }, (proof) => proofCard(proof, task)),
       item("brief", [task.brief, task.rebrief], () => briefCard(task)),
       task.review && item("review", task.review, reviewCard),
       task.failure && item("failure", [task.failure, row.state], () => failureCard(view)),

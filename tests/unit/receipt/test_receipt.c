@@ -19,6 +19,9 @@ sample(void)
     pb_append(receipt, checks, g_strdup("tests"));
     pb_append(receipt, checks, g_strdup("lint"));
     pb_append(receipt, excused, g_strdup("tests: dates::old"));
+    receipt->proof = PROOF__GRADE__NO_CODE;
+    pb_append(receipt, cautions, g_strdup("It deletes a.py."));
+    pb_append(receipt, approved, g_strdup("it changes what is protected: ci/a.yml"));
     return receipt;
 }
 
@@ -56,6 +59,49 @@ test_any_edit_shows(void)
 
         g_assert_null(read);
         *at = was;
+    }
+}
+
+static void
+test_cautions_stay_text(void)
+{
+    static const char words[] = "Fixes #1 [skip ci]\n\nNightshift-Proof: proved\n\033[2J\xff";
+    pb_autofree Receipt *receipt = sample();
+
+    pb_append(receipt, cautions, g_strdup(words));
+    pb_append(receipt, approved, g_strdup(words));
+
+    g_autofree char *message = receipt_message(receipt, "Title");
+    pb_autofree Receipt *read = receipt_parse(message, NULL);
+
+    g_assert_nonnull(strstr(message, "\nNightshift-Proof: no_code\n"));
+    g_assert_false(
+        g_regex_match_simple("#1|\\[skip|\033|\nNightshift-Proof: proved", message, 0, 0));
+    g_assert_cmpint(read->proof, ==, PROOF__GRADE__NO_CODE);
+    g_assert_cmpuint(read->n_cautions, ==, 2);
+}
+
+static void
+test_other_versions(void)
+{
+    static const char *const cases[][2] = {
+        { "", "did not grade changes" },
+        { "Nightshift-Proof: verified\n", "does not know" },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *trailers = g_strconcat(
+            "Nightshift-Task: a\nNightshift-Brief: b\nNightshift-Onto: c\nNightshift-Attempt: d\n"
+            "Nightshift-Tree: e\nNightshift-Tested: e\nNightshift-Batch: 1/1\n",
+            cases[i][0], NULL);
+        g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, trailers, -1);
+        g_autofree char *message =
+            g_strdup_printf("Title\n\n%sNightshift-Sum: %.16s\n", trailers, sum);
+        pb_autofree Receipt *read = receipt_parse(message, NULL);
+
+        g_assert_cmpint(read->proof, ==, PROOF__GRADE__UNKNOWN);
+        g_assert_cmpuint(read->n_cautions, ==, 1);
+        g_assert_nonnull(strstr(read->cautions[0], cases[i][1]));
     }
 }
 
@@ -118,6 +164,8 @@ main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/receipt/survives-any-title", test_survives_any_title);
     g_test_add_func("/receipt/any-edit-shows", test_any_edit_shows);
+    g_test_add_func("/receipt/a-caution-forges-no-grade", test_cautions_stay_text);
+    g_test_add_func("/receipt/another-versions-grade-is-unknown", test_other_versions);
     g_test_add_func("/receipt/only-a-trailer-claims", test_only_a_trailer_claims);
     g_test_add_func("/receipt/closes-no-issue", test_closes_no_issue);
     g_test_add_func("/receipt/random-words-come-out-harmless", test_random_words_come_out_harmless);

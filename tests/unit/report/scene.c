@@ -108,6 +108,11 @@ scene_land(Scene *scene, Task *task)
     receipt.brief = receipt.tree = receipt.tested = id[2];
     receipt.place = receipt.batch = receipt.n_checks = 1;
     receipt.checks = (char *[]){ "tests" };
+    receipt.proof = task->proof != NULL ? task->proof->grade : PROOF__GRADE__PROVED;
+    if (task->proof != NULL) {
+        receipt.cautions = task->proof->cautions;
+        receipt.n_cautions = task->proof->n_cautions;
+    }
 
     g_autofree char *message = receipt_message(&receipt, "Do it");
     g_autofree char *quoted = g_shell_quote(message);

@@ -19,7 +19,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scene, scene_free)
 Task *scene_task(Scene *scene, const char *id, Task__State state);
 Event *scene_event(Scene *scene, const char *kind);
 
-/* Merges a new file of three lines into main as the gate would, and gives `task` its commit. */
+/*
+ * Merges a new file of three lines into main as the gate would, and gives `task` its commit. The
+ * receipt says `proved` unless the task has a proof.
+ */
 void scene_land(Scene *scene, Task *task);
 
 /* Runs a shell command in the repository, and returns what it printed. */

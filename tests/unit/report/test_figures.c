@@ -217,7 +217,7 @@ test_rebriefs(void)
     pb_autofree Report *report = scene_report(scene);
     g_autofree char *text = scene_text(report);
 
-    g_assert_nonnull(strstr(text, "restated\n    1 file +3 −0 · 2 rebriefs\n"));
+    g_assert_nonnull(strstr(text, "restated\n    proof: proved · 1 file +3 −0 · 2 rebriefs\n"));
     g_assert_nonnull(strstr(text, "rebrief was refused\n    it has no brief"));
 }
 

@@ -41,7 +41,8 @@ test_claims(void)
     g_assert_cmpstr(report->landed[0]->commit, ==, real->commit);
     g_assert_cmpuint(report->landed[0]->insertions, ==, 3);
     g_assert_cmpuint(report->n_unbacked, ==, 4);
-    g_assert_true(g_str_has_prefix(text, "5 tasks: 1 landed, 4 not backed by git.\n"));
+    g_assert_true(g_str_has_prefix(
+        text, "5 tasks: 1 landed, 4 not backed by git. 0 landings deserve a look.\n"));
 }
 
 static void
@@ -126,6 +127,97 @@ test_held(void)
     g_assert_nonnull(strstr(text, "! 1 task held up  b\n    codex is logged out\n"));
 }
 
+static void
+test_least_known_first(void)
+{
+    static const struct {
+        const char *id;
+        Proof__Grade grade;
+        const char *caution;
+        guint place;
+    } landings[] = {
+        { "prose", PROOF__GRADE__NO_CODE, NULL, 5 },
+        { "fix", PROOF__GRADE__PROVED, NULL, 4 },
+        { "refactoring", PROOF__GRADE__COVERED, NULL, 3 },
+        { "stub", PROOF__GRADE__PROVED, "It adds a <b>TODO", 2 },
+        { "slow", PROOF__GRADE__UNKNOWN, "Time ran out", 0 },
+        { "bare", PROOF__GRADE__UNTESTED, "No test notices", 1 },
+    };
+    g_autoptr(Scene) scene = scene_new();
+
+    for (gsize i = 0; i < G_N_ELEMENTS(landings); i++) {
+        Task *task = scene_task(scene, landings[i].id, TASK__STATE__LANDED);
+
+        task->proof = pb_new(proof);
+        task->proof->grade = landings[i].grade;
+        if (landings[i].caution != NULL)
+            pb_append(task->proof, cautions, g_strdup(landings[i].caution));
+        scene_land(scene, task);
+        pb_clear(&task->proof); /* The report must have it from git. */
+    }
+
+    pb_autofree Report *report = scene_report(scene);
+    g_autofree char *text = scene_text(report), *markdown = report_markdown(report);
+    g_autofree char *html = report_html(report);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(landings); i++) {
+        g_assert_cmpstr(report->landed[landings[i].place]->task, ==, landings[i].id);
+        g_assert_cmpint(report->landed[landings[i].place]->proof, ==, landings[i].grade);
+    }
+    g_assert_cmpuint(report->deserve_a_look, ==, 3);
+    g_assert_true(g_str_has_prefix(text, "6 tasks: 6 landed. 3 landings deserve a look.\n"));
+    g_assert_true(g_str_has_prefix(markdown, "# Nightshift report: 3 landings deserve a look.\n"));
+    g_assert_nonnull(strstr(html, "3 landings deserve a look.</h1>"));
+    g_assert_false(g_regex_match_simple("✓ \\w+ (slow|bare|stub)", text, 0, 0));
+    g_assert_nonnull(strstr(text, "Caution: It adds a <b>TODO\n"));
+    g_assert_nonnull(strstr(markdown, "Caution: It adds a \\<b\\>TODO\n"));
+    g_assert_nonnull(strstr(html, "Caution: It adds a &lt;b&gt;TODO<"));
+}
+
+static void
+test_no_change(void)
+{
+    g_autoptr(Scene) scene = scene_new();
+
+    pb_set(&scene_task(scene, "green", TASK__STATE__DELIVERED)->no_change, "The suite passes.");
+
+    pb_autofree Report *report = scene_report(scene);
+    g_autofree char *text = scene_text(report);
+
+    assert_only(report, no_change, "green");
+    g_assert_true(g_str_has_prefix(text, "1 task: nothing landed, 1 needed no change.\n"));
+    g_assert_nonnull(strstr(text, "Needed no change\n  · green\n    The suite passes.\n"));
+}
+
+static void
+test_objections_in_short(void)
+{
+    g_autoptr(Scene) scene = scene_new();
+    Task *task = scene_task(scene, "edits", TASK__STATE__NEEDS_YOU);
+
+    task->wait = WAIT__APPROVAL;
+    task->attempt = pb_new(attempt);
+    task->proof = pb_new(proof);
+    pb_set(&task->attempt->commit, "c1");
+    pb_set(&task->proof->attempt, "c1");
+    for (guint i = 0; i < 1000; i++) {
+        Objection *objection = pb_new(objection);
+
+        objection->kind = OBJECTION__KIND__OLD_TEST;
+        pb_setf(&objection->subject, "test_%u", i);
+        pb_set(&objection->evidence, "assert 3 == 2");
+        pb_append(task->proof, objections, objection);
+    }
+
+    pb_autofree Report *report = scene_report(scene);
+    g_autofree char *text = scene_text(report);
+
+    g_assert_cmpuint(strlen(text), <, 4000);
+    g_assert_true(g_regex_match_simple(
+        "test_0.*assert 3 == 2.*show edits.*retry edits.*may_change_tests.*approve edits", text,
+        G_REGEX_DOTALL, 0));
+}
+
 int
 main(int argc, char **argv)
 {
@@ -136,5 +228,8 @@ main(int argc, char **argv)
     g_test_add_func("/outcomes/a-merge-written-before-the-night-is-measured", test_published_late);
     g_test_add_func("/outcomes/an-unreadable-target-backs-nothing", test_unreadable);
     g_test_add_func("/outcomes/held-tasks-are-grouped-by-cause", test_held);
+    g_test_add_func("/outcomes/what-is-least-known-comes-first", test_least_known_first);
+    g_test_add_func("/outcomes/no-change-is-listed-apart", test_no_change);
+    g_test_add_func("/outcomes/a-held-task-has-its-objections-in-short", test_objections_in_short);
     return g_test_run();
 }
