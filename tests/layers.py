@@ -22,7 +22,8 @@ def declared() -> Graph:
     libraries = {path.parent for path in LIB.glob("*/CMakeLists.txt")}
     graph = {CLI: libraries}
     for path in [*LIB.glob("*/CMakeLists.txt"), *Path("services").glob("*/CMakeLists.txt")]:
-        call = re.search(r"nightshift_(?:library|program)\(\S+([^)]*)\)", path.read_text())
+        call = re.search(r"(?m)^(?:nightshift_library|nightshift_program|target_link_libraries)"
+                         r"\(\S+([^)]*)\)", path.read_text())
         graph[path.parent] = {LIB / word for word in call[1].split()} & libraries if call else set()
     return graph
 

@@ -3,12 +3,12 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-static void
-on_wait(gpointer data, gconstpointer progress)
+void
+active_check_note_wait(gpointer data, gconstpointer progress)
 {
     ActiveCheck *check = data;
 
-    text_set(&check->resource, text_or(((const CheckWait *)progress)->resource, NULL));
+    text_set(&check->resource, text_or(((const CheckProgress *)progress)->resource, NULL));
     check->waited_until = clock_now();
     service_wake(check->gate->service);
 }
@@ -23,7 +23,7 @@ active_check_start(ActiveCheck *check, CheckOrder order, JobDone done)
     order.url = gate->round.url;
     order.target = gate->queue.base;
     check->started_at = clock_now();
-    check->job = jobs_start(service_jobs(gate->service), &check_job, &order, done, on_wait, check);
+    check->job = jobs_start(service_jobs(gate->service), &check_job, &order, done, active_check_note_wait, check);
 }
 
 void

@@ -18,6 +18,9 @@ typedef struct {
  */
 void active_check_start(ActiveCheck *check, CheckOrder order, JobDone done);
 
+/* A JobProgress for an ActiveCheck. */
+void active_check_note_wait(gpointer data, gconstpointer progress);
+
 void active_check_stop(ActiveCheck *check);
 
 /* From its start to the end of its latest wait. The heartbeat must not take that time for a stall.

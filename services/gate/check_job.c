@@ -21,6 +21,16 @@ check_job_not_run(const char *check, const char *summary, const char *output)
     return result;
 }
 
+GateRun
+check_job_event(GateRun run, const CheckResult *result)
+{
+    run.check = result->check;
+    run.full = !result->partial;
+    run.green = result->green;
+    run.took_ms = result->took_ms;
+    return run;
+}
+
 typedef struct {
     LogWriter *log;
     gboolean waits;
@@ -37,7 +47,7 @@ report_wait(gpointer data, const SandboxProgress *pulse)
 {
     Watcher *watcher = data;
     const gboolean waits = !text_is_empty(pulse->waiting_for);
-    CheckWait wait = CHECK_WAIT__INIT;
+    CheckProgress wait = CHECK_PROGRESS__INIT;
 
     wait.resource = (char *)pulse->waiting_for;
     if (waits != watcher->waits)
@@ -55,10 +65,9 @@ check_open_log(const char *task, const char *check, const char *object, const ch
                                : logs_open(LOGS_TASK, task, heading);
 }
 
-static gpointer
-run(gconstpointer request, GError **error)
+CheckResult *
+check_job_run(const CheckOrder *order, GError **error)
 {
-    const CheckOrder *order = request;
     const RepoConfig *repo = config_repo(order->config, order->repo);
     g_autoptr(Slot) slot = slot_acquire(order->config, repo, SLOT_GATE, order->url, error);
     g_autoptr(LogWriter) log =
@@ -82,8 +91,14 @@ run(gconstpointer request, GError **error)
     return check_job_not_run(order->request->check->name, summary, setup.tail);
 }
 
+static gpointer
+run(gconstpointer request, GError **error)
+{
+    return check_job_run(request, error);
+}
+
 const JobKind check_job = { .name = "check",
                             .request = PB_TYPE(check_order),
                             .result = PB_TYPE(check_result),
-                            .progress = PB_TYPE(check_wait),
+                            .progress = PB_TYPE(check_progress),
                             .run = run };

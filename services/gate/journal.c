@@ -62,23 +62,17 @@ add_event(RepoGate *gate, EventKind kind, GateRun run)
 }
 
 void
-journal_add_run(RepoGate *gate, GateRun run, const CheckResult *result)
+journal_add_run(RepoGate *gate, GateRun run, const char *summary)
 {
-    run.check = result->check;
-    run.full = !result->partial;
-    run.green = result->green;
-    run.took_ms = result->took_ms;
-    pb_setf(&add_event(gate, EVENT_GATE_RUN, run)->event->message, "%s (%s): %s", result->check,
-            run.purpose, result->summary);
+    pb_setf(&add_event(gate, EVENT_GATE_RUN, run)->event->message, "%s (%s): %s", run.check, run.purpose, summary);
 }
 
 static Input *
-add_input(RepoGate *gate, JournalEntry *entry, const char *id, Input__Kind kind)
+add_input(JournalEntry *entry, const Task *task, Input__Kind kind)
 {
-    entry->task = pb_copy(g_hash_table_lookup(gate->queue.tasks, id));
+    entry->task = pb_copy(task);
     entry->input = pb_new(input);
     entry->input->kind = kind;
-    queue_remove(gate, id);
     return entry->input;
 }
 
@@ -86,34 +80,40 @@ static void
 add_failure(RepoGate *gate, JournalEntry *entry, const char *id, Failure__Cause cause,
             const char *summary, const char *evidence)
 {
-    Failure *failure = add_input(gate, entry, id, INPUT__KIND__FAIL)->failure = pb_new(failure);
+    const Task *task = g_hash_table_lookup(gate->queue.tasks, id);
+    Failure *failure = add_input(entry, task, INPUT__KIND__FAIL)->failure = pb_new(failure);
 
     failure->cause = cause;
     pb_set(&failure->summary, summary);
     pb_set(&failure->evidence, evidence);
+    queue_remove(gate, id);
+}
+
+void
+journal_add_red_task(RepoGate *gate, const char *id, const char *summary, const char *evidence)
+{
+    add_failure(gate, add(gate), id, FAILURE__CAUSE__RED, summary, evidence);
+}
+
+void
+journal_add_proof(RepoGate *gate, const Task *task, const Proof *proof)
+{
+    Input *input = add_input(add(gate), task, INPUT__KIND__PROVED);
+
+    input->proof = pb_copy(proof);
+    pb_setf(&input->reason, "it passed its checks, and its grade is %s", pb_enum_name(proof__grade, proof->grade));
 }
 
 static void
 add_verdict(RepoGate *gate, JournalEntry *entry, const Finding *finding)
 {
-    const char *id = finding->tasks->pdata[0];
+    g_autofree char *evidence = g_strconcat(finding->evidence.runs, finding->evidence.output, NULL);
     const Failure__Cause cause = finding->kind == FINDING_NO_GREEN ? FAILURE__CAUSE__FLAKY
                                  : finding->cause == GATE_RUN__CAUSE__TOGETHER
                                      ? FAILURE__CAUSE__RED_TOGETHER
                                      : FAILURE__CAUSE__RED;
 
-    if (finding->kind != FINDING_LOSES_TESTS) {
-        g_autofree char *evidence =
-            g_strconcat(finding->evidence.runs, finding->evidence.output, NULL);
-
-        add_failure(gate, entry, id, cause, finding->summary, evidence);
-        return;
-    }
-
-    Input *input = add_input(gate, entry, id, INPUT__KIND__ASK);
-
-    input->wait = WAIT__APPROVAL;
-    pb_set(&input->reason, finding->summary);
+    add_failure(gate, entry, finding->tasks->pdata[0], cause, finding->summary, evidence);
 }
 
 static CheckResult *
@@ -157,8 +157,7 @@ journal_add_finding(RepoGate *gate, const Finding *finding)
 {
     JournalEntry *entry =
         finding->cause != GATE_RUN__CAUSE__NONE ? add_red(gate, finding) : add(gate);
-    /* The notes omit the output if the task's failure has it, or if many tasks would each store it.
-     */
+    /* A failure has the output already, and a batch would store it once for each task. */
     const gboolean has_output = finding->kind == FINDING_NOTE && finding->tasks->len == 1;
 
     entry->ids = g_ptr_array_ref(finding->tasks);
@@ -168,7 +167,7 @@ journal_add_finding(RepoGate *gate, const Finding *finding)
         entry->kind = KNOWN_RED__KIND__FLAKY;
         entry->reds = flakes_of(finding);
     }
-    if (finding->kind != FINDING_NOTE)
+    if (finding->kind == FINDING_BLAMED || finding->kind == FINDING_NO_GREEN)
         add_verdict(gate, entry, finding);
 }
 

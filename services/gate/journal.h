@@ -7,8 +7,14 @@
 
 #include "state.h"
 
-/* `run` lends its `tasks`, `tree`, `started_at` and `purpose`. */
-void journal_add_run(RepoGate *gate, GateRun run, const CheckResult *result);
+/* `run` is copied. */
+void journal_add_run(RepoGate *gate, GateRun run, const char *summary);
+
+/* The life cycle decides whether the task then stays at the gate. */
+void journal_add_proof(RepoGate *gate, const Task *task, const Proof *proof);
+
+/* It goes back to its worker, charged, though the search has nothing against it. */
+void journal_add_red_task(RepoGate *gate, const char *id, const char *summary, const char *evidence);
 
 void journal_add_finding(RepoGate *gate, const Finding *finding);
 void journal_add_rejections(RepoGate *gate, const Chain *chain);

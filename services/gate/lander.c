@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "chains.h"
 #include "check_job.h"
+#include "excuses.h"
 #include "faults.h"
 #include "journal.h"
+#include "provers.h"
 #include "queue.h"
 
 #define EXCUSED_IN_NOTES 20
@@ -75,7 +77,7 @@ report_ci(RepoGate *gate, const LandingResult *landing)
     run.started_at = lander->started_at;
     run.purpose = lander->run != 0 ? "witness" : "landing";
     log_ci(&run, &result);
-    journal_add_run(gate, run, &result);
+    journal_add_run(gate, check_job_event(run, &result), result.summary);
     if (lander->run != 0)
         search_record(gate->search, lander->run, &result, lander->object);
     else
@@ -153,23 +155,48 @@ add_excused(GreenRun *green_run, GString *notes, const SearchRun *run, const Sea
         g_string_append_printf(notes, "    and %u more\n", count - EXCUSED_IN_NOTES);
 }
 
-/* A last safeguard, by git's tree id: NULL unless every check ran on the tree that is to land. */
+/*
+ * Adds a CheckRuns to `checks` for each check; their results are lent by the search. As a last
+ * safeguard, it gives NULL unless every check ran on the very tree that is to land, by git's id.
+ */
 static GreenRun *
-find_green_run(RepoGate *gate, Lander *lander)
+find_green_run(RepoGate *gate, Lander *lander, GPtrArray *checks)
 {
     pb_autofree GreenRun *green_run = pb_new(green_run);
 
     for (guint i = 0; i < gate->repo->n_checks; i++) {
-        const SearchRun *excuse = NULL;
-        const SearchRun *run = search_passing_run(gate->search, lander->ids, i, &excuse);
+        const SearchRun *base = NULL;
+        const SearchRun *run = search_passing_run(gate->search, lander->ids, i, &base);
+        CheckRuns runs = CHECK_RUNS__INIT;
 
         if (run == NULL || !g_str_equal(run->object, lander->object))
             return NULL;
+        runs.own = run->result;
+        runs.base = base != NULL ? base->result : NULL;
+        g_ptr_array_add(checks, g_memdup2(&runs, sizeof runs));
         pb_append(green_run, checks, g_strdup(gate->repo->checks[i]->name));
-        if (excuse != NULL)
-            add_excused(green_run, lander->notes, run, excuse);
+        if (base != NULL && !run->result->green)
+            add_excused(green_run, lander->notes, run, base);
     }
     return g_steal_pointer(&green_run);
+}
+
+/* The search has passed the tree. This asks what else could stop its changes. */
+static gboolean
+is_cleared(RepoGate *gate, const Chain *chain, const GPtrArray *checks)
+{
+    const Lander *lander = gate->lander;
+
+    if (excuses_start_pause(gate, checks))
+        return FALSE;
+    FOR_EACH (char, id, lander->ids)
+        if (excuses_refuse_named_test(gate, g_hash_table_lookup(gate->queue.tasks, id), checks))
+            return FALSE;
+    if (provers_clear(gate, chain, lander->ids->len, checks))
+        return TRUE;
+    FOR_EACH (CheckRuns, runs, checks)
+        queue_keep_result(gate, lander->object, runs->own);
+    return FALSE;
 }
 
 void
@@ -178,7 +205,8 @@ lander_step(RepoGate *gate)
     Lander *lander = gate->lander;
     gboolean failed = FALSE;
 
-    if (lander == NULL || lander->handed_over)
+    /* A proof may be needed first, and that takes a slot. */
+    if (lander == NULL || lander->handed_over || gate->runs->len >= MAX(service_config(gate->service)->gate->slots, 1))
         return;
 
     const Chain *chain = chains_get(gate, lander->ids, &failed);
@@ -189,15 +217,16 @@ lander_step(RepoGate *gate)
         return;
     lander->object = g_strdup(chain->links[lander->ids->len - 1]->tree);
 
-    pb_autofree GreenRun *green_run = find_green_run(gate, lander);
+    g_autoptr(GPtrArray) checks = g_ptr_array_new_with_free_func(g_free);
+    pb_autofree GreenRun *green_run = find_green_run(gate, lander, checks);
 
-    if (green_run == NULL) {
+    if (green_run == NULL)
         search_target_moved(gate->search);
+    lander->handed_over = green_run != NULL && is_cleared(gate, chain, checks);
+    if (lander->handed_over)
+        target_land(gate->target, chain, lander->ids->len, green_run, on_done, gate);
+    else
         end(gate);
-        return;
-    }
-    lander->handed_over = TRUE;
-    target_land(gate->target, chain, lander->ids->len, green_run, on_done, gate);
 }
 
 void

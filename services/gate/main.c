@@ -1,6 +1,7 @@
 /* nightshift-gate: tests, attributes and lands, with one RepoGate for each repository. */
 #include "check_job.h"
 #include "journal.h"
+#include "proof/job.h"
 #include "repo_gate.h"
 
 typedef struct {
@@ -71,7 +72,7 @@ destroy(gpointer state)
 int
 main(int argc, char **argv)
 {
-    static const JobKind *const jobs[] = { &check_job, TARGET_JOBS, NULL };
+    static const JobKind *const jobs[] = { &check_job, &proof_job, TARGET_JOBS, NULL };
     static const ServiceClass class = { .name = "gate",
                                         .jobs = jobs,
                                         .create = create,

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "task/evidence.h"
 
 #define FIRST_RECHECK_MS (4 * SECOND_MS)
 #define LONGEST_RECHECK_MS (15 * MINUTE_MS)
@@ -19,7 +20,7 @@ queue_open(GateQueue *queue)
                           .tickets = table_new(NULL),
                           .green_commits = table_new(NULL),
                           .landed_by = table_new(NULL),
-                          .blocked = names_new() };
+                          .passed = table_new(pb_free), .blocked = names_new() };
 }
 
 void
@@ -30,6 +31,7 @@ queue_close(GateQueue *queue)
     g_hash_table_unref(queue->tickets);
     g_hash_table_unref(queue->green_commits);
     g_hash_table_unref(queue->landed_by);
+    g_hash_table_unref(queue->passed);
     g_ptr_array_unref(queue->blocked);
 }
 
@@ -37,7 +39,24 @@ void
 queue_set_base(RepoGate *gate, const char *base)
 {
     text_set(&gate->queue.base, base);
+    g_hash_table_remove_all(gate->queue.passed);
     gate->queue.recheck = (Backoff){ 0 };
+}
+
+void
+queue_keep_result(RepoGate *gate, const char *tree, const CheckResult *result)
+{
+    g_hash_table_insert(gate->queue.passed, g_strconcat(result->check, " ", tree, NULL), pb_copy(result));
+}
+
+CheckResult *
+queue_take_result(RepoGate *gate, const char *tree, const char *check)
+{
+    g_autofree char *key = g_strconcat(check, " ", tree, NULL);
+    CheckResult *result = pb_copy(g_hash_table_lookup(gate->queue.passed, key));
+
+    g_hash_table_remove(gate->queue.passed, key);
+    return result;
 }
 
 void
@@ -65,10 +84,14 @@ static void
 enqueue(RepoGate *gate, const Task *task)
 {
     Change *change = search_enqueue(gate->search, task->id);
+    const gboolean loses_tests = task_proof(task) != NULL && !text_is_empty(task->proof->lost_digest);
 
-    /* Reverting a task removes the tests that it added. */
-    change->may_remove_tests = task->brief->may_remove_tests ||
-                               !text_is_empty(task->brief->reverts) || task_is_approved(task);
+    /*
+     * Work that is not reviewed yet cannot land, so it must not be in a batch. Nor must work that is
+     * known to lose tests, since it could then hide the losses of others.
+     */
+    change->alone = task->review_due || loses_tests;
+    change->may_remove_tests = task->brief->may_remove_tests || loses_tests;
     change->outdated = !g_str_equal(task->attempt->onto, gate->queue.base);
     change->base_was_green = g_hash_table_contains(gate->queue.green_commits, task->attempt->onto);
     change->written_after =
@@ -95,9 +118,14 @@ queue_follow(RepoGate *gate, const GPtrArray *tasks, gboolean base_is_tip)
         if (!is_same_work(task, g_hash_table_lookup(queued, task->id)))
             queue_remove(gate, task->id);
     }
-    FOR_EACH (Task, task, tasks)
-        if (!g_hash_table_contains(gate->queue.tasks, task->id))
+    FOR_EACH (Task, task, tasks) {
+        const Task *ours = g_hash_table_lookup(gate->queue.tasks, task->id);
+
+        if (ours == NULL)
             enqueue(gate, task);
+        else if (ours->review_due != task->review_due || !pb_equal(ours->proof, task->proof))
+            g_hash_table_insert(gate->queue.tasks, g_strdup(task->id), pb_copy(task));
+    }
 }
 
 void

@@ -12,6 +12,13 @@ void queue_note_green_base(RepoGate *gate);
 /* `tasks` are those at the gate. One whose attempt, brief or approval has changed enters anew. */
 void queue_follow(RepoGate *gate, const GPtrArray *tasks, gboolean base_is_tip);
 
+/*
+ * A tree that has passed may have to wait for a review or an approval. Its results are kept until the
+ * base moves, and each can be taken once in place of a new run. Taking gives NULL if there is none.
+ */
+void queue_keep_result(RepoGate *gate, const char *tree, const CheckResult *result);
+CheckResult *queue_take_result(RepoGate *gate, const char *tree, const char *check);
+
 void queue_remove(RepoGate *gate, const char *id);
 
 /* Moves it to the end of the queue, where it is tried alone. */

@@ -6,19 +6,21 @@
  * 3. starts the plan's runs (runs.c) or its landing (lander.c), and notes its findings (journal.c);
  * 4. writes what has happened to the store (status.c).
  *
- * A run or a landing that ends hands its result to the search, and wakes the service for a new
- * step.
+ * A tree that the search has passed lands only when each of its changes has a proof (provers.c).
+ * Whatever ends, a run, a proof or a landing, wakes the service for a new step.
  */
 #include "repo_gate.h"
 
 #include "base/clock.h"
 #include "chains.h"
 #include "check/config.h"
+#include "excuses.h"
 #include "git/mirror.h"
 #include "journal.h"
 #include "known_red.h"
 #include "lander.h"
 #include "night.pb-c.h"
+#include "provers.h"
 #include "queue.h"
 #include "runs.h"
 #include "side_runs.h"
@@ -34,6 +36,7 @@ repo_gate_new(Service *service, const char *name)
     gate->target = target_new(service, name);
     side_runs_reset(gate);
     gate->chains = g_ptr_array_new_with_free_func(chains_free_one);
+    gate->provers = g_ptr_array_new_with_free_func(provers_free_one);
     gate->runs = g_ptr_array_new_with_free_func(runs_free_one);
     gate->journal.entries = g_ptr_array_new_with_free_func(journal_free_entry);
     return gate;
@@ -45,10 +48,12 @@ end_round(RepoGate *gate)
     if (gate->search == NULL)
         return;
     g_ptr_array_set_size(gate->runs, 0);
+    g_ptr_array_set_size(gate->provers, 0);
     g_ptr_array_set_size(gate->chains, 0);
     side_runs_reset(gate);
     g_clear_pointer(&gate->lander, lander_free);
     queue_close(&gate->queue);
+    excuses_close(&gate->excuses);
     g_clear_pointer(&gate->search, search_free);
     g_free(gate->round.id);
     g_free(gate->round.night);
@@ -66,6 +71,7 @@ repo_gate_free(gpointer data)
     end_round(gate);
     target_free(gate->target);
     g_ptr_array_unref(gate->chains);
+    g_ptr_array_unref(gate->provers);
     g_ptr_array_unref(gate->runs);
     g_ptr_array_unref(gate->journal.entries);
     g_free(gate->journal.listed);
@@ -133,6 +139,7 @@ begin_round_if_due(RepoGate *gate, Txn *txn, const Night *night, const RepoState
     gate->round.health =
         gate->round.opened ? REPO_STATE__HEALTH__GREEN : REPO_STATE__HEALTH__UNCHECKED;
     queue_open(&gate->queue);
+    excuses_open(&gate->excuses);
     journal_begin_round(gate);
     known_red_recall_flakes(gate, txn);
     if (!gate->round.opened)
@@ -149,6 +156,7 @@ carry_out(RepoGate *gate, const Plan *plan)
     if (!plan->target_checked)
         return;
     gate->round.health = plan->health;
+    excuses_note_target(gate);
     if (plan->health == REPO_STATE__HEALTH__GREEN && search_target_run(gate->search, 0) != NULL)
         queue_note_green_base(gate);
 }
@@ -224,7 +232,7 @@ read_store_and_plan(RepoGate *gate)
 
     const gboolean was_opened = gate->round.opened;
 
-    if (backoff_is_over(&gate->fault.retry))
+    if (backoff_is_over(&gate->fault.retry) && gate->provers->len == 0 && !excuses_are_paused(gate))
         decide(gate, txn);
     if (gate->round.opened != was_opened)
         service_wake(gate->service);
@@ -248,6 +256,7 @@ repo_gate_step(RepoGate *gate)
     if (gate->search == NULL)
         return;
     runs_step(gate);
+    provers_step(gate);
     lander_step(gate);
     status_write(gate);
 }

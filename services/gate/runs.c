@@ -5,6 +5,7 @@
 #include "faults.h"
 #include "journal.h"
 #include "lander.h"
+#include "queue.h"
 
 typedef struct {
     ActiveCheck active;
@@ -70,12 +71,11 @@ report(const StartedRun *run, const CheckResult *result)
     event.tree = run->object;
     event.started_at = run->active.started_at;
     event.purpose = (char *)run_kind_name(run->kind);
-    journal_add_run(run->active.gate, event, result);
+    journal_add_run(run->active.gate, check_job_event(event, result), result->summary);
     search_record(run->active.gate->search, run->id, result, run->object);
 }
 
-/* If the target itself keeps failing to run, the check is recorded as broken, so that tasks wait.
- */
+/* If a check keeps failing to start on the target, it is recorded as broken, so that tasks wait. */
 static void
 handle_fault(const StartedRun *run, const GError *error)
 {
@@ -129,7 +129,10 @@ list_changed(CheckRequest *request, const Chain *chain, guint count)
                 pb_append(request, changed, g_strdup(chain->links[i]->changed[j]));
 }
 
-/* Starts the run if its tree has been merged. Returns FALSE if that tree cannot be had. */
+/*
+ * Starts the run if its tree has been merged. Returns FALSE if there is nothing to start, because that
+ * tree cannot be had or its result is known.
+ */
 static gboolean
 try_start(StartedRun *run)
 {
@@ -147,6 +150,14 @@ try_start(StartedRun *run)
 
         order.commit = run->kind == RUN_AS_WRITTEN ? last->attempt : last->commit;
         object = run->kind == RUN_AS_WRITTEN ? last->attempt : last->tree;
+    }
+    if ((run->kind == RUN_BATCH || run->kind == RUN_ALONE) && run->request->n_only == 0) {
+        pb_autofree CheckResult *kept = queue_take_result(gate, object, run->request->check->name);
+
+        if (kept != NULL) {
+            search_record(gate->search, run->id, kept, object);
+            return FALSE;
+        }
     }
     if (chain != NULL && !run->request->canary)
         list_changed(run->request, chain, count);

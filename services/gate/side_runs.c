@@ -157,7 +157,7 @@ on_done(gpointer data, gconstpointer result, const GError *error)
         handle_fault(side, error);
     } else {
         faults_clear(gate);
-        journal_add_run(gate, run, result);
+        journal_add_run(gate, check_job_event(run, result), result->summary);
         conclude(side, result);
     }
     side_runs_stop(gate);

@@ -3,7 +3,7 @@
  * from the store and tests again.
  *
  * Anyone may read it, but each part is changed only by the file that is named beside it. A file
- * calls only those before it in this list: queue, known_red, journal, faults, chains, lander, runs,
+ * calls only those before it in this list: queue, known_red, journal, faults, chains, excuses, provers, lander, runs,
  * side_runs, status, repo_gate.
  */
 #pragma once
@@ -33,6 +33,7 @@ typedef struct {
     guint last_ticket;
     GHashTable *green_commits; /* earlier bases that were seen to pass */
     GHashTable *landed_by;     /* earlier base → search_count_landed() at that time */
+    GHashTable *passed; /* "CHECK TREE" → CheckResult, for trees that passed on `base` but did not land yet */
     GPtrArray *blocked; /* ids of the tasks that wait for the target or a check to be mended */
     Backoff recheck;    /* until the target is run again for their sake */
 } GateQueue;
@@ -51,6 +52,12 @@ typedef struct {
 } Journal;
 
 typedef struct {
+    GHashTable *first_runs; /* check → its first complete CheckResult on the target in this round */
+    GHashTable *rechecked;  /* failures that are new since then, and have been given time to pass */
+    gint64 pause_until;     /* on the monotonic clock; 0 if there is no pause */
+} Excuses;
+
+typedef struct {
     Service *service;
     char *name;
     Target *target;
@@ -66,6 +73,8 @@ typedef struct {
     Journal journal;       /* journal.c */
     Trouble fault;         /* faults.c */
     GPtrArray *chains;     /* chains.c */
+    Excuses excuses; /* excuses.c */
+    GPtrArray *provers; /* provers.c */
     struct Lander *lander; /* lander.c */
     GPtrArray *runs;       /* runs.c */
     SideRuns side;         /* side_runs.c */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "journal.h"
 #include "lander.h"
+#include "provers.h"
 #include "runs.h"
 #include "side_runs.h"
 #include "store/alerts.h"
@@ -110,7 +111,7 @@ longest_step(const RepoGate *gate)
 {
     /* In whole minutes, so that the RepoState is not written every second. */
     const gint64 waited =
-        MAX(runs_time_waited(gate), side_runs_time_waited(gate)) / MINUTE_MS * MINUTE_MS;
+        MAX(MAX(runs_time_waited(gate), provers_time_waited(gate)), side_runs_time_waited(gate)) / MINUTE_MS * MINUTE_MS;
     gint64 longest = 0;
 
     for (gsize i = 0; i < gate->repo->n_checks; i++)
@@ -126,6 +127,7 @@ describe_work(const RepoGate *gate, RepoState *state)
     g_autoptr(GPtrArray) tasks = g_ptr_array_new();
 
     runs_describe(gate, doing, tasks);
+    provers_describe(gate, doing, tasks);
     side_runs_describe(gate, doing);
     lander_describe(gate->lander, doing, tasks);
 

@@ -6,8 +6,9 @@
  *         attempt A attempt B attempt C     second parents
  *
  * Every prefix of a chain is a tree that can be tested and landed. A task is rejected, without any
- * test, if it conflicts, changes nothing, leaves its `scope`, changes something protected, or
- * contains another submitted branch that has not landed.
+ * test, if it conflicts, changes nothing, leaves its `scope`, or contains another submitted branch
+ * that has not landed. A link lists the protected paths that it changes; those become objections in
+ * its proof, so that the user is asked about everything at once.
  *
  * A task is never rejected because of an earlier link, which may not land. If it fails on top of
  * other links, it is merged onto the bare base too, and only a failure there counts. If that merge
@@ -71,7 +72,8 @@ static gboolean
 check_stack(const ChainBuilder *builder, const Task *task, const char *tip, MergeOutcome *outcome,
             GError **error)
 {
-    if (!is_submitted(task) || task_is_approved(task))
+    /* An approval counts here only if the user had been told of the other branch. */
+    if (!is_submitted(task) || (task_is_approved(task) && task->failure != NULL && task->failure->cause == FAILURE__CAUSE__CONFLICT))
         return TRUE;
 
     const char *own_commit = task->attempt->commit;
@@ -115,34 +117,25 @@ reject_conflict(const Task *task, const char *conflicts)
     return task_update_fail(task, FAILURE__CAUSE__CONFLICT, summary, conflicts);
 }
 
-/* Why the merge of `task`, from `tip` to `tree`, is rejected; or NULL. */
+/* Why a merge with these changes is rejected; or NULL. */
 static TaskUpdate *
-check_changes(const ChainBuilder *builder, const Task *task, const GPtrArray *changes,
-              const char *tip, const char *tree)
+check_changes(const Task *task, const GPtrArray *changes)
 {
     const Brief *brief = task->brief;
     g_autoptr(GPtrArray) outside = g_ptr_array_new();
-    g_autoptr(GPtrArray) protected = g_ptr_array_new();
-    g_autofree char *summary = NULL;
 
     if (changes->len == 0)
         return task_update_fail(task, FAILURE__CAUSE__EMPTY,
                                 "merging it changes nothing: the target has all of it already", "");
-    FOR_EACH (MirrorChange, change, changes) {
+    FOR_EACH (MirrorChange, change, changes)
         if (brief->n_scope > 0 && !glob_any_matches(brief->scope, brief->n_scope, change->path))
             g_ptr_array_add(outside, change->path);
-        if (protection_covers(builder->protection, change->path, tip, tree))
-            g_ptr_array_add(protected, change->path);
-    }
-    if (outside->len > 0) {
-        summary = task_update_paths("it changes paths outside its scope: ", outside, "");
-        return task_update_fail(task, FAILURE__CAUSE__OUT_OF_SCOPE, summary, summary);
-    }
-    if (protected->len == 0 || task_is_approved(task))
+    if (outside->len == 0)
         return NULL;
-    summary =
-        task_update_paths("it changes what is protected, and needs your approval: ", protected, "");
-    return task_update_ask(task->id, task->attempt->commit, WAIT__APPROVAL, summary);
+
+    g_autofree char *summary = task_update_paths("it changes paths outside its scope: ", outside, "");
+
+    return task_update_fail(task, FAILURE__CAUSE__OUT_OF_SCOPE, summary, summary);
 }
 
 static Link *
@@ -201,13 +194,16 @@ try_merge(const ChainBuilder *builder, const Task *task, const char *tip, MergeO
 
     if (changes == NULL)
         return FALSE;
-    if ((outcome->rejection = check_changes(builder, task, changes, tip, merge.tree)) != NULL)
+    if ((outcome->rejection = check_changes(task, changes)) != NULL)
         return TRUE;
     if ((outcome->link = make_link(mirror, task, tip, merge.tree, replayed, error)) == NULL)
         return FALSE;
-    FOR_EACH (MirrorChange, change, changes)
+    FOR_EACH (MirrorChange, change, changes) {
         if (change->after != NULL)
             pb_append(outcome->link, changed, g_strdup(change->path));
+        if (protection_covers(builder->protection, change->path, tip, merge.tree))
+            pb_append(outcome->link, protected_paths, g_strdup(change->path));
+    }
     return TRUE;
 }
 

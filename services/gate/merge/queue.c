@@ -130,9 +130,6 @@ target_apply_rejections(Target *target, Txn *txn, const Chain *chain)
             !g_str_equal(task->attempt->commit, rejection->attempt) ||
             !g_str_equal(tips_get(txn, target, target_mode(target, task)), chain->onto))
             continue;
-        if (rejection->input->wait == WAIT__APPROVAL &&
-            g_str_equal(task->approved, rejection->attempt))
-            continue;
         if (!waits_for_lower_branch(target, txn, task, rejection))
             gone += tasks_apply(txn, service_config(target->service), task->id, rejection->input,
                                 NULL) != NULL;

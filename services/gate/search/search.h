@@ -56,6 +56,7 @@ typedef struct {
 typedef struct {
     char *id;
     gboolean may_remove_tests;
+    gboolean alone; /* it is never batched */
     gboolean outdated;       /* the target has moved since it was written */
     gboolean base_was_green; /* the commit that it was written on was seen to pass */
     guint written_after;     /* search_count_landed() when that commit was the target */
@@ -111,11 +112,10 @@ typedef struct {
     guint compared_with;
 } SearchRun;
 
-/* All but a note are about one task, which has then left the queue. */
 typedef enum {
     FINDING_NOTE,
-    FINDING_BLAMED,
-    FINDING_LOSES_TESTS, /* it needs the user's approval */
+    FINDING_LOSES_TESTS, /* that one task goes on alone, and its proof must judge the loss */
+    FINDING_BLAMED, /* after this one and the next, the task has left the queue */
     FINDING_NO_GREEN,    /* flakes kept it from ever getting a full green run */
 } FindingKind;
 
@@ -200,11 +200,10 @@ void search_abandon(Search *search, guint id);
 /* Landings. `ids` are those of Plan.land. */
 
 /*
- * Lends the run of a local check that lets the tree land. If that run has failures, `out_excuse` is
- * the target's run that has them too; otherwise it is NULL.
+ * Lends the run of a local check that lets the tree land. `out_base` is the target's run that it was
+ * compared with, if any; whatever fails in the one fails in the other too.
  */
-const SearchRun *search_passing_run(Search *search, const GPtrArray *ids, guint check,
-                                    const SearchRun **out_excuse);
+const SearchRun *search_passing_run(Search *search, const GPtrArray *ids, guint check, const SearchRun **out_base);
 void search_landed(Search *search, const GPtrArray *ids);
 guint search_count_landed(const Search *search);
 void search_failed_in_ci(Search *search, const GPtrArray *ids, const CheckResult *result,

@@ -10,7 +10,7 @@
 gboolean
 suspects_include(const Change *change)
 {
-    return change->suspicion != NULL || change->flakes >= FLAKES_IN_BATCHES ||
+    return change->alone || change->suspicion != NULL || change->flakes >= FLAKES_IN_BATCHES ||
            change->silenced_canary;
 }
 
@@ -135,7 +135,7 @@ blame_change(Planner *planner, Tree alone, const Symptom *symptom, BlameVerdict 
 }
 
 static void
-ask_about_lost_tests(Planner *planner, Tree alone, const Symptom *symptom)
+confirm_lost_tests(Planner *planner, Tree alone, const Symptom *symptom)
 {
     Search *search = planner->search;
 
@@ -149,7 +149,8 @@ ask_about_lost_tests(Planner *planner, Tree alone, const Symptom *symptom)
                         evidence_summary(search, symptom, "no longer runs these tests with it"),
                         evidence_of_runs(search, symptom, alone, NULL))
         ->kind = FINDING_LOSES_TESTS;
-    ledger_remove(search, alone.changes[0]);
+    suspects_set_aside(search, alone.changes[0], NULL);
+    alone.changes[0]->may_remove_tests = alone.changes[0]->alone = TRUE;
     planner->again = TRUE;
 }
 
@@ -159,7 +160,7 @@ settle_symptom(Planner *planner, Tree alone, Symptom *symptom)
     const Suspicion *suspicion = alone.changes[0]->suspicion;
 
     if (symptom->kind == SYMPTOM_LOSES) {
-        ask_about_lost_tests(planner, alone, symptom);
+        confirm_lost_tests(planner, alone, symptom);
         return;
     }
     if (was_suspected_of(suspicion, symptom))

@@ -45,8 +45,8 @@ symptom_with(SymptomKind kind, const SearchRun *run, char *const *names, gsize c
 }
 
 /*
- * Renamed tests are accepted only from a change that is alone. In a batch, one change's new tests
- * could look like the renaming of tests that another change deleted.
+ * A change that is alone, and adds as many tests as it loses, may just rename them: its proof will
+ * tell. In a batch, the new tests could be those of another change.
  */
 static gboolean
 may_lose_tests(Tree tree, const CheckComparison *comparison)

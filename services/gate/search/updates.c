@@ -129,7 +129,7 @@ search_abandon(Search *search, guint id)
 }
 
 const SearchRun *
-search_passing_run(Search *search, const GPtrArray *ids, guint check, const SearchRun **out_excuse)
+search_passing_run(Search *search, const GPtrArray *ids, guint check, const SearchRun **out_base)
 {
     g_autoptr(GPtrArray) changes = find_changes(search, ids);
     const SearchRun *passing = NULL;
@@ -139,9 +139,7 @@ search_passing_run(Search *search, const GPtrArray *ids, guint check, const Sear
     FOR_EACH (SearchRun, run, search->runs)
         if (run->only == NULL && run_is_on(run, check, tree_of(changes)))
             passing = run;
-    *out_excuse = passing == NULL || passing->result->green
-                      ? NULL
-                      : ledger_base(search, check, tree_of(changes));
+    *out_base = ledger_base(search, check, tree_of(changes));
     return passing;
 }
 

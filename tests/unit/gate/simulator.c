@@ -304,6 +304,10 @@ land(World *world, const GPtrArray *changes)
 
     if (!merge(world, ids, &run.tree))
         return;
+    if (ids->len == 1 && sim->branches[index_of(ids->pdata[0])].fate == SIM_ASKED) {
+        settle(world, index_of(ids->pdata[0]), SIM_ASKED); /* As its proof would. */
+        return;
+    }
 
     pb_autofree CheckResult *ci = sim->ci ? run_check(world, &run) : NULL;
 

@@ -60,12 +60,7 @@ test_rules_apply_to_the_real_merge(void)
     pb_autofree Chain *unapproved = fixture_chain(fixture, TASKS(bold));
 
     assert_refused(outside, "scoped", FAILURE__CAUSE__OUT_OF_SCOPE, "scope: moved");
-    g_assert_cmpint(unapproved->rejections[0]->input->wait, ==, WAIT__APPROVAL);
-    pb_set(&bold->approved, bold->attempt->commit);
-
-    pb_autofree Chain *approved = fixture_chain(fixture, TASKS(bold));
-
-    g_assert_cmpuint(approved->n_links, ==, 1);
+    g_assert_cmpstr(unapproved->links[0]->protected_paths[0], ==, "ci/b");
 }
 
 static const struct {
@@ -106,7 +101,7 @@ test_what_is_protected(void)
         pb_autofree Task *task = fixture_task(fixture, "task", NULL, protections[i].work);
         pb_autofree Chain *chain = fixture_chain(fixture, TASKS(task));
 
-        if (chain->n_rejections != (gsize)protections[i].protected)
+        if ((chain->links[0]->n_protected_paths > 0) != protections[i].protected)
             g_test_fail_printf("%s", protections[i].work);
     }
 }
