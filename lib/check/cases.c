@@ -93,6 +93,7 @@ cases_add(CaseList *cases, const char *name, CaseKind kind, const char *message)
         test->skipped++;
     else
         test->passed++;
+    test->errored |= kind == CASE_ERRORED;
     cases->ran += kind == CASE_PASSED || kind == CASE_FAILED;
 }
 
