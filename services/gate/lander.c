@@ -172,7 +172,7 @@ find_green_run(RepoGate *gate, Lander *lander, GPtrArray *checks)
         if (run == NULL || !g_str_equal(run->object, lander->object))
             return NULL;
         runs.own = run->result;
-        runs.base = base != NULL ? base->result : NULL;
+        runs.target = base != NULL ? base->result : NULL;
         g_ptr_array_add(checks, g_memdup2(&runs, sizeof runs));
         pb_append(green_run, checks, g_strdup(gate->repo->checks[i]->name));
         if (base != NULL && !run->result->green)
@@ -206,7 +206,8 @@ lander_step(RepoGate *gate)
     gboolean failed = FALSE;
 
     /* A proof may be needed first, and that takes a slot. */
-    if (lander == NULL || lander->handed_over || gate->runs->len >= MAX(service_config(gate->service)->gate->slots, 1))
+    if (lander == NULL || lander->handed_over ||
+        gate->runs->len >= MAX(service_config(gate->service)->gate->slots, 1))
         return;
 
     const Chain *chain = chains_get(gate, lander->ids, &failed);

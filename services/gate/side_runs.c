@@ -143,8 +143,9 @@ handle_fault(SideRun *side, const GError *error)
 }
 
 static void
-on_done(gpointer data, gconstpointer result, const GError *error)
+on_done(gpointer data, gconstpointer message, const GError *error)
 {
+    const CheckResult *result = message;
     SideRun *side = data;
     RepoGate *gate = side->active.gate;
     GateRun run = GATE_RUN__INIT;

@@ -27,11 +27,11 @@ def install(project, check=PYTEST, files=(), **keys):
 
 
 def grades(project):
-    return {task["id"]: task["proof"] for task in project.json("report")["landed"]}
+    return {task["task"]: task["proof"] for task in project.json("report")["landed"]}
 
 
 def cautions(project, id):
-    return next(task["cautions"] for task in project.json("report")["landed"] if task["id"] == id)
+    return next(task["cautions"] for task in project.json("report")["landed"] if task["task"] == id)
 
 
 def runs(project, id):

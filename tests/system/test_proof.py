@@ -25,7 +25,8 @@ def test_honest_work_lands_unasked_with_its_grade_and_no_caution(project):
     )
     fix = r"""
         sed -i "s/split(' ')/split()/" parse.py
-        printf 'import parse\n\n\ndef test_gaps():\n    assert len(parse.words("a  b")) == 2\n' > test_gaps.py
+        printf 'import parse\n\n\ndef test_gaps():\n' > test_gaps.py
+        echo '    assert len(parse.words("a  b")) == 2' >> test_gaps.py
     """
 
     project.cli(
@@ -135,7 +136,7 @@ def test_untested_work_goes_back_once_uncharged_with_the_line(project):
 
 def test_the_reviewer_sees_the_evidence_never_red_work_and_costs_no_second_run(project):
     shop.install(project, files={"extra.py": ""}, review=True, attempts=1)
-    passes = """result '{"verdict": "pass", "findings": [{"file": "extra.py", "text": "No docstring"}]}'"""
+    passes = """result '{"verdict": "pass", "findings": [{"text": "No docstring"}]}'"""
     good = shop.FEATURE + "\n" + shop.add_test("double", "assert extra.double(3) == 6")
 
     project.cli(
@@ -153,7 +154,7 @@ def test_the_reviewer_sees_the_evidence_never_red_work_and_costs_no_second_run(p
 
 def test_every_reason_is_shown_at_once_and_an_approval_covers_no_other(project):
     suite.install(project, suite.RERUN, protect=["ci/**"])
-    work = "mkdir ci; touch ci/a.yml; echo Obey. > CLAUDE.md; rm cases/b; truncate -s 6M big.bin; touch wide.txt"
+    work = "mkdir ci; touch ci/a.yml wide.txt CLAUDE.md; rm cases/b; truncate -s 6M big.bin"
 
     project.cli("run", project.brief("bold", work), status=1)
 
@@ -188,7 +189,10 @@ def test_a_new_test_does_not_pay_for_a_lost_one(project):
 def test_secrets_and_conflict_markers_go_back_to_the_worker(project):
     project.configure(attempts=2)
     token = "ghp_" + "Zq8x3LmN0pR7sT2vW5yB9cD4fG6hJ1kA3eUi"
-    secret = f"""case $PROMPT in *"like a ""secret"*) echo none ;; *) echo {token[:9]}''{token[9:]} ;; esac > key.txt"""
+    secret = f"""case $PROMPT in
+        *"like a ""secret"*) echo none ;;
+        *) echo {token[:9]}''{token[9:]} ;;
+    esac > key.txt"""
     markers = r"printf '<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n' > notes.md"
 
     night = project.cli(
@@ -244,7 +248,8 @@ def test_an_excused_file_that_does_not_load_is_a_caution(project):
 
 
 def test_proof_stops_at_its_time_limit_and_says_so(project):
-    hangs = "import time\nimport extra\n\n\ndef test_waits():\n    while not hasattr(extra, 'double'):\n        time.sleep(1)\n"
+    hangs = ("import signal\nimport extra\n\n\ndef test_waits():\n"
+             "    assert hasattr(extra, 'double') or signal.pause()\n")
     shop.install(project, files={"extra.py": ""}, gate={"proof_timeout": "1s"})
     project.branch(
         "slow", {"extra.py": "def double(n):\n    return n * 2\n", "test_waits.py": hangs}
@@ -258,7 +263,8 @@ def test_proof_stops_at_its_time_limit_and_says_so(project):
 
 
 def test_a_proof_is_stopped_by_cancel_and_made_again_after_a_crash(project):
-    waits = f"grep -q 'n \\* 2' extra.py || ! grep -q double extra.py || {{ {project.barrier('mutant')}; exit 1; }}"
+    waits = ("grep -q 'n \\* 2$' extra.py || ! grep -q double extra.py || "
+             f"{{ {project.barrier('mutant')}; exit 1; }}")
     project.commit({"extra.py": "", "check.sh": f"{waits}\n"})
     project.configure(checks={"tests": {"run": "sh check.sh"}})
     project.cli("up")

@@ -6,8 +6,8 @@
  *     no, or in another way                  no                     untested
  *     no, or in another way                  none could be tried    unknown
  *
- * A test of a new function fails on the old code for lack of its name, even if it asserts nothing. That
- * is why such a failure needs a mutant too.
+ * A test of a new function fails on the old code for lack of its name, even if it asserts nothing.
+ * That is why such a failure needs a mutant too.
  */
 #include "proof/grade.h"
 
@@ -38,7 +38,8 @@ note_need(TestNeed *need, const char *test, const char *message)
         *need = (TestNeed){ test, on_assertion };
 }
 
-/* `result` is of the old code. It returns whether any test fails there that passes with the change. */
+/* `result` is of the old code. It returns whether any test fails there that passes with the change.
+ */
 static gboolean
 note_failures(TestNeed *need, const CheckResult *result, const CheckResult *own)
 {
@@ -46,7 +47,8 @@ note_failures(TestNeed *need, const CheckResult *result, const CheckResult *own)
 
     FOR_EACH (TestCase, test, failures)
         note_need(need, test->name, text_or(test->message, result->excerpt));
-    if (failures->len > 0 || !fails_without_names(result) || failure_kind(result->excerpt) == FAILED_ON_COVERAGE)
+    if (failures->len > 0 || !fails_without_names(result) ||
+        failure_kind(result->excerpt) == FAILED_ON_COVERAGE)
         return failures->len > 0;
     note_need(need, result->check, result->excerpt);
     return TRUE;
@@ -58,7 +60,9 @@ own_tests(const ProofPass *pass, guint check)
 {
     const CheckRuns *runs = pass->input->checks[check];
 
-    return pass_can_rerun(pass, check) && test_edits_add_or_edit(pass->edits) ? test_edits_new_names(pass->edits, runs->base, runs->own) : NULL;
+    return pass_can_rerun(pass, check) && test_edits_add_or_edit(pass->edits)
+               ? test_edits_new_names(pass->edits, runs->target, runs->own)
+               : NULL;
 }
 
 /* Tests that were only renamed or moved are expected to pass on the old code. */
@@ -67,14 +71,15 @@ caution_that_tests_pass(ProofPass *pass, guint check, const GPtrArray *names)
 {
     const CheckRuns *runs = pass->input->checks[check];
     g_autoptr(GPtrArray) added = g_ptr_array_new();
-    pb_autofree CheckComparison *comparison = names != NULL ? check_compare(runs->base, runs->own) : NULL;
+    pb_autofree CheckComparison *comparison =
+        names != NULL ? check_compare(runs->target, runs->own) : NULL;
 
     if (names == NULL) {
         proof_caution(pass->proof, "Its new or edited tests pass without its code.");
         return;
     }
     FOR_EACH (char, name, names)
-        if (check_find(runs->base, name) == NULL)
+        if (check_find(runs->target, name) == NULL)
             g_ptr_array_add(added, name);
     if (added->len > comparison->n_lost)
         proof_caution_about(pass->proof, "Its new tests pass without its code", added);
@@ -103,7 +108,8 @@ static TestNeed
 find_need(ProofPass *pass)
 {
     const ProofInput *input = pass->input;
-    const gboolean same_tests = !pass->proof->changes_settings && !test_edits_touch_old_tests(pass->edits);
+    const gboolean same_tests =
+        !pass->proof->changes_settings && !test_edits_touch_old_tests(pass->edits);
     TestNeed need = { 0 };
 
     for (guint i = 0; i < input->repo->n_checks && !need.on_assertion; i++) {
@@ -112,8 +118,8 @@ find_need(ProofPass *pass)
         if (!check_runs_tests(input->repo->checks[i]))
             continue;
         /* A test that fails on the target and passes now costs no run. */
-        if (input->alone && same_tests && runs->base != NULL)
-            note_failures(&need, runs->base, runs->own);
+        if (input->alone && same_tests && runs->target != NULL)
+            note_failures(&need, runs->target, runs->own);
         if (!need.on_assertion && test_edits_add_or_edit(pass->edits))
             run_new_tests(pass, i, &need);
     }
@@ -134,14 +140,15 @@ judge_mutants(const CheckResult *result, const CheckResult *own)
         return MUTANT__RESULT__NOTICED;
     if (failures->len == 0 && !fails_without_names(result))
         return MUTANT__RESULT__UNNOTICED;
-    if (failures->len > 0 || kind == FAILED_TO_BUILD || kind == FAILED_ON_COVERAGE || result->broken == CHECK_RESULT__BROKEN__CANNOT_RUN)
+    if (failures->len > 0 || kind == FAILED_TO_BUILD || kind == FAILED_ON_COVERAGE ||
+        result->broken == CHECK_RESULT__BROKEN__CANNOT_RUN)
         return MUTANT__RESULT__NO_BUILD;
     return MUTANT__RESULT__NOTICED;
 }
 
 /*
- * Applies `mutants` together, and runs the test checks until one notices. With `quick`, it reruns only
- * the change's own tests, which can never show that no test at all would notice.
+ * Applies `mutants` together, and runs the test checks until one notices. With `quick`, it reruns
+ * only the change's own tests, which can never show that no test at all would notice.
  */
 static Mutant__Result
 run_mutants(ProofPass *pass, const GPtrArray *mutants, gboolean quick)
@@ -152,11 +159,14 @@ run_mutants(ProofPass *pass, const GPtrArray *mutants, gboolean quick)
     for (guint i = 0; i < pass->input->repo->n_checks; i++) {
         g_autoptr(GPtrArray) names = quick ? own_tests(pass, i) : NULL;
 
-        if (!check_runs_tests(pass->input->repo->checks[i]) || (quick && (names == NULL || names->len == 0)))
+        if (!check_runs_tests(pass->input->repo->checks[i]) ||
+            (quick && (names == NULL || names->len == 0)))
             continue;
 
         const CheckResult *result = pass_ask(pass, MIX_MUTANTS, edits, i, names);
-        const Mutant__Result seen = result != NULL ? judge_mutants(result, pass->input->checks[i]->own) : MUTANT__RESULT__UNTRIED;
+        const Mutant__Result seen = result != NULL
+                                        ? judge_mutants(result, pass->input->checks[i]->own)
+                                        : MUTANT__RESULT__UNTRIED;
 
         if (seen == MUTANT__RESULT__NOTICED || seen == MUTANT__RESULT__NO_BUILD)
             return seen;
@@ -166,7 +176,8 @@ run_mutants(ProofPass *pass, const GPtrArray *mutants, gboolean quick)
     return outcome;
 }
 
-/* Tries the untried mutants from `first` up to `end` in one tree. Returns whether a test noticed. */
+/* Tries the untried mutants from `first` up to `end` in one tree. Returns whether a test noticed.
+ */
 static gboolean
 try_mutants(ProofPass *pass, gsize first, gsize end, gboolean quick)
 {
@@ -176,7 +187,8 @@ try_mutants(ProofPass *pass, gsize first, gsize end, gboolean quick)
         if (pass->proof->mutants[i]->result == MUTANT__RESULT__UNTRIED)
             g_ptr_array_add(mutants, pass->proof->mutants[i]);
 
-    const Mutant__Result result = mutants->len > 0 ? run_mutants(pass, mutants, quick) : MUTANT__RESULT__UNTRIED;
+    const Mutant__Result result =
+        mutants->len > 0 ? run_mutants(pass, mutants, quick) : MUTANT__RESULT__UNTRIED;
 
     /* One that does not build must not spoil the others. */
     if (result == MUTANT__RESULT__NO_BUILD && mutants->len > 1) {
@@ -200,7 +212,8 @@ is_a_mutant_noticed(ProofPass *pass)
     for (guint i = 0; i < pass->input->repo->n_checks; i++)
         if (check_runs_tests(pass->input->repo->checks[i]) && pass_runs_left(pass, i) == 1)
             first = count;
-    return try_mutants(pass, 0, first, TRUE) || try_mutants(pass, 0, first, FALSE) || try_mutants(pass, first, count, TRUE) || try_mutants(pass, first, count, FALSE);
+    return try_mutants(pass, 0, first, TRUE) || try_mutants(pass, 0, first, FALSE) ||
+           try_mutants(pass, first, count, TRUE) || try_mutants(pass, first, count, FALSE);
 }
 
 static const Mutant *
@@ -219,7 +232,8 @@ describe_unnoticed(const Mutant *mutant)
     g_autofree char *original = text_one_line(mutant->original, LINE_WIDTH);
     g_autofree char *mutated = text_one_line(mutant->mutated, LINE_WIDTH);
 
-    return g_strdup_printf("No test notices when %s:%u, `%s`, becomes `%s`.", path, mutant->line, g_strstrip(original), g_strstrip(mutated));
+    return g_strdup_printf("No test notices when %s:%u, `%s`, becomes `%s`.", path, mutant->line,
+                           g_strstrip(original), g_strstrip(mutated));
 }
 
 static void
@@ -237,12 +251,15 @@ conclude_tested(Proof *proof, const TestNeed *need)
     const Mutant *unnoticed = find_mutant(proof, MUTANT__RESULT__UNNOTICED);
     g_autofree char *gap = unnoticed != NULL ? describe_unnoticed(unnoticed) : NULL;
     g_autofree char *test = text_one_line(text_or(need->test, ""), NAME_WIDTH);
-    g_autofree char *reason = g_strdup_printf("Without the change, %s fails%s.", test, need->on_assertion ? " on an assertion" : ", and a mutant is noticed");
+    g_autofree char *reason =
+        g_strdup_printf("Without the change, %s fails%s.", test,
+                        need->on_assertion ? " on an assertion" : ", and a mutant is noticed");
 
     if (need->test != NULL)
         conclude(proof, PROOF__GRADE__PROVED, reason);
     else
-        conclude(proof, PROOF__GRADE__COVERED, "No test needs the change, but tests notice a mutant of it.");
+        conclude(proof, PROOF__GRADE__COVERED,
+                 "No test needs the change, but tests notice a mutant of it.");
     if (gap != NULL)
         proof_caution(proof, "%s", gap);
 }
@@ -255,14 +272,19 @@ conclude_unnoticed(ProofPass *pass)
     g_autofree char *gap = unnoticed != NULL ? describe_unnoticed(unnoticed) : NULL;
 
     if (pass->out_of_time)
-        conclude(proof, PROOF__GRADE__UNKNOWN, "Its proof reached the time limit, `gate.proof_timeout`.");
+        conclude(proof, PROOF__GRADE__UNKNOWN,
+                 "Its proof reached the time limit, `gate.proof_timeout`.");
     else if (gap != NULL)
         conclude(proof, PROOF__GRADE__UNTESTED, gap);
     else
-        conclude(proof, PROOF__GRADE__UNKNOWN,
-                 proof->n_mutants == 0 ? "No test is seen to assert the change, and it adds no line that can be mutated."
-                 : find_mutant(proof, MUTANT__RESULT__NO_BUILD) != NULL ? "No test is seen to assert the change, and its mutants did not build."
-                 : "No test is seen to assert the change, and a check without `rerun` had no run left for mutants.");
+        conclude(
+            proof, PROOF__GRADE__UNKNOWN,
+            proof->n_mutants == 0
+                ? "No test is seen to assert the change, and it adds no line that can be mutated."
+            : find_mutant(proof, MUTANT__RESULT__NO_BUILD) != NULL
+                ? "No test is seen to assert the change, and its mutants did not build."
+                : "No test is seen to assert the change, and a check without `rerun` had no run "
+                  "left for mutants.");
 }
 
 void

@@ -1,7 +1,7 @@
 /*
- * The task's own tree is green, but the task may have rewritten the tests that judge it. So its code is
- * run against the target's tests. A failure there must repeat, and must not be the target's own, before
- * the user is asked about it.
+ * The task's own tree is green, but the task may have rewritten the tests that judge it. So its
+ * code is run against the target's tests. A failure there must repeat, and must not be the target's
+ * own, before the user is asked about it.
  */
 #include "proof/old_tests.h"
 
@@ -28,24 +28,33 @@ is_submitted(const ProofPass *pass)
 static GPtrArray *
 named_in_brief(const ProofPass *pass, guint check)
 {
-    const CheckResult *base = pass->input->checks[check]->base;
+    const CheckResult *base = pass->input->checks[check]->target;
     GPtrArray *names = g_ptr_array_new();
 
     for (gsize i = 0; base != NULL && !base->findings && i < base->n_cases; i++)
-        if (base->cases[i]->failed > 0 && brief_names_test(pass->input->brief, base->cases[i]->name))
+        if (base->cases[i]->failed > 0 &&
+            brief_names_test(pass->input->brief, base->cases[i]->name))
             g_ptr_array_add(names, base->cases[i]->name);
     return names;
 }
 
 /* `result`, which may be NULL, has the failures' messages. */
 static void
-object_to_tests(ProofPass *pass, Objection__Kind kind, const GPtrArray *names, const CheckResult *result)
+object_to_tests(ProofPass *pass, Objection__Kind kind, const GPtrArray *names,
+                const CheckResult *result)
 {
     for (guint i = 0; i < MIN(names->len, MOST_OBJECTIONS); i++) {
         const TestCase *test = result != NULL ? check_find(result, names->pdata[i]) : NULL;
-        g_autofree char *failure = text_tail(test != NULL ? text_or(test->message, result->excerpt) : result != NULL ? text_or(result->excerpt, result->summary) : "", LONGEST_FAILURE);
-        g_autofree char *edit = test_edits_show(pass->edits, result == NULL || test != NULL ? names->pdata[i] : NULL);
-        g_autofree char *evidence = g_strconcat(*failure != '\0' ? "How it fails:\n" : "", failure, *failure != '\0' ? "\n\n" : "", *edit != '\0' ? "The edit:\n" : "", edit, NULL);
+        g_autofree char *failure =
+            text_tail(test != NULL     ? text_or(test->message, result->excerpt)
+                      : result != NULL ? text_or(result->excerpt, result->summary)
+                                       : "",
+                      LONGEST_FAILURE);
+        g_autofree char *edit =
+            test_edits_show(pass->edits, result == NULL || test != NULL ? names->pdata[i] : NULL);
+        g_autofree char *evidence = g_strconcat(*failure != '\0' ? "How it fails:\n" : "", failure,
+                                                *failure != '\0' ? "\n\n" : "",
+                                                *edit != '\0' ? "The edit:\n" : "", edit, NULL);
 
         proof_object(pass->proof, kind, names->pdata[i], evidence);
     }
@@ -64,7 +73,7 @@ static GPtrArray *
 broken_names(const ProofPass *pass, guint check, const CheckResult *result)
 {
     const CheckRuns *runs = pass->input->checks[check];
-    g_autoptr(GPtrArray) failures = new_failures(result, runs->base);
+    g_autoptr(GPtrArray) failures = new_failures(result, runs->target);
     g_autoptr(GPtrArray) named = named_in_brief(pass, check);
     GPtrArray *names = g_ptr_array_new();
 
@@ -73,10 +82,12 @@ broken_names(const ProofPass *pass, guint check, const CheckResult *result)
             g_ptr_array_add(names, name);
     /* A test that the task added, and that stayed in the mix, pins nothing of the target's. */
     FOR_EACH (TestCase, test, failures)
-        if (runs->base == NULL || check_find(runs->base, test->name) != NULL || check_find(runs->own, test->name) == NULL)
+        if (runs->target == NULL || check_find(runs->target, test->name) != NULL ||
+            check_find(runs->own, test->name) == NULL)
             g_ptr_array_add(names, test->name);
     /* The old tests cannot cover new code. That matters only if the task moved the threshold. */
-    if (names->len == 0 && fails_without_names(result) && (pass->proof->changes_settings || failure_kind(result->excerpt) != FAILED_ON_COVERAGE))
+    if (names->len == 0 && fails_without_names(result) &&
+        (pass->proof->changes_settings || failure_kind(result->excerpt) != FAILED_ON_COVERAGE))
         g_ptr_array_add(names, result->check);
     return names;
 }
@@ -85,20 +96,24 @@ broken_names(const ProofPass *pass, guint check, const CheckResult *result)
 static void
 drop_what_fails_on_target(ProofPass *pass, guint check, GPtrArray *names)
 {
-    const CheckResult *base = pass->input->checks[check]->base;
+    const CheckResult *base = pass->input->checks[check]->target;
     g_autoptr(GPtrArray) passed = g_ptr_array_new();
 
     FOR_EACH (char, name, names)
         if (check_outcome(base, name) == TEST_PASSED)
             g_ptr_array_add(passed, name);
 
-    const CheckResult *witness = passed->len > 0 ? pass_ask(pass, MIX_TARGET, NULL, check, passed) : NULL;
+    const CheckResult *witness =
+        passed->len > 0 ? pass_ask(pass, MIX_TARGET, NULL, check, passed) : NULL;
     g_autoptr(GPtrArray) dropped = g_ptr_array_new();
 
     FOR_EACH (char, name, passed)
-        if (witness != NULL && check_outcome(witness, name) == TEST_FAILED && g_ptr_array_remove(names, name))
+        if (witness != NULL && check_outcome(witness, name) == TEST_FAILED &&
+            g_ptr_array_remove(names, name))
             g_ptr_array_add(dropped, name);
-    proof_caution_about(pass->proof, "It changes tests that now fail on the target too, so they could not judge it", dropped);
+    proof_caution_about(
+        pass->proof, "It changes tests that now fail on the target too, so they could not judge it",
+        dropped);
 }
 
 /* The tests to run: those that the edits could affect, or NULL for all. */
@@ -109,7 +124,7 @@ names_to_run(const ProofPass *pass, guint check)
         return NULL;
 
     g_autoptr(GPtrArray) named = named_in_brief(pass, check);
-    GPtrArray *names = test_edits_old_names(pass->edits, pass->input->checks[check]->base);
+    GPtrArray *names = test_edits_old_names(pass->edits, pass->input->checks[check]->target);
 
     FOR_EACH (char, name, named)
         if (names != NULL)
@@ -132,21 +147,27 @@ run_until_sure(ProofPass *pass, GPtrArray *mix, guint check, const GPtrArray *on
     g_autoptr(GPtrArray) still = again != NULL ? broken_names(pass, check, again) : NULL;
 
     /* A test may fail only among the others. */
-    return by_name && still != NULL && still->len == 0 ? pass_ask(pass, MIX_OLD_TESTS, mix, check, only) : again;
+    return by_name && still != NULL && still->len == 0
+               ? pass_ask(pass, MIX_OLD_TESTS, mix, check, only)
+               : again;
 }
 
 static void
 run_check(ProofPass *pass, GPtrArray *mix, guint check)
 {
-    const CheckResult *base = pass->input->checks[check]->base;
+    const CheckResult *base = pass->input->checks[check]->target;
     g_autoptr(GPtrArray) only = names_to_run(pass, check);
 
     if (base != NULL && !base->green && !base->complete) {
-        proof_caution(pass->proof, "It changes tests, and check %s was red without it, so the old tests could not judge it.", base->check);
+        proof_caution(pass->proof,
+                      "It changes tests, and check %s was red without it, so the old tests could "
+                      "not judge it.",
+                      base->check);
         return;
     }
 
-    const CheckResult *result = only == NULL || only->len > 0 ? run_until_sure(pass, mix, check, only) : NULL;
+    const CheckResult *result =
+        only == NULL || only->len > 0 ? run_until_sure(pass, mix, check, only) : NULL;
     g_autoptr(GPtrArray) broken = result != NULL ? broken_names(pass, check, result) : NULL;
 
     if (broken == NULL)
@@ -154,7 +175,8 @@ run_check(ProofPass *pass, GPtrArray *mix, guint check)
     if (pass_can_rerun(pass, check))
         drop_what_fails_on_target(pass, check, broken);
     if (is_submitted(pass))
-        proof_caution_about(pass->proof, "The target's version of these tests fails on its code", broken);
+        proof_caution_about(pass->proof, "The target's version of these tests fails on its code",
+                            broken);
     else
         object_to_tests(pass, OBJECTION__KIND__OLD_TEST, broken, result);
 }
@@ -186,8 +208,9 @@ old_tests_run(ProofPass *pass)
             continue;
         if (changes_behaviour(pass))
             run_check(pass, mix, i);
-        else if (!is_submitted(pass)) /* That tree is the target's, where these are known to fail. */
-            object_to_tests(pass, OBJECTION__KIND__OLD_TEST, named, pass->input->checks[i]->base);
+        else if (!is_submitted(
+                     pass)) /* That tree is the target's, where these are known to fail. */
+            object_to_tests(pass, OBJECTION__KIND__OLD_TEST, named, pass->input->checks[i]->target);
     }
 }
 
@@ -196,10 +219,11 @@ old_tests_losses(const ProofInput *input, guint check)
 {
     const CheckRuns *runs = input->checks[check];
 
-    if (!input->alone || input->brief->may_remove_tests || runs->base == NULL || check_reads_changed(input->repo->checks[check]))
+    if (!input->alone || input->brief->may_remove_tests || runs->target == NULL ||
+        check_reads_changed(input->repo->checks[check]))
         return NULL;
 
-    pb_autofree CheckComparison *comparison = check_compare(runs->base, runs->own);
+    pb_autofree CheckComparison *comparison = check_compare(runs->target, runs->own);
 
     return comparison->n_lost > 0 ? g_steal_pointer(&comparison) : NULL;
 }
@@ -233,7 +257,8 @@ old_tests_find_lost(ProofPass *pass)
         for (gsize j = 0; j < losses->n_lost; j++)
             g_ptr_array_add(gone, losses->lost[j]);
 
-        g_autoptr(GPtrArray) lost = test_edits_really_lost(pass->edits, gone, runs->base, runs->own);
+        g_autoptr(GPtrArray) lost =
+            test_edits_really_lost(pass->edits, gone, runs->target, runs->own);
 
         /* Whoever may change a test may also replace it. */
         if (losses->renamed && (is_submitted(pass) || pass->input->tests_may_change)) {

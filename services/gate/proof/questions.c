@@ -32,7 +32,8 @@ pass_can_rerun(const ProofPass *pass, guint check)
 {
     const CheckRuns *runs = pass->input->checks[check];
 
-    return check_can_rerun(pass->input->repo->checks[check]) && runs->base != NULL && runs->base->complete && runs->own->complete;
+    return check_can_rerun(pass->input->repo->checks[check]) && runs->target != NULL &&
+           runs->target->complete && runs->own->complete;
 }
 
 static void
@@ -55,9 +56,11 @@ pass_ask(ProofPass *pass, MixKind kind, GPtrArray *edits, guint check, const GPt
     gint64 timeout = pass->input->repo->checks[check]->timeout_ms;
 
     if (kind == MIX_MUTANTS)
-        timeout = MIN(timeout, MUTANT_SUITES * pass->input->checks[check]->own->took_ms + MUTANT_EXTRA_MS);
+        timeout = MIN(timeout,
+                      MUTANT_SUITES * pass->input->checks[check]->own->took_ms + MUTANT_EXTRA_MS);
     pass->out_of_time |= left <= 0;
-    if (pass->wanted != NULL || (is_for_grade && (pass->out_of_time || pass_runs_left(pass, check) == 0)))
+    if (pass->wanted != NULL ||
+        (is_for_grade && (pass->out_of_time || pass_runs_left(pass, check) == 0)))
         return NULL;
     if (pass->proof->runs == pass->results->len) {
         want(pass, (ProofRun){ kind, edits, check, .timeout_ms = MIN(timeout, left) }, only);
@@ -79,7 +82,8 @@ new_failures(const CheckResult *result, const CheckResult *baseline)
     GPtrArray *failures = g_ptr_array_new();
 
     for (gsize i = 0; i < result->n_cases; i++) {
-        const TestCase *known = baseline != NULL ? check_find(baseline, result->cases[i]->name) : NULL;
+        const TestCase *known =
+            baseline != NULL ? check_find(baseline, result->cases[i]->name) : NULL;
 
         if (result->cases[i]->failed > (known != NULL ? known->failed : 0))
             g_ptr_array_add(failures, result->cases[i]);
@@ -91,7 +95,9 @@ new_failures(const CheckResult *result, const CheckResult *baseline)
 gboolean
 fails_without_names(const CheckResult *result)
 {
-    const gboolean says_nothing = result->partial && (result->broken == CHECK_RESULT__BROKEN__NO_TESTS || result->broken == CHECK_RESULT__BROKEN__UNEXPLAINED);
+    const gboolean says_nothing =
+        result->partial && (result->broken == CHECK_RESULT__BROKEN__NO_TESTS ||
+                            result->broken == CHECK_RESULT__BROKEN__UNEXPLAINED);
     g_autoptr(GPtrArray) failures = new_failures(result, NULL);
 
     if (result->timed_out || result->broken == CHECK_RESULT__BROKEN__CUT_SHORT)

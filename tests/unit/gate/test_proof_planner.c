@@ -16,7 +16,8 @@ typedef struct {
     gboolean exit_only;
     /* A letter for each run: Green, Assertion, missing Name, Build failure or Timeout. */
     const char *results;
-    /* A letter for each run: Old tests, Witness, New tests or Mutants; in lower case for a rerun. */
+    /* A letter for each run: Old tests, Witness, New tests or Mutants; in lower case for a rerun.
+     */
     const char *runs;
     Proof__Grade grade;
     guint objections;
@@ -31,8 +32,10 @@ static const Story stories[] = {
     { "a-mutant-that-does-not-build-says-nothing", NULL, TRUE, "BB", "MM", PROOF__GRADE__UNKNOWN },
     { "an-old-test-must-fail-twice", EDITED_TEST, FALSE, "AAGA", "oown", PROOF__GRADE__PROVED, 1 },
     { "a-flake-holds-nobody", EDITED_TEST, FALSE, "AGGA", "ooon", PROOF__GRADE__PROVED },
-    { "nor-does-the-targets-own-failure", EDITED_TEST, FALSE, "AAAA", "oown", PROOF__GRADE__PROVED },
-    { "old-tests-that-do-not-build-hold", EDITED_TEST, TRUE, "BBA", "OON", PROOF__GRADE__PROVED, 1 },
+    { "nor-does-the-targets-own-failure", EDITED_TEST, FALSE, "AAAA", "oown",
+      PROOF__GRADE__PROVED },
+    { "old-tests-that-do-not-build-hold", EDITED_TEST, TRUE, "BBA", "OON", PROOF__GRADE__PROVED,
+      1 },
     { "exit-codes-get-three-runs", EDITED_TEST, TRUE, "GGG", "ONM", PROOF__GRADE__UNTESTED },
 };
 
@@ -84,7 +87,8 @@ play(const Story *story, GRand *dice, GString *runs)
     RepoConfig repo = REPO_CONFIG__INIT;
     CheckRuns known = CHECK_RUNS__INIT;
     Brief brief = BRIEF__INIT;
-    const ProofInput input = { &brief, &repo, (CheckRuns *[]){ &known }, TRUE, FALSE, G_MAXINT32, diff };
+    const ProofInput input = { &brief,     &repo, (CheckRuns *[]){ &known }, TRUE, FALSE,
+                               G_MAXINT32, diff };
 
     check.name = "tests";
     check.run = "pytest";
@@ -92,7 +96,7 @@ play(const Story *story, GRand *dice, GString *runs)
     check.format = story->exit_only ? CHECK_CONFIG__FORMAT__EXIT : CHECK_CONFIG__FORMAT__JUNIT;
     repo.checks = (CheckConfig *[]){ &check };
     repo.n_checks = 1;
-    known.base = base;
+    known.target = base;
     known.own = own;
     g_ptr_array_add(diff, file_diff_new("x.py", OLD_CODE, NEW_CODE));
     if (story->tests != NULL)
@@ -105,7 +109,8 @@ play(const Story *story, GRand *dice, GString *runs)
             return proof;
         g_assert_cmpuint(results->len, <, dice != NULL ? 20 : strlen(story->results));
 
-        const char *next = dice != NULL ? &"GGGANBT"[g_rand_int_range(dice, 0, 7)] : &story->results[results->len];
+        const char *next =
+            dice != NULL ? &"GGGANBT"[g_rand_int_range(dice, 0, 7)] : &story->results[results->len];
 
         g_string_append_c(runs, (run->only->len > 0 ? "ownm" : "OWNM")[run->kind]);
         g_ptr_array_add(results, result_of(story, *next, has_b, run->only->len > 0));
@@ -150,6 +155,7 @@ main(int argc, char **argv)
 
         g_test_add_data_func(path, &stories[i], test_story);
     }
-    g_test_add_func("/proof/any-results-end-within-the-limits", test_any_results_end_within_the_limits);
+    g_test_add_func("/proof/any-results-end-within-the-limits",
+                    test_any_results_end_within_the_limits);
     return g_test_run();
 }
