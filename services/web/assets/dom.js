@@ -80,7 +80,10 @@ export function entry(tone, what, small, ...more) {
   return el(`li.entry.${tone}`, el("div.line", el("span.what", ...words), small), ...more);
 }
 
-/** A line for each sentence. @param {string} selector @param {string} label @param {string[]} sentences @returns {Child} */
+/**
+ * A line for each sentence.
+ * @param {string} selector @param {string} label @param {string[]} sentences @returns {Child}
+ */
 export function labelled(selector, label, sentences) {
   return sentences.length > 0 && el(selector, sentences.map((text) => `${label}: ${text}`).join("\n"));
 }

@@ -191,7 +191,8 @@ export class TaskPage {
       item("heading", [row, this.standing], () => heading(view, this.standing)),
       item("decision", [row, view.objections], () => decision(view)));
     place("task-story",
-      task.proof && item("proof", { ...task.proof, about: [task.cautions, task.approvals] }, (proof) => proofCard(proof, task)),
+      task.proof && item("proof", { ...task.proof, about: [task.cautions, task.approvals] }, (proof) =>
+        proofCard(proof, task)),
       item("brief", [task.brief, task.rebrief], () => briefCard(task)),
       task.review && item("review", task.review, reviewCard),
       task.failure && item("failure", [task.failure, row.state], () => failureCard(view)),
