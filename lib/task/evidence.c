@@ -12,10 +12,11 @@
 #define MOST_FINDINGS 10
 
 static const char *const objection_words[] = {
-    [OBJECTION__KIND__PROTECTED] = "it changes what is protected",
+    [OBJECTION__KIND__PROTECTED] = "it changes what is protected, and needs your approval",
     [OBJECTION__KIND__AGENT_SETTINGS] = "it changes agents' instructions or settings",
     [OBJECTION__KIND__LARGE_FILE] = "it adds a file of more than 5 MB",
-    [OBJECTION__KIND__OLD_TEST] = "it changes tests or their settings, and the target's version fails on its code",
+    [OBJECTION__KIND__OLD_TEST] =
+        "it changes tests or their settings, and the target's version fails on its code",
     [OBJECTION__KIND__LOST_TEST] = "it no longer runs these tests",
     [OBJECTION__KIND__SECRET] = "it adds what looks like a secret",
     [OBJECTION__KIND__CONFLICT_MARKER] = "it adds conflict markers",
@@ -24,7 +25,10 @@ static const char *const objection_words[] = {
 const Proof *
 task_proof(const Task *task)
 {
-    return task->proof != NULL && task->attempt != NULL && g_str_equal(task->proof->attempt, task->attempt->commit) ? task->proof : NULL;
+    return task->proof != NULL && task->attempt != NULL &&
+                   g_str_equal(task->proof->attempt, task->attempt->commit)
+               ? task->proof
+               : NULL;
 }
 
 gboolean
@@ -36,13 +40,15 @@ task_may_change_tests(const Task *task, const RepoConfig *repo)
 char *
 objection_key(const Objection *objection)
 {
-    return g_strconcat(pb_enum_name(objection__kind, objection->kind), " ", objection->subject, NULL);
+    return g_strconcat(pb_enum_name(objection__kind, objection->kind), " ", objection->subject,
+                       NULL);
 }
 
 gboolean
 objection_is_for_worker(const Objection *objection)
 {
-    return objection->kind == OBJECTION__KIND__SECRET || objection->kind == OBJECTION__KIND__CONFLICT_MARKER;
+    return objection->kind == OBJECTION__KIND__SECRET ||
+           objection->kind == OBJECTION__KIND__CONFLICT_MARKER;
 }
 
 /* Format 1 kept only the sentence that the user was shown, so there its subjects count. */
@@ -50,7 +56,8 @@ static gboolean
 is_overruled(const Task *task, const Objection *objection)
 {
     g_autofree char *key = objection_key(objection);
-    const gboolean was_in_format_1 = objection->kind == OBJECTION__KIND__PROTECTED || objection->kind == OBJECTION__KIND__LOST_TEST;
+    const gboolean was_in_format_1 = objection->kind == OBJECTION__KIND__PROTECTED ||
+                                     objection->kind == OBJECTION__KIND__LOST_TEST;
 
     return task_is_approved(task) &&
            (text_among(key, task->overruled, task->n_overruled) ||
@@ -80,10 +87,13 @@ task_may_land(const Task *task)
 static char *
 describe_finding(const Review__Finding *finding)
 {
-    g_autofree char *line = finding->line > 0 ? g_strdup_printf(":%u", finding->line) : g_strdup("");
-    g_autofree char *words = text_is_empty(finding->file)
-        ? g_strconcat("The reviewer passed it, but found: ", finding->text, NULL)
-        : g_strconcat("The reviewer passed it, but found at ", finding->file, line, ": ", finding->text, NULL);
+    g_autofree char *line =
+        finding->line > 0 ? g_strdup_printf(":%u", finding->line) : g_strdup("");
+    g_autofree char *words =
+        text_is_empty(finding->file)
+            ? g_strconcat("The reviewer passed it, but found: ", finding->text, NULL)
+            : g_strconcat("The reviewer passed it, but found at ", finding->file, line, ": ",
+                          finding->text, NULL);
 
     return text_one_line(words, FINDING_WIDTH);
 }
@@ -92,7 +102,9 @@ GPtrArray *
 task_cautions(const Task *task)
 {
     const Proof *proof = task_proof(task);
-    const gsize findings = task->review != NULL && task->review->verdict == REVIEW__VERDICT__PASS ? task->review->n_findings : 0;
+    const gsize findings = task->review != NULL && task->review->verdict == REVIEW__VERDICT__PASS
+                               ? task->review->n_findings
+                               : 0;
     GPtrArray *cautions = g_ptr_array_new_with_free_func(g_free);
 
     for (gsize i = 0; proof != NULL && i < proof->n_cautions; i++)
@@ -100,7 +112,8 @@ task_cautions(const Task *task)
     for (gsize i = 0; i < MIN(findings, MOST_FINDINGS); i++)
         g_ptr_array_add(cautions, describe_finding(task->review->findings[i]));
     if (findings > MOST_FINDINGS)
-        g_ptr_array_add(cautions, g_strdup_printf("The reviewer had %zu more findings.", findings - MOST_FINDINGS));
+        g_ptr_array_add(cautions, g_strdup_printf("The reviewer had %zu more findings.",
+                                                  findings - MOST_FINDINGS));
     return cautions;
 }
 
@@ -125,7 +138,8 @@ objections_summary(const GPtrArray *objections)
         g_autofree char *some = text_join_some(subjects, SUBJECTS_IN_SUMMARY, SUBJECT_WIDTH);
 
         if (subjects->len > 0)
-            g_string_append_printf(summary, "%s%s: %s", summary->len > 0 ? "; " : "", objection_words[kind], some);
+            g_string_append_printf(summary, "%s%s: %s", summary->len > 0 ? "; " : "",
+                                   objection_words[kind], some);
     }
     return g_string_free(summary, FALSE);
 }
@@ -163,9 +177,9 @@ own_text(const Brief *brief)
 }
 
 /*
- * A runner's name for a test starts with its module, file or suite, which people spell in many ways.
- * So the last part alone counts too, unless it could be ordinary prose: it must be an identifier
- * such as test_total or TestTotal, or else a title in quotes.
+ * A runner's name for a test starts with its module, file or suite, which people spell in many
+ * ways. So the last part alone counts too, unless it could be ordinary prose: it must be an
+ * identifier such as test_total or TestTotal, or else a title in quotes.
  */
 gboolean
 brief_names_test(const Brief *brief, const char *test)
@@ -186,5 +200,6 @@ brief_names_test(const Brief *brief, const char *test)
         if (strchr(leaf, ' ') != NULL && strstr(text, quoted) != NULL)
             return TRUE;
     }
-    return text_names(text, test) || (g_regex_match(identifier, leaf, 0, NULL) && text_names(text, leaf));
+    return text_names(text, test) ||
+           (g_regex_match(identifier, leaf, 0, NULL) && text_names(text, leaf));
 }

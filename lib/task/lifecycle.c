@@ -3,8 +3,9 @@
  * so no crash can buy one past the cap. Every way into `queued` goes through queue(), which is
  * where that cap is kept.
  *
- * Finished work goes to the gate first. When the gate has its evidence, on_proved() sends it on: back
- * to the worker, to the reviewer, or to the user. If to none of them, it stays at the gate and lands.
+ * Finished work goes to the gate first. When the gate has its evidence, on_proved() sends it on:
+ * back to the worker, to the reviewer, or to the user. If to none of them, it stays at the gate and
+ * lands.
  */
 #include "task/lifecycle.h"
 
@@ -79,7 +80,8 @@ ask_for_approval(Task *task, Task__State resume, const char *other)
 {
     g_autoptr(GPtrArray) open = task_open_objections(task);
     g_autofree char *summary = objections_summary(open);
-    g_autofree char *reason = g_strconcat(text_or(other, "it needs your approval"), open->len == 0 ? "" : other != NULL ? "; also, " : ": ", summary, NULL);
+    g_autofree char *reason = g_strconcat(
+        text_or(other, ""), other != NULL && open->len > 0 ? "; also, " : "", summary, NULL);
 
     hand_to_user(task, WAIT__APPROVAL, resume, reason);
 }
@@ -93,7 +95,8 @@ send_to_review(const Step *step, const char *reason)
         move(task, TASK__STATE__REVIEWING, reason);
         task->runs++;
     } else if (claims_no_change(task)) {
-        g_autofree char *claim = g_strconcat("its worker says that nothing needs to change: ", task->no_change, NULL);
+        g_autofree char *claim =
+            g_strconcat("its worker says that nothing needs to change: ", task->no_change, NULL);
 
         ask_for_approval(task, TASK__STATE__QUEUED, claim);
     } else {
@@ -329,13 +332,15 @@ fail_with(const Step *step, Failure__Cause cause, const char *summary, const cha
     record_failure(step, &failure);
 }
 
-/* A worker that was asked for a test and left nothing new has given its answer: that change stands. */
+/* A worker that was asked for a test and left nothing new has given its answer: that change stands.
+ */
 static gboolean
 keep_untested_change(const Step *step)
 {
     const Task *task = step->task;
 
-    if (task->state != TASK__STATE__WORKING || task_proof(task) == NULL || task->failure == NULL || task->failure->cause != FAILURE__CAUSE__UNTESTED)
+    if (task->state != TASK__STATE__WORKING || task_proof(task) == NULL || task->failure == NULL ||
+        task->failure->cause != FAILURE__CAUSE__UNTESTED)
         return FALSE;
     move(step->task, TASK__STATE__GATING, "the worker added no test, so its earlier change stands");
     return TRUE;
@@ -347,7 +352,9 @@ refuse_no_change(const Step *step)
     if (text_is_empty(step->input->failing_test))
         return FALSE;
 
-    g_autofree char *summary = g_strconcat("the worker says that nothing needs to change, but the brief names what still fails: ", step->input->failing_test, NULL);
+    g_autofree char *summary = g_strconcat(
+        "the worker says that nothing needs to change, but the brief names what still fails: ",
+        step->input->failing_test, NULL);
 
     fail_with(step, FAILURE__CAUSE__EMPTY, summary, step->task->no_change);
     return TRUE;
@@ -385,7 +392,9 @@ ask_for_tests(const Step *step)
 
     for (gsize i = 0; i < proof->n_mutants; i++)
         if (proof->mutants[i]->result == MUTANT__RESULT__UNNOTICED)
-            g_string_append_printf(lines, "%s:%u\n  is: %s\n  every test still passes with: %s\n", proof->mutants[i]->path, proof->mutants[i]->line, proof->mutants[i]->original, proof->mutants[i]->mutated);
+            g_string_append_printf(lines, "%s:%u\n  is: %s\n  every test still passes with: %s\n",
+                                   proof->mutants[i]->path, proof->mutants[i]->line,
+                                   proof->mutants[i]->original, proof->mutants[i]->mutated);
     failure.cause = FAILURE__CAUSE__UNTESTED;
     failure.summary = proof->reason;
     failure.evidence = lines->str;
@@ -423,7 +432,8 @@ on_proved(const Step *step)
     /* `charged` is off for a submitted branch, and for work that has already been found wanting. */
     if (is_unfit)
         fail_with(step, FAILURE__CAUSE__UNFIT, summary, evidence);
-    else if (task->proof->grade == PROOF__GRADE__UNTESTED && !task->asked_for_tests && task->charged && !task_is_approved(task))
+    else if (task->proof->grade == PROOF__GRADE__UNTESTED && !task->asked_for_tests &&
+             task->charged && !task_is_approved(task))
         ask_for_tests(step);
     else if (task->review_due && step->rules->review)
         send_to_review(step, step->input->reason);
@@ -515,7 +525,9 @@ on_ask(const Step *step)
     if (step->input->wait == WAIT__APPROVAL)
         ask_for_approval(step->task, restart_point(step->task), step->input->reason);
     else
-        hand_to_user(step->task, step->input->wait, dependency ? TASK__STATE__WAITING : restart_point(step->task), step->input->reason);
+        hand_to_user(step->task, step->input->wait,
+                     dependency ? TASK__STATE__WAITING : restart_point(step->task),
+                     step->input->reason);
 }
 
 /* An approval overrules the objections that the user was being asked about, and no others. */
@@ -523,12 +535,15 @@ static void
 overrule_what_was_shown(Task *task)
 {
     g_autoptr(GPtrArray) open = task_open_objections(task);
-    const gboolean was_shown = task->wait == WAIT__APPROVAL || (task->state != TASK__STATE__REVIEWING && task->failure != NULL && task->failure->cause == FAILURE__CAUSE__UNFIT);
+    const gboolean was_shown = task->wait == WAIT__APPROVAL ||
+                               (task->state != TASK__STATE__REVIEWING && task->failure != NULL &&
+                                task->failure->cause == FAILURE__CAUSE__UNFIT);
 
     if (!task_is_approved(task)) {
         while (task->n_overruled > 0)
             g_free(task->overruled[--task->n_overruled]);
-        pb_set(&task->approved_reason, task->wait == WAIT__APPROVAL && task->proof == NULL ? task->reason : "");
+        pb_set(&task->approved_reason,
+               task->wait == WAIT__APPROVAL && task->proof == NULL ? task->reason : "");
     }
     FOR_EACH (Objection, objection, open)
         if (was_shown)
@@ -646,13 +661,17 @@ why_board_may_not(const Task *task, const Input *input, const TaskRules *rules)
 static const char *
 why_not_approve(const Task *task, const Input *input)
 {
-    const gboolean came_back_empty = task->state == TASK__STATE__NEEDS_YOU && task->failure != NULL && task->failure->cause == FAILURE__CAUSE__EMPTY && task->wait != WAIT__QUESTION;
+    const gboolean came_back_empty =
+        task->state == TASK__STATE__NEEDS_YOU && task->failure != NULL &&
+        task->failure->cause == FAILURE__CAUSE__EMPTY && task->wait != WAIT__QUESTION;
 
     if (task->attempt != NULL || task->wait == WAIT__DOUBTED_BRIEF)
         return NULL;
     if (!claims_no_change(task) && !came_back_empty)
         return "it has no change to approve";
-    return text_is_empty(input->failing_test) ? NULL : "it changes nothing, and a test that its brief names still fails";
+    return text_is_empty(input->failing_test)
+               ? NULL
+               : "it changes nothing, and a test that its brief names still fails";
 }
 
 /* Why an input that suits the state is refused all the same, or NULL. */
@@ -680,7 +699,9 @@ why_refused(const Task *task, const Input *input, const TaskRules *rules)
     case INPUT__KIND__UNCHANGED:
         return task->charged ? NULL : "it was started for research";
     case INPUT__KIND__PROVED:
-        return task->attempt != NULL && g_str_equal(input->proof->attempt, task->attempt->commit) ? NULL : "that proof is of another attempt";
+        return task->attempt != NULL && g_str_equal(input->proof->attempt, task->attempt->commit)
+                   ? NULL
+                   : "that proof is of another attempt";
     case INPUT__KIND__HOLD:
     case INPUT__KIND__INTERRUPT:
         return wait_is_users(input->wait) ? "only the user can end that wait" : NULL;
