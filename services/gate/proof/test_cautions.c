@@ -97,6 +97,17 @@ find_runs(const TestEdits *edits, const CheckResult *result, GHashTable *ran, gb
     }
 }
 
+/* Some JUnit reports give a display name, or only the parameters, in place of the method's name. */
+static gboolean
+goes_by_its_name(const Statement *test)
+{
+    static GRegex *renamed;
+
+    return test_index_can_find(test) &&
+           !statement_has(test, test->first, &renamed,
+                          "@(DisplayName|ParameterizedTest|RepeatedTest|TestFactory)");
+}
+
 static void
 caution_about_added(const TestEdits *edits, const GPtrArray *own, Proof *proof)
 {
@@ -109,7 +120,7 @@ caution_about_added(const TestEdits *edits, const GPtrArray *own, Proof *proof)
     FOR_EACH (CheckResult, result, own)
         find_runs(edits, result, ran, named);
     FOR_EACH (Statement, test, edits->fresh) {
-        const gboolean would_show = named[test->file->language] && test_index_can_find(test);
+        const gboolean would_show = named[test->file->language] && goes_by_its_name(test);
         char *name = (char *)text_or(test->name, test->file->path);
 
         if (test->partner != NULL)
@@ -134,8 +145,8 @@ test_edits_add_cautions(const TestEdits *edits, const GPtrArray *own, Proof *pro
         proof_caution(proof, "The tests that it changes have fewer assertions: %u, down from %u.",
                       after, before);
     FOR_EACH (Statement, test, edits->touched)
-        if (test->partner == NULL)
+        if (test->partner == NULL || (test->partner->never_runs && !test->never_runs))
             g_ptr_array_add(gone, (char *)text_or(test->name, test->file->path));
-    proof_caution_about(proof, "It removes tests", gone);
+    proof_caution_about(proof, "It removes or skips tests", gone);
     caution_about_added(edits, own, proof);
 }

@@ -45,11 +45,13 @@ assigns_to_import(const FileComparison *comparison, const Statement *statement)
     for (guint i = statement->body; i < statement->end; i++) {
         guint next = i + 1;
 
-        if (!token_is(&at[i], "global globalThis") &&
+        if (!token_is(&at[i], "global globalThis process") &&
             !g_hash_table_contains(comparison->imported, at[i].text))
             continue;
-        while (next + 2 < statement->end && token_is(&at[next], "."))
-            next += 2;
+        if (i > 0 && !at[i].starts_line && token_is(&at[i - 1], ". :")) /* a member, or a type */
+            continue;
+        while (next + 2 < statement->end && token_is(&at[next], ". ["))
+            next = tokens_skip(statement->tokens, next + token_is(&at[next], "."), statement->end);
         if (next > i + 1 && token_is(&at[next], "=") && !token_is(&at[next + 1], "= >"))
             return TRUE;
     }
@@ -143,7 +145,8 @@ calls_new_test(const FileComparison *comparison, guint first, guint end)
          first++, at++) {
         if (token_is(at, "return exit _exit goto if while #"))
             return FALSE;
-        calls |= g_str_has_prefix(at->text, "test") &&
+        calls |= (g_str_has_prefix(at->text, "test") ||
+                  g_hash_table_contains(comparison->after->registered, at->text)) &&
                  !g_hash_table_contains(comparison->before->words, at->text);
     }
     return calls;

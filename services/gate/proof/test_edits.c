@@ -27,16 +27,13 @@ has_directive(const FileVersion *version, guint line, guint end)
     return line < end;
 }
 
-/* Some comments steer the runner, and a Go example's comment is the output that it expects. */
+/* Some comments steer the runner, or are doctests. */
 static gboolean
 edits_directives(const FileDiff *file)
 {
-    const gboolean has_examples =
-        file->language == LANGUAGE_GO && strstr(file->before.text, "func Example") != NULL;
-
     FOR_EACH_HUNK(hunk, file)
     {
-        if (has_examples || has_directive(&file->before, hunk->before_start, hunk->before_end) ||
+        if (has_directive(&file->before, hunk->before_start, hunk->before_end) ||
             has_directive(&file->after, hunk->after_start, hunk->after_end))
             return TRUE;
     }

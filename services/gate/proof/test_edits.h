@@ -28,8 +28,8 @@ gboolean test_edits_add_or_edit(const TestEdits *edits);
  */
 gboolean test_edits_touch_old_tests(const TestEdits *edits);
 
-/* The names in `base` of the tests that they touch so. NULL if it could be any, as for a shared
- * helper. */
+/* The names in `base` of the tests that they touch so; maybe none. NULL if it could be any, as for
+ * a shared helper. */
 GPtrArray *test_edits_old_names(const TestEdits *edits, const CheckResult *base);
 
 /* The names in `own` of the passing tests that they add or edit. NULL if there is no telling. */

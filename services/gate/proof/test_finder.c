@@ -18,7 +18,7 @@
 #define TITLE "(?:[\"'`](?<title>\\x01*+)[\"'`]\\s*[,)])?"
 #define BRACKETS "(?<brackets>\\((?:[^()]++|(?&brackets))*+\\))"
 #define PY_DEF "(async\\s+)?def\\s+"
-#define JS_CALL "(\\s*\\.\\w+(" BRACKETS "(?=\\s*[(.])|`[^`]*`)?)*\\s*\\(\\s*" TITLE
+#define JS_CALL "(\\s*\\.\\w+(<[^()]*>)?(" BRACKETS "(?=\\s*[(.])|`[^`]*`)?)*\\s*\\(\\s*" TITLE
 #define RUST_ITEM "(pub(\\([^)]*\\))?\\s+)?((async|unsafe|const(?=\\s+fn))\\s+)*"
 #define DECLARED "[^=({;]*?(?<![\\w$])"
 
@@ -65,6 +65,7 @@ static const StatementRule rules[] = {
     { LANGUAGE_GO, STATEMENT_DEFINITION, "func\\s*\\((\\w+\\s+)?\\*?" NAME },
     { LANGUAGE_GO, STATEMENT_DEFINITION, "(func|var|const|type)[\\s(]+" NAME },
 
+    { LANGUAGE_RUST, STATEMENT_INERT, "#!\\[(allow|warn|deny)\\b" },
     { LANGUAGE_RUST, STATEMENT_IMPORT, RUST_ITEM "(use|extern\\s+crate)\\b" },
     { LANGUAGE_RUST, STATEMENT_TEST, RUST_ITEM "fn\\s+" NAME,
       "#\\[(\\w+::)*(\\w*test|test_case|quickcheck)\\b" },
@@ -358,6 +359,18 @@ look_for_caller(const TestSource *source, Statement *test)
                            !g_str_has_prefix(test->name, "test");
 }
 
+/* In a Go example, a comment is the output that it expects. */
+static char *
+code_of(const Statement *statement)
+{
+    const SourceTokens *tokens = statement->tokens;
+    const guint start = tokens->at[statement->first].start;
+
+    if (tokens->language == LANGUAGE_GO && g_str_has_prefix(statement->name, "Example"))
+        return g_strndup(tokens->text + start, tokens->at[statement->end - 1].end - start);
+    return spell(tokens, statement->first, statement->end, 0, 0);
+}
+
 static void
 read_statement(TestSource *source, Statement *suite, guint first, guint head, guint end,
                guint depth)
@@ -376,10 +389,15 @@ read_statement(TestSource *source, Statement *suite, guint first, guint head, gu
 
     statement->kind =
         rule < no_rule && rule->kind != STATEMENT_IMPORT ? rule->kind : STATEMENT_OTHER;
-    statement->code = spell(source->tokens, first, end, 0, 0);
     read_name(statement, head, rule < no_rule ? match : NULL);
     if (rule < no_rule && rule->needs_caller)
         look_for_caller(source, statement);
+    if (statement->kind == STATEMENT_DEFINITION &&
+        token_is(&source->tokens->at[statement->body], "(") &&
+        token_is(&source->tokens->at[end - 1], "}") &&
+        g_hash_table_contains(source->registered, statement->name))
+        statement->kind = STATEMENT_TEST;
+    statement->code = code_of(statement);
     statement->never_runs |= is_skipped(statement);
     if (statement->kind == STATEMENT_SUITE)
         open_suite(source, statement, depth);
@@ -422,6 +440,22 @@ discount_imports(TestSource *source)
             count_word(source, import->name, 1);
 }
 
+/* The last argument of each call to something like RUN_TEST, cmocka_unit_test or g_test_add_func.
+ */
+static GHashTable *
+find_registered(const SourceTokens *tokens)
+{
+    static GRegex *registers;
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+
+    formats_regex(&registers, "(?i)(run|add|unit)_?test$|^g_test_add");
+    for (const SourceToken *at = tokens->at; at < tokens->at + tokens->count; at++)
+        if (tokens->language == LANGUAGE_C && token_is(at + 1, "(") && !token_is(at + 2, ")") &&
+            g_regex_match(registers, at->text, 0, NULL))
+            g_hash_table_add(names, (char *)tokens->at[at[1].partner - 1].text);
+    return names;
+}
+
 TestSource *
 test_source_new(const FileDiff *file, const FileVersion *version)
 {
@@ -431,7 +465,7 @@ test_source_new(const FileDiff *file, const FileVersion *version)
 
     *source =
         (TestSource){ tokens, g_new(Statement, 1), g_ptr_array_new_with_free_func(statement_free),
-                      g_hash_table_new(g_str_hash, g_str_equal) };
+                      g_hash_table_new(g_str_hash, g_str_equal), find_registered(tokens) };
     *source->root = (Statement){ .kind = STATEMENT_SUITE,
                                  .name = g_strdup(""),
                                  .file = file,
@@ -450,6 +484,7 @@ void
 test_source_free(TestSource *source)
 {
     g_hash_table_unref(source->words);
+    g_hash_table_unref(source->registered);
     g_ptr_array_unref(source->statements);
     statement_free(source->root);
     tokens_free(source->tokens);

@@ -35,8 +35,9 @@ struct Statement {
 typedef struct {
     SourceTokens *tokens;
     Statement *root;
-    GPtrArray *statements; /* all but the root, in order */
-    GHashTable *words;     /* the names that it uses, defines or imports, and how often */
+    GPtrArray *statements;  /* all but the root, in order */
+    GHashTable *words;      /* the names that it uses, defines or imports, and how often */
+    GHashTable *registered; /* the names that it hands to a runner, as in RUN_TEST(name) */
 } TestSource;
 
 /* Of a Rust file that is not a test file, only the tests are read. `file` must outlive it. */

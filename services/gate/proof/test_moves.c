@@ -197,12 +197,6 @@ typedef struct {
     GHashTable *renames; /* the new name of each renamed file and Rust item */
 } GainedRuns;
 
-static void
-add_rename(GHashTable *renames, char *from, char *to)
-{
-    g_hash_table_insert(renames, from, to);
-}
-
 /* Where each test is a file, its name may be the path, the file's name, or its stem. */
 static void
 find_renamed_files(const GPtrArray *diff, GHashTable *renames)
@@ -218,9 +212,9 @@ find_renamed_files(const GPtrArray *diff, GHashTable *renames)
 
         if (path == NULL)
             continue;
-        add_rename(renames, g_strdup(file->path), g_strdup(path));
-        add_rename(renames, g_path_get_basename(file->path), g_path_get_basename(path));
-        add_rename(renames, test_file_stem(file->path), test_file_stem(path));
+        g_hash_table_insert(renames, g_strdup(file->path), g_strdup(path));
+        g_hash_table_insert(renames, g_path_get_basename(file->path), g_path_get_basename(path));
+        g_hash_table_insert(renames, test_file_stem(file->path), test_file_stem(path));
     }
 }
 
@@ -249,8 +243,9 @@ find_renamed_items(const GPtrArray *diff, GHashTable *renames)
             continue;
         FOR_EACH_HUNK(hunk, file)
         {
-            add_rename(renames, first_item(&file->before, hunk->before_start, hunk->before_end),
-                       first_item(&file->after, hunk->after_start, hunk->after_end));
+            g_hash_table_insert(renames,
+                                first_item(&file->before, hunk->before_start, hunk->before_end),
+                                first_item(&file->after, hunk->after_start, hunk->after_end));
         }
     }
 }
@@ -319,6 +314,15 @@ lives_on(const TestEdits *edits, GainedRuns *gains, const TestCase *was, const T
     return TRUE;
 }
 
+/* A test that is gone may have had the same title as a suite that is not. */
+static gboolean
+is_removed(const TestEdits *edits, const char *name)
+{
+    g_autoptr(GPtrArray) tests = test_index_find(edits->old_index, name);
+
+    return tests->len > 0 && ((Statement *)tests->pdata[0])->partner == NULL;
+}
+
 GPtrArray *
 test_edits_really_lost(const TestEdits *edits, const GPtrArray *lost, const CheckResult *base,
                        const CheckResult *own)
@@ -341,8 +345,9 @@ test_edits_really_lost(const TestEdits *edits, const GPtrArray *lost, const Chec
             add_gain(edits, &gains, now->name, now->passed - before);
     }
     FOR_EACH (char, name, lost)
-        if (!g_hash_table_contains(old_groups, name) &&
-            !lives_on(edits, &gains, check_find(base, name), check_find(own, name)))
+        if (g_hash_table_contains(old_groups, name)
+                ? is_removed(edits, name)
+                : !lives_on(edits, &gains, check_find(base, name), check_find(own, name)))
             g_ptr_array_add(gone, g_strdup(name));
     return gone;
 }
