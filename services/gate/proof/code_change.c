@@ -12,6 +12,9 @@
 
 #include <string.h>
 
+/* Attributes that speak only to the documentation or to the linter. */
+#define RUST_REMARK "^\\s*#!?\\[(doc|allow|warn|deny)\\b[^\\]]*\\]\\s*$"
+
 typedef struct {
     Language language;
     GString *tokens;
@@ -95,7 +98,8 @@ tokens_of(const FileDiff *file, const FileVersion *version)
     TokenReader reader = { file->language, g_string_new(NULL), .indents = indents };
 
     for (guint i = 0; i < version->n_lines; i++) {
-        if (is_test[i] || line_declares_version(version->lines[i]))
+        if (is_test[i] || line_declares_version(version->lines[i]) ||
+            pattern_is_in(RUST_REMARK, version->masked[i]))
             continue;
         /* In a language that we cannot read, any space may matter. So may Go's directives. */
         if (file->language == LANGUAGE_OTHER || g_str_has_prefix(version->lines[i], "//go:"))

@@ -42,6 +42,8 @@ static const struct {
     /* JavaScript gives `undefined` for a missing name, but for many wrong values too. */
     { FAILED_ON_ERROR, "expected '?undefined'? to |Received( value)?: +\"?undefined|" LINE
                        "(\\+ '?undefined'?$|undefined [!=]=)" },
+    /* vitest may not say which wrong error was thrown, and that could be about a missing name. */
+    { FAILED_ON_ERROR, "expected error to be instance of|to throw error .{0,200} but got" },
     /* Go prints what a test logged just as it prints what the test found wrong. */
     { FAILED_ON_ERROR, "^(panic|fatal error): " },
 

@@ -13,8 +13,8 @@
 #define LONGEST_SIGNATURE 12
 
 #define BRANCH                                                                                     \
-    "^\\s*(\\} ?)?(if|else|elif|match|switch|case|default)\\b|=> \\{\\s*$(?<!\\) => "              \
-    "\\{)|^\\s*(Some|Ok|Err)\\(.*=> \\{"
+    "^\\s*(\\} ?)?(if|else|elif|match|switch|case|default)\\b|"                                    \
+    "^\\s*(_|\\d+|[A-Z].*|\"\\x01*\") => \\{"
 #define CONTROL                                                                                    \
     "^\\s*(\\} ?|async "                                                                           \
     ")?(for|while|loop|do|try|catch|except|finally|with|select|unsafe|synchronized)\\b(?!\\.)|^"   \

@@ -1,7 +1,8 @@
 /*
  * Each hunk is a block of added lines, and the largest block of new code is taken for the heart of
- * the change. Its best mutant comes first. No block gives more than two while another has one to
- * give, so that one untested corner does not decide the grade.
+ * the change. Its best mutant comes first. That is the body of a new branch if there is one, since
+ * old tests run the lines around it. No block gives more than two while another has one to give, so
+ * that one untested corner does not decide the grade.
  */
 #include "proof/mutants.h"
 
@@ -26,6 +27,8 @@
 /* Tests are not expected to run these. */
 #define SIDE_PATH "^(examples?|docs?|scripts|bench(es|marks?)?|fuzz(ing)?)/"
 
+#define BRANCH_HEAD "^\\s*(\\} ?)?(if|elif|else if|case)\\b.*[:{)]\\s*$"
+
 /* An added line that might be mutated. */
 typedef struct {
     const FileDiff *file;
@@ -33,6 +36,7 @@ typedef struct {
     guint line;
     gboolean is_new; /* it did not just move */
     guint weight;    /* how many new lines of code its block has */
+    gboolean in_new_branch;
     char *mutated;
     MutantWorth worth;
     gboolean is_spare; /* its block has enough better ones */
@@ -68,13 +72,13 @@ removed_code(const GPtrArray *diff)
     GHashTable *removed = line_bag_new();
 
     FOR_EACH (FileDiff, file, diff)
-        FOR_EACH_HUNK (hunk, file)
-            for (guint line = hunk->before_start;
-                 file->kind == PATH_CODE && line < hunk->before_end; line++) {
-                g_autofree char *code = code_of(&file->before, line);
+        FOR_EACH_HUNK(hunk, file)
+    for (guint line = hunk->before_start; file->kind == PATH_CODE && line < hunk->before_end;
+         line++) {
+        g_autofree char *code = code_of(&file->before, line);
 
-                line_bag_add(removed, code);
-            }
+        line_bag_add(removed, code);
+    }
     return removed;
 }
 
@@ -84,6 +88,7 @@ add_block(const FileDiff *file, const Hunk *hunk, const gboolean *is_test, GHash
 {
     const guint first = lines->len;
     guint weight = 0;
+    gboolean follows_new_branch = FALSE;
 
     for (guint line = hunk->after_start; line < hunk->after_end; line++) {
         g_autofree char *code = code_of(&file->after, line);
@@ -92,7 +97,10 @@ add_block(const FileDiff *file, const Hunk *hunk, const gboolean *is_test, GHash
             !pattern_is_in("[\\w\\x01]", file->after.masked[line]) || line_declares_version(code))
             continue;
 
-        const AddedLine added = { file, hunk, line, .is_new = !line_bag_take(removed, code) };
+        const AddedLine added = { file, hunk, line, .is_new = !line_bag_take(removed, code),
+                                  .in_new_branch = follows_new_branch };
+
+        follows_new_branch = added.is_new && pattern_is_in(BRANCH_HEAD, file->after.masked[line]);
 
         weight += added.is_new;
         g_ptr_array_add(lines, g_memdup2(&added, sizeof added));
@@ -111,8 +119,8 @@ added_lines(const GPtrArray *diff)
         g_autofree gboolean *is_test = rust_test_lines(file, &file->after);
 
         if (can_mutate(file))
-            FOR_EACH_HUNK (hunk, file)
-                add_block(file, hunk, is_test, removed, lines);
+            FOR_EACH_HUNK(hunk, file)
+        add_block(file, hunk, is_test, removed, lines);
     }
     return lines;
 }
@@ -128,6 +136,7 @@ compare_lines(gconstpointer left, gconstpointer right)
         COMPARE(b->worth > WORTH_LITTLE, a->worth > WORTH_LITTLE),
         COMPARE(a->is_spare, b->is_spare),
         COMPARE(b->weight, a->weight),
+        COMPARE(b->in_new_branch, a->in_new_branch),
         COMPARE(b->worth, a->worth),
     };
 

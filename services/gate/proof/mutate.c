@@ -46,9 +46,12 @@ enum {
     ")*+|[*\\w.>\\[\\]-]+ [-+*/|]= (?!1\\b)" EXPRESSION                                            \
     "|(?<target>[\\w.]+) = (?=.*\\b\\k<target>\\b)" EXPRESSION ")"
 #define STORE "^\\s*\\K\\*?\\w+(?:\\.|->|\\[)[\\w.>\\[\\]-]+ = " EXPRESSION
+#define ASSIGNED_VALUE "^\\s+(?:const|let) \\w+(?:: [^=]+)? = \\K(?!.*=>)" EXPRESSION "(?=;\\s*$)"
 #define ALONE "(?=;?\\s*$)"
 #define NO_STRINGS "^(?!.*[\"'`])(?!.*\\b(?:fn|impl|dyn|where|for|while)\\b).*?"
-#define OPERATOR(symbol) NO_STRINGS "[\\w)\\]] \\K" symbol "(?= [\\w(])"
+#define OPERATOR(symbol) NO_STRINGS "[\\w)\\]] \\K" symbol "(?= (?![A-Z][a-z]\\w*[ ,>])[\\w(])"
+
+#define MIN_OR_MAX(name) "(?:Math\\.|\\)\\.|[(=,] ?|return )\\K" name "(?=\\()"
 
 #define BOOLEAN "^(bool|[bB]oolean|gboolean|_Bool)$"
 #define INTEGER "^([iu](8|16|32|64|128|size))$"
@@ -58,7 +61,7 @@ enum {
 #define TEXT "^(str|[sS]tring)$"
 
 /* What a rule asks of a line's place. */
-typedef enum { ANYWHERE, NEW_BRANCH, WHOLE_STATEMENT } RulePlace;
+typedef enum { ANYWHERE, NEW_BRANCH, WHOLE_STATEMENT, AWAY_FROM_TEXT } RulePlace;
 
 typedef struct {
     guint languages;
@@ -74,13 +77,14 @@ static const MutationRule values[] = {
     { PY, "\\breturn \\K" EXPRESSION ALONE, .worth = WORTH_RESULT },
     { JS | TS, "(?:\\breturn |^(?:export )?const \\w+ = [^{]*?=> (?!\\{))\\K" EXPRESSION END,
       .worth = WORTH_RESULT },
-    { GO, "\\breturn \\K" EXPRESSION "(?=(, (nil|true))?( \\})?\\s*$)", .worth = WORTH_RESULT },
-    { JAVA | CC, "\\breturn \\K" EXPRESSION TYPED_END, .worth = WORTH_RESULT },
+    { GO, "\\breturn \\K(?!func\\b)" EXPRESSION "(?=(, (nil|true))?( \\})?\\s*$)",
+      .worth = WORTH_RESULT },
+    { JAVA | CC, "\\breturn \\K(?!\\{)" EXPRESSION TYPED_END, .worth = WORTH_RESULT },
     { RS, "\\breturn \\K" EXPRESSION END, .worth = WORTH_RESULT },
     { RS, "\\bfn [^{]*\\{ \\K" EXPRESSION "(?= \\}\\s*$)", .worth = WORTH_RESULT },
     { RS, "^\\s*+(?:.* => )?+\\K(?![.|&]|\\w+!\\((?<!format!\\())" EXPRESSION "(?=,?\\s*$)",
       .worth = WORTH_RESULT, .place = WHOLE_STATEMENT },
-    { ANY, "^(?!\\s*(?:if|for|while)\\b)[^=(]*[\\w\\]] :?= \\K" EXPRESSION ALONE,
+    { ANY, "^(?!\\s*(?:if|for|while)\\b)[^=(]*[\\w\\]] :?= \\K(?!\\{|\\d+;?\\s*$)" EXPRESSION ALONE,
       .worth = WORTH_STEP },
 };
 
@@ -89,7 +93,7 @@ static const MutationRule result_types[] = {
     { PY, "\\bdef .*-> *\\K[^:]+(?=:)" },
     { TS, "\\): (?:Promise<(?=\\w+> ))?\\K[^={]+?(?=>? (\\{|=>))" },
     { GO, ".*\\bfunc ?(?:" BRACKETS " \\w+|\\w+)?(?:\\[.*?\\])?" BRACKETS
-          " (?:\\((?:\\w+ )?)?\\K[^\\s,(){]+(?:, )?" },
+          " (?:\\((?:\\w+ )?)?\\K(?:[^\\s,(){]|\\{\\})+(?:, )?" },
     { RS, "\\bfn .*\\) -> \\K(?!.*\\bimpl\\b).+?(?= *(\\{|where))" },
     { JAVA | CC, "^\\s*(?:(?:public|private|protected|static|final|synchronized|default|inline|"
                  "constexpr|extern|virtual|@\\w+|<.*?>) +)*+"
@@ -129,44 +133,44 @@ static const MutationRule guesses[] = {
 
 /* Here the pattern is matched on the type, and the value is replaced. */
 static const MutationRule wrong_values[] = {
-    { PY, BOOLEAN, "not (@)" },
+    { PY, BOOLEAN, "not %" },
     { RS, "^bool$", "{ let right: bool = @; !right }" },
-    { ANY, BOOLEAN, "!(@)" },
+    { ANY, BOOLEAN, "!%" },
     { RS, INTEGER, "$::wrapping_add(@, 1)" },
     { RS, "^f(32|64)$", "{ let right: $ = @; right + 1.0 }" },
     { RS, "^String$", "{ let right: $ = @; right + \"X\" }" },
     { RS, "^(&('\\w+ )?(str$|\\[)|(Vec|Option|(Hash|BTree)(Map|Set))<)",
       "{ let _: $ = @; Default::default() }" },
-    { ANY & ~RS, NUMBER, "(@) + 1" },
-    { ANY & ~(RS | CC), TEXT, "(@) + \"X\"" },
+    { ANY & ~RS, NUMBER, "% + 1" },
+    { ANY & ~(RS | CC), TEXT, "% + \"X\"" },
     { CC, "^(std::)?string$", "$(@) + \"X\"" },
-    { PY, "^(list|List)\\b", "(@)[:-1]" },
-    { JS | TS, "^list$|^\\w+\\[\\]$", "(@).slice(1)" },
-    { GO, "^\\[\\]", "(@)[:0]" },
-    { JAVA, "^List<", "new java.util.ArrayList<>(false ? (@) : java.util.List.of())" },
+    { PY, "^(list|List)\\b", "%[:-1]" },
+    { JS | TS, "^list$|^\\w+\\[\\]$", "%.slice(1)" },
+    { GO, "^\\[\\]", "%[:0]" },
+    { JAVA, "^List<", "new java.util.ArrayList<>(false ? % : java.util.List.of())" },
 };
 
 /* The same, for a result that no other rule fits. A caller may crash on these. */
 static const MutationRule empty_values[] = {
     { PY, "^", "None" },
-    { JS, "^", "(@) + 1" },
-    { TS, "^", "((@) as any) + 1" },
+    { JS, "^", "% + 1" },
+    { TS, "^", "(% as any) + 1" },
     { GO, "^[^,]+$", "func($) (zero $) { return }(@)" },
-    { JAVA, "^[A-Z]|\\]$", "false ? (@) : null" },
-    { CC, "^const char ?\\*$", "0 ? (@) : \"X\"" },
-    { CC, "\\*$", "0 ? (@) : 0" },
+    { JAVA, "^[A-Z]|\\]$", "false ? % : null" },
+    { CC, "^const char ?\\*$", "0 ? % : \"X\"" },
+    { CC, "\\*$", "0 ? % : 0" },
     { CC, "^std::.*>$", "((void)(@), ${})" },
 };
 
 static const MutationRule conditions[] = {
     /* Old tests notice that a new branch is always taken. Only its own tests notice that it never
        is. */
-    { PY, BARE_CONDITION, "(@) and False", WORTH_CONDITION, NEW_BRANCH },
-    { GO | RS, BARE_CONDITION, "(@) && false", WORTH_CONDITION, NEW_BRANCH },
+    { PY, BARE_CONDITION, "% and False", WORTH_CONDITION, NEW_BRANCH },
+    { GO | RS, BARE_CONDITION, "% && false", WORTH_CONDITION, NEW_BRANCH },
     { JS | JAVA, BRACKETED_CONDITION, "(@ && false)", WORTH_CONDITION, NEW_BRANCH },
     { CC, BRACKETED_CONDITION, "(@ && 0)", WORTH_CONDITION, NEW_BRANCH },
-    { PY, BARE_CONDITION, "not (@)", WORTH_CONDITION },
-    { GO | RS, BARE_CONDITION, "!(@)", WORTH_CONDITION },
+    { PY, BARE_CONDITION, "not %", WORTH_CONDITION },
+    { GO | RS, BARE_CONDITION, "!%", WORTH_CONDITION },
     { JS | JAVA | CC, BRACKETED_CONDITION, "(!@)", WORTH_CONDITION },
     /* TypeScript narrows types by conditions, so these keep to those that compare with a number. */
     { TS, IF "(?=.* [<>]=? |.* === -?\\d)(?!.*(?:\\|\\||&&))\\K" BRACKETS, "(@ && Boolean(0))",
@@ -175,6 +179,9 @@ static const MutationRule conditions[] = {
       IF "(?!.*(?:\\|\\||&&|typeof|instanceof|null|undefined|isArray| in |[\"']))(?=.*(?: [<>=!]=* "
          "|\\w\\(.*\\)\\)))\\K" BRACKETS,
       "(!@)", WORTH_CONDITION },
+    { TS, BRACKETED_CONDITION, "(!@)", WORTH_LITTLE },
+    /* A counting loop that starts one late still ends. */
+    { ANY, "^\\s*for \\(?[\\w ]+ :?= \\K0(?=;)", "1", WORTH_LITTLE },
 };
 
 static const MutationRule steps[] = {
@@ -186,7 +193,7 @@ static const MutationRule steps[] = {
     { ANY, " \\K!=(?==? )", "==", WORTH_STEP },
     /* Python adds strings and lists too, and can double them but not subtract them. */
     { PY, OPERATOR("\\+"), "+ 2 *", WORTH_STEP },
-    { ANY & ~PY, OPERATOR("\\+"), "-", WORTH_STEP },
+    { ANY & ~PY, OPERATOR("\\+"), "-", WORTH_STEP, AWAY_FROM_TEXT },
     { ANY, OPERATOR("-"), "+", WORTH_STEP },
     { PY, OPERATOR("\\*"), "* 2 *", WORTH_STEP },
     { ANY & ~PY,
@@ -196,8 +203,9 @@ static const MutationRule steps[] = {
     { ANY, OPERATOR("//?"), "*", WORTH_STEP },
     { ANY, OPERATOR("<=?"), ">", WORTH_STEP },
     { ANY, OPERATOR(">=?"), "<", WORTH_STEP },
-    { PY | JS | TS | JAVA | RS, "(?<![\\w])(?<!self\\.|this\\.)min(?=\\()", "max", WORTH_STEP },
-    { PY | JS | TS | JAVA | RS, "(?<![\\w])(?<!self\\.|this\\.)max(?=\\()", "min", WORTH_STEP },
+    { PY | JS | TS | JAVA | RS, MIN_OR_MAX("min"), "max", WORTH_STEP },
+    { PY | JS | TS | JAVA | RS, MIN_OR_MAX("max"), "min", WORTH_STEP },
+    { RS | JAVA, "^\\s*\\K(?=\\.(sum|count|collect|product)\\b)\\.", ".skip(1).", WORTH_STEP },
     { PY, STATEMENT ALONE, "pass", WORTH_STEP, WHOLE_STATEMENT },
     { JS | TS, STATEMENT ALONE, "if (Boolean(0)) @", WORTH_STEP, WHOLE_STATEMENT },
     { JAVA, STATEMENT "(?=;\\s*$)", "if (false) @", WORTH_STEP, WHOLE_STATEMENT },
@@ -217,8 +225,10 @@ static const MutationRule last_resorts[] = {
     { ANY, "[<>]=? \\K(?!255|127|0\\d)\\d{1,4}\\b", "#" },
     { PY, "^\\s*\\Kraise " EXPRESSION ALONE, "pass", .place = WHOLE_STATEMENT },
     { PY, "^\\s*return\\K (?=.*[(\\[{]\\s*$)", " None and " },
-    { PY, "^\\s*return \\K[^,]+,.*[\\w)\\]]" ALONE, "(@)[::-1]", .place = WHOLE_STATEMENT },
+    { PY, "^\\s*return \\K[^,]+,.*[\\w)\\]]" ALONE, "%[::-1]", .place = WHOLE_STATEMENT },
     { PY, "^\\s*[\\w.\\[\\]]+ = \\K(?!None)" EXPRESSION ALONE, "None", .place = WHOLE_STATEMENT },
+    { JS, ASSIGNED_VALUE, "% + 1" },
+    { TS, ASSIGNED_VALUE, "(% as any) + 1" },
     { JS | TS, STORE ALONE, "if (Boolean(0)) @", .place = WHOLE_STATEMENT },
     { CC, STORE "(?=;\\s*$)", "while (0) @", .place = WHOLE_STATEMENT },
     { GO, STORE ALONE, "if false { @ }", .place = WHOLE_STATEMENT },
@@ -244,6 +254,9 @@ suits(const MutationRule *rule, const MutationSite *site)
         !(*setting->signature != '\0' && setting->ends &&
           (setting->starts || strstr(site->masked, " => ") != NULL)))
         return FALSE;
+    if (rule->place == AWAY_FROM_TEXT && pattern_is_in("(?i)\\bstr(ing)?\\b", setting->signature) &&
+        !pattern_is_in("\\+ \\d", site->masked))
+        return FALSE;
     return (rule->languages & site->language) != 0 &&
            (rule->place != NEW_BRANCH || site->next_is_new);
 }
@@ -268,13 +281,17 @@ find_rule(const MutationRule *rules, gsize count, const MutationSite *site, cons
 static char *
 replace(const MutationSite *site, const char *replacement)
 {
+    g_autofree char *original = g_strndup(site->text + site->start, site->end - site->start);
+    g_autofree char *masked = g_strndup(site->masked + site->start, site->end - site->start);
+    const gboolean is_operand =
+        pattern_is_in("^(?!\\{)(?:[\\w.\\x01\"'`]|" BRACKETS ")++$", masked);
     GString *line = g_string_new_len(site->text, site->start);
 
     for (const char *at = replacement; *at != '\0'; at++) {
-        if (*at == '@')
-            g_string_append_len(line, site->text + site->start, site->end - site->start);
+        if (*at == '@' || *at == '%')
+            g_string_append_printf(line, *at == '@' || is_operand ? "%s" : "(%s)", original);
         else if (*at == '#')
-            g_string_append_printf(line, "%ld", strtol(site->text + site->start, NULL, 10) + 1);
+            g_string_append_printf(line, "%ld", strtol(original, NULL, 10) + 1);
         else if (*at == '$')
             g_string_append(line, site->type);
         else
@@ -341,7 +358,7 @@ find_value(MutationSite *site)
     if (site->language == RS)
         unwrap_value(site, value);
     return !pattern_is_in("^(None|null|nil|NULL|nullptr|undefined|err|\\[\\]|(Vec::new|vec!)..|(?i:"
-                          "true|false)|\\{.*\\}(?<!\\S\\}))$",
+                          "true|false))$",
                           value);
 }
 
@@ -404,8 +421,8 @@ is_incidental(const MutationSite *site)
 {
     return site->setting.in_handler ||
            (site->setting.in_while && strstr(site->masked, "return") == NULL) ||
-           pattern_is_in("(?i)timeout|sleep|capacity|reserve|alloc|close|flush|print|\\berr != "
-                         "nil|\\b(raise|throw|panic)\\b",
+           pattern_is_in("(?i:timeout|sleep|capacity|reserve|alloc|close|flush|print)|"
+                         "\\b(err|Err|raise|throw|panic)\\b|errors\\.New|Errorf",
                          site->masked);
 }
 
