@@ -110,6 +110,16 @@ print_json(Txn *txn, json_t *services)
         output_json(g_steal_pointer(&status));
 }
 
+static char *
+news_in_one_line(const Task *task)
+{
+    g_autofree char *lines = task_news(task);
+    g_autoptr(GString) news = g_string_new(lines);
+
+    g_string_replace(news, "\nCaution:", "; caution:", 0);
+    return text_one_line(news->str, 160);
+}
+
 static void
 print_tasks(Txn *txn, const GPtrArray *tasks)
 {
@@ -119,8 +129,7 @@ print_tasks(Txn *txn, const GPtrArray *tasks)
     FOR_EACH (Task, task, tasks)
         width = MAX(width, (int)MIN(g_utf8_strlen(task->id, -1), WIDEST_ID));
     FOR_EACH (Task, task, tasks) {
-        g_autofree char *news = task_news(task);
-        g_autofree char *reason = text_one_line(news, 160);
+        g_autofree char *reason = news_in_one_line(task);
         const char *awaited = waiting_for(txn, claimed, task);
         int padding = MAX(width - (int)g_utf8_strlen(task->id, -1), 0);
 

@@ -124,20 +124,22 @@ count_run(EventCounter *counter, const RunSummary *run, gint64 ended_at)
         report->spend_on_others_usd += run->cost_usd;
 }
 
-/* A canary is meant to be red, so it is no part of the count. */
+/* A canary is meant to be red, and so are many of proof's runs. Neither counts as red or green. */
 static void
 count_gate_run(Report *report, const GateRun *run, gint64 ended_at)
 {
-    gboolean is_canary = g_str_equal(run->purpose, "canary");
-    const char *colour = run->green ? "green" : "red";
+    const char *apart = run->for_proof                        ? "proof"
+                        : g_str_equal(run->purpose, "canary") ? "canary"
+                                                              : NULL;
     g_autofree char *tasks = text_join(", ", run->tasks, run->n_tasks);
-    Report__Span *span =
-        add_span(report, is_canary ? "canary" : colour, "", run->started_at, ended_at);
+    Report__Span *span = add_span(report, text_or(apart, run->green ? "green" : "red"), "",
+                                  run->started_at, ended_at);
 
     pb_setf(&span->subject, "%s on %s", run->check, text_or(tasks, "the target"));
     pb_set(&span->repo, run->repo);
-    report->gate_runs += !is_canary;
-    report->red_gate_runs += !is_canary && !run->green;
+    report->proof_runs += run->for_proof;
+    report->gate_runs += apart == NULL;
+    report->red_gate_runs += apart == NULL && !run->green;
 }
 
 /* A red that is a task's own is counted as that task's failure. */

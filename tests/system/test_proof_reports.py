@@ -50,6 +50,7 @@ def test_every_form_of_the_report_has_the_grades_and_the_least_known_first(proje
     assert [(row["task"], row["reason"]) for row in report["no_change"]] == [
         ("idle", "The suite is green.")]
     assert report["delivered"] == report["unbacked"] == []
+    assert report["proof_runs"] > 0 and report["red_gate_runs"] == 0
 
     page = project.folder / "night.html"
     [closing] = phone.heard("night-end")

@@ -158,7 +158,7 @@ put_legend(const TimelineChart *chart, const Report *report)
     static const char *const kinds[][2] = {
         { "research", "research" }, { "work", "work" },     { "review", "review" },
         { "board", "board" },       { "triage", "triage" }, { "green", "checks green" },
-        { "red", "checks red" },    { "canary", "canary" },
+        { "red", "checks red" },    { "canary", "canary" }, { "proof", "proof" },
     };
 
     markup(chart->page, "<ul class=\"legend\">");

@@ -29,6 +29,8 @@ cause_in_words(const char *cause)
         { "empty", "Changed nothing" },
         { "agent", "The agent failed" },
         { "out_of_scope", "Went outside its scope" },
+        { "unfit", "A secret or conflict markers" },
+        { "untested", "Sent back for a test" },
         { "conflict", "Merge conflict" },
         { "no_verdict", "The review gave no verdict" },
         { "flaky", "Too flaky for a full green" },
@@ -57,6 +59,11 @@ add_reds(ReportOutline *outline, const Report *report)
             outline_printf(outline, "The gate ran %s: %u green, %u red.",
                            outline_count(outline, report->gate_runs, "check"),
                            report->gate_runs - report->red_gate_runs, report->red_gate_runs);
+    if (report->proof_runs > 0)
+        section->lead =
+            outline_join(outline, " ", section->lead,
+                         outline_printf(outline, "Proof took %s.",
+                                        outline_count(outline, report->proof_runs, "more run")));
     for (gsize i = 0; i < report->n_reds; i++) {
         const Report__Red *red = report->reds[i];
 

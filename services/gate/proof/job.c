@@ -112,6 +112,7 @@ carry_out(const ProofSubject *subject, const ProofInput *input, const ProofRun *
     event.purpose = order.purpose = (char *)purposes[run->kind];
     event.tasks = &order.task;
     event.n_tasks = 1;
+    event.for_proof = TRUE;
     event.check = check.name;
     event.started_at = clock_now();
     progress.started = &event;

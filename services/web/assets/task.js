@@ -11,7 +11,7 @@ import { get, messageOf } from "./server.js";
  * @typedef {{grade: string, reason: string, mutants: Mutant[], runs: number, took_ms: number}} Proof
  * @typedef {{row: import("./server.js").Decidable, state: string, objections: string,
  *   baton: string, task: {commit: string, rebrief: string, brief: {text: string, after: string[]},
- *   review?: Review, proof?: Proof, cautions: string[], approvals: string[],
+ *   review?: Review, proof?: Proof, cautions: string[], approvals: string[], objections: unknown[],
  *   failure?: {summary: string, evidence: string}}}} View
  */
 
@@ -80,9 +80,10 @@ function mutantEntry({ path, line, original, mutated, result }) {
 }
 
 /** @param {Proof} proof @param {View["task"]} task @returns {HTMLElement} */
-function proofCard({ grade, reason, mutants, runs, took_ms }, { cautions, approvals }) {
+function proofCard({ grade, reason, mutants, runs, took_ms }, { cautions, approvals, objections }) {
+  const inDoubt = deservesLook(grade, cautions) || objections.length > 0;
   return card("Proof",
-    el("p.line", el(deservesLook(grade, cautions) ? "span.pill.warn" : "span.pill.good", grade),
+    el("p.line", el(inDoubt ? "span.pill.warn" : "span.pill.good", grade),
       facts(counted(runs, "run"), runs > 0 && `${(took_ms / 1000).toFixed(1)}s`)),
     el("p.body", reason), labelled("p.body.lead", "You approved", approvals),
     labelled("p.body.cautions", "Caution", cautions.filter((caution) => caution !== reason)),

@@ -192,9 +192,11 @@ test_canary(void)
 
     pb_set(&(scene_event(scene, "gate.run")->gate_run = pb_new(gate_run))->purpose, "canary");
     (scene_event(scene, "gate.run")->gate_run = pb_new(gate_run))->green = TRUE;
+    (scene_event(scene, "gate.run")->gate_run = pb_new(gate_run))->for_proof = TRUE;
 
     pb_autofree Report *report = scene_report(scene);
 
+    g_assert_cmpuint(report->proof_runs, ==, 1);
     g_assert_cmpuint(report->gate_runs, ==, 1);
     g_assert_cmpuint(report->red_gate_runs, ==, 0);
     g_assert_cmpstr(report->timeline[0]->kind, ==, "canary");
@@ -370,7 +372,7 @@ main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/figures/add-up-to-the-cent", test_figures_add_up);
     g_test_add_func("/figures/an-alert-counts-once-for-each-time-it-opens", test_alerts);
-    g_test_add_func("/figures/a-canary-is-no-red", test_canary);
+    g_test_add_func("/figures/a-canary-or-a-mutant-is-no-red", test_canary);
     g_test_add_func("/figures/a-task-shows-its-rebriefs", test_rebriefs);
     g_test_add_func("/figures/only-tonights-board-turns-count", test_turns);
     g_test_add_func("/figures/a-notification-that-failed-is-told", test_undelivered);
