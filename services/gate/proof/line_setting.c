@@ -16,23 +16,28 @@
     "^\\s*(\\} ?)?(if|else|elif|match|switch|case|default)\\b|"                                    \
     "^\\s*(_|\\d+|[A-Z].*|\"\\x01*\") => \\{"
 #define CONTROL                                                                                    \
-    "^\\s*(\\} ?|async "                                                                           \
-    ")?(for|while|loop|do|try|catch|except|finally|with|select|unsafe|synchronized)\\b(?!\\.)|^"   \
-    "\\s*\\w+:\\s*$"
+    "^\\s*\\w+:\\s*$|^\\s*(\\} ?|async )?"                                                         \
+    "(for|while|loop|do|try|catch|except|finally|with|select|unsafe|synchronized)\\b(?!\\.)"
 #define WHILE "^\\s*(while\\b|loop\\b|do\\b|for [^;:]*\\{|for \\([^;]*; ?;)"
 #define HANDLER "^\\s*(\\} ?)?(except|catch)\\b|\\berr != nil"
 
-#define INERT                                                                                      \
-    "^\\s*(import\\b|from \\S+ import|package |(pub(\\(\\w+\\))? )?(use|mod) |using |extern "      \
-    "crate|export (\\*|\\{)|__all__|"                                                              \
-    "#(?!\\s*define \\w+ )|@\\w+(?!.*[;{]\\s*$)|if "                                               \
-    "(__name__|(\\w+\\.)?TYPE_CHECKING))|\\brequire\\(|"                                           \
-    "^\\s*((export|declare|pub(\\(\\w+\\))?) )*(type \\w|typedef |interface "                      \
-    "\\w[^(]*$|(struct|enum) \\w+ \\{)|\\bTypeVar\\(|"                                             \
-    "^\\s*((self|this|\\w)\\.)?_?((?i:log|logger|logging|slog|console|tracing|warnings)(\\.|::)(?" \
-    "!append|push|add)\\w+!?|"                                                                     \
-    "(trace|debug|info|warn|error)!|(?i:log)(_\\w+)?|(debug_|static_)?assert\\w*!?)\\(|^\\s*"      \
-    "assert "
+#define ONE_LINE_FUNCTION                                                                          \
+    "^(?!\\s*(\\} ?)?(if|else|for|while|switch|match|case|catch|let)\\b)"                          \
+    "(?=.*\\b(fn|return) )[^=]*\\(.*\\{ .* \\}\\s*$"
+
+#define IMPORT                                                                                     \
+    "^\\s*(import\\b|from \\S+ import|(pub(\\(\\w+\\))? )?(use|mod|package|using) \\w|"            \
+    "extern crate|export (\\*|\\{)|__all__)|\\brequire\\("
+#define DIRECTIVE                                                                                  \
+    "^\\s*(#(?!\\s*define \\w+ )|@\\w+(?!.*[;{]\\s*$)|if (__name__|(\\w+\\.)?TYPE_CHECKING))"
+#define TYPE_DECLARATION                                                                           \
+    "\\bTypeVar\\(|^\\s*((export|declare|pub(\\(\\w+\\))?) )*"                                     \
+    "(type \\w|typedef |interface \\w[^(]*$|(struct|enum) \\w+ \\{)"
+#define LOGGING                                                                                    \
+    "^\\s*((self|this|\\w)\\.)?_?((trace|debug|info|warn|error)!|(?i:log)(_\\w+)?|"                \
+    "(?i:s?log|logger|logging|console|tracing|warnings)(\\.|::)(?!append|push|add)\\w+!?)\\("
+#define ASSERTION "^\\s*(assert |(debug_|static_)?assert\\w*!?\\()"
+#define INERT IMPORT "|" DIRECTIVE "|" TYPE_DECLARATION "|" LOGGING "|" ASSERTION
 
 static const char *
 readable(const FileVersion *version, guint line)
@@ -91,13 +96,11 @@ read_header(const FileVersion *version, guint line, LineSetting *setting)
     const char *header = version->masked[line];
 
     setting->is_inert |= pattern_is_in(INERT, header);
-    if (setting->signature != NULL || pattern_is_in(BRANCH, header)) {
-        setting->in_handler |= pattern_is_in(HANDLER, header);
-    } else if (pattern_is_in(CONTROL, header)) {
-        setting->in_handler |= pattern_is_in(HANDLER, header);
+    setting->in_handler |= pattern_is_in(HANDLER, header);
+    if (pattern_is_in(CONTROL, header)) {
         setting->in_while |= pattern_is_in(WHILE, header);
         setting->is_last = FALSE;
-    } else {
+    } else if (!pattern_is_in(BRANCH, header)) {
         setting->signature = signature_at(version, line);
     }
 }
@@ -115,14 +118,10 @@ line_setting(const FileVersion *version, guint line)
         .ends = !pattern_is_in("^\\s*([.?:)\\]]|[-+*/|&]+ |and |or )", below),
     };
 
-    /* A function may be written on one line. */
-    if (pattern_is_in(
-            "^(?!\\s*(\\} ?)?(if|else|for|while|switch|match|case|catch|let)\\b)[^=]*\\(.*\\{ .* "
-            "\\}\\s*$",
-            own) &&
-        pattern_is_in("\\b(fn|return) ", own))
+    if (pattern_is_in(ONE_LINE_FUNCTION, own))
         setting.signature = g_strndup(own, strcspn(own, "{") + 1);
-    for (guint i = line; i-- > 0 && indent > 0 && line - i < FARTHEST_HEADER;) {
+    for (guint i = line;
+         i-- > 0 && indent > 0 && setting.signature == NULL && line - i < FARTHEST_HEADER;) {
         if (strspn(readable(version, i), " \t") < indent && can_be_header(readable(version, i))) {
             indent = strspn(version->masked[i], " \t");
             read_header(version, i, &setting);

@@ -38,13 +38,15 @@ enum {
     IF CONDITION "(?:.*; )?\\K(?<= )\\S(?:[^()\\[\\]{}]|" BRACKETS ")*?(?=:(\\s|$)| \\{)"
 #define BRACKETED_CONDITION IF CONDITION "\\K" BRACKETS
 
-/* A call, or an assignment that only updates something, so that the code still runs without it. */
+#define CALL "(?:await )?[\\w.:>-]+!?" BRACKETS "(?:[\\w.?>-]++|" BRACKETS ")*+"
+#define UPDATE "[*\\w.>\\[\\]-]+ [-+*/|]= (?!1\\b)" EXPRESSION
+#define REASSIGNMENT "(?<target>[\\w.]+) = (?=.*\\b\\k<target>\\b)" EXPRESSION
+
+/* One that the code still builds and runs without. */
 #define STATEMENT                                                                                  \
-    "^\\s*\\K(?!(?:return|if|for|while|switch|catch|super|this|defer|go|panic|todo|unimplemented|" \
-    "unreachable|\\w*free|\\w*[lL]ock)\\b(?!\\.))"                                                 \
-    "(?:(?:await )?[\\w.:>-]+!?" BRACKETS "(?:[\\w.?>-]++|" BRACKETS                               \
-    ")*+|[*\\w.>\\[\\]-]+ [-+*/|]= (?!1\\b)" EXPRESSION                                            \
-    "|(?<target>[\\w.]+) = (?=.*\\b\\k<target>\\b)" EXPRESSION ")"
+    "^\\s*\\K(?!(?:return|if|for|while|switch|catch|super|this|defer|go|panic|todo|"               \
+    "unimplemented|unreachable|\\w*free|\\w*[lL]ock)\\b(?!\\.))"                                   \
+    "(?:" CALL "|" UPDATE "|" REASSIGNMENT ")"
 #define STORE "^\\s*\\K\\*?\\w+(?:\\.|->|\\[)[\\w.>\\[\\]-]+ = " EXPRESSION
 #define ASSIGNED_VALUE "^\\s+(?:const|let) \\w+(?:: [^=]+)? = \\K(?!.*=>)" EXPRESSION "(?=;\\s*$)"
 #define ALONE "(?=;?\\s*$)"
@@ -53,11 +55,14 @@ enum {
 
 #define MIN_OR_MAX(name) "(?:Math\\.|\\)\\.|[(=,] ?|return )\\K" name "(?=\\()"
 
+#define MODIFIERS                                                                                  \
+    "^\\s*(?:(?:public|private|protected|static|final|synchronized|default|inline|constexpr|"      \
+    "extern|virtual|@\\w+|<.*?>) +)*+"
 #define BOOLEAN "^(bool|[bB]oolean|gboolean|_Bool)$"
 #define INTEGER "^([iu](8|16|32|64|128|size))$"
 #define NUMBER                                                                                     \
-    "^(number|Integer|Long|Double|Decimal|time\\.Duration|float\\d*|(std::)?(g?u?int\\d*(_t)?|g?"  \
-    "s?size(_t)?)|((un)?signed ?|long ?|int|double)+)$"
+    "^(number|Integer|Long|Double|Decimal|time\\.Duration|float\\d*|"                              \
+    "(std::)?(g?u?int\\d*(_t)?|g?s?size(_t)?)|((un)?signed ?|long ?|int|double)+)$"
 #define TEXT "^(str|[sS]tring)$"
 
 /* What a rule asks of a line's place. */
@@ -66,8 +71,11 @@ typedef enum { ANYWHERE, NEW_BRANCH, WHOLE_STATEMENT, AWAY_FROM_TEXT } RulePlace
 typedef struct {
     guint languages;
     const char *pattern;
-    const char
-        *replacement; /* @ is what was matched, # is that number plus one, and $ is the type */
+    /*
+     * @ stands for what was matched, and % for the same in brackets if it needs them. # stands for
+     * that number plus one, and $ for the type.
+     */
+    const char *replacement;
     MutantWorth worth;
     RulePlace place;
 } MutationRule;
@@ -95,15 +103,12 @@ static const MutationRule result_types[] = {
     { GO, ".*\\bfunc ?(?:" BRACKETS " \\w+|\\w+)?(?:\\[.*?\\])?" BRACKETS
           " (?:\\((?:\\w+ )?)?\\K(?:[^\\s,(){]|\\{\\})+(?:, )?" },
     { RS, "\\bfn .*\\) -> \\K(?!.*\\bimpl\\b).+?(?= *(\\{|where))" },
-    { JAVA | CC, "^\\s*(?:(?:public|private|protected|static|final|synchronized|default|inline|"
-                 "constexpr|extern|virtual|@\\w+|<.*?>) +)*+"
-                 "(?:[A-Z_]+\\((?=[\\w *]+\\) \\w+\\())?\\K(?!new |return )[\\w:][\\w:<>,?\\[\\] "
-                 "*&]*?(?=\\)? *(?<=[ *&])[\\w:]+\\()" },
+    { JAVA | CC, MODIFIERS "(?:[A-Z_]+\\((?=[\\w *]+\\) \\w+\\())?\\K(?!new |return )"
+                           "[\\w:][\\w:<>,?\\[\\] *&]*?(?=\\)? *(?<=[ *&])[\\w:]+\\()" },
 };
 static const MutationRule variable_types[] = {
     { PY | TS | RS, "^[^=]*\\w: \\K[^=]+(?= = )" },
-    { JAVA | CC, "^\\s*(?:(?:public|private|static|final|const|constexpr) )*+\\K(?!var |auto "
-                 ")[\\w: ]+(?= \\w+ = )" },
+    { JAVA | CC, MODIFIERS "(?:const )?\\K(?!var |auto )[\\w: ]+(?= \\w+ = )" },
 };
 
 /* Here the pattern is matched on the value, and the replacement is its type. */
@@ -163,8 +168,7 @@ static const MutationRule empty_values[] = {
 };
 
 static const MutationRule conditions[] = {
-    /* Old tests notice that a new branch is always taken. Only its own tests notice that it never
-       is. */
+    /* Only tests of a new branch notice that it is never taken. */
     { PY, BARE_CONDITION, "% and False", WORTH_CONDITION, NEW_BRANCH },
     { GO | RS, BARE_CONDITION, "% && false", WORTH_CONDITION, NEW_BRANCH },
     { JS | JAVA, BRACKETED_CONDITION, "(@ && false)", WORTH_CONDITION, NEW_BRANCH },
@@ -172,7 +176,7 @@ static const MutationRule conditions[] = {
     { PY, BARE_CONDITION, "not %", WORTH_CONDITION },
     { GO | RS, BARE_CONDITION, "!%", WORTH_CONDITION },
     { JS | JAVA | CC, BRACKETED_CONDITION, "(!@)", WORTH_CONDITION },
-    /* TypeScript narrows types by conditions, so these keep to those that compare with a number. */
+    /* TypeScript narrows types by conditions, so changing one that does may not build. */
     { TS, IF "(?=.* [<>]=? |.* === -?\\d)(?!.*(?:\\|\\||&&))\\K" BRACKETS, "(@ && Boolean(0))",
       WORTH_CONDITION, NEW_BRANCH },
     { TS,

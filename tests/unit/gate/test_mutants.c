@@ -36,6 +36,8 @@ static const struct {
     { "a.c", NULL, "size_t\nf(char *s)\n{\n    return strlen(s);\n}\n", "return strlen(s) + 1;" },
     { "a.c", NULL, "int f(void) { return 1; }\n", "int f(void) { return 0; }" },
     { "a.c", NULL, "void f(void) {\n    while (i < n)\n        i++;\n}\n", NULL },
+    { "a.rs", NULL, "mod m {\n    fn f() -> u8 {\n        g()\n    }\n}\n",
+      "u8::wrapping_add(g(), 1)" },
     { "tests/a.py", NULL, "A = 1\n", NULL },
 };
 
