@@ -10,7 +10,7 @@
 #include <string.h>
 
 #define PLACEHOLDER "(?i)example|placeholder|redacted|change_?me|your[-_]|[-_]here$|x{6}|0{12}"
-#define MADE_UP "(?i)dummy|fake|sample|test|passw|secret|12345|abcde|^[$%./]|://"
+#define MADE_UP "(?i)dummy|fake|sample|test|passw|secret|12345|abcde|^[$%./]|://|\\.[a-z]{2,4}$"
 #define ASSIGNED                                                                                   \
     "(?i)(?:secret|token|passw(?:or)?d|_pass|_pwd|credentials?|(?:api|access|secret|private|auth|" \
     "signing|encryption)[-_]?key)"                                                                 \

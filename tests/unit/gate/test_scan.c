@@ -27,6 +27,7 @@ static const struct {
     { "a.py", NULL, "token = \"refresh_token_v2_name\"", "" },
     { "a.yml", NULL, "db: pg://u:" RANDOM "@db/a", "secret a.yml:1" },
     { "a.yml", NULL, "db: pg://u:${PASSWORD}@db/a", "" },
+    { "a.json", NULL, "\"Secret\": \"" RANDOM ".json\"", "" },
     { "a.lock", NULL, "checksum = \"" RANDOM RANDOM "\"", "" },
     { "a.py", "a\n", "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> b\n", "conflict_marker a.py:1" },
     { "a.rst", NULL, "Heading\n=======\n", "" },
