@@ -1,6 +1,7 @@
 /* Writes the short, commented config file of `nightshift init`. Pure. */
 #include "config/load.h"
 
+#include "base/pb.h"
 #include "base/text.h"
 
 #define COMMENT_COLUMN 30
@@ -56,6 +57,8 @@ add_checks(GString *out, const RepoConfig *repo)
         add_value(out, "    preset", check->preset, "knows each test by name");
         add_value(out, "    runner", check->runner, NULL);
         add_value(out, "    run", check->preset == NULL ? check->run : NULL, NULL);
+        if (check->preset == NULL && check->has_format)
+            add_value(out, "    format", pb_enum_name(check_config__format, check->format), NULL);
         if (g_strcmp0(check->preset, "ctest") == 0 || g_strcmp0(check->preset, "cargo") == 0)
             add_value(out, "    # cache", g_str_equal(check->preset, "ctest") ? "build" : "target",
                       "faster: starts from the target's build");

@@ -167,5 +167,7 @@ detect_repo(ProjectFiles *project, const char *const *earlier)
     detect_build_system(project, earlier, found);
     if (found->n_checks == 0 && !python) /* Python tests may exist without a manifest. */
         detect_python(project, found);
+    if (found->n_checks > 0) /* Alone, it would let work land untested without a word. */
+        detect_node_typecheck(project, found);
     return found;
 }

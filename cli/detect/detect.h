@@ -19,6 +19,7 @@ void detect_python(ProjectFiles *project, RepoConfig *found);
 void detect_python_setup(ProjectFiles *project, RepoConfig *found);
 void detect_node_setup(ProjectFiles *project, RepoConfig *found);
 void detect_node(ProjectFiles *project, RepoConfig *found);
+void detect_node_typecheck(ProjectFiles *project, RepoConfig *found);
 
 /* Adds a step to the setup. */
 void detect_add_setup(RepoConfig *found, const char *command);

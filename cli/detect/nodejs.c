@@ -94,3 +94,31 @@ detect_node(ProjectFiles *project, RepoConfig *found)
     else
         detect_add_check(found, "node", NULL, manager->test);
 }
+
+void
+detect_node_typecheck(ProjectFiles *project, RepoConfig *found)
+{
+    static const char *const names[] = { "typecheck",   "type-check", "check-types", "check:types",
+                                         "types:check", "test:types", "lint:types",  "tsc" };
+    g_autoptr(json_t) package = read_package(project);
+    const char *manager = find_manager(project, package)->install;
+
+    for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
+        const char *script = json_get_text(json_object_get(package, "scripts"), names[i]);
+
+        if (text_is_empty(script) || g_regex_match_simple(" (--watch|-w)( |$)", script, 0, 0))
+            continue;
+
+        /* With its errors read by name, those that the target already has stop no landing. */
+        const gboolean named = is_one_call(script, "tsc") || is_one_call(script, "vue-tsc");
+        g_autofree char *command =
+            g_strdup_printf("%.*s run %s%s", (int)strcspn(manager, " "), manager, names[i],
+                            named ? " >\"$NIGHTSHIFT_REPORT\"" : "");
+
+        detect_add_named_check(found, "typecheck", NULL, command);
+        found->checks[found->n_checks - 1]->has_format = named;
+        found->checks[found->n_checks - 1]->format =
+            named ? CHECK_CONFIG__FORMAT__LINT : CHECK_CONFIG__FORMAT__EXIT;
+        return;
+    }
+}

@@ -153,10 +153,11 @@ fix_for(const CheckResult *result)
     if (result->broken == CHECK_RESULT__BROKEN__CANNOT_RUN)
         return "install the program, or have `setup` do so; one in an unusual place needs its "
                "folder in `sandbox.read`";
-    if (result->complete)
+    if (check_can_excuse(result))
         return "nothing, if they fail for you too: work lands as long as it adds no failure";
     return "if it passes for you, it needs something that is not committed: see `setup`, `copy`, "
-           "`sandbox.read` and `sandbox.env`. Else repair it: until it passes, nothing else lands";
+           "`sandbox.read` and `sandbox.env`. Else repair it, or list your `checks` without it: "
+           "until then, only its repair can land";
 }
 
 static void
@@ -171,10 +172,16 @@ try_canary(const RepoUnderTest *tested, CheckConfig *check, const CheckResult *i
     if (result->broken == CHECK_RESULT__BROKEN__CANARY)
         report_with_output(tested, level, subject, result->summary, result->excerpt,
                            "give the check a `canary`: a command that breaks the code");
+    else if (result->hides_failures)
+        doctor_report(tested->doctor, level, subject,
+                      "the check is unproved: it passes with a failing test",
+                      "remove the hook or setting of the test runner that hides failures, and pass "
+                      "its exit status on");
     else if (check_noticed(intact, result))
         doctor_report(tested->doctor, FINDING_OK, subject, "the check notices broken code", NULL);
     else
-        doctor_report(tested->doctor, level, subject, "the check passes on broken code too",
+        doctor_report(tested->doctor, level, subject,
+                      "the check is unproved: it passes on broken code too",
                       "see that it tests this copy and passes its exit status on (no `|| true`, no "
                       "pipe), or give it a `canary` that breaks what it tests");
 }
@@ -194,9 +201,9 @@ try_check(const RepoUnderTest *tested, CheckConfig *check)
     if (result->green)
         doctor_report(tested->doctor, FINDING_OK, subject, summary, NULL);
     else
-        report_with_output(tested, result->complete ? FINDING_WARNING : FINDING_FAULT, subject,
-                           summary, result->excerpt, fix_for(result));
-    if (result->green || result->complete)
+        report_with_output(tested, check_can_excuse(result) ? FINDING_WARNING : FINDING_FAULT,
+                           subject, summary, result->excerpt, fix_for(result));
+    if (result->green || check_can_excuse(result))
         try_canary(tested, check, result);
     if (check->future_ms > 0 && !needs_program_of(tested->doctor->config, "faketime", NULL))
         doctor_report(tested->doctor, FINDING_FAULT, subject, "`future` needs faketime",

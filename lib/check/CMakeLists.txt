@@ -1,1 +1,1 @@
-nightshift_library(check slot PkgConfig::expat)
+nightshift_library(check slot source PkgConfig::expat)

@@ -94,6 +94,7 @@ cases_add(CaseList *cases, const char *name, CaseKind kind, const char *message)
     else
         test->passed++;
     test->errored |= kind == CASE_ERRORED;
+    cases->passed += kind == CASE_PASSED;
     cases->ran += kind == CASE_PASSED || kind == CASE_FAILED;
 }
 

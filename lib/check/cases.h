@@ -24,6 +24,7 @@ typedef struct {
     GHashTable *by_name; /* of TestCase */
     guint count;
     guint ran; /* tests that really passed or failed */
+    guint passed;
     guint messages;
     char *cut_short; /* why the report is not all that there was to run, or NULL */
 } CaseList;

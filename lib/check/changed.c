@@ -14,11 +14,6 @@
 #define LIST_TRACKED "git ls-files -z"
 #define LIST_TOUCHED "git diff --name-only -z HEAD && git ls-files -z --others --exclude-standard"
 
-/* No language takes this line. */
-#define CORRUPT_FILES                                                                              \
-    "while IFS= read -r path; do "                                                                 \
-    "[ -L \"$path\" ] || echo ')]} broken by nightshift {[(' >\"$path\" || exit; done <\"$1\""
-
 static GPtrArray *
 ask_git(Slot *slot, const char *listing, GError **error)
 {
@@ -46,9 +41,8 @@ ask_git(Slot *slot, const char *listing, GError **error)
     return paths;
 }
 
-/* A name with a line break in it would read as two other names. */
-static char *
-one_a_line(Slot *slot, char *const *paths, gsize count)
+char *
+changed_as_lines(Slot *slot, char *const *paths, gsize count)
 {
     GString *list = g_string_new(NULL);
 
@@ -58,69 +52,20 @@ one_a_line(Slot *slot, char *const *paths, gsize count)
     return g_string_free(list, FALSE);
 }
 
+GPtrArray *
+changed_tracked(Slot *slot, GError **error)
+{
+    return ask_git(slot, LIST_TRACKED, error);
+}
+
 char *
 changed_list(Slot *slot, const CheckRequest *request, GError **error)
 {
     if (!request->canary && !request->all_changed)
-        return one_a_line(slot, request->changed, request->n_changed);
+        return changed_as_lines(slot, request->changed, request->n_changed);
 
     g_autoptr(GPtrArray) paths =
         ask_git(slot, request->canary ? LIST_TOUCHED : LIST_TRACKED, error);
 
-    return paths != NULL ? one_a_line(slot, (char **)paths->pdata, paths->len) : NULL;
-}
-
-/* A check that fails because its own script is spoiled has proved nothing. */
-static gboolean
-is_part_of_check(const CheckConfig *check, const char *path)
-{
-    return *path == '.' || strstr(check->run, path) != NULL;
-}
-
-static GPtrArray *
-choose_files_to_corrupt(const CheckConfig *check, const GPtrArray *tracked)
-{
-    g_autoptr(GRegex) source = g_regex_new(
-        "\\.(c|cc|cpp|cxx|h|hpp|cs|go|rs|py|rb|php|pl|lua|sh|[cm]?[jt]sx?|vue|java|kt|scala|swift|"
-        "m|exs?|erl|hs|ml|clj|dart|zig)$",
-        G_REGEX_RAW, 0, NULL);
-    g_autoptr(GPtrArray) sources = g_ptr_array_new();
-    g_autoptr(GPtrArray) others = g_ptr_array_new();
-
-    FOR_EACH (char, path, tracked)
-        if (!is_part_of_check(check, path))
-            g_ptr_array_add(g_regex_match(source, path, 0, NULL) ? sources : others, path);
-    return g_ptr_array_ref(sources->len > 0 ? sources : others);
-}
-
-static gboolean
-list_files_to_corrupt(Slot *slot, const CheckConfig *check, GError **error)
-{
-    g_autoptr(GPtrArray) tracked = ask_git(slot, LIST_TRACKED, error);
-
-    if (tracked == NULL)
-        return FALSE;
-
-    g_autoptr(GPtrArray) chosen = choose_files_to_corrupt(check, tracked);
-    g_autofree char *list = one_a_line(slot, (char **)chosen->pdata, chosen->len);
-
-    return slot_put(slot, LIST_FILE, list, error);
-}
-
-gboolean
-changed_apply_canary(Slot *slot, const CheckConfig *check, SandboxWatch watch,
-                     SandboxResult *out_result, GError **error)
-{
-    const char *argv[] = { slot_file_at(slot, LIST_FILE), NULL };
-    SandboxSpec spec = { .command = check->canary,
-                         .timeout_ms = check->timeout_ms,
-                         .watch = watch };
-
-    if (text_is_empty(check->canary)) {
-        spec.command = CORRUPT_FILES;
-        spec.argv = argv;
-        if (!list_files_to_corrupt(slot, check, error))
-            return FALSE;
-    }
-    return slot_run(slot, &spec, out_result, error);
+    return paths != NULL ? changed_as_lines(slot, (char **)paths->pdata, paths->len) : NULL;
 }

@@ -1,4 +1,4 @@
-/* The files that a check is pointed at, and the sabotage that it must notice. */
+/* The files that a check is pointed at. */
 #pragma once
 
 #include "check/result.h"
@@ -7,6 +7,8 @@
 /* The text of NIGHTSHIFT_CHANGED. */
 char *changed_list(Slot *slot, const CheckRequest *request, GError **error);
 
-/* Applies the canary, or spoils the source files. A sabotage that fails is no error. */
-gboolean changed_apply_canary(Slot *slot, const CheckConfig *check, SandboxWatch watch,
-                              SandboxResult *out_result, GError **error);
+/* The paths of all tracked files. */
+GPtrArray *changed_tracked(Slot *slot, GError **error);
+
+/* Those of `paths` that the commit has, one a line. A name with a line break is left out. */
+char *changed_as_lines(Slot *slot, char *const *paths, gsize count);

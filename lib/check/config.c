@@ -147,10 +147,11 @@ has_only_static_tools(const char *command)
 gboolean
 check_runs_tests(const CheckConfig *check)
 {
-    if (check->format != CHECK_CONFIG__FORMAT__EXIT)
-        return check->format != CHECK_CONFIG__FORMAT__LINT;
-    if (has_only_static_tools(check->run))
+    if (check->format == CHECK_CONFIG__FORMAT__LINT ||
+        (check->run != NULL && has_only_static_tools(check->run)))
         return FALSE;
+    if (check->format != CHECK_CONFIG__FORMAT__EXIT) /* Linters can write JUnit and TAP too. */
+        return check->preset != NULL || !matches("lint$", check->name);
     return !matches(STATIC_NAME, check->name) || matches(TEST_WORD, check->name) ||
            matches(TEST_WORD, check->run);
 }

@@ -3,12 +3,16 @@
  * `broken` if the result cannot be trusted to list the failures: the report is unreadable or cut
  * short, no test ran, or the exit status is not explained by it. Only a full run with a report that
  * is not broken is `complete`.
+ *
+ * A full run in which every test fails is broken too, since it would excuse any change. It is still
+ * `complete`, so that a change that breaks every test is told which they are.
  */
 #include "check/judge.h"
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "check/config.h"
 #include "check/presets/presets.h"
 
 #include <signal.h>
@@ -95,7 +99,8 @@ describe_cases(const CheckResult *result, guint total)
 
 /* Sets `broken` for a run in a named format that ended in time, and returns the summary. */
 static char *
-judge_report(CheckResult *result, const CaseList *cases, const GError *unreadable)
+judge_report(const CheckConfig *check, CheckResult *result, const CaseList *cases,
+             const GError *unreadable)
 {
     int status = result->status;
     gboolean any_failed = count_failed(result) > 0;
@@ -121,7 +126,13 @@ judge_report(CheckResult *result, const CaseList *cases, const GError *unreadabl
         result->broken = CHECK_RESULT__BROKEN__UNEXPLAINED;
         return g_strdup_printf("exit %d, though its report names no failure", status);
     }
-    return describe_cases(result, cases->count);
+
+    g_autofree char *tally = describe_cases(result, cases->count);
+
+    if (cases->passed > 0 || result->partial || !check_runs_tests(check))
+        return g_steal_pointer(&tally);
+    result->broken = CHECK_RESULT__BROKEN__NONE_PASSED;
+    return g_strconcat("no test passes; ", tally, NULL);
 }
 
 static char *
@@ -144,7 +155,7 @@ judge_run(const CheckConfig *check, const CheckOutput *run, CheckResult *result)
                                run->status == 127 ? "found" : "executable", run->status);
     }
     if (named)
-        return judge_report(result, cases, unreadable);
+        return judge_report(check, result, cases, unreadable);
     return run->status == 0 ? g_strdup("passed") : g_strdup_printf("exit %d", run->status);
 }
 
@@ -197,7 +208,8 @@ check_judge(const CheckConfig *check, const CheckOutput *run)
     result->partial = run->partial;
 
     g_autofree char *summary = judge_run(check, run, result);
-    gboolean sound = !result->timed_out && result->broken == CHECK_RESULT__BROKEN__NOT;
+    gboolean sound = !result->timed_out && (result->broken == CHECK_RESULT__BROKEN__NOT ||
+                                            result->broken == CHECK_RESULT__BROKEN__NONE_PASSED);
 
     result->summary = text_one_line(summary, LONGEST_SUMMARY);
     result->green = sound && result->status == 0 && count_failed(result) == 0;

@@ -127,17 +127,23 @@ find_lost(const CheckResult *base, const CheckResult *candidate, CheckComparison
     comparison->renamed = lost > 0 && !any_skipped && count_new_passes(base, candidate) >= lost;
 }
 
+gboolean
+check_can_excuse(const CheckResult *result)
+{
+    return result->complete && result->broken == CHECK_RESULT__BROKEN__NOT;
+}
+
 CheckComparison *
 check_compare(const CheckResult *base, const CheckResult *candidate)
 {
     CheckComparison *comparison = pb_new(check_comparison);
-    gboolean complete = base->complete && candidate->complete;
+    gboolean sound = check_can_excuse(base) && check_can_excuse(candidate);
 
     sort_failures(base, candidate, comparison);
     find_fixed(base, candidate, comparison);
     if (candidate->complete && !candidate->findings)
         find_lost(base, candidate, comparison);
-    comparison->excused = complete && base->status == candidate->status &&
+    comparison->excused = sound && base->status == candidate->status &&
                           comparison->n_shared_failures > 0 && comparison->n_new_failures == 0;
     return comparison;
 }
@@ -147,10 +153,10 @@ check_noticed(const CheckResult *intact, const CheckResult *broken)
 {
     if (broken->green || broken->broken == CHECK_RESULT__BROKEN__CANARY)
         return FALSE;
-    if (intact->green || (intact->complete && !broken->complete))
+    if (intact->green || (check_can_excuse(intact) && !broken->complete))
         return TRUE;
 
     pb_autofree CheckComparison *comparison = check_compare(intact, broken);
 
-    return intact->complete && !comparison->excused;
+    return check_can_excuse(intact) && !comparison->excused;
 }

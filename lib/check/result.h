@@ -15,6 +15,9 @@ const TestCase *check_find(const CheckResult *result, const char *name);
 /* Namesakes have failed if one has. A linter's finding that is gone is TEST_ABSENT. */
 TestOutcome check_outcome(const CheckResult *result, const char *name);
 
+/* Whether the failures in this result may pass for known ones. */
+gboolean check_can_excuse(const CheckResult *result);
+
 /* Both are results of one check, with the same list of changed files. Either may be partial. */
 CheckComparison *check_compare(const CheckResult *base, const CheckResult *candidate);
 

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/site.h"
 #include "base/text.h"
+#include "check/canary.h"
 #include "check/changed.h"
 #include "check/config.h"
 #include "check/judge.h"
@@ -130,8 +131,7 @@ judge(Slot *slot, const CheckConfig *check, gboolean partial, const SandboxResul
 static gboolean
 is_worth_keeping(const CheckRequest *request, const CheckResult *result)
 {
-    return !request->canary && !request->future && (result->green || result->complete) &&
-           !result->partial;
+    return !request->future && (result->green || result->complete) && !result->partial;
 }
 
 /* For a linter, a skipped run is complete: with no files to read, there are no findings. */
@@ -193,23 +193,57 @@ run_on_list(Slot *slot, const CheckRequest *request, SandboxWatch watch, GError 
     return result;
 }
 
+/* Sets `*out_result` only if the check is green although a test failed in it. */
+static gboolean
+try_failing_test(Slot *slot, const CheckRequest *request, SandboxWatch watch,
+                 CheckResult **out_result, GError **error)
+{
+    gboolean planted = FALSE, started = FALSE;
+
+    if (!canary_plant_tests(slot, &planted, error))
+        return FALSE;
+    if (!planted)
+        return TRUE;
+
+    pb_autofree CheckResult *result = run_on_list(slot, request, watch, error);
+
+    if (result == NULL || !canary_remove_tests(slot, &started, error))
+        return FALSE;
+    result->hides_failures = started && result->green;
+    if (result->hides_failures)
+        *out_result = g_steal_pointer(&result);
+    return TRUE;
+}
+
+static CheckResult *
+run_canary(Slot *slot, const CheckRequest *request, SandboxWatch watch, GError **error)
+{
+    const CheckConfig *check = request->check;
+    CheckResult *hidden = NULL;
+    SandboxResult canary;
+
+    if (text_is_empty(check->canary) && check_runs_tests(check) &&
+        !try_failing_test(slot, request, watch, &hidden, error))
+        return NULL;
+    if (hidden != NULL)
+        return hidden;
+    if (!canary_apply(slot, check, watch, &canary, error) || !was_not_killed(check, &canary, error))
+        return NULL;
+    return canary.status == 0 ? run_on_list(slot, request, watch, error)
+                              : canary_not_applied(check, &canary);
+}
+
 CheckResult *
 check_run(Slot *slot, const CheckRequest *request, const SandboxWatch *watcher, GError **error)
 {
     const SandboxWatch watch = watcher != NULL ? *watcher : (SandboxWatch){ NULL };
     const CheckConfig *check = request->check;
     g_autofree const char **paths = text_vector(check->cache, check->n_cache);
-    SandboxResult canary;
 
     if (!slot_load_cache(slot, check->name, paths, error))
         return NULL;
-    if (request->canary) {
-        if (!changed_apply_canary(slot, check, watch, &canary, error) ||
-            !was_not_killed(check, &canary, error))
-            return NULL;
-        if (canary.status != 0)
-            return canary_not_applied(check, &canary);
-    }
+    if (request->canary)
+        return run_canary(slot, request, watch, error);
 
     pb_autofree CheckResult *result = run_on_list(slot, request, watch, error);
 

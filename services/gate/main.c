@@ -3,6 +3,7 @@
 #include "journal.h"
 #include "proof/job.h"
 #include "repo_gate.h"
+#include "settings_job.h"
 
 typedef struct {
     Service *service;
@@ -72,7 +73,8 @@ destroy(gpointer state)
 int
 main(int argc, char **argv)
 {
-    static const JobKind *const jobs[] = { &check_job, &proof_job, TARGET_JOBS, NULL };
+    static const JobKind *const jobs[] = { &check_job, &proof_job, &settings_job, TARGET_JOBS,
+                                           NULL };
     static const ServiceClass class = { .name = "gate",
                                         .jobs = jobs,
                                         .create = create,

@@ -5,6 +5,7 @@
 #include "check/result.h"
 #include "faults.h"
 #include "journal.h"
+#include "settings_job.h"
 
 /* In the order that they are done. */
 typedef enum { OWN_CANARY, GENERIC_CANARY, ALL_FILES, FUTURE, ALL_FILES_AGAIN } SideRunKind;
@@ -29,6 +30,7 @@ side_runs_stop(RepoGate *gate)
 {
     g_autofree SideRun *side = g_steal_pointer(&gate->side.current);
 
+    g_clear_pointer(&gate->side.reading, job_cancel);
     if (side == NULL)
         return;
     active_check_stop(&side->active);
@@ -42,6 +44,8 @@ side_runs_reset(RepoGate *gate)
 {
     side_runs_stop(gate);
     g_clear_pointer(&gate->side.distrust, g_free);
+    g_clear_pointer(&gate->side.settings_at, g_free);
+    gate->side.settings = 0;
     gate->side.due = TRUE;
 }
 
@@ -77,6 +81,7 @@ judge_canary(const SideRun *side, const CheckResult *result)
 
     record->proved = check_noticed(side->intact, result);
     pb_set(&record->round, side->active.gate->round.id);
+    record->settings = side->active.gate->side.settings;
     pb_set(&record->reason, "");
     if (side->kind == OWN_CANARY) {
         g_clear_pointer(&side->active.gate->side.distrust, g_free);
@@ -85,7 +90,9 @@ judge_canary(const SideRun *side, const CheckResult *result)
     if (record->proved)
         return;
     pb_setf(&record->reason, "%s%s",
-            !was_run                   ? "its canary could not be applied: "
+            !was_run ? "its canary could not be applied: "
+            : result->hides_failures
+                ? "it passed with a failing test; a hook or setting hides failures"
             : side->kind == OWN_CANARY ? "it did not fail on the tree that its canary broke"
                                        : "it did not fail on a broken tree; give it a `canary`",
             was_run ? "" : result->summary);
@@ -103,7 +110,7 @@ list_time_bombs(const SideRun *side, const CheckResult *result)
     for (gsize i = 0; i < bombs->n_cases; i++)
         if (check_outcome(side->intact, bombs->cases[i]->name) == TEST_FAILED)
             bombs->cases[i]->failed = 0;
-    if (result->broken == CHECK_RESULT__BROKEN__NOT && !result->timed_out)
+    if (result->complete || (result->broken == CHECK_RESULT__BROKEN__NOT && !result->timed_out))
         journal_add_reds(side->active.gate, KNOWN_RED__KIND__TIME_BOMB, bombs);
     else
         journal_add_warning(side->active.gate, result->check,
@@ -196,7 +203,9 @@ is_due(const RepoGate *gate, SideRunKind kind, guint index, const CheckRecord *r
         return check->canary != NULL && (gate->side.distrust == NULL || gate->side.canary_due) &&
                !(record->proved && g_str_equal(record->round, gate->round.id));
     case GENERIC_CANARY:
-        return check->canary == NULL && text_is_empty(record->round);
+        return check->canary == NULL &&
+               (text_is_empty(record->round) ||
+                (gate->queue.base_is_tip && record->settings != gate->side.settings));
     case ALL_FILES:
         return lists_debt && gate->queue.base_is_tip &&
                !g_str_equal(record->surveyed, gate->round.id);
@@ -260,12 +269,44 @@ start_if_due(RepoGate *gate, Txn *txn, SideRunKind kind, gboolean may_start)
     return FALSE;
 }
 
+/* Settings that cannot be read count as changed. */
+static void
+on_settings_read(gpointer data, gconstpointer result, const GError *error)
+{
+    RepoGate *gate = data;
+
+    gate->side.reading = NULL;
+    gate->side.settings =
+        error == NULL ? ((const SettingsDigest *)result)->digest : gate->side.settings + 1;
+    text_set(&gate->side.settings_at, gate->queue.base);
+    service_wake(gate->service);
+}
+
+/* Returns whether the target's runner settings are still to be read. */
+static gboolean
+read_settings_if_due(RepoGate *gate)
+{
+    SettingsDigest order = SETTINGS_DIGEST__INIT;
+
+    if (!gate->queue.base_is_tip || g_strcmp0(gate->side.settings_at, gate->queue.base) == 0)
+        return FALSE;
+    order.repo = gate->name;
+    order.commit = (char *)text_or(gate->side.settings_at, "");
+    order.digest = gate->side.settings;
+    order.wanted = gate->queue.base;
+    if (gate->side.reading == NULL)
+        gate->side.reading = jobs_start(service_jobs(gate->service), &settings_job, &order,
+                                        on_settings_read, NULL, gate);
+    return TRUE;
+}
+
 SideRunStage
 side_runs_before_work(RepoGate *gate, Txn *txn)
 {
     if (start_if_due(gate, txn, OWN_CANARY, TRUE))
         return SIDE_RUNS_BEFORE_LANES;
-    if (start_if_due(gate, txn, GENERIC_CANARY, TRUE) || start_if_due(gate, txn, ALL_FILES, TRUE))
+    if (read_settings_if_due(gate) || start_if_due(gate, txn, GENERIC_CANARY, TRUE) ||
+        start_if_due(gate, txn, ALL_FILES, TRUE))
         return SIDE_RUNS_BEFORE_QUEUE;
     gate->side.due &= gate->side.distrust == NULL; /* No other runs are made with such a check. */
     return SIDE_RUNS_DONE;
@@ -274,6 +315,7 @@ side_runs_before_work(RepoGate *gate, Txn *txn)
 void
 side_runs_when_idle(RepoGate *gate, Txn *txn, gboolean idle)
 {
-    gate->side.due =
-        start_if_due(gate, txn, FUTURE, idle) || start_if_due(gate, txn, ALL_FILES_AGAIN, idle);
+    /* A landing may change the runner settings, so the night must wait until they are read. */
+    gate->side.due = gate->lander != NULL || start_if_due(gate, txn, FUTURE, idle) ||
+                     start_if_due(gate, txn, ALL_FILES_AGAIN, idle);
 }

@@ -3,8 +3,8 @@
  * from the store and tests again.
  *
  * Anyone may read it, but each part is changed only by the file that is named beside it. A file
- * calls only those before it in this list: queue, known_red, journal, faults, chains, excuses, provers, lander, runs,
- * side_runs, status, repo_gate.
+ * calls only those before it in this list: queue, known_red, journal, faults, chains, excuses,
+ * provers, lander, runs, side_runs, status, repo_gate.
  */
 #pragma once
 
@@ -33,7 +33,8 @@ typedef struct {
     guint last_ticket;
     GHashTable *green_commits; /* earlier bases that were seen to pass */
     GHashTable *landed_by;     /* earlier base → search_count_landed() at that time */
-    GHashTable *passed; /* "CHECK TREE" → CheckResult, for trees that passed on `base` but did not land yet */
+    GHashTable *passed; /* "CHECK TREE" → CheckResult, for trees that passed on `base` but did not
+                           land yet */
     GPtrArray *blocked; /* ids of the tasks that wait for the target or a check to be mended */
     Backoff recheck;    /* until the target is run again for their sake */
 } GateQueue;
@@ -43,6 +44,9 @@ typedef struct {
     char *distrust;      /* why a check is not believed, or NULL */
     gboolean canary_due; /* something has changed that may have repaired that check */
     gboolean due;        /* some of this round's side runs are still to be done */
+    Job *reading;        /* reads the runner settings of the base */
+    char *settings_at;   /* the commit that `settings` is of */
+    guint64 settings;    /* their digest */
 } SideRuns;
 
 typedef struct {
@@ -53,8 +57,8 @@ typedef struct {
 
 typedef struct {
     GHashTable *first_runs; /* check → its first complete CheckResult on the target in this round */
-    GHashTable *rechecked;  /* failures that are new since then, and have been given time to pass */
-    gint64 pause_until;     /* on the monotonic clock; 0 if there is no pause */
+    GHashTable *rechecked; /* failures that are new since then, and have been given time to pass */
+    gint64 pause_until;    /* on the monotonic clock; 0 if there is no pause */
 } Excuses;
 
 typedef struct {
@@ -73,8 +77,8 @@ typedef struct {
     Journal journal;       /* journal.c */
     Trouble fault;         /* faults.c */
     GPtrArray *chains;     /* chains.c */
-    Excuses excuses; /* excuses.c */
-    GPtrArray *provers; /* provers.c */
+    Excuses excuses;       /* excuses.c */
+    GPtrArray *provers;    /* provers.c */
     struct Lander *lander; /* lander.c */
     GPtrArray *runs;       /* runs.c */
     SideRuns side;         /* side_runs.c */

@@ -1,4 +1,7 @@
-/* Findings as `path:line: message`, with or without a column. Other lines are commentary. */
+/*
+ * Findings as `path:line: message`, with or without a column, or as tsc's
+ * `path(line,column): message`. Other lines are commentary.
+ */
 #include "base/text.h"
 #include "check/formats/formats.h"
 
@@ -36,7 +39,8 @@ lint_read(char *report, CaseList *cases, GError **error G_GNUC_UNUSED)
 {
     static GRegex *pattern;
 
-    formats_regex(&pattern, "^(\\S.*?):(\\d+(?::\\d+)?)(?::|(?= ))\\s*(.*)$");
+    formats_regex(&pattern,
+                  "^(\\S.*?)(?|:(\\d+(?::\\d+)?)(?::|(?= ))|\\((\\d+,\\d+)\\):)\\s*(.*)$");
     for (char *line; cases->cut_short == NULL && (line = formats_next_line(&report));) {
         line[strnlen(line, LONGEST_LINE)] = '\0';
 

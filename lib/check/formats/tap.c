@@ -1,6 +1,8 @@
 /*
  * The Test Anything Protocol, up to version 14. Subtests are indented by four spaces and come
  * before the line that names their parent, so points wait in a list until their names are whole.
+ * Buffered subtests come after their parent, in braces; at the closing one the parent is moved
+ * behind them.
  */
 #include "base/error.h"
 #include "base/list.h"
@@ -22,6 +24,7 @@ typedef struct {
 typedef struct {
     gboolean has_plan;
     guint64 planned, seen;
+    guint opener; /* from 1, the place in the list of the point whose brace is open; or 0 */
 } TapLevel;
 
 typedef struct {
@@ -118,7 +121,21 @@ add_point(TapParser *tap, guint depth, gboolean ok, const char *description)
     point->message = g_string_new(NULL);
     adopt_subtests(tap, point);
     g_ptr_array_add(tap->points, point);
+    tap->levels[depth].opener = g_str_has_suffix(description, "{") ? tap->points->len : 0;
     tap->after_point = TRUE;
+}
+
+static void
+close_brace(TapParser *tap, guint depth)
+{
+    TapPoint *parent = g_ptr_array_steal_index(tap->points, tap->levels[depth].opener - 1);
+
+    if (g_str_has_suffix(parent->name, " {"))
+        parent->name[strlen(parent->name) - 2] = '\0';
+    adopt_subtests(tap, parent);
+    g_ptr_array_add(tap->points, parent);
+    for (guint level = depth; level <= DEEPEST; level++)
+        tap->levels[level].opener = 0;
 }
 
 static void
@@ -145,6 +162,10 @@ read_statement(TapParser *tap, guint depth, const char *text)
     } else if (plan != NULL) {
         tap->levels[depth].has_plan = TRUE;
         tap->levels[depth].planned += g_ascii_strtoull(plan[1], NULL, 10);
+    } else if (g_str_equal(text, "{") && tap->points->len > 0 && last_point(tap)->depth == depth) {
+        tap->levels[depth].opener = tap->points->len;
+    } else if (g_str_equal(text, "}") && tap->levels[depth].opener > 0) {
+        close_brace(tap, depth);
     } else if (g_ascii_strncasecmp(text, "Bail out!", 9) == 0) {
         cases_cut_short(tap->cases, "it bailed out:%s", text[9] != '\0' ? text + 9 : " no reason");
     } else if (*text == '#' && !g_str_has_prefix(text, "# Subtest")) {

@@ -98,6 +98,31 @@ add_entry(Protection *protection, Script *script, guint depth)
             add_command(protection, *line, folder, depth + 1);
 }
 
+static gboolean
+is_behind_link(const Protection *protection, const char *path)
+{
+    for (const char *end = strchr(path, '/'); end != NULL; end = strchr(end + 1, '/')) {
+        g_autofree char *folder = g_strndup(path, end - path);
+
+        if (mirror_entry(protection->mirror, protection->onto, folder) == MIRROR_LINK)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void
+add_word(Protection *protection, const Script *word, guint depth)
+{
+    const MirrorEntry entry = mirror_entry(protection->mirror, protection->onto, word->path);
+    g_autofree char *text =
+        entry == MIRROR_FILE ? read_text(protection, protection->onto, word->path) : NULL;
+
+    /* Behind a link there may be any file, so the name alone decides. */
+    if (entry != MIRROR_FOLDER && script_is_run(word, text != NULL ? text : "#!", depth == 0) &&
+        (entry != MIRROR_NOTHING || is_behind_link(protection, word->path)))
+        add_file(protection, word->path);
+}
+
 static void
 add_command(Protection *protection, const char *command, const char *folder, guint depth)
 {
@@ -108,6 +133,8 @@ add_command(Protection *protection, const char *command, const char *folder, gui
     FOR_EACH (Script, script, scripts) {
         if (script->kind == SCRIPT_PACKAGE || script->kind == SCRIPT_MAKE)
             add_entry(protection, script, depth);
+        else if (script->kind == SCRIPT_WORD || script->kind == SCRIPT_PATH)
+            add_word(protection, script, depth);
         else if (script->kind == SCRIPT_SHELL || depth == 0)
             add_file(protection, script->path);
     }

@@ -1,29 +1,30 @@
 /*
  * A rough reading of shell commands, enough to name the scripts that they run.
  *
- * scan_list() splits a command at operators and subshells. scan_words() skips wrappers such as
- * `env` and `timeout`, then goes by the program: a shell or interpreter names a file, a package
- * manager names an entry of package.json, and make names a rule. `cd` changes the folder for later
- * commands. Variables other than a leading $PWD are not expanded, and paths outside the repository
- * are dropped.
+ * scan_list() splits a command at operators and subshells. Wrappers such as `timeout` are too many
+ * to know, so scan_words() takes every word for a possible program. A shell or interpreter names a
+ * file, a package manager names an entry of package.json, and make names a rule. Any other word may
+ * be a script itself, which script_is_run() decides from the file. `cd` changes the folder for
+ * later commands. A variable that starts a path is taken for the current folder, and paths outside
+ * the repository are dropped.
  */
 #include "merge/scripts.h"
 
 #include "base/json.h"
 #include "base/text.h"
+#include "source/paths.h"
 
-#define DEEPEST_SHELL 4
+#define DEEPEST_SHELL 6
 #define ANY_ROOT "/repository"
 
-#define SHELLS "sh|bash|dash|zsh|ksh|source|\\."
+#define SHELLS "sh|bash|dash|zsh|ksh"
 #define INTERPRETERS                                                                               \
     "python[0-9.]*|pypy3?|node|tsx|ts-node|deno|ruby|perl|php|lua[0-9.]*|luajit|tclsh|Rscript|"    \
     "pwsh"
 #define PACKAGE_MANAGERS "npm|pnpm|yarn|bun"
-/* Words after which the command proper is still to come. */
-#define PREFIX_WORDS                                                                               \
-    "!|\\{|if|then|else|elif|do|while|until|exec|command|time|env|nice|nohup|timeout|stdbuf|"      \
-    "xargs|xvfb-run|uv|poetry|pipenv|bundle|npx|run|-.*|[0-9.]+[smhd]?|\\w+=.*"
+#define KEYWORDS "!|\\{|if|then|else|elif|do|while|until"
+/* What a canary uses to break the project's own scripts, which tasks must stay free to change. */
+#define FILE_EDITORS "sed|rm|mv|touch|truncate|tee"
 
 typedef struct {
     const char *root;
@@ -55,8 +56,8 @@ add(const CommandScan *scan, ScriptKind kind, const char *folder, const char *fi
     const char *name)
 {
     g_autofree char *from = g_canonicalize_filename(folder, scan->folder);
-    g_autofree char *path = g_canonicalize_filename(
-        g_str_has_prefix(file, "$PWD/") ? file + strlen("$PWD/") : file, from);
+    g_autofree char *path =
+        g_canonicalize_filename(matches(file, "\\$[^/]*/.*") ? strchr(file, '/') + 1 : file, from);
     gsize length = strlen(scan->root);
 
     if (strncmp(path, scan->root, length) != 0 || path[length] != '/')
@@ -69,8 +70,18 @@ add(const CommandScan *scan, ScriptKind kind, const char *folder, const char *fi
 
 static void scan_command(CommandScan *scan, const char *command);
 
+/* By its name alone, since a folder of tests often holds their runner too. */
+static gboolean
+is_named_as_test(const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+
+    return path_kind(name) == PATH_TEST;
+}
+
+/* With `after_option`, it may be no interpreter at all: `mocha --require ts-node a.test.ts`. */
 static void
-scan_interpreter(CommandScan *scan, ScriptKind kind, char **word)
+scan_interpreter(CommandScan *scan, ScriptKind kind, char **word, gboolean after_option)
 {
     for (; matches(*word, "[-+].*|run|<"); word++) {
         if (kind == SCRIPT_SHELL && matches(*word, "-[a-z]*c") && word[1] != NULL) {
@@ -86,7 +97,7 @@ scan_interpreter(CommandScan *scan, ScriptKind kind, char **word)
             word[1])
             word++;
     }
-    if (*word != NULL)
+    if (*word != NULL && !(after_option && is_named_as_test(*word)))
         add(scan, kind, ".", *word, "");
 }
 
@@ -127,27 +138,56 @@ scan_make(const CommandScan *scan, char **word)
 }
 
 static void
-scan_words(CommandScan *scan, char **word)
+scan_program(CommandScan *scan, char **word, gboolean after_option)
 {
-    while (matches(*word, PREFIX_WORDS))
-        word++;
-    if (*word == NULL)
-        return;
-
     g_autofree char *program = g_path_get_basename(*word);
 
-    if (strchr(*word, '/') != NULL)
-        add(scan, SCRIPT_SHELL, ".", *word, "");
-    if (matches(program, "cd") && word[1] != NULL) {
+    if (matches(*word, "cd") && word[1] != NULL) {
         g_autofree char *before = scan->folder;
 
         scan->folder = g_canonicalize_filename(word[1], before);
     } else if (matches(program, SHELLS "|" INTERPRETERS)) {
-        scan_interpreter(scan, matches(program, SHELLS) ? SCRIPT_SHELL : SCRIPT_PROGRAM, word + 1);
+        scan_interpreter(scan, matches(program, SHELLS) ? SCRIPT_SHELL : SCRIPT_PROGRAM, word + 1,
+                         after_option);
     } else if (matches(program, PACKAGE_MANAGERS)) {
         scan_package_manager(scan, word + 1);
     } else if (matches(program, "g?make|\\$\\(MAKE\\)")) {
         scan_make(scan, word + 1);
+    }
+}
+
+/* A word, or the value in `--option=value`. What was quoted may be a command of its own. */
+static void
+scan_word(CommandScan *scan, const char *word, gboolean after_script)
+{
+    const char *value = matches(word, "[\\w-]+=.*") ? strchr(word, '=') + 1 : word;
+
+    if (matches(value, "(\\.|\\$[^/]*)/.*"))
+        add(scan, SCRIPT_PATH, ".", value, "");
+    else if (!after_script || !is_named_as_test(value))
+        add(scan, SCRIPT_WORD, ".", value, "");
+    if (strpbrk(value, " \t\n;&|(`") != NULL && scan->depth < DEEPEST_SHELL)
+        scan_command(scan, value);
+}
+
+static void
+scan_words(CommandScan *scan, char **word)
+{
+    gboolean after_option = FALSE, after_script = FALSE;
+
+    while (matches(*word, KEYWORDS))
+        word++;
+    if (*word == NULL || matches(*word, FILE_EDITORS))
+        return;
+    if (matches(*word, "source|\\.") && word[1] != NULL)
+        add(scan, SCRIPT_SHELL, ".", word[1], "");
+    else if (matches(*word, "[^=]*/.*"))
+        add(scan, SCRIPT_SHELL, ".", *word, "");
+    for (; *word != NULL; word++) {
+        scan_word(scan, *word, after_script);
+        scan_program(scan, word, after_option);
+        after_option = **word == '-';
+        after_script |= matches(*word, "\\./.*|.*\\.sh");
     }
 }
 
@@ -184,11 +224,11 @@ copy_quoted(GString *text, const char *at)
 
 /* Scans up to the end, or the parenthesis that closes this subshell, and lends where it stopped. */
 static const char *
-scan_list(CommandScan *scan, const char *at)
+scan_list(CommandScan *scan, const char *at, gboolean in_subshell)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
-    for (; *at != '\0' && (*at != ')' || scan->depth == 0); at++) {
+    for (; *at != '\0' && (*at != ')' || !in_subshell); at++) {
         if (*at == '\\' && at[1] != '\0') {
             g_string_append_len(text, at++, 2);
         } else if (*at == '"' || *at == '\'') {
@@ -203,7 +243,7 @@ scan_list(CommandScan *scan, const char *at)
             CommandScan inner = { scan->root, g_strdup(scan->folder), scan->scripts,
                                   scan->depth + 1 };
 
-            at = scan_list(&inner, at + 1);
+            at = scan_list(&inner, at + 1, TRUE);
             at -= *at == '\0';
             g_free(inner.folder);
         } else if (strchr(";&|\n()`", *at) != NULL) {
@@ -220,9 +260,9 @@ scan_list(CommandScan *scan, const char *at)
 static void
 scan_command(CommandScan *scan, const char *command)
 {
-    CommandScan inner = { scan->root, g_strdup(scan->folder), scan->scripts, 0 };
+    CommandScan inner = { scan->root, g_strdup(scan->folder), scan->scripts, scan->depth + 1 };
 
-    scan_list(&inner, command);
+    scan_list(&inner, command, FALSE);
     g_free(inner.folder);
 }
 
@@ -235,6 +275,20 @@ scripts_named(const char *command, const char *folder, const char *root)
 
     scan_command(&scan, text_or(command, ""));
     return scan.scripts;
+}
+
+gboolean
+script_is_run(const Script *script, const char *text, gboolean directly)
+{
+    const gboolean as_path = script->kind == SCRIPT_PATH;
+    const gboolean has_shebang = g_str_has_prefix(text + text_mark_length(text), "#!");
+
+    if (matches(script->path, ".*\\.(" SHELLS ")"))
+        return TRUE;
+    if (matches(script->path, "(.*/)?[^./]+"))
+        return has_shebang || as_path;
+    return has_shebang && (as_path || (directly && !is_named_as_test(script->path) &&
+                                       !matches(script->path, ".*\\.t")));
 }
 
 static void

@@ -8,6 +8,8 @@ typedef enum {
     SCRIPT_PROGRAM, /* a file that is given to another interpreter */
     SCRIPT_PACKAGE, /* `name` in the scripts of a package.json */
     SCRIPT_MAKE,    /* the rule `name` of a makefile; "" for the first */
+    SCRIPT_WORD,    /* any other word, which may or may not name a script */
+    SCRIPT_PATH,    /* such a word that is written as programs are: ./name */
 } ScriptKind;
 
 typedef struct {
@@ -17,11 +19,18 @@ typedef struct {
 } Script;
 
 /*
- * The scripts that `command` runs when it starts in `folder` ("" for the root). Files that it only
- * reads or writes are left out. `root` is the absolute path at which it sees the repository, or
+ * The scripts that `command` may run when it starts in `folder` ("" for the root). One may be
+ * listed twice. `root` is the absolute path at which it sees the repository, or
  * NULL.
  */
 GPtrArray *scripts_named(const char *command, const char *folder, const char *root);
+
+/*
+ * Whether the file that a SCRIPT_WORD or SCRIPT_PATH names is a script, and not a test or source
+ * for a runner. `directly`: the word is in a configured command, and not in a line of a makefile or
+ * package.json, where a program with a #! line is often the product itself.
+ */
+gboolean script_is_run(const Script *script, const char *text, gboolean directly);
 
 /*
  * The lines that make up a SCRIPT_PACKAGE or SCRIPT_MAKE, given the text of its file: commands, and

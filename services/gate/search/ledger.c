@@ -2,6 +2,7 @@
 
 #include "base/pb.h"
 #include "base/text.h"
+#include "check/result.h"
 
 /* The risk starts out as if this many bad and good changes had been seen already. */
 #define PRIOR_BAD 0.25
@@ -265,7 +266,7 @@ ledger_base(const Search *search, guint check, Tree tree)
 gboolean
 run_is_blocking(const SearchRun *run)
 {
-    return run != NULL && !run->result->green && !run->result->complete;
+    return run != NULL && !run->result->green && !check_can_excuse(run->result);
 }
 
 void

@@ -28,13 +28,13 @@ static const struct Case {
     { "/junit/error-of-a-suite", JUNIT, 1, SUITE(PASSES "<error message='x'/>"), "red",
       "+ a\n! s\n" },
     { "/junit/failure-outweighs-skip", JUNIT, 1,
-      SUITE("<testcase name='a'><failure/><skipped/></testcase>"), "red", "! a\n" },
+      SUITE("<testcase name='a'><failure/><skipped/></testcase>"), "none_passed", "! a\n" },
     { "/junit/retried-and-passed", JUNIT, 0, SUITE("<testcase name='a'><flakyFailure/></testcase>"),
       "green", "+ a\n" },
     { "/junit/unexplained-exit", JUNIT, 8, SUITE(PASSES), "unexplained", "+ a\n" },
     { "/junit/forbidden-bytes", JUNIT, 1,
-      SUITE("<testcase name='a'><failure>\033[31m&#27;&#x1B;\xff&#0;</failure></testcase>"), "red",
-      "! a\n" },
+      SUITE("<testcase name='a'><failure>\033[31m&#27;&#x1B;\xff&#0;</failure></testcase>"),
+      "none_passed", "! a\n" },
     { "/junit/as-editors-save-it", JUNIT, 0,
       "\xef\xbb\xbf\r\n<?xml version='1.0'?>\r\n" SUITE(PASSES), "green", "+ a\n" },
     { "/junit/several-reports", JUNIT, 0,
@@ -50,7 +50,7 @@ static const struct Case {
       "! a\n" },
 
     { "/tap/unnamed", TAP, 1, "1..3\nok 1\nnot ok 2\nok\n", "red", "+ 1\n! 2\n+ 3\n" },
-    { "/tap/failure-with-exit-0", TAP, 0, "not ok 1 - a\r\n1..1\r\n", "red", "! a\n" },
+    { "/tap/failure-with-exit-0", TAP, 0, "not ok 1 - a\r\n1..1\r\n", "none_passed", "! a\n" },
     { "/tap/directives", TAP, 0,
       "ok 1 a # SKIP why\nnot ok 2 - b # todo\nok 3 - c \\# TODO # time=3ms\nok 4 - d #4\n1..4",
       "green", "~ a\n~ b\n+ c # TODO\n+ d #4\n" },
@@ -63,6 +63,19 @@ static const struct Case {
     { "/tap/todo-covers-its-subtests", TAP, 0,
       "    not ok 1 - c\n    1..1\nnot ok 1 - p # TODO\nok 2 - q\n1..2", "green",
       "~ p\n~ p > c\n+ q\n" },
+    { "/tap/ends-in-a-buffered-subtest", TAP, 0, "1..1\nok 1 - p {\n    ok 1 - c\n    1..1\n}\n",
+      "green", "+ p\n+ p > c\n" },
+    { "/tap/buffered-subtests-nest", TAP, 1,
+      "not ok 1 - p # time=1ms {\n    not ok 1 - c\n      ---\n      a: 1\n      ...\n    {\n      "
+      "  not ok 1 - x\n        1..1\n    }\n    1..1\n}\nok 2 - q\n1..2\n",
+      "red", "! p\n! p > c\n! p > c > x\n+ q\n" },
+    { "/tap/brace-left-open", TAP, 0, "1..1\nok 1 - p {\n    ok 1 - c\n", "cut_short",
+      "+ c\n+ p {\n" },
+    { "/tap/printed-braces", TAP, 0, "ok 1 - a\n    ok 1 - c\n{\n}\n    1..1\nok 2 - p\n1..2",
+      "green", "+ a\n+ p\n+ p > c\n" },
+    { "/tap/a-suite-is-no-passing-test", TAP, 1,
+      "    ok 1 - c # SKIP\n    1..1\nok 1 - p\nnot ok 2 - q\n1..2", "none_passed",
+      "+ p\n~ p > c\n! q\n" },
     { "/tap/suite-of-skips", TAP, 0, "    ok 1 - c # SKIP\n    1..1\nok 1 - p\n1..1", "no_tests",
       "+ p\n~ p > c\n" },
     { "/tap/diagnostics-are-not-tests", TAP, 0,
@@ -84,6 +97,9 @@ static const struct Case {
     { "/lint/shapes", LINT, 1,
       "./a b.py:1: x\r\n/r/a b.py:2:7: x\n\033[1mc.c\033[0m:3:y\nd.md:4 MD1 z\n", "red",
       "!! a b.py: x\n! c.c: y\n! d.md: MD1 z\n" },
+    { "/lint/tsc", LINT, 2,
+      "> app@1.0.0 typecheck\n> tsc\n\na/(b)/c.ts(3,7): error TS2322: no.\n  more\n", "red",
+      "! a/(b)/c.ts: error TS2322: no.\n" },
     { "/lint/line-numbers-in-messages", LINT, 1,
       "a:9: `f` from line 3\na:19: `f` from line 13\na:1: see b.c:4:2, lines 5-7\n"
       "a:2: E501 too long (101 > 88)\n",
@@ -107,7 +123,10 @@ test_report(gconstpointer data)
 
     g_assert_cmpstr(listing, ==, c->listing);
     g_assert_cmpstr(verdict_of(result), ==, c->verdict);
-    g_assert_cmpint(result->complete, ==, result->broken == CHECK_RESULT__BROKEN__NOT);
+    g_assert_cmpint(result->complete, ==,
+                    result->broken == CHECK_RESULT__BROKEN__NOT ||
+                        result->broken == CHECK_RESULT__BROKEN__NONE_PASSED);
+    g_assert_cmpint(check_can_excuse(result), ==, result->broken == CHECK_RESULT__BROKEN__NOT);
     g_assert_true(result->complete || !result->green);
 }
 
