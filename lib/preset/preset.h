@@ -15,16 +15,18 @@ typedef struct {
     const char *plan;     /* one that shows that login to be a subscription */
 } PresetFile;
 
-/* Every vector ends with NULL (`hooks` may be NULL), and `files` with an entry that has no name. */
+/* Every vector ends with NULL, and `files` with a nameless entry. `hooks` and `stamped` may be
+ * NULL. */
 typedef struct {
     const char *name; /* also that of its program */
     const char *package;
     const char *const *common, *const *worker, *const *read_only; /* arguments */
     const char *const *settings, *const *read_only_settings;      /* NAME=VALUE */
-    const char *const *hooks;     /* paths in a tree that no argument keeps a judge from obeying */
-    const char *cap_option;       /* takes dollars */
-    const char *const *keys;      /* variables that hold a paid login */
-    const char *plan_key;         /* one that holds a subscription's */
+    const char *const *hooks;   /* paths in a tree that no argument keeps a judge from obeying */
+    const char *const *stamped; /* settings in a tree to which it adds a `$schema` or `$version` */
+    const char *cap_option;     /* takes dollars */
+    const char *const *keys;    /* variables that hold a paid login */
+    const char *plan_key;       /* one that holds a subscription's */
     const char *const *variables; /* others that say where its model is; a final * is a prefix */
     const PresetFile *files;
     gboolean refresh_is_reusable; /* using a refresh token does not spoil other copies of it */

@@ -171,6 +171,30 @@ remove_hooks(const LaneContext *lane, const Preset *preset, GError **error)
                 preset->name);
 }
 
+/*
+ * Some CLIs rewrite the repository's settings whenever they start. That is no part of the work, and
+ * would make every task wait for approval. If it cannot be undone, the task does wait.
+ */
+static void
+undo_stamps(const LaneContext *lane, const Preset *preset)
+{
+    static const char script[] = {
+#include "job/unstamp.sh.inc"
+    };
+    SandboxResult result;
+
+    if (preset->stamped == NULL || lane->order->run->role != RUN__ROLE__WORK)
+        return;
+    for (const char *const *path = preset->stamped; *path != NULL; path++)
+        if (slot_has(lane->slot, *path))
+            slot_run(
+                lane->slot,
+                &(SandboxSpec){ .command = script,
+                                .argv = (const char *const[]){ lane->order->start, *path, NULL },
+                                .timeout_ms = MINUTE_MS },
+                &result, NULL);
+}
+
 static Call *
 run_and_classify(CallMonitor *monitor, SandboxSpec spec, GError **error)
 {
@@ -276,6 +300,7 @@ call_preset(CallMonitor *monitor, const Preset *preset, const char *prompt, GErr
 
     if (call == NULL)
         return NULL;
+    undo_stamps(lane, preset);
     answer_take_from_words(call);
     if (call->wait == WAIT__LOGIN && login_renew(preset, login, (const char *const *)renew_argv)) {
         call->wait = WAIT__NOTHING;
