@@ -10,7 +10,7 @@
 /* An upper bound on the runs of one check that a search needs: a base, plus some for each task. */
 #define MOST_RUNS_A_VERDICT 32
 #define MOST_RUNS_A_TASK 8
-/* A task may lead the gate's queue for as long as this many full runs, and its proof, may take. */
+/* A task may lead the gate's queue for as long as this many full runs may take. */
 #define RUNS_A_SEARCH 8
 
 /* The first task that has declared no reason to wait, in `repo` if that is not NULL. */
@@ -102,8 +102,9 @@ rule_backlog(const HealthFacts *facts, GPtrArray *symptoms)
     const Config *config = facts->config;
     const gint64 limit = config->heartbeat->backlog_ms;
     gint64 for_lane = limit;
-    const gint64 for_gate =
-        limit + RUNS_A_SEARCH * rules_checks_timeout(config, NULL) + config->gate->proof_timeout_ms;
+    /* A batch lands only when each of its tasks has been proved. */
+    const gint64 for_gate = limit + RUNS_A_SEARCH * rules_checks_timeout(config, NULL) +
+                            facts->gating->len * config->gate->proof_timeout_ms;
     const Task *queued = first_ready(facts->queued, NULL);
 
     for (gsize i = 0; i < config->n_agents; i++)

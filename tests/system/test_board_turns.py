@@ -138,7 +138,7 @@ def test_the_board_cannot_overrule_a_review_or_the_gate_and_strands_nothing(proj
     stuck = ["asked", "held", "passed", "rebriefed", "red"]
     assert [tasks[id]["attempts"] for id in stuck] == [1, 1, 3, 3, 2]
     assert "test-only" in tasks["held"]["reason"]
-    assert "cannot overrule" in tasks["red"]["reason"]
+    assert "merge refused" in tasks["red"]["reason"] and "review" not in project.task("red")
     assert sorted(task["task"] for task in project.json("inbox")["needs_you"]) == stuck
     assert sorted(news["subject"] for news in phone.heard("needs_you")) == stuck
     assert "as scripted" in phone.heard("needs_you", "asked")[0]["message"]
