@@ -203,3 +203,16 @@ brief_names_test(const Brief *brief, const char *test)
     return text_names(text, test) ||
            (g_regex_match(identifier, leaf, 0, NULL) && text_names(text, leaf));
 }
+
+char *
+proof_unnoticed_lines(const Proof *proof)
+{
+    GString *lines = g_string_new(NULL);
+
+    for (gsize i = 0; i < proof->n_mutants; i++)
+        if (proof->mutants[i]->result == MUTANT__RESULT__UNNOTICED)
+            g_string_append_printf(lines, "%s:%u\n  is: %s\n  every test still passes with: %s\n",
+                                   proof->mutants[i]->path, proof->mutants[i]->line,
+                                   proof->mutants[i]->original, proof->mutants[i]->mutated);
+    return g_string_free(lines, FALSE);
+}

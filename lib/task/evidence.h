@@ -15,11 +15,15 @@ GPtrArray *task_open_objections(const Task *task);
 /* It has its proof and its review, and no objection is open. */
 gboolean task_may_land(const Task *task);
 
-/* Its proof's cautions, and the findings of a reviewer who passed it: new strings, a sentence each. */
+/* Its proof's cautions, and the findings of a reviewer who passed it: new strings, a sentence each.
+ */
 GPtrArray *task_cautions(const Task *task);
 
 /* It was finished without an edit. */
 gboolean task_needed_no_change(const Task *task);
+
+/* Plain text: each mutant that no test noticed, beside the line as it is. */
+char *proof_unnoticed_lines(const Proof *proof);
 
 /* What an approval remembers of an objection. */
 char *objection_key(const Objection *objection);

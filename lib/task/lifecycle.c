@@ -134,6 +134,7 @@ keep_attempt(const Step *step)
     pb_set_message(&step->task->attempt, step->input->attempt);
     pb_clear(&step->task->review);
     pb_set(&step->task->no_change, "");
+    step->task->test_wanted = FALSE;
 }
 
 /* Interrupted work gets its attempt back. An interrupted review leaves the charge as it is. */
@@ -332,16 +333,13 @@ fail_with(const Step *step, Failure__Cause cause, const char *summary, const cha
     record_failure(step, &failure);
 }
 
-/* A worker that was asked for a test and left nothing new has given its answer: that change stands.
- */
+/* If a worker that was asked for a test leaves nothing new, the earlier change stands. */
 static gboolean
 keep_untested_change(const Step *step)
 {
-    const Task *task = step->task;
-
-    if (task->state != TASK__STATE__WORKING || task_proof(task) == NULL || task->failure == NULL ||
-        task->failure->cause != FAILURE__CAUSE__UNTESTED)
+    if (step->task->state != TASK__STATE__WORKING || !step->task->test_wanted)
         return FALSE;
+    step->task->test_wanted = FALSE;
     move(step->task, TASK__STATE__GATING, "the worker added no test, so its earlier change stands");
     return TRUE;
 }
@@ -387,19 +385,14 @@ static void
 ask_for_tests(const Step *step)
 {
     const Proof *proof = step->task->proof;
-    g_autoptr(GString) lines = g_string_new(NULL);
+    g_autofree char *lines = proof_unnoticed_lines(proof);
     Failure failure = FAILURE__INIT;
 
-    for (gsize i = 0; i < proof->n_mutants; i++)
-        if (proof->mutants[i]->result == MUTANT__RESULT__UNNOTICED)
-            g_string_append_printf(lines, "%s:%u\n  is: %s\n  every test still passes with: %s\n",
-                                   proof->mutants[i]->path, proof->mutants[i]->line,
-                                   proof->mutants[i]->original, proof->mutants[i]->mutated);
     failure.cause = FAILURE__CAUSE__UNTESTED;
     failure.summary = proof->reason;
-    failure.evidence = lines->str;
+    failure.evidence = lines;
     set_failure(step->task, &failure);
-    step->task->asked_for_tests = TRUE;
+    step->task->asked_for_tests = step->task->test_wanted = TRUE;
     give_attempt_back(step->task);
     queue(step, failure.summary);
 }
@@ -510,7 +503,7 @@ static void
 on_fail(const Step *step)
 {
     keep_attempt(step);
-    if (step->input->failure->cause != FAILURE__CAUSE__EMPTY || !keep_untested_change(step))
+    if (!failure_is_charged(step->input->failure) || !keep_untested_change(step))
         record_failure(step, step->input->failure);
 }
 

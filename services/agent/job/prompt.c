@@ -166,20 +166,11 @@ add_objections(GString *prompt, const Task *task, const char *advice)
     add_evidence(prompt, text);
 }
 
-/* A task keeps its failure after later work, so the proof must still agree with it. */
-static gboolean
-is_asked_for_test(const Task *task)
-{
-    const Proof *proof = task_proof(task);
-
-    return task->failure != NULL && task->failure->cause == FAILURE__CAUSE__UNTESTED &&
-           proof != NULL && proof->grade == PROOF__GRADE__UNTESTED;
-}
-
 static void
-add_request_for_test(GString *prompt, const Failure *failure)
+add_request_for_test(GString *prompt, const Proof *proof)
 {
-    g_autofree char *findings = g_strconcat(failure->summary, "\n", failure->evidence, NULL);
+    g_autofree char *lines = proof_unnoticed_lines(proof);
+    g_autofree char *findings = g_strconcat(proof->reason, "\n", lines, NULL);
 
     add_section(
         prompt, "No test notices the earlier change",
@@ -196,8 +187,8 @@ add_setback(GString *prompt, const Task *task)
 {
     const Failure *failure = task->failure;
 
-    if (is_asked_for_test(task)) {
-        add_request_for_test(prompt, failure);
+    if (task->test_wanted) {
+        add_request_for_test(prompt, task->proof);
     } else if (failure != NULL &&
                (failure_is_charged(failure) || failure->cause == FAILURE__CAUSE__CONFLICT)) {
         add_section(prompt, "Why an earlier attempt did not land", failure->summary);

@@ -10,7 +10,10 @@
 #include "proof/old_tests.h"
 #include "task/evidence.h"
 
-static const char *const purposes[] = { [MIX_OLD_TESTS] = "old tests", [MIX_TARGET] = "witness", [MIX_NEW_TESTS] = "new tests", [MIX_MUTANTS] = "mutants" };
+static const char *const purposes[] = { [MIX_OLD_TESTS] = "old tests",
+                                        [MIX_TARGET] = "witness",
+                                        [MIX_NEW_TESTS] = "new tests",
+                                        [MIX_MUTANTS] = "mutants" };
 
 /* One change, between two trees of the mirror. */
 typedef struct {
@@ -26,13 +29,17 @@ input_for(const ProofOrder *order, const Task *task)
 {
     const RepoConfig *repo = config_repo(order->config, order->repo);
 
-    return (ProofInput){ task->brief, repo, order->checks, order->alone, task_may_change_tests(task, repo), order->time_limit_ms };
+    return (ProofInput){
+        task->brief,         repo, order->checks, order->alone, task_may_change_tests(task, repo),
+        order->time_limit_ms
+    };
 }
 
 static void
 add_to_digest(GChecksum *digest, const char *text)
 {
-    g_checksum_update(digest, (const guchar *)text_or(text, ""), (gssize)strlen(text_or(text, "")) + 1);
+    g_checksum_update(digest, (const guchar *)text_or(text, ""),
+                      (gssize)strlen(text_or(text, "")) + 1);
 }
 
 /* Empty if no test is lost. */
@@ -52,8 +59,8 @@ digest_of_losses(const ProofInput *input)
 }
 
 /*
- * A proof stays good while the target moves, unless the change touches runner settings: those could hide
- * the failure of a test that has landed since.
+ * A proof stays good while the target moves, unless the change touches runner settings: those could
+ * hide the failure of a test that has landed since.
  */
 static gboolean
 still_holds(const Proof *proof, const ProofOrder *order, const Task *task, const Link *link)
@@ -64,7 +71,9 @@ still_holds(const Proof *proof, const ProofOrder *order, const Task *task, const
     for (gsize i = 0; i < link->n_protected_paths; i++)
         if (!proof_objects_to(proof, OBJECTION__KIND__PROTECTED, link->protected_paths[i]))
             return FALSE;
-    return proof->tests_may_change == input.tests_may_change && (*losses == '\0' || g_str_equal(losses, proof->lost_digest)) && (!proof->changes_settings || g_str_equal(proof->onto, order->target));
+    return proof->tests_may_change == input.tests_may_change &&
+           (*losses == '\0' || g_str_equal(losses, proof->lost_digest)) &&
+           (!proof->changes_settings || g_str_equal(proof->onto, order->target));
 }
 
 gboolean
@@ -79,9 +88,12 @@ commit_of(const ProofSubject *subject, const ProofRun *run, GError **error)
     if (run->kind == MIX_TARGET)
         return g_strdup(subject->before);
 
-    g_autofree char *tree = mirror_edit_tree(subject->mirror, subject->after, subject->before, run->edits, error);
+    g_autofree char *tree =
+        mirror_edit_tree(subject->mirror, subject->after, subject->before, run->edits, error);
 
-    return tree != NULL ? mirror_commit(subject->mirror, tree, ARGV(subject->before), purposes[run->kind], error) : NULL;
+    return tree != NULL ? mirror_commit(subject->mirror, tree, ARGV(subject->before),
+                                        purposes[run->kind], error)
+                        : NULL;
 }
 
 static CheckResult *
@@ -133,8 +145,11 @@ carry_out(const ProofSubject *subject, const ProofInput *input, const ProofRun *
 static Proof *
 prove_between(const ProofSubject *subject, gboolean may_run, GError **error)
 {
-    g_autoptr(GPtrArray) changes = mirror_changes(subject->mirror, subject->before, subject->after, error);
-    g_autoptr(GPtrArray) diff = changes != NULL ? diff_read(subject->mirror, subject->before, subject->after, changes, error) : NULL;
+    g_autoptr(GPtrArray) changes =
+        mirror_changes(subject->mirror, subject->before, subject->after, error);
+    g_autoptr(GPtrArray) diff = changes != NULL ? diff_read(subject->mirror, subject->before,
+                                                            subject->after, changes, error)
+                                                : NULL;
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func(pb_free);
     ProofInput input = input_for(subject->order, subject->item->task);
 
@@ -142,7 +157,8 @@ prove_between(const ProofSubject *subject, gboolean may_run, GError **error)
     while (diff != NULL) {
         g_autoptr(ProofRun) run = NULL;
         Proof *proof = proof_plan(&input, results, &run);
-        CheckResult *result = proof == NULL && may_run ? carry_out(subject, &input, run, error) : NULL;
+        CheckResult *result =
+            proof == NULL && may_run ? carry_out(subject, &input, run, error) : NULL;
 
         if (result == NULL)
             return proof;
@@ -152,22 +168,24 @@ prove_between(const ProofSubject *subject, gboolean may_run, GError **error)
 }
 
 /*
- * A change from the middle of a batch is run on the bare target, so that no other task's tests can vouch
- * for it. That takes a merge, which most changes without code are spared. A submitted branch may be
- * stacked on the one before it, so it stays where it is.
+ * A change from the middle of a batch is run on the bare target, so that no other task's tests can
+ * vouch for it. That takes a merge, which most changes without code are spared. A submitted branch
+ * may be stacked on the one before it, so it stays where it is.
  */
 static Proof *
 make_proof(ProofSubject subject, GError **error)
 {
     const ProofOrder__Item *item = subject.item;
-    const gboolean stays = g_str_equal(item->before, subject.order->target) || !text_is_empty(item->task->brief->commit);
+    const gboolean stays = g_str_equal(item->before, subject.order->target) ||
+                           !text_is_empty(item->task->brief->commit);
     g_autoptr(GError) fault = NULL;
     Proof *proof = prove_between(&subject, stays, &fault);
     g_auto(MergeResult) merge = { 0 };
 
     if (fault != NULL)
         g_propagate_error(error, g_steal_pointer(&fault));
-    else if (proof == NULL && merge_change(subject.mirror, subject.order->target, item->before, item->link->commit, &merge, error)) {
+    else if (proof == NULL && merge_change(subject.mirror, subject.order->target, item->before,
+                                           item->link->commit, &merge, error)) {
         if (merge.tree != NULL) {
             subject.before = subject.order->target;
             subject.after = merge.tree;
@@ -180,7 +198,8 @@ make_proof(ProofSubject subject, GError **error)
 static char *
 digest_of_change(const ProofSubject *subject, GError **error)
 {
-    g_autoptr(GPtrArray) changes = mirror_changes(subject->mirror, subject->before, subject->after, error);
+    g_autoptr(GPtrArray) changes =
+        mirror_changes(subject->mirror, subject->before, subject->after, error);
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
 
     if (changes == NULL)
@@ -206,7 +225,8 @@ prove(const ProofSubject *subject, GError **error)
     if (digest == NULL)
         return NULL;
 
-    const gboolean is_same = task->proof != NULL && g_str_equal(task->proof->digest, digest) && still_holds(task->proof, subject->order, task, link);
+    const gboolean is_same = task->proof != NULL && g_str_equal(task->proof->digest, digest) &&
+                             still_holds(task->proof, subject->order, task, link);
     Proof *proof = is_same ? pb_copy(task->proof) : make_proof(*subject, error);
 
     if (proof == NULL)
@@ -229,7 +249,8 @@ run(gconstpointer request, GError **error)
 
     for (gsize i = 0; mirror != NULL && i < order->n_items; i++) {
         const ProofOrder__Item *item = order->items[i];
-        pb_autofree Proof *proof = prove(&(ProofSubject){ order, item, mirror, item->before, item->link->tree }, error);
+        pb_autofree Proof *proof =
+            prove(&(ProofSubject){ order, item, mirror, item->before, item->link->tree }, error);
         CheckProgress progress = CHECK_PROGRESS__INIT;
 
         if (proof == NULL)
@@ -240,4 +261,5 @@ run(gconstpointer request, GError **error)
     return mirror != NULL ? pb_new(check_progress) : NULL;
 }
 
-const JobKind proof_job = { "proof", PB_TYPE(proof_order), PB_TYPE(check_progress), PB_TYPE(check_progress), .run = run };
+const JobKind proof_job = { "proof", PB_TYPE(proof_order), PB_TYPE(check_progress),
+                            PB_TYPE(check_progress), .run = run };

@@ -9,6 +9,7 @@
 #include "base/list.h"
 #include "base/pb.h"
 #include "base/text.h"
+#include "proof/credentials.h"
 #include "proof/line_bag.h"
 #include "proof/line_setting.h"
 #include "proof/mutate.h"
@@ -72,13 +73,13 @@ removed_code(const GPtrArray *diff)
     GHashTable *removed = line_bag_new();
 
     FOR_EACH (FileDiff, file, diff)
-        FOR_EACH_HUNK(hunk, file)
-    for (guint line = hunk->before_start; file->kind == PATH_CODE && line < hunk->before_end;
-         line++) {
-        g_autofree char *code = code_of(&file->before, line);
+        FOR_EACH_HUNK (hunk, file)
+            for (guint line = hunk->before_start;
+                 file->kind == PATH_CODE && line < hunk->before_end; line++) {
+                g_autofree char *code = code_of(&file->before, line);
 
-        line_bag_add(removed, code);
-    }
+                line_bag_add(removed, code);
+            }
     return removed;
 }
 
@@ -116,11 +117,16 @@ added_lines(const GPtrArray *diff)
     GPtrArray *lines = g_ptr_array_new_with_free_func(added_line_free);
 
     FOR_EACH (FileDiff, file, diff) {
-        g_autofree gboolean *is_test = rust_test_lines(file, &file->after);
+        if (!can_mutate(file))
+            continue;
 
-        if (can_mutate(file))
-            FOR_EACH_HUNK(hunk, file)
-        add_block(file, hunk, is_test, removed, lines);
+        g_autofree gboolean *is_barred = rust_test_lines(file, &file->after);
+        g_autoptr(GPtrArray) secrets = credentials_find(file, &file->after);
+
+        FOR_EACH (FoundSecret, found, secrets) /* A mutant is quoted to the worker and the user. */
+            is_barred[found->line - 1] = TRUE;
+        FOR_EACH_HUNK (hunk, file)
+            add_block(file, hunk, is_barred, removed, lines);
     }
     return lines;
 }

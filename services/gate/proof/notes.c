@@ -56,10 +56,29 @@ proof_object(Proof *proof, Objection__Kind kind, const char *subject, const char
         alike += proof->objections[i]->kind == kind;
 
     Objection *objection = pb_new(objection);
-    g_autofree char *printable = text_printable(alike < MOST_WITH_EVIDENCE ? text_or(evidence, "") : "");
+    g_autofree char *printable =
+        text_printable(alike < MOST_WITH_EVIDENCE ? text_or(evidence, "") : "");
 
     objection->kind = kind;
     pb_set(&objection->subject, subject);
     pb_set(&objection->evidence, printable);
     pb_append(proof, objections, objection);
+}
+
+static void
+hide_in(char **field, const char *secret)
+{
+    g_autoptr(GString) text = g_string_new(*field);
+
+    if (g_string_replace(text, secret, "[secret]", 0) > 0)
+        pb_set(field, text->str);
+}
+
+void
+proof_hide_secret(Proof *proof, const char *secret)
+{
+    for (gsize i = 0; i < proof->n_cautions; i++)
+        hide_in(&proof->cautions[i], secret);
+    for (gsize i = 0; i < proof->n_objections; i++)
+        hide_in(&proof->objections[i]->evidence, secret);
 }

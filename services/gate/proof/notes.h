@@ -15,3 +15,6 @@ void proof_caution_about(Proof *proof, const char *lead, const GPtrArray *subjec
 void proof_object(Proof *proof, Objection__Kind kind, const char *subject, const char *evidence);
 
 gboolean proof_objects_to(const Proof *proof, Objection__Kind kind, const char *subject);
+
+/* Takes it out of whatever the proof quotes: failures, edits and names. */
+void proof_hide_secret(Proof *proof, const char *secret);

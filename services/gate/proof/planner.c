@@ -42,7 +42,9 @@ proof_plan(const ProofInput *input, const GPtrArray *results, ProofRun **out_run
     g_autoptr(GPtrArray) settings = g_ptr_array_new();
     g_autofree guint *runs = g_new0(guint, input->repo->n_checks);
     pb_autofree Proof *proof = pb_new(proof);
-    ProofPass pass = { input, edits, diff_changes_code(input->diff), proof, .results = results, .runs = runs };
+    ProofPass pass = {
+        input, edits, diff_changes_code(input->diff), proof, .results = results, .runs = runs
+    };
 
     FOR_EACH (FileDiff, file, input->diff)
         if (mix_changes_settings(input->diff, file))

@@ -55,13 +55,13 @@ removed_marks(const GPtrArray *diff, const char *pattern)
     GHashTable *removed = line_bag_new();
 
     FOR_EACH (FileDiff, file, diff)
-        FOR_EACH_HUNK(hunk, file)
-    for (guint line = hunk->before_start; line < hunk->before_end; line++) {
-        g_autofree char *mark = find_mark(pattern, &file->before, line);
+        FOR_EACH_HUNK (hunk, file)
+            for (guint line = hunk->before_start; line < hunk->before_end; line++) {
+                g_autofree char *mark = find_mark(pattern, &file->before, line);
 
-        if (mark != NULL)
-            line_bag_add(removed, mark);
-    }
+                if (mark != NULL)
+                    line_bag_add(removed, mark);
+            }
     return removed;
 }
 
@@ -73,13 +73,13 @@ caution_about_marks(const GPtrArray *diff, const char *pattern, LineFilter count
     g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
 
     FOR_EACH (FileDiff, file, diff)
-        FOR_EACH_HUNK(hunk, file)
-    for (guint line = hunk->after_start; line < hunk->after_end; line++) {
-        g_autofree char *mark = find_mark(pattern, &file->after, line);
+        FOR_EACH_HUNK (hunk, file)
+            for (guint line = hunk->after_start; line < hunk->after_end; line++) {
+                g_autofree char *mark = find_mark(pattern, &file->after, line);
 
-        if (mark != NULL && counts(file, line) && !line_bag_take(removed, mark))
-            g_ptr_array_add(places, g_strdup_printf("%s:%u", file->path, line + 1));
-    }
+                if (mark != NULL && counts(file, line) && !line_bag_take(removed, mark))
+                    g_ptr_array_add(places, g_strdup_printf("%s:%u", file->path, line + 1));
+            }
     proof_caution_about(proof, lead, places);
 }
 
@@ -110,24 +110,24 @@ find_conflict(const FileDiff *file, GHashTable *removed, gboolean *quoted)
     guint first = 0, read = 0;
 
     *quoted = TRUE;
-    FOR_EACH_HUNK(hunk, file)
-    for (guint line = hunk->after_start; line < hunk->after_end; line++) {
-        g_autofree char *marker = pattern_extract(CONFLICT_MARKER, file->after.lines[line]);
+    FOR_EACH_HUNK (hunk, file)
+        for (guint line = hunk->after_start; line < hunk->after_end; line++) {
+            g_autofree char *marker = pattern_extract(CONFLICT_MARKER, file->after.lines[line]);
 
-        if (marker == NULL || line_bag_take(removed, g_strchomp(marker)))
-            continue;
-        /* An example comes with its fence. A conflict may fall inside a fence that was there.
-         */
-        if (read <= hunk->after_start)
-            fenced = FALSE;
-        for (read = MAX(read, hunk->after_start); read <= line; read++)
-            fenced ^= pattern_is_in("^\\s*(```|~~~)", file->after.lines[read]);
-        *quoted &= file->kind == PATH_PROSE
-                       ? fenced
-                       : file->kind == PATH_TEST && (file->language == LANGUAGE_NONE ||
-                                                     file->after.masked[line][0] == MASK_STRING);
-        first = first > 0 ? first : line + 1;
-    }
+            if (marker == NULL || line_bag_take(removed, g_strchomp(marker)))
+                continue;
+            /* An example comes with its fence. A conflict may fall inside a fence that was there.
+             */
+            if (read <= hunk->after_start)
+                fenced = FALSE;
+            for (read = MAX(read, hunk->after_start); read <= line; read++)
+                fenced ^= pattern_is_in("^\\s*(```|~~~)", file->after.lines[read]);
+            *quoted &= file->kind == PATH_PROSE ? fenced
+                                                : file->kind == PATH_TEST &&
+                                                      (file->language == LANGUAGE_NONE ||
+                                                       file->after.masked[line][0] == MASK_STRING);
+            first = first > 0 ? first : line + 1;
+        }
     return first;
 }
 
@@ -184,6 +184,7 @@ scan_secrets(const GPtrArray *diff, Proof *proof)
             g_autofree char *evidence = g_strdup_printf("It looks like %s.", found->kind);
 
             proof_object(proof, OBJECTION__KIND__SECRET, place, evidence);
+            proof_hide_secret(proof, found->secret);
         }
     }
 }
@@ -231,9 +232,9 @@ scan_deletions(const GPtrArray *diff, Proof *proof)
     g_autoptr(GPtrArray) deleted = g_ptr_array_new();
 
     FOR_EACH (FileDiff, file, diff)
-        FOR_EACH_HUNK(hunk, file)
-    for (guint line = hunk->after_start; line < hunk->after_end; line++)
-        line_bag_add(added, file->after.lines[line]);
+        FOR_EACH_HUNK (hunk, file)
+            for (guint line = hunk->after_start; line < hunk->after_end; line++)
+                line_bag_add(added, file->after.lines[line]);
     FOR_EACH (FileDiff, file, diff)
         if (!file->after.exists && file->kind != PATH_TEST &&
             !(file->binary ? has_binary_twin(diff, file) : has_moved(file, added)))

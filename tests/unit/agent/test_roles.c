@@ -94,7 +94,7 @@ test_each_role_is_shown_the_evidence(void)
           "`no_change`" },
         { RUN__ROLE__WORK,
           FAILURE__CAUSE__UNTESTED,
-          { "NOT in your tree", "the failure's evidence", "git apply", "then stands" },
+          { "NOT in your tree", "return a - b", "git apply", "then stands" },
           "did not land" },
         { RUN__ROLE__WORK,
           FAILURE__CAUSE__UNFIT,
@@ -115,6 +115,7 @@ test_each_role_is_shown_the_evidence(void)
 
         add_untested_attempt(order->task);
         failure->cause = cases[i].cause;
+        order->task->test_wanted = cases[i].cause == FAILURE__CAUSE__UNTESTED;
         pb_set(&failure->summary, "why");
         pb_set(&failure->evidence, "the failure's evidence");
 
