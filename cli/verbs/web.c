@@ -9,13 +9,13 @@
 static char *
 await_link(GError **error)
 {
-    for (gint64 deadline = clock_monotonic() + TIMEOUT_MS;; g_usleep(POLL_INTERVAL_MS * 1000)) {
+    for (gint64 deadline = clock_awake() + TIMEOUT_MS;; g_usleep(POLL_INTERVAL_MS * 1000)) {
         g_autoptr(GError) problem = NULL;
         char *link = weblink_read(&problem);
 
         if (link != NULL)
             return link;
-        if (!error_is(problem, ERROR_UNAVAILABLE) || clock_monotonic() > deadline) {
+        if (!error_is(problem, ERROR_UNAVAILABLE) || clock_awake() > deadline) {
             g_propagate_error(error, g_steal_pointer(&problem));
             return NULL;
         }

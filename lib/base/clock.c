@@ -26,6 +26,19 @@ clock_monotonic(void)
     return g_get_monotonic_time() / 1000;
 }
 
+gint64
+clock_awake(void)
+{
+    static GMutex lock;
+    static gint64 read_at, awake_ms = 1;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    const gint64 now = clock_monotonic();
+
+    awake_ms += MIN(now - read_at, SECOND_MS);
+    read_at = now;
+    return awake_ms;
+}
+
 /* Adds one number with its unit to `total`, and returns what follows it, or NULL. */
 static const char *
 read_term(const char *text, double *total)

@@ -11,8 +11,18 @@
 /* Since the epoch: for records and for people. It can step. */
 gint64 clock_now(void);
 
-/* For timeouts. It never steps, and stands still while the machine is suspended. */
+/* For pacing and for measuring. It never steps, but it runs on while processes are stopped. */
 gint64 clock_monotonic(void);
+
+/* Whoever waits for a deadline of clock_awake() must read that clock at least this often. */
+#define CLOCK_AWAKE_POLL_MS 500
+
+/*
+ * For time limits: the time for which this process has been running. A suspend, a SIGSTOP or a
+ * paused container or virtual machine all show as a gap between two readings, and a gap counts as
+ * one second at most. It is never 0, and means nothing to another process.
+ */
+gint64 clock_awake(void);
 
 /* Reads "500ms", "90s", "1.5h" or "1h30m"; a number without a unit is refused. */
 gboolean clock_parse_duration(const char *text, gint64 *out_ms, GError **error);

@@ -122,11 +122,11 @@ ping_again(gpointer bus)
 gboolean
 bus_await(Bus *bus, gint64 timeout_ms)
 {
-    gint64 deadline = clock_monotonic() + timeout_ms;
+    gint64 deadline = clock_awake() + timeout_ms;
     guint pinger = g_timeout_add(AWAIT_PING_MS, ping_again, bus);
 
     bus->echoed = FALSE;
-    while (!bus->echoed && clock_monotonic() < deadline)
+    while (!bus->echoed && clock_awake() < deadline)
         g_main_context_iteration(NULL, TRUE);
     g_source_remove(pinger);
     return bus->echoed;

@@ -81,15 +81,19 @@ execute_with_retries(Slot *slot, const CheckRequest *request, gboolean partial, 
                      SandboxResult *out_result, GError **error)
 {
     const SandboxProgress waiting = { .waiting_for = "its turn (status 75)" };
-    const gint64 deadline = clock_monotonic() + LONGEST_WAIT_MS;
+    gint64 waited_ms = 0; /* Added up, so that a pause of the machine does not count. */
 
     for (guint tries = 0;; tries++) {
         if (!execute(slot, request, partial, watch, out_result, error))
             return FALSE;
-        if (out_result->status != EX_TEMPFAIL || clock_monotonic() >= deadline ||
+        if (out_result->status != EX_TEMPFAIL || waited_ms >= LONGEST_WAIT_MS ||
             (watch.tick != NULL && !watch.tick(watch.data, &waiting)))
             return TRUE;
-        g_usleep(backoff_delay(SECOND_MS / 2, tries, LONGEST_PAUSE_MS) * 1000);
+
+        const gint64 pause_ms = backoff_delay(SECOND_MS / 2, tries, LONGEST_PAUSE_MS);
+
+        g_usleep(pause_ms * 1000);
+        waited_ms += pause_ms + out_result->elapsed_ms + out_result->waited_ms;
     }
 }
 

@@ -14,6 +14,7 @@
 typedef struct curl_slist HeaderList;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeaderList, curl_slist_free_all)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURLM, curl_multi_cleanup)
 
 typedef struct {
     GString *text;
@@ -84,6 +85,28 @@ is_local(const char *url)
     return g_regex_match_simple("^(localhost|127(\\.\\d+){3}|::1)$", host, G_REGEX_CASELESS, 0);
 }
 
+/* As curl_easy_perform(), whose own timeout would count a pause of the machine. */
+static CURLcode
+perform(CURL *curl, gint64 timeout_ms)
+{
+    g_autoptr(CURLM) multi = curl_multi_init();
+    const gint64 deadline = clock_awake() + timeout_ms;
+    int count = 0;
+
+    curl_multi_add_handle(multi, curl);
+    for (gint64 left = timeout_ms; left > 0; left = deadline - clock_awake()) {
+        if (curl_multi_perform(multi, &count) != CURLM_OK || count == 0)
+            break;
+        curl_multi_poll(multi, NULL, 0, (int)MIN(left, CLOCK_AWAKE_POLL_MS), NULL);
+    }
+
+    const CURLMsg *done = curl_multi_info_read(multi, &count);
+    const CURLcode code = done != NULL ? done->data.result : CURLE_OPERATION_TIMEDOUT;
+
+    curl_multi_remove_handle(multi, curl);
+    return code;
+}
+
 static HttpReply *
 exchange(const HttpRequest *request, char **out_redirect, GError **error)
 {
@@ -101,7 +124,6 @@ exchange(const HttpRequest *request, char **out_redirect, GError **error)
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "nightshift/" NIGHTSHIFT_VERSION);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L); /* SIGALRM is the worker's watchdog. */
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)request->timeout_ms);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &buffer);
@@ -110,7 +132,7 @@ exchange(const HttpRequest *request, char **out_redirect, GError **error)
     if (request->body != NULL)
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
 
-    CURLcode code = curl_easy_perform(curl);
+    CURLcode code = perform(curl, request->timeout_ms);
 
     if (code != CURLE_OK) {
         explain(code, request, error);
@@ -136,7 +158,7 @@ share_origin(const char *one, const char *other)
 static HttpReply *
 follow(HttpRequest request, guint redirects_left, GError **error)
 {
-    gint64 deadline = clock_monotonic() + request.timeout_ms;
+    gint64 deadline = clock_awake() + request.timeout_ms;
     g_autofree char *target = NULL;
     g_autoptr(HttpReply) reply = exchange(&request, &target, error);
 
@@ -150,7 +172,7 @@ follow(HttpRequest request, guint redirects_left, GError **error)
         return g_steal_pointer(&reply);
     request.url = target;
     request.headers = stays ? request.headers : NULL;
-    request.timeout_ms = MAX(deadline - clock_monotonic(), 1);
+    request.timeout_ms = MAX(deadline - clock_awake(), 1);
     return follow(request, redirects_left - 1, error);
 }
 

@@ -102,10 +102,10 @@ ends_within(GPid pid, gint64 timeout_ms)
 {
     g_auto(Fd) handle = (Fd)syscall(SYS_pidfd_open, pid, 0);
     struct pollfd ended = { .fd = handle, .events = POLLIN };
-    gint64 deadline = clock_monotonic() + timeout_ms;
+    gint64 deadline = clock_awake() + timeout_ms;
 
-    for (gint64 left = timeout_ms; left > 0; left = deadline - clock_monotonic())
-        if (poll(&ended, 1, (int)MIN(left, G_MAXINT)) > 0)
+    for (gint64 left = timeout_ms; left > 0; left = deadline - clock_awake())
+        if (poll(&ended, 1, (int)MIN(left, CLOCK_AWAKE_POLL_MS)) > 0)
             return TRUE;
     return FALSE;
 }

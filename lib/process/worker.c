@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #define SILENCE_S 14
 
 static const JobKind *current;
+static volatile sig_atomic_t silent_s;
 
 static void
 end_with_group(int signal G_GNUC_UNUSED)
@@ -23,7 +25,16 @@ end_with_group(int signal G_GNUC_UNUSED)
 static void
 on_tick(int signal G_GNUC_UNUSED)
 {
-    alarm(SILENCE_S);
+    silent_s = 0;
+}
+
+/* Silence is counted in alarms of one second, so a pause of the whole machine adds only one. */
+static void
+on_alarm(int signal)
+{
+    if (++silent_s >= SILENCE_S)
+        end_with_group(signal);
+    alarm(1);
 }
 
 static void
@@ -128,9 +139,9 @@ job_worker_main(const JobKind *const *kinds)
     fcntl(JOB_SOCKET_FD, F_SETFD, FD_CLOEXEC);
     handle(SIGTERM, end_with_group);
     handle(SIGHUP, end_with_group);
-    handle(SIGALRM, end_with_group);
+    handle(SIGALRM, on_alarm);
     handle(JOB_TICK_SIGNAL, on_tick);
-    alarm(SILENCE_S);
+    alarm(1);
 
     for (JobFrame *frame; (frame = receive_frame()) != NULL; pb_free(frame))
         if (frame->kind == JOB_FRAME__KIND__REQUEST) /* A note can cross with the result. */

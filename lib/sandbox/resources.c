@@ -148,13 +148,13 @@ user_is_using(ResourceRequest *request)
 
     if (command == NULL)
         return FALSE;
-    if (clock_monotonic() < request->busy_until)
+    if (clock_awake() < request->busy_until)
         return TRUE;
 
     ProcessSpec ask = { .argv = ARGV("sh", "-c", command), .timeout_ms = BUSY_TIMEOUT_MS };
     gboolean answered = process_run(&ask, &result, NULL) && !result.timed_out;
 
-    request->busy_until = clock_monotonic() + BUSY_INTERVAL_MS;
+    request->busy_until = clock_awake() + BUSY_INTERVAL_MS;
     return !answered || result.status == 0;
 }
 
@@ -182,7 +182,7 @@ try_to_grant(const RunResources *resources, ResourceRequest *request, GError **e
         if (!resource_queue_is_first(request->position) || user_is_using(request))
             return TRUE;
     }
-    request->granted_at = clock_monotonic();
+    request->granted_at = clock_awake();
     if (request->client >= 0)
         sockets_send_start(request->client, NULL);
     return TRUE;
@@ -192,7 +192,7 @@ try_to_grant(const RunResources *resources, ResourceRequest *request, GError **e
 static gboolean
 enforce_deadline(RunResources *resources, const ResourceRequest *request)
 {
-    gint64 late_ms = clock_monotonic() - request->granted_at - request->resource->deadline_ms;
+    gint64 late_ms = clock_awake() - request->granted_at - request->resource->deadline_ms;
 
     if (late_ms < 0)
         return TRUE;
@@ -223,7 +223,7 @@ acquire_for_spec(RunResources *resources, gboolean *out_complete, GError **error
     }
     FOR_EACH (ResourceRequest, request, resources->requests)
         if (granted_one)
-            request->granted_at = clock_monotonic();
+            request->granted_at = clock_awake();
     *out_complete = TRUE;
     return TRUE;
 }
@@ -258,7 +258,7 @@ resources_step(RunResources *resources, GError **error)
 void
 resources_describe(const RunResources *resources, SandboxProgress *progress)
 {
-    gint64 now = clock_monotonic();
+    gint64 now = clock_awake();
 
     progress->waiting_for = progress->acquired = "";
     progress->acquired_ms = 0;

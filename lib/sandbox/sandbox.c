@@ -108,7 +108,7 @@ read_channel(SandboxRun *run)
 static void
 count_time(SandboxRun *run)
 {
-    gint64 now = clock_monotonic();
+    gint64 now = clock_awake();
 
     if (text_is_empty(run->progress.waiting_for))
         run->result->elapsed_ms += now - run->ticked_at;
@@ -251,7 +251,7 @@ follow(SandboxRun *run, const SandboxPlan *plan, GError **error)
     if (run->sources[CHANNEL].fd >= 0)
         sockets_send_start(run->sources[CHANNEL].fd, plan->env);
     while (is_alive(run) && run->result->end == SANDBOX_EXITED) {
-        gint64 left_ms = run->ticked_at + TICK_MS - clock_monotonic();
+        gint64 left_ms = run->ticked_at + TICK_MS - clock_awake();
 
         if (poll(run->sources, SOURCES, (int)MAX(left_ms, 0)) > 0) {
             for (int source = OUT; source <= ERR; source++)
@@ -272,15 +272,15 @@ follow(SandboxRun *run, const SandboxPlan *plan, GError **error)
 static void
 finish(SandboxRun *run)
 {
-    gint64 deadline = clock_monotonic() + END_TIMEOUT_MS;
+    gint64 deadline = clock_awake() + END_TIMEOUT_MS;
 
     close_source(run, CHANNEL);
     close_source(run, LISTENER);
-    while ((run->sources[OUT].fd >= 0 || run->sources[ERR].fd >= 0) && clock_monotonic() < deadline)
+    while ((run->sources[OUT].fd >= 0 || run->sources[ERR].fd >= 0) && clock_awake() < deadline)
         if (!read_output(run, OUT) && !read_output(run, ERR) &&
             (run->sources[OUT].fd >= 0 || run->sources[ERR].fd >= 0))
             poll(run->sources, SOURCES, TICK_MS);
-    process_wait(run->pid, MAX(deadline - clock_monotonic(), SECOND_MS), NULL);
+    process_wait(run->pid, MAX(deadline - clock_awake(), SECOND_MS), NULL);
     count_time(run);
 }
 
@@ -311,7 +311,7 @@ sandbox_run(const SandboxPlace *place, const SandboxSpec *spec, SandboxResult *o
 
     for (int source = 0; source < SOURCES; source++)
         run.sources[source] = (struct pollfd){ .fd = -1, .events = POLLIN };
-    run.ticked_at = run.child_seen_at = clock_monotonic();
+    run.ticked_at = run.child_seen_at = clock_awake();
     *out_result = (SandboxResult){ .status = STATUS_KILLED };
     if (resources == NULL || !wait_for_resources(&run, error))
         return FALSE;

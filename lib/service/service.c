@@ -253,6 +253,7 @@ on_tick(gpointer data)
     g_autoptr(GError) error = NULL;
 
     service->ticks++;
+    clock_awake(); /* It keeps time only if it is read every second. */
     jobs_tick(service->jobs);
     bus_ping(service->bus);
     if (peers_beat(&service->peers, service->store, &error)) {

@@ -6,13 +6,12 @@
  */
 #include "outage.h"
 
-#include "base/clock.h"
 #include "fault/down.h"
 #include "store/alerts.h"
 #include "task/night.h"
 
 #define BUS "bus"
-#define REDIS_PATIENCE_MS 1500
+#define MOST_BEATS_MISSED 1
 #define MOST_PINGS_MISSED 4
 /* A restart reported this soon after an outage that we saw is part of that outage. */
 #define SAME_OUTAGE_S 10
@@ -32,7 +31,6 @@ struct Outages {
     Service *service;
     Notifier *notifier;
     ServerStatus redis, bus;
-    gint64 redis_seen_at;
     gboolean has_news, is_timing;
     guint64 last_looked, last_seen[G_N_ELEMENTS(needed)]; /* ticks */
 };
@@ -42,8 +40,7 @@ outages_new(Service *service, Notifier *notifier)
 {
     Outages *outages = g_new(Outages, 1);
 
-    *outages = (Outages){ service, notifier, .bus.unrecorded = TRUE, .has_news = TRUE,
-                          .redis_seen_at = clock_monotonic() };
+    *outages = (Outages){ service, notifier, .bus.unrecorded = TRUE, .has_news = TRUE };
     return outages;
 }
 
@@ -123,10 +120,7 @@ outages_step(Outages *outages)
     const gboolean has_store = service_beats_missed(outages->service) == 0;
     const guint pings_missed = bus_pings_missed(service_bus(outages->service));
 
-    if (has_store)
-        outages->redis_seen_at = clock_monotonic();
-    if (observe(&outages->redis, clock_monotonic() - outages->redis_seen_at > REDIS_PATIENCE_MS,
-                now))
+    if (observe(&outages->redis, service_beats_missed(outages->service) > MOST_BEATS_MISSED, now))
         notifier_tell_directly(outages->notifier, DOWN_RULE, DOWN_REDIS, REDIS_MESSAGE);
     observe(&outages->bus, pings_missed > MOST_PINGS_MISSED, now);
     /* News of a Redis restart travels over the bus, so it is late while the bus is down. */

@@ -97,7 +97,7 @@ Call *
 call_over_http(LaneContext *lane, const char *prompt)
 {
     const Limits limits = context_limits(lane);
-    const gint64 deadline = clock_monotonic() + limits.timeout_ms - limits.timeout_ms / 20;
+    const gint64 deadline = clock_awake() + limits.timeout_ms - limits.timeout_ms / 20;
     Activity activity = ACTIVITY__INIT;
     Call *call = pb_new(call);
 
@@ -107,7 +107,7 @@ call_over_http(LaneContext *lane, const char *prompt)
     g_autoptr(GError) error = NULL;
     g_autoptr(HttpReply) reply = post(&limits, prompt, &error);
     g_autoptr(json_t) body = reply != NULL ? json_loads(reply->body, JSON_ALLOW_NUL, NULL) : NULL;
-    const gboolean is_late = reply == NULL && clock_monotonic() >= deadline;
+    const gboolean is_late = reply == NULL && clock_awake() >= deadline;
 
     call->cost_is_known = !is_late;
     /* For a task, a model that is too slow counts as down. A run without a task just fails. */

@@ -138,7 +138,7 @@ await_ci(Target *target, const CiVerdict *verdict)
 {
     const GithubConfig *github = target->request->github;
     LandingProgress *landing = &target->landing;
-    gint64 now = clock_monotonic();
+    gint64 now = clock_awake();
 
     if (verdict->running)
         landing->ran_at = now;
@@ -169,7 +169,7 @@ on_ci_verdict(Target *target, gconstpointer result, const GError *error)
         return TRUE;
     }
     if (landing->staged_at == 0)
-        landing->staged_at = landing->ran_at = clock_monotonic();
+        landing->staged_at = landing->ran_at = clock_awake();
     if (verdict->state == CI_VERDICT__STATE__RED) {
         finish(target, (LandingResult){ LANDING_CI_RED, NULL, verdict->summary, verdict->excerpt });
     } else if (verdict->state != CI_VERDICT__STATE__GREEN) {
