@@ -60,7 +60,7 @@ task_approvals(const Task *task)
         if (next_open < open->len && open->pdata[next_open] == proof->objections[i])
             next_open++;
         else
-            g_ptr_array_add(approvals, objections_summary(one));
+            g_ptr_array_add(approvals, objections_summary(one, ""));
     }
     return approvals;
 }

@@ -12,11 +12,10 @@
 #define MOST_FINDINGS 10
 
 static const char *const objection_words[] = {
-    [OBJECTION__KIND__PROTECTED] = "it changes what is protected, and needs your approval",
+    [OBJECTION__KIND__PROTECTED] = "it changes what is protected",
     [OBJECTION__KIND__AGENT_SETTINGS] = "it changes agents' instructions or settings",
     [OBJECTION__KIND__LARGE_FILE] = "it adds a file of more than 5 MB",
-    [OBJECTION__KIND__OLD_TEST] =
-        "it changes tests or their settings, and the target's version fails on its code",
+    [OBJECTION__KIND__OLD_TEST] = "it passes only with its own version of these tests",
     [OBJECTION__KIND__LOST_TEST] = "it no longer runs these tests",
     [OBJECTION__KIND__SECRET] = "it adds what looks like a secret",
     [OBJECTION__KIND__CONFLICT_MARKER] = "it adds conflict markers",
@@ -124,7 +123,7 @@ task_needed_no_change(const Task *task)
 }
 
 char *
-objections_summary(const GPtrArray *objections)
+objections_summary(const GPtrArray *objections, const char *remark)
 {
     GString *summary = g_string_new(NULL);
 
@@ -138,8 +137,8 @@ objections_summary(const GPtrArray *objections)
         g_autofree char *some = text_join_some(subjects, SUBJECTS_IN_SUMMARY, SUBJECT_WIDTH);
 
         if (subjects->len > 0)
-            g_string_append_printf(summary, "%s%s: %s", summary->len > 0 ? "; " : "",
-                                   objection_words[kind], some);
+            g_string_append_printf(summary, "%s%s%s: %s", summary->len > 0 ? "; " : "",
+                                   objection_words[kind], summary->len > 0 ? "" : remark, some);
     }
     return g_string_free(summary, FALSE);
 }

@@ -31,8 +31,11 @@ char *objection_key(const Objection *objection);
 /* Whether the worker can put it right, so that the user need not be asked. */
 gboolean objection_is_for_worker(const Objection *objection);
 
-/* One line that gives every kind of objection among these, each with its first few subjects. */
-char *objections_summary(const GPtrArray *objections);
+/*
+ * One line that gives every kind of objection among these, each with its first few subjects.
+ * `remark` follows the words for the first kind.
+ */
+char *objections_summary(const GPtrArray *objections, const char *remark);
 
 /* Plain text with a paragraph for each objection, and its evidence. */
 char *objections_in_full(const GPtrArray *objections);

@@ -79,7 +79,7 @@ static void
 ask_for_approval(Task *task, Task__State resume, const char *other)
 {
     g_autoptr(GPtrArray) open = task_open_objections(task);
-    g_autofree char *summary = objections_summary(open);
+    g_autofree char *summary = objections_summary(open, ", and needs your approval");
     g_autofree char *reason = g_strconcat(
         text_or(other, ""), other != NULL && open->len > 0 ? "; also, " : "", summary, NULL);
 
@@ -417,7 +417,7 @@ on_proved(const Step *step)
     pb_set_message(&task->proof, step->input->proof);
 
     g_autoptr(GPtrArray) open = task_open_objections(task);
-    g_autofree char *summary = objections_summary(open);
+    g_autofree char *summary = objections_summary(open, "");
     g_autofree char *evidence = objections_in_full(open);
 
     FOR_EACH (Objection, objection, open)

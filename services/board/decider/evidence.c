@@ -48,7 +48,7 @@ describe_task(const DeciderContext *context, const Task *task)
                   "may_merge", may_merge(task, &rules), "gate_gave_up", task_was_given_up(task));
     json_t *scope = json_array();
     g_autoptr(GPtrArray) open = task_open_objections(task);
-    g_autofree char *objections = objections_summary(open);
+    g_autofree char *objections = objections_summary(open, "");
 
     for (gsize i = 0; i < task->brief->n_scope; i++)
         json_array_append_new(scope, json_text(task->brief->scope[i]));
