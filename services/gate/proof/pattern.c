@@ -1,7 +1,7 @@
 #include "proof/pattern.h"
 
-static const GRegex *
-compiled(const char *pattern)
+const GRegex *
+pattern_compiled(const char *pattern)
 {
     static GHashTable *by_address;
 
@@ -22,7 +22,7 @@ compiled(const char *pattern)
 gboolean
 pattern_is_in(const char *pattern, const char *text)
 {
-    return g_regex_match(compiled(pattern), text, 0, NULL);
+    return g_regex_match(pattern_compiled(pattern), text, 0, NULL);
 }
 
 GMatchInfo *
@@ -30,7 +30,7 @@ pattern_search(const char *pattern, const char *text)
 {
     GMatchInfo *match;
 
-    g_regex_match(compiled(pattern), text, 0, &match);
+    g_regex_match(pattern_compiled(pattern), text, 0, &match);
     return match;
 }
 
@@ -40,4 +40,15 @@ pattern_extract(const char *pattern, const char *text)
     g_autoptr(GMatchInfo) match = pattern_search(pattern, text);
 
     return g_match_info_matches(match) ? g_match_info_fetch(match, 0) : NULL;
+}
+
+GPtrArray *
+pattern_extract_all(const char *pattern, const char *text)
+{
+    GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GMatchInfo) match = pattern_search(pattern, text);
+
+    for (; g_match_info_matches(match); g_match_info_next(match, NULL))
+        g_ptr_array_add(found, g_match_info_fetch(match, 0));
+    return found;
 }
