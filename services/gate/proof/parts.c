@@ -158,29 +158,33 @@ mix_pair(const PartMixer *mixer, const PartPair *parent, const Part *ours, const
         g_string_append_printf(out, "%s%s", either->lead, taken->text);
 }
 
+static const GPtrArray *
+children_of(const Part *part)
+{
+    static const GPtrArray none;
+
+    return part != NULL && part->children != NULL ? part->children : &none;
+}
+
 /* Offers the run of parts that only they have, and that ends just before `end`. */
 static void
 mix_missing(const PartMixer *mixer, const PartPair *parent, GHashTable *partners, guint end,
             GString *out)
 {
+    const GPtrArray *theirs = children_of(parent->theirs);
     guint first = end;
 
-    while (first > 0 &&
-           !g_hash_table_contains(partners, parent->theirs->children->pdata[first - 1]))
+    while (first > 0 && first <= theirs->len &&
+           !g_hash_table_contains(partners, theirs->pdata[first - 1]))
         first--;
     for (guint i = first; i < end; i++)
-        mix_pair(mixer, parent, NULL, parent->theirs->children->pdata[i], out);
+        mix_pair(mixer, parent, NULL, theirs->pdata[i], out);
 }
 
 static void
 mix_children(const PartMixer *mixer, const PartPair *parent, GString *out)
 {
-    static const GPtrArray none;
-    const GPtrArray *ours =
-        parent->ours != NULL && parent->ours->children != NULL ? parent->ours->children : &none;
-    const GPtrArray *theirs = parent->theirs != NULL && parent->theirs->children != NULL
-                                  ? parent->theirs->children
-                                  : &none;
+    const GPtrArray *ours = children_of(parent->ours), *theirs = children_of(parent->theirs);
     g_autoptr(GHashTable) partners = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
 
