@@ -4,12 +4,12 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "chains.h"
-#include "check_job.h"
 #include "excuses.h"
 #include "faults.h"
 #include "journal.h"
-#include "provers.h"
 #include "queue.h"
+#include "runs/check_job.h"
+#include "runs/provers.h"
 
 #define EXCUSED_IN_NOTES 20
 

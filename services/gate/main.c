@@ -1,9 +1,9 @@
 /* nightshift-gate: tests, attributes and lands, with one RepoGate for each repository. */
-#include "check_job.h"
 #include "journal.h"
 #include "proof/job.h"
 #include "repo_gate.h"
-#include "settings_job.h"
+#include "runs/check_job.h"
+#include "runs/settings_job.h"
 
 typedef struct {
     Service *service;

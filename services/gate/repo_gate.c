@@ -20,10 +20,10 @@
 #include "known_red.h"
 #include "lander.h"
 #include "night.pb-c.h"
-#include "provers.h"
 #include "queue.h"
-#include "runs.h"
-#include "side_runs.h"
+#include "runs/provers.h"
+#include "runs/runs.h"
+#include "runs/side_runs.h"
 #include "status.h"
 
 RepoGate *

@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "journal.h"
 #include "lander.h"
-#include "provers.h"
-#include "runs.h"
-#include "side_runs.h"
+#include "runs/provers.h"
+#include "runs/runs.h"
+#include "runs/side_runs.h"
 #include "store/alerts.h"
 #include "store/instances.h"
 #include "store/tasks.h"
@@ -111,7 +111,8 @@ longest_step(const RepoGate *gate)
 {
     /* In whole minutes, so that the RepoState is not written every second. */
     const gint64 waited =
-        MAX(MAX(runs_time_waited(gate), provers_time_waited(gate)), side_runs_time_waited(gate)) / MINUTE_MS * MINUTE_MS;
+        MAX(MAX(runs_time_waited(gate), provers_time_waited(gate)), side_runs_time_waited(gate)) /
+        MINUTE_MS * MINUTE_MS;
     gint64 longest = 0;
 
     for (gsize i = 0; i < gate->repo->n_checks; i++)

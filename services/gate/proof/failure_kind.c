@@ -7,7 +7,7 @@
 #include "proof/failure_kind.h"
 
 #include "base/text.h"
-#include "proof/pattern.h"
+#include "proof/read/pattern.h"
 
 /* The start of a line, past what pytest, TAP, Maven and ctest put there. */
 #define LINE "^(?:E|#|\\[ERROR\\]|\\d+:)?[ \\t]*+"

@@ -16,8 +16,8 @@
 #include "check/config.h"
 #include "check/result.h"
 #include "proof/failure_kind.h"
-#include "proof/mix.h"
-#include "proof/mutants.h"
+#include "proof/mix/mix.h"
+#include "proof/mutants/mutants.h"
 #include "proof/notes.h"
 
 #define NAME_WIDTH 150

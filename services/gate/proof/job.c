@@ -3,11 +3,11 @@
 #include "base/clock.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "check_job.h"
 #include "git/merge.h"
 #include "process/process.h"
 #include "proof/notes.h"
 #include "proof/old_tests.h"
+#include "runs/check_job.h"
 #include "task/evidence.h"
 
 static const char *const purposes[] = { [MIX_OLD_TESTS] = "old tests",

@@ -10,7 +10,7 @@
 #include "check/config.h"
 #include "check/result.h"
 #include "proof/failure_kind.h"
-#include "proof/mix.h"
+#include "proof/mix/mix.h"
 #include "proof/notes.h"
 #include "task/evidence.h"
 

@@ -4,11 +4,11 @@
 #include "base/pb.h"
 #include "check/config.h"
 #include "proof/grade.h"
-#include "proof/mix.h"
-#include "proof/mutants.h"
+#include "proof/mix/mix.h"
+#include "proof/mutants/mutants.h"
 #include "proof/notes.h"
 #include "proof/old_tests.h"
-#include "proof/scan.h"
+#include "proof/scan/scan.h"
 
 static void
 caution_about_tests(const ProofPass *pass)

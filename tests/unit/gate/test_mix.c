@@ -1,5 +1,5 @@
 #include "base/list.h"
-#include "proof/mix.h"
+#include "proof/mix/mix.h"
 
 #include <string.h>
 

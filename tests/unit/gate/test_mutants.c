@@ -1,4 +1,4 @@
-#include "proof/mutants.h"
+#include "proof/mutants/mutants.h"
 
 #include "base/pb.h"
 

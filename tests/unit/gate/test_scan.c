@@ -1,4 +1,4 @@
-#include "proof/scan.h"
+#include "proof/scan/scan.h"
 
 #include "base/pb.h"
 

@@ -1,4 +1,4 @@
-#include "settings_job.h"
+#include "runs/settings_job.h"
 
 static const struct {
     const char *path, *before, *after;

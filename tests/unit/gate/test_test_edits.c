@@ -2,7 +2,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "check/cases.h"
-#include "proof/test_edits.h"
+#include "proof/tests/test_edits.h"
 
 #include <string.h>
 
