@@ -104,6 +104,10 @@ parse_enum(const ProtobufCEnumDescriptor *type, const char *text, int *out_value
     g_autofree char *spelled = g_strdelimit(g_strdup(text), "-", '_');
     guint count = 0;
 
+    /* One that has grown out of a boolean still takes every spelling of true and false. */
+    if (protobuf_c_enum_descriptor_get_value_by_name(type, "TRUE") != NULL &&
+        scalar_parse_boolean(text, out_value, NULL))
+        return TRUE;
     for (guint i = 0; i < type->n_values; i++) {
         if (g_str_equal(type->values[i].name, "INHERIT")) /* Users omit the key instead. */
             continue;

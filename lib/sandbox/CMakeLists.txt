@@ -1,1 +1,1 @@
-nightshift_library(sandbox process)
+nightshift_library(sandbox gateway process)

@@ -31,7 +31,7 @@ add_bubblewrap(GStrvBuilder *words, const SandboxPlan *plan)
 {
     add(words, "bwrap", "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts",
         "--new-session", "--cap-drop", "ALL", "--as-pid-1");
-    if (!plan->network)
+    if (!plan->shares_network)
         add(words, "--unshare-net");
     if (getuid() == 0)
         add(words, "--uid", G_STRINGIFY(PLAN_UID_FOR_ROOT));
@@ -83,7 +83,7 @@ add_docker(GStrvBuilder *words, const SandboxPlan *plan, const char *socket)
 
     add(words, "docker", "run", "--rm", "--interactive", "--init=false", "--log-driver=none",
         "--label=nightshift", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--user", user,
-        "--network", plan->network ? "host" : "none", "--workdir", plan->view->tree);
+        "--network", plan->shares_network ? "host" : "none", "--workdir", plan->view->tree);
     FOR_EACH (ViewMount, mount, plan->view->mounts)
         add_docker_mount(words, mount);
     add_docker_mount(words, &channel);

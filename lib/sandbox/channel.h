@@ -2,6 +2,7 @@
  * The channel between a job and nightshift-init, a stream socket. This header needs only libc.
  *
  *     job:  a uint32_t size, then that many bytes of "NAME=value\0" to add to the environment
+ *     init: CHANNEL_LISTENER, with a socket, for each address that it was asked to listen on
  *     init: CHANNEL_STARTED, and when the command has ended, one byte with its status
  *
  * When the job closes its end, or dies, init kills all that the command started, and exits.
@@ -11,6 +12,10 @@
 
 #define CHANNEL_FD 3
 #define CHANNEL_STARTED 'S'
+#define CHANNEL_LISTENER 'L'
+
+/* In the job's environment for init: the loopback ports to listen on, with spaces between. */
+#define CHANNEL_PORTS_VARIABLE "NIGHTSHIFT_PORTS"
 
 /* Followed by the path of a socket, where a descriptor cannot be inherited. */
 #define CHANNEL_CONNECT_OPTION "--connect"

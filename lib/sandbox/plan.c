@@ -15,6 +15,7 @@
 #include "base/site.h"
 #include "base/text.h"
 #include "process/process.h"
+#include "sandbox/network/network.h"
 #include "sandbox/resources.h"
 #include "sandbox/safepath.h"
 #include "sandbox/toolchains.h"
@@ -334,7 +335,8 @@ plan_make(SandboxPlan *plan, const SandboxPlace *place, const SandboxSpec *spec,
         .place = place,
         .spec = spec,
         .backend = config->backend,
-        .network = place->home != NULL && (config->network || spec->needs_network),
+        .shares_network =
+            place->home != NULL && sandbox_shares_network(place->config, spec->needs_network),
         .view = view_new(home, place->tree_at),
         .argv = command_words(spec),
     };
@@ -344,12 +346,14 @@ plan_make(SandboxPlan *plan, const SandboxPlace *place, const SandboxSpec *spec,
         if (!safepath_write(place->home, file->name, file->text, error))
             return FALSE;
     plan_add_environment(plan);
-    return add_mounts(plan, error);
+    plan->network = run_network_new(plan, error);
+    return plan->network != NULL && add_mounts(plan, error);
 }
 
 void
 plan_clear(SandboxPlan *plan)
 {
+    g_clear_pointer(&plan->network, run_network_free);
     g_clear_pointer(&plan->view, view_free);
     g_clear_pointer(&plan->env, g_strfreev);
     g_clear_pointer(&plan->argv, g_strfreev);

@@ -9,11 +9,14 @@
 
 #define PLAN_INIT_AT SANDBOX_ROOT "/init"
 
+typedef struct RunNetwork RunNetwork;
+
 typedef struct {
     const SandboxPlace *place;
     const SandboxSpec *spec;
     SandboxConfig__Backend backend;
-    gboolean network;
+    gboolean shares_network;
+    RunNetwork *network;
     SandboxView *view;
     GStrv env;
     GStrv argv;

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "process/process.h"
 #include "sandbox/children.h"
+#include "sandbox/network/network.h"
 #include "sandbox/plan.h"
 #include "sandbox/resources.h"
 #include "sandbox/sockets.h"
@@ -95,10 +96,16 @@ read_output(SandboxRun *run, int source)
 }
 
 static void
-read_channel(SandboxRun *run)
+read_channel(SandboxRun *run, const SandboxPlan *plan)
 {
-    gssize size = read(run->sources[CHANNEL].fd, run->reply + run->reply_size, 1);
+    Fd listener;
+    gssize size =
+        sockets_receive(run->sources[CHANNEL].fd, run->reply + run->reply_size, &listener);
 
+    if (listener >= 0) {
+        run_network_serve(plan->network, listener);
+        return;
+    }
     if (size > 0)
         run->reply_size++;
     if (size <= 0 || run->reply_size == sizeof run->reply)
@@ -258,7 +265,7 @@ follow(SandboxRun *run, const SandboxPlan *plan, GError **error)
                 if (run->sources[source].revents != 0)
                     read_output(run, source);
             if (run->sources[CHANNEL].revents != 0)
-                read_channel(run);
+                read_channel(run, plan);
             if (run->sources[LISTENER].revents != 0)
                 accept_container(run, plan);
         }
@@ -282,6 +289,21 @@ finish(SandboxRun *run)
             poll(run->sources, SOURCES, TICK_MS);
     process_wait(run->pid, MAX(deadline - clock_awake(), SECOND_MS), NULL);
     count_time(run);
+}
+
+/* Few tools pass on why a proxy refused them, so the output of a failed command ends with that. */
+static void
+explain_refusals(SandboxRun *run, const SandboxPlan *plan)
+{
+    const SandboxWatch *watch = &run->spec->watch;
+    SandboxOutput deliver = watch->err != NULL ? watch->err : watch->out;
+    g_autofree char *lines = run_network_finish(plan->network);
+
+    if (*lines == '\0' || (run->reply_size == sizeof run->reply && run->reply[1] == 0))
+        return;
+    keep_tail(run, lines, strlen(lines));
+    if (deliver != NULL)
+        deliver(watch->data, lines, strlen(lines));
 }
 
 static gboolean
@@ -323,5 +345,6 @@ sandbox_run(const SandboxPlace *place, const SandboxSpec *spec, SandboxResult *o
     gboolean followed = follow(&run, &plan, error);
 
     finish(&run);
+    explain_refusals(&run, &plan);
     return followed && conclude(&run, error);
 }

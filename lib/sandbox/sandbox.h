@@ -9,6 +9,7 @@
 #pragma once
 
 #include "config/config.pb-c.h"
+#include "gateway/routes.h"
 #include "sandbox/channel.h"
 
 #include <glib.h>
@@ -51,6 +52,16 @@ typedef struct {
     gpointer data;
 } SandboxWatch;
 
+/* What a run may reach beside what the config allows. All optional; gateway/policy.h has rules. */
+typedef struct {
+    gboolean for_agent;
+    const ModelRoutes *routes;      /* from sandbox_routes_new(); they work under any `network` */
+    const char *const *model_hosts; /* rules; they hold under `network: false` too */
+    GPtrArray *learned;             /* if set, the run may reach new hosts, which are added here */
+    GPtrArray *refused;             /* gains a rule for each host that was refused */
+    const GPtrArray *decoys; /* rules for local ports to listen on, only to see who is refused */
+} SandboxNetwork;
+
 /*
  * Only one of `command` and `argv` is required. Vectors end with NULL, arrays with a zeroed item.
  */
@@ -61,9 +72,9 @@ typedef struct {
     const char *const *env;  /* "NAME=value"; or "NAME", to pass ours on if it is set */
     const SandboxMount *mounts;
     const SandboxFile *home_files;
-    gboolean read_only; /* the tree */
-    /* It calls a model, so `network: false` does not apply. */
-    gboolean needs_network;
+    gboolean read_only;     /* the tree */
+    gboolean needs_network; /* the machine's own, whatever the config says */
+    SandboxNetwork network;
     const char *const *resources; /* acquired before it starts, released when it ends */
     gint64 timeout_ms;            /* 0: none */
     SandboxWatch watch;
@@ -77,6 +88,7 @@ typedef struct {
     const char *home;    /* unset: one of our own git steps, which gets the system and no more */
     const char *control; /* for sockets and the like; not visible as a whole */
     const SandboxMount *mounts; /* these may lie in the state folder */
+    const char *repo;           /* whose known hosts it may reach; may be unset */
 } SandboxPlace;
 
 typedef enum {
@@ -97,6 +109,12 @@ typedef struct {
 
 /* The user's home, which is also where a sandbox has its own. */
 char *sandbox_user_home(void);
+
+/* Whether commands have the machine's own network, and so no gateway. */
+gboolean sandbox_shares_network(const Config *config, gboolean needs_network);
+
+/* An empty set of model routes for one run that does not set `needs_network`. */
+ModelRoutes *sandbox_routes_new(const Config *config, GError **error);
 
 /* Fails only by our own fault or the machine's, never because the command failed. */
 gboolean sandbox_run(const SandboxPlace *place, const SandboxSpec *spec, SandboxResult *out_result,

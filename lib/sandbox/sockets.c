@@ -41,3 +41,22 @@ sockets_send_start(Fd channel, char *const *env)
     for (gssize at = 0, sent = 0; at < order->len && sent >= 0; at += sent)
         sent = TEMP_FAILURE_RETRY(send(channel, order->data + at, order->len - at, MSG_NOSIGNAL));
 }
+
+gssize
+sockets_receive(Fd channel, guint8 *out_byte, Fd *out_socket)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(Fd))];
+    guint8 byte = 0;
+    struct msghdr message = { .msg_iov = &(struct iovec){ &byte, 1 },
+                              .msg_iovlen = 1,
+                              .msg_control = control,
+                              .msg_controllen = sizeof control };
+    const gssize size = recvmsg(channel, &message, MSG_CMSG_CLOEXEC);
+    const struct cmsghdr *header = size > 0 ? CMSG_FIRSTHDR(&message) : NULL;
+
+    *out_byte = byte;
+    *out_socket = -1;
+    if (header != NULL && header->cmsg_type == SCM_RIGHTS)
+        memcpy(out_socket, CMSG_DATA(header), sizeof(Fd));
+    return size;
+}

@@ -1,8 +1,12 @@
 #include "sandbox/sandbox.h"
 
 #include "base/error.h"
+#include "base/pb.h"
 #include "base/text.h"
+#include "gateway/policy.h"
 #include "sandbox/resources.h"
+
+#define FIRST_UNPRIVILEGED_PORT 1024
 
 static gboolean
 validate_resource(const ResourceConfig *resource, GError **error)
@@ -45,8 +49,41 @@ validate_backend(const SandboxConfig *sandbox, GError **error)
         return fail(error, ERROR_INVALID, "sandbox.backend is docker, so sandbox.image is needed");
     if (!is_docker && sandbox->image != NULL)
         return fail(error, ERROR_INVALID, "sandbox.image is only for `backend: docker`");
-    if (!sandbox->network && sandbox->backend == SANDBOX_CONFIG__BACKEND__NONE)
-        return fail(error, ERROR_INVALID, "sandbox.network cannot be false with `backend: none`");
+    if (sandbox->has_network && sandbox->network != SANDBOX_CONFIG__NETWORK__TRUE &&
+        sandbox->backend == SANDBOX_CONFIG__BACKEND__NONE)
+        return fail(error, ERROR_INVALID, "sandbox.network cannot be %s with `backend: none`",
+                    pb_enum_name(sandbox_config__network, sandbox->network));
+    return TRUE;
+}
+
+static gboolean
+validate_network(const SandboxConfig *sandbox, GError **error)
+{
+    for (gsize i = 0; i < sandbox->n_hosts; i++) {
+        int port;
+        g_autofree char *host = policy_parse_rule(sandbox->hosts[i], &port);
+
+        if (host == NULL)
+            return fail(error, ERROR_INVALID,
+                        "sandbox.hosts: \"%s\" is not like example.com, \"*.example.com\" or "
+                        "example.com:8080",
+                        sandbox->hosts[i]);
+        if (policy_is_localhost(host) && port == 0)
+            return fail(error, ERROR_INVALID,
+                        "sandbox.hosts: for %s, list the ports that are needed in sandbox.ports",
+                        host);
+    }
+    for (gsize i = 0; i < sandbox->n_ports; i++)
+        if (sandbox->ports[i] < FIRST_UNPRIVILEGED_PORT || sandbox->ports[i] > G_MAXUINT16 ||
+            sandbox->ports[i] == GATEWAY_PORT)
+            return fail(error, ERROR_INVALID,
+                        "sandbox.ports: a sandbox can have the ports from %d to %d except %d, and "
+                        "so not %u",
+                        FIRST_UNPRIVILEGED_PORT, G_MAXUINT16, GATEWAY_PORT, sandbox->ports[i]);
+    if (sandbox->n_hosts + sandbox->n_ports > 0 &&
+        sandbox->network == SANDBOX_CONFIG__NETWORK__FALSE)
+        return fail(error, ERROR_INVALID,
+                    "sandbox.hosts and sandbox.ports need `network: private`, not false");
     return TRUE;
 }
 
@@ -69,5 +106,5 @@ sandbox_validate(const Config *config, GError **error)
     for (gsize i = 0; i < config->n_repos; i++)
         if (!validate_check_resources(config, config->repos[i], error))
             return FALSE;
-    return validate_backend(sandbox, error);
+    return validate_backend(sandbox, error) && validate_network(sandbox, error);
 }

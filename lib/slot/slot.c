@@ -156,8 +156,13 @@ gboolean
 slot_run(Slot *slot, const SandboxSpec *spec, SandboxResult *out_result, GError **error)
 {
     SandboxMount mounts[4] = { { slot->exchange, EXCHANGE_AT, .writable = TRUE } };
-    SandboxPlace place = { slot->config, slot->tree,    slot->tree_at,
-                           slot->home,   slot->control, mounts };
+    SandboxPlace place = { slot->config,
+                           slot->tree,
+                           slot->tree_at,
+                           slot->home,
+                           slot->control,
+                           mounts,
+                           slot->repo != NULL ? slot->repo->name : NULL };
 
     if (slot->repo != NULL)
         worktree_mount_objects(slot, mounts + 1, FALSE);

@@ -2,6 +2,7 @@
  * PID 1 of every sandbox: runs one command for as long as its channel is open, and leaves no
  * process behind. Under the name nightshift-hold it does the same while it has a resource.
  */
+#include "listeners.h"
 #include "sandbox/channel.h"
 
 #include <dirent.h>
@@ -207,5 +208,6 @@ main(int argc, char **argv)
 
     if (argc < 2 || !receive_environment(channel))
         errx(STATUS_OUR_FAULT, "only Nightshift itself runs this program");
+    listeners_hand_out(channel);
     return supervise(channel, argv + (connects ? 3 : 1)) < 0 ? STATUS_CUT_OFF : EXIT_SUCCESS;
 }

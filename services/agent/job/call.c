@@ -8,6 +8,7 @@
 #include "job/answer.h"
 #include "job/ending.h"
 #include "job/login.h"
+#include "job/model_hosts.h"
 
 /* An agent that declares a wait pauses its timeout, for at most this many times the timeout. */
 #define MOST_TIMEOUTS_WAITED 10
@@ -201,11 +202,14 @@ run_and_classify(CallMonitor *monitor, SandboxSpec spec, GError **error)
     LaneContext *lane = monitor->lane;
     g_autoptr(Transcript) transcript =
         transcript_new(dialect_of(lane->agent->preset), context_log, lane);
+    g_auto(GStrv) hosts = lane->agent->preset != NULL ? model_hosts_find(lane->agent, &spec) : NULL;
     SandboxResult result;
 
     monitor->transcript = transcript;
     spec.read_only = is_read_only(lane) && lane->order->task != NULL;
-    spec.needs_network = lane->agent->preset != NULL || lane->agent->needs_network;
+    spec.needs_network = lane->agent->needs_network;
+    spec.network.for_agent = TRUE;
+    spec.network.model_hosts = (const char *const *)hosts;
     spec.watch = (SandboxWatch){ on_output, on_stderr, on_tick, monitor };
     if (!lay_out_files(lane, error))
         return NULL;

@@ -43,7 +43,7 @@ static const struct {
     { "attempts: [3]", "*expected one value, not a list*" },
     { "heartbeat: {interval: 5}", "*interval: '5' is not a duration*" },
     { "heartbeat: {disk_free: 5}", "*disk_free: '5' is not a size*" },
-    { "sandbox: {network: flase}", "*network: 'flase' is neither true nor false" },
+    { "sandbox: {network: flase}", "*network: 'flase' is not known; did you mean 'false'?" },
     { "budget:\n  stop_usd: 1,5", "*:2: stop_usd: '1,5' is not a number*" },
     { "budget: {stop_usd: 1e3}", "*not a number*" },
     { "budget: 20", "*expected 'key: value' pairs*stop_usd*" },

@@ -40,7 +40,9 @@ test_validate(gconstpointer data)
     resource.n_devices = c.device != NULL;
     sandbox.backend = c.backend;
     sandbox.image = c.image;
-    sandbox.network = !c.offline;
+    sandbox.has_network = c.offline;
+    if (c.offline)
+        sandbox.network = SANDBOX_CONFIG__NETWORK__FALSE;
     sandbox.env = &c.env;
     sandbox.n_env = c.env != NULL;
     check.name = "ui";

@@ -180,8 +180,9 @@ test_read_only_and_offline(Fixture *f, gconstpointer data G_GNUC_UNUSED)
 
     assert_output(f, "no\n", "git status --short; touch b 2>/dev/null || echo no",
                   .read_only = TRUE);
+    f->config->sandbox->network = SANDBOX_CONFIG__NETWORK__TRUE;
     assert_output(f, ours, network);
-    f->config->sandbox->network = FALSE;
+    f->config->sandbox->network = SANDBOX_CONFIG__NETWORK__FALSE;
     assert_output(f, ours, network, .needs_network = TRUE);
     g_assert_cmpstr(inside(f, network), !=, host(f, network));
 }

@@ -1,0 +1,1 @@
+nightshift_library(gateway base PkgConfig::curl)

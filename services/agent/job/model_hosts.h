@@ -1,0 +1,7 @@
+/* The hosts at which an agent's CLI may look for its model, read from what the CLI is given. */
+#pragma once
+
+#include "sandbox/sandbox.h"
+
+/* Rules for SandboxNetwork. `spec` is the one that starts the preset's CLI. */
+GStrv model_hosts_find(const AgentConfig *agent, const SandboxSpec *spec);
