@@ -24,7 +24,10 @@ is_submitted(const ProofPass *pass)
     return !text_is_empty(pass->input->brief->commit);
 }
 
-/* Lends the names of the tests that fail on the target and that the task is meant to mend. */
+/*
+ * Lends the names of the tests that fail on the target and that the task is meant to mend. Where a
+ * check is red and gives no names, any test that the brief names and the task edits may be one.
+ */
 static GPtrArray *
 named_in_brief(const ProofPass *pass, guint check)
 {
@@ -35,6 +38,13 @@ named_in_brief(const ProofPass *pass, guint check)
         if (base->cases[i]->failed > 0 &&
             brief_names_test(pass->input->brief, base->cases[i]->name))
             g_ptr_array_add(names, base->cases[i]->name);
+    if (base != NULL && !base->green && base->n_cases == 0) {
+        g_autoptr(GPtrArray) touched = test_edits_touched(pass->edits);
+
+        FOR_EACH (char, name, touched)
+            if (brief_names_test(pass->input->brief, name))
+                g_ptr_array_add(names, name);
+    }
     return names;
 }
 
@@ -157,8 +167,9 @@ run_check(ProofPass *pass, GPtrArray *mix, guint check)
 {
     const CheckResult *base = pass->input->checks[check]->target;
     g_autoptr(GPtrArray) only = names_to_run(pass, check);
+    g_autoptr(GPtrArray) named = named_in_brief(pass, check);
 
-    if (base != NULL && !base->green && !base->complete) {
+    if (base != NULL && !base->green && !base->complete && named->len == 0) {
         proof_caution(pass->proof,
                       "It changes tests, and check %s was red without it, so the old tests could "
                       "not judge it.",

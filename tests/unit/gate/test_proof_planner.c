@@ -21,6 +21,7 @@ typedef struct {
     const char *runs;
     Proof__Grade grade;
     guint objections;
+    const char *brief; /* if there is one, the target is red */
 } Story;
 
 static const Story stories[] = {
@@ -37,6 +38,9 @@ static const Story stories[] = {
     { "old-tests-that-do-not-build-hold", EDITED_TEST, TRUE, "BBA", "OON", PROOF__GRADE__PROVED,
       1 },
     { "exit-codes-get-three-runs", EDITED_TEST, TRUE, "GGG", "ONM", PROOF__GRADE__UNTESTED },
+    { "a-red-target-cannot-judge", EDITED_TEST, TRUE, "A", "N", PROOF__GRADE__PROVED, 0, "Fix it" },
+    { "but-a-test-that-the-brief-names-can", EDITED_TEST, TRUE, "AAA", "OON", PROOF__GRADE__PROVED,
+      1, "Make test_a pass" },
 };
 
 static void
@@ -81,7 +85,8 @@ play(const Story *story, GRand *dice, GString *runs)
     const gboolean has_b = g_strcmp0(story->tests, ADDED_TEST) == 0;
     g_autoptr(GPtrArray) diff = g_ptr_array_new_with_free_func((GDestroyNotify)file_diff_free);
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func(pb_free);
-    pb_autofree CheckResult *base = result_of(story, 'G', FALSE, FALSE);
+    pb_autofree CheckResult *base =
+        result_of(story, story->brief != NULL ? 'A' : 'G', FALSE, FALSE);
     pb_autofree CheckResult *own = result_of(story, 'G', has_b, FALSE);
     CheckConfig check = CHECK_CONFIG__INIT;
     RepoConfig repo = REPO_CONFIG__INIT;
@@ -90,6 +95,7 @@ play(const Story *story, GRand *dice, GString *runs)
     const ProofInput input = { &brief,     &repo, (CheckRuns *[]){ &known }, TRUE, FALSE,
                                G_MAXINT32, diff };
 
+    brief.text = (char *)(story->brief != NULL ? story->brief : "");
     check.name = "tests";
     check.run = "pytest";
     check.rerun = story->exit_only ? NULL : "pytest \"$@\"";

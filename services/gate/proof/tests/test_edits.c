@@ -145,6 +145,17 @@ test_edits_touch_old_tests(const TestEdits *edits)
     return edits->touches_any || edits->touched->len > 0 || edits->overrides->len > 0;
 }
 
+GPtrArray *
+test_edits_touched(const TestEdits *edits)
+{
+    GPtrArray *names = g_ptr_array_new();
+
+    FOR_EACH (Statement, test, edits->touched)
+        if (*test->name != '\0')
+            g_ptr_array_add(names, test->name);
+    return names;
+}
+
 static GHashTable *
 set_of(const GPtrArray *tests)
 {

@@ -32,6 +32,9 @@ gboolean test_edits_touch_old_tests(const TestEdits *edits);
  * a shared helper. */
 GPtrArray *test_edits_old_names(const TestEdits *edits, const CheckResult *base);
 
+/* Lends the names that the source gives to the target's tests that they edit or remove. */
+GPtrArray *test_edits_touched(const TestEdits *edits);
+
 /* The names in `own` of the passing tests that they add or edit. NULL if there is no telling. */
 GPtrArray *test_edits_new_names(const TestEdits *edits, const CheckResult *base,
                                 const CheckResult *own);
