@@ -38,6 +38,14 @@ static const struct {
     { "a.c", NULL, "void f(void) {\n    while (i < n)\n        i++;\n}\n", NULL },
     { "a.rs", NULL, "mod m {\n    fn f() -> u8 {\n        g()\n    }\n}\n",
       "u8::wrapping_add(g(), 1)" },
+    { "a.go", NULL, "func N() string { return \"n\" }\nfunc F() int { return g() }\n",
+      "func F() int { return g() + 1 }" },
+    { "a.go", "func F() {\n\tswitch {\n\t}\n}\n", "func F() {\n\tswitch {\n\tcase f.A:\n\t}\n}\n",
+      "case f.A && false:" },
+    { "a.go", "func F() {\n\tswitch a {\n\t}\n}\n",
+      "func F() {\n\tswitch a {\n\tcase f.A:\n\t}\n}\n", NULL },
+    { "a.ts", "const m = s\n  ? a\n  : b;\n", "const m = o?.s\n  ? a\n  : b;\n",
+      "const m = !(o?.s)" },
     { "tests/a.py", NULL, "A = 1\n", NULL },
 };
 

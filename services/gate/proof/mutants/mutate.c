@@ -66,7 +66,7 @@ enum {
 #define TEXT "^(str|[sS]tring)$"
 
 /* What a rule asks of a line's place. */
-typedef enum { ANYWHERE, NEW_BRANCH, WHOLE_STATEMENT, AWAY_FROM_TEXT } RulePlace;
+typedef enum { ANYWHERE, NEW_BRANCH, WHOLE_STATEMENT, AWAY_FROM_TEXT, DECISION } RulePlace;
 
 typedef struct {
     guint languages;
@@ -184,6 +184,9 @@ static const MutationRule conditions[] = {
          "|\\w\\(.*\\)\\)))\\K" BRACKETS,
       "(!@)", WORTH_CONDITION },
     { TS, BRACKETED_CONDITION, "(!@)", WORTH_LITTLE },
+    { GO, "^\\s*case \\K" EXPRESSION "(?=:\\s*$)", "% && false", WORTH_CONDITION, DECISION },
+    { JS | TS | JAVA | CC, "(?: = |\\breturn )\\K(?!.*(?:=>| instanceof ))" EXPRESSION "(?=\\s*$)",
+      "!%", WORTH_CONDITION, DECISION },
     /* A counting loop that starts one late still ends. */
     { ANY, "^\\s*for \\(?[\\w ]+ :?= \\K0(?=;)", "1", WORTH_LITTLE },
 };
@@ -262,7 +265,8 @@ suits(const MutationRule *rule, const MutationSite *site)
         !pattern_is_in("\\+ \\d", site->masked))
         return FALSE;
     return (rule->languages & site->language) != 0 &&
-           (rule->place != NEW_BRANCH || site->next_is_new);
+           (rule->place != NEW_BRANCH || site->next_is_new) &&
+           (rule->place != DECISION || setting->decides);
 }
 
 /* The first of the rules that matches `text`, or NULL. `start` and `end` may be NULL. */
@@ -359,6 +363,9 @@ find_value(MutationSite *site)
     site->worth = rule->worth;
     g_free(site->type);
     site->type = type_of(site, value);
+    /* A fixed string is mostly a label, which tests of the logic beside it need not look at. */
+    if (pattern_is_in("^([\"'])\\x01*\\1$", value))
+        site->worth = WORTH_STEP;
     if (site->language == RS)
         unwrap_value(site, value);
     return !pattern_is_in("^(None|null|nil|NULL|nullptr|undefined|err|\\[\\]|(Vec::new|vec!)..|(?i:"

@@ -90,6 +90,23 @@ can_be_header(const char *line)
            !g_str_has_prefix(start, "where");
 }
 
+/* In Go, the cases of a `switch` on no value are conditions, and are indented like it. */
+static gboolean
+is_case_of_bare_switch(const FileVersion *version, guint line)
+{
+    const gsize indent = strspn(version->masked[line], " \t");
+
+    if (!pattern_is_in("^\\s*case ", version->masked[line]))
+        return FALSE;
+    for (guint i = line; i-- > 0 && line - i < FARTHEST_HEADER;) {
+        const char *above = readable(version, i);
+
+        if (strspn(above, " \t") == indent && g_str_has_prefix(above + indent, "switch"))
+            return pattern_is_in("(switch|;) \\{\\s*$", above);
+    }
+    return FALSE;
+}
+
 static void
 read_header(const FileVersion *version, guint line, LineSetting *setting)
 {
@@ -113,6 +130,7 @@ line_setting(const FileVersion *version, guint line)
     LineSetting setting = {
         .is_inert = pattern_is_in(INERT, own),
         .is_last = pattern_is_in("^\\s*\\}", below) || pattern_is_in(" => .*,\\s*$", own),
+        .decides = pattern_is_in("^\\s*\\? ", below) || is_case_of_bare_switch(version, line),
         .starts = !pattern_is_in("([-(\\[,=+*/&|?.\\\\]|=>| and| or)\\s*$(?<!\\+\\+|--)",
                                  neighbour(version, line, -1)),
         .ends = !pattern_is_in("^\\s*([.?:)\\]]|[-+*/|&]+ |and |or )", below),

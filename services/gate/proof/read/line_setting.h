@@ -12,6 +12,7 @@ typedef struct {
     gboolean in_while; /* in a loop that a mutant could keep from ending */
     gboolean in_handler; /* it runs only after an exception or an error */
     gboolean is_last;    /* it ends a block, and only branches lie between it and its function */
+    gboolean decides;    /* it ends in a condition, though it has no `if` */
     gboolean starts,
         ends; /* it does not continue the line above; the line below does not continue it */
 } LineSetting;
