@@ -142,6 +142,7 @@ def print_totals(outcomes: list[Outcome]) -> None:
     print(f"held: {sum(bool(outcome.holds) for outcome in outcomes)}; "
           f"sent back for tests: {sum(outcome.sent_back for outcome in outcomes)}; "
           f"with cautions: {sum(bool(outcome.proof.get('cautions')) for outcome in outcomes)}")
+    print(f"proof's time: median {statistics.median(o.suites for o in outcomes):.2f} suites")
     if tried := [outcome for outcome in outcomes if outcome.proof.get("runs")]:
         runs = [outcome.proof["runs"] for outcome in tried]
         suites = [outcome.suites for outcome in tried]
