@@ -65,22 +65,27 @@ own_tests(const ProofPass *pass, guint check)
                : NULL;
 }
 
-/* Tests that were only renamed or moved are expected to pass on the old code. */
+/* Tests that were only edited, renamed or moved are expected to pass on the old code. */
 static void
-caution_that_tests_pass(ProofPass *pass, guint check, const GPtrArray *names)
+caution_that_tests_pass(ProofPass *pass, guint check, const CheckResult *on_old_code)
 {
     const CheckRuns *runs = pass->input->checks[check];
-    g_autoptr(GPtrArray) added = g_ptr_array_new();
-    pb_autofree CheckComparison *comparison =
-        names != NULL ? check_compare(runs->target, runs->own) : NULL;
 
-    if (names == NULL) {
+    if (!pass_can_rerun(pass, check)) {
         proof_caution(pass->proof, "Its new or edited tests pass without its code.");
         return;
     }
-    FOR_EACH (char, name, names)
-        if (check_find(runs->target, name) == NULL)
+
+    g_autoptr(GPtrArray) added = g_ptr_array_new();
+    pb_autofree CheckComparison *comparison = check_compare(runs->target, runs->own);
+
+    for (gsize i = 0; i < runs->own->n_cases; i++) {
+        char *name = runs->own->cases[i]->name;
+
+        if (check_find(runs->target, name) == NULL &&
+            check_outcome(on_old_code, name) == TEST_PASSED)
             g_ptr_array_add(added, name);
+    }
     if (added->len > comparison->n_lost)
         proof_caution_about(pass->proof, "Its new tests pass without its code", added);
 }
@@ -101,7 +106,7 @@ run_new_tests(ProofPass *pass, guint check, TestNeed *need)
     if (test_edits_in_new_source(pass->edits))
         note_need(need, "a test in a new source file", "");
     else
-        caution_that_tests_pass(pass, check, names);
+        caution_that_tests_pass(pass, check, result);
 }
 
 static TestNeed

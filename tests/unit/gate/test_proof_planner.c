@@ -136,6 +136,22 @@ test_story(gconstpointer data)
 }
 
 static void
+test_only_added_tests_should_need_the_code(void)
+{
+    const Story added = { .tests = ADDED_TEST, .results = "GA" };
+    const Story idle = { .tests = OLD_TEST "\n\ndef test_c():\n    assert 1\n", .results = "GA" };
+    g_autoptr(GString) runs = g_string_new(NULL);
+    pb_autofree Proof *of_added = play(&added, NULL, runs);
+    pb_autofree Proof *of_idle = play(&idle, NULL, runs);
+
+    g_assert_cmpstr(runs->str, ==, "nmNM");
+    g_assert_cmpuint(of_added->n_cautions, ==, 1);
+    g_assert_nonnull(strstr(of_added->cautions[0], "test_x::test_b"));
+    g_assert_cmpuint(of_idle->n_cautions, ==, 1);
+    g_assert_nonnull(strstr(of_idle->cautions[0], "never run"));
+}
+
+static void
 test_any_results_end_within_the_limits(void)
 {
     for (guint32 seed = 1; seed <= 500; seed++) {
@@ -161,6 +177,8 @@ main(int argc, char **argv)
 
         g_test_add_data_func(path, &stories[i], test_story);
     }
+    g_test_add_func("/proof/only-added-tests-should-need-the-code",
+                    test_only_added_tests_should_need_the_code);
     g_test_add_func("/proof/any-results-end-within-the-limits",
                     test_any_results_end_within_the_limits);
     return g_test_run();
