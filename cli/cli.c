@@ -4,8 +4,10 @@
 #include "base/list.h"
 #include "base/site.h"
 #include "base/text.h"
+#include "checkout/write.h"
 #include "config/load.h"
 #include "git/command.h"
+#include "output.h"
 #include "stack/locks.h"
 #include "stack/stack.h"
 #include "store/tasks.h"
@@ -34,6 +36,11 @@ cli_open(Cli *cli, GError **error)
 
     cli->root = g_strdup(lines[0]);
     g_setenv(SITE_STATE_VARIABLE, state, FALSE);
+
+    g_auto(GStrv) notices = write_recover(lines[1]);
+
+    for (char **notice = notices; *notice != NULL; notice++)
+        output_note("%s", *notice);
     return TRUE;
 }
 

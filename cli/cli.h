@@ -18,7 +18,7 @@ typedef struct {
     ServiceStack *stack;
 } Cli;
 
-/* Finds the repository and its state folder, and creates nothing. */
+/* Finds the repository and its state folder, and settles any write that was killed. */
 gboolean cli_open(Cli *cli, GError **error);
 void cli_close(Cli *cli);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Cli, cli_close)

@@ -7,11 +7,14 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/list.h"
+#include "checkout/write.h"
 #include "client/feed.h"
 #include "night/progress.h"
 #include "notify/outbox.h"
 #include "stack/stack.h"
 #include "stack/wait.h"
+#include "store/tasks.h"
 
 #include <glib-unix.h>
 
@@ -134,6 +137,30 @@ stop_on_hangup(NightFollower *follower)
     return inherited.sa_handler == SIG_IGN ? 0 : g_unix_signal_add(SIGHUP, on_terminate, follower);
 }
 
+static gboolean
+landings_are_stored(gpointer store)
+{
+    g_autoptr(Txn) txn = txn_begin(store);
+    const GPtrArray *gating = tasks_in(txn, TASK__STATE__GATING, 0);
+
+    FOR_EACH (Task, task, gating)
+        if (task->landing)
+            return FALSE;
+    return TRUE;
+}
+
+/* It runs while we still catch signals, so that one more Ctrl-C does not cut it short. */
+static void
+let_writes_finish(NightFollower *follower, Store *store)
+{
+    if (!write_is_under_way())
+        return;
+    progress_note(follower->progress, "Finishing a write to your repository.");
+    if (wait_for_writes())
+        wait_until(landings_are_stored, store, STOP_TIMEOUT_MS);
+    feed_catch_up(follower->feed);
+}
+
 gboolean
 follow_night(Cli *cli, guint64 first_event, gint64 until_at, GError **error)
 {
@@ -154,6 +181,7 @@ follow_night(Cli *cli, guint64 first_event, gint64 until_at, GError **error)
     while (!follower.ended && !follower.stopped)
         g_main_context_iteration(NULL, TRUE);
     end_night(cli, "it was stopped");
+    let_writes_finish(&follower, store);
     for (gsize i = 0; i < G_N_ELEMENTS(sources); i++)
         g_clear_handle_id(&sources[i], g_source_remove);
     return !follower.store_lost ||

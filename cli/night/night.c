@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/list.h"
+#include "base/site.h"
 #include "config/load.h"
 #include "github/github.h"
 #include "night/follow_night.h"
@@ -176,6 +177,8 @@ night_report(Cli *cli, GError **error)
 
     if (!cli->json)
         output(STYLE_PLAIN, "\n");
+    if (!site_check_present(error))
+        return EXIT_INCOMPLETE;
     if (!txn_check(txn, error) || !report_print(cli, error))
         return EXIT_INCOMPLETE;
     if (alert != NULL)

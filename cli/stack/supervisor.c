@@ -71,6 +71,11 @@ have_stopped(gpointer supervisor)
 static void
 stop(Supervisor *supervisor, gboolean (*should_stop)(const SupervisedChild *child))
 {
+    const SupervisedChild *gate = find(supervisor, "gate");
+    const gboolean stops_gate = gate != NULL && !gate->stopping;
+
+    if (stops_gate)
+        wait_for_writes();
     FOR_EACH (SupervisedChild, child, supervisor->children) {
         child->stopping |= should_stop(child);
         if (child->stopping) {
@@ -79,6 +84,8 @@ stop(Supervisor *supervisor, gboolean (*should_stop)(const SupervisedChild *chil
         }
     }
     wait_until(have_stopped, supervisor, STOP_TIMEOUT_MS);
+    if (stops_gate) /* One may have begun meanwhile, and be cleaning up. */
+        wait_for_writes();
 }
 
 void

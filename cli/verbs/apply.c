@@ -1,14 +1,20 @@
 /*
- * Applies delivered work to the user's working tree, in one `git apply` that succeeds or changes
+ * Applies delivered work to the user's working tree, in one write that succeeds or changes
  * nothing. It makes no commit and leaves the index alone. Each task's patch is first tested in
  * reverse, and left out if the tree has it already, so the verb can be run again.
  */
 #include "base/list.h"
+#include "base/text.h"
+#include "checkout/write.h"
 #include "git/command.h"
 #include "git/lfs.h"
 #include "patches/patch_source.h"
 #include "receipt/history.h"
 #include "verb.h"
+
+#include <signal.h>
+
+#define PATHS_NAMED 5
 
 static char *repo_name;
 
@@ -103,11 +109,65 @@ what_is_missing(const PatchSource *source, GError **error)
     return g_steal_pointer(&missing);
 }
 
+typedef struct {
+    const char *worktree;
+    const GByteArray *patch;
+} PatchWrite;
+
+static gboolean
+write_files(const WriteJournal *journal, gconstpointer data, WriteResult *result, GError **error)
+{
+    const PatchWrite *request = data;
+
+    return write_patch(journal, request->worktree, request->patch, "`nightshift apply`", result,
+                       error);
+}
+
+/* From here on the verb runs to its end, so that Ctrl-C or a closed terminal lets the write finish.
+ */
+static WriteResult *
+apply(const char *worktree, const GByteArray *patch, GError **error)
+{
+    g_autofree char *common = checkout_common_dir(worktree, error);
+
+    signal(SIGINT, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
+
+    WriteResult *result =
+        common ? write_run(common, write_files, &(PatchWrite){ worktree, patch }, error) : NULL;
+
+    for (gsize i = 0; result != NULL && i < result->n_notices; i++)
+        output_note("%s", result->notices[i]);
+    return result;
+}
+
+static gboolean
+fail_as_unfit(const PatchSource *source, const WriteResult *result, GError **error)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+
+    for (gsize i = 0; i < result->n_paths; i++)
+        g_ptr_array_add(paths, result->paths[i]);
+
+    g_autofree char *some = text_join_some(paths, PATHS_NAMED, 200);
+
+    if (paths->len > 0)
+        return fail(error, ERROR_FAILED, "nothing was applied: it would overwrite your work in %s",
+                    some);
+    return fail(error, ERROR_FAILED,
+                "it does not fit your working tree, which is unchanged:\n%s%s%s"
+                "To take the parts that fit, give `nightshift diff` to `git apply --reject`.",
+                result->reason, text_line_end(result->reason),
+                source->is_one_task ? "If it builds on other delivered work, `nightshift apply` "
+                                      "takes all of that.\n"
+                                    : "");
+}
+
 static int
 run(Cli *cli, char **arguments, GError **error)
 {
     g_auto(PatchSource) source = { 0 };
-    g_auto(ProcessResult) result = { 0 };
+    pb_autofree WriteResult *result = NULL;
 
     if (!patch_source_find(cli, arguments[0], repo_name, &source, error))
         return EXIT_USAGE;
@@ -119,22 +179,14 @@ run(Cli *cli, char **arguments, GError **error)
     g_autoptr(GByteArray) patch = what_is_missing(&source, error);
 
     if (patch == NULL ||
-        (patch->len > 0 &&
-         !git_apply(&source, ARGV("apply", "--whitespace=nowarn", "--stat", "--apply"), patch,
-                    &result, error)))
+        (patch->len > 0 && (result = apply(source.repo->path, patch, error)) == NULL))
         return EXIT_INCOMPLETE;
-    if (result.status != 0)
-        return fail(error, ERROR_FAILED,
-                    "it does not fit your working tree, which is unchanged:\n%s%s"
-                    "To take the parts that fit, give `nightshift diff` to `git apply --reject`.",
-                    result.err,
-                    source.is_one_task ? "If it builds on other delivered work, `nightshift apply` "
-                                         "takes all of that.\n"
-                                       : "");
+    if (result != NULL && result->outcome != WRITE_RESULT__OUTCOME__DONE)
+        return fail_as_unfit(&source, result, error);
     if (cli->json)
         output_json(json_pack("{sb}", "applied", patch->len > 0));
-    else if (patch->len > 0)
-        output(STYLE_PLAIN, "%sIt is in your working tree, uncommitted.\n", result.out);
+    else if (result != NULL)
+        output(STYLE_PLAIN, "%sIt is in your working tree, uncommitted.\n", result->reason);
     else
         output(STYLE_PLAIN, "There is nothing that your working tree lacks.\n");
     return EXIT_OK;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/site.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -37,6 +38,9 @@ files_in_memory(gconstpointer data, gsize size)
 gboolean
 files_make_folder(const char *path, GError **error)
 {
+    /* Otherwise a checkout that was moved would reappear in its old place, as an empty shell. */
+    if (site_state() != NULL && g_str_has_prefix(path, site_state()) && !site_check_present(error))
+        return FALSE;
     return g_mkdir_with_parents(path, 0700) == 0 || fail_errno(error, "cannot create %s", path);
 }
 

@@ -1,5 +1,6 @@
 #include "base/site.h"
 
+#include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
 
@@ -21,6 +22,23 @@ const char *
 site_state(void)
 {
     return g_getenv(SITE_STATE_VARIABLE);
+}
+
+gboolean
+site_check_present(GError **error)
+{
+    const char *state = site_state(), *ending = "/.git/nightshift";
+
+    if (state == NULL || !g_str_has_suffix(state, ending))
+        return TRUE;
+
+    g_autofree char *git_dir = g_path_get_dirname(state);
+
+    return g_file_test(git_dir, G_FILE_TEST_IS_DIR) ||
+           fail(error, ERROR_FAILED,
+                "the checkout %.*s is moved or gone: put it back, or run nightshift in its new "
+                "place",
+                (int)(strlen(state) - strlen(ending)), state);
 }
 
 char *

@@ -21,6 +21,9 @@ gboolean site_is_runner(void);
 /* NULL if none is set. */
 const char *site_state(void);
 
+/* Fails if the state folder was in a checkout that has since been moved or deleted. */
+gboolean site_check_present(GError **error);
+
 /* A path in the state folder: site_path("logs/%s.log", name). */
 char *site_path(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

@@ -112,6 +112,18 @@ gitcmd_lacked_room(const char *complaint)
 }
 
 gboolean
+gitcmd_tells_of_outage(const char *complaint)
+{
+    return strstr(complaint, "[remote rejected]") == NULL &&
+           g_regex_match_simple("could not resolve|couldn't connect|failed to connect|timed out|"
+                                "connection (refused|reset|closed)|unreachable|no route to host|"
+                                "temporary failure|returned error: (429|5\\d\\d)|early EOF|"
+                                "empty reply|hung up unexpectedly|unexpected disconnect|"
+                                "no such host|i/o timeout|HTTP 5\\d\\d",
+                                complaint, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+gboolean
 gitcmd_run_to_end(const ProcessSpec *spec, ProcessResult *out_result, GError **error)
 {
     return gitcmd_run(spec, out_result, error) &&

@@ -27,6 +27,9 @@ gboolean gitcmd_was_killed(const ProcessResult *result);
 /* Whether the complaint of a transfer is of a full disk here, and not at the remote. */
 gboolean gitcmd_lacked_room(const char *complaint);
 
+/* Whether a complaint describes a network failure, which may clear by itself. */
+gboolean gitcmd_tells_of_outage(const char *complaint);
+
 /* As gitcmd_run(), but a git that was killed is an error. */
 gboolean gitcmd_run_to_end(const ProcessSpec *spec, ProcessResult *out_result, GError **error);
 

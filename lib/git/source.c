@@ -52,6 +52,16 @@ source_check(const RepoConfig *repo, GError **error)
     return TRUE;
 }
 
+gboolean
+source_check_present(const RepoConfig *repo, GError **error)
+{
+    return text_is_empty(repo->path) || g_file_test(repo->path, G_FILE_TEST_IS_DIR) ||
+           fail(error, ERROR_INVALID,
+                "the checkout %s is moved or gone: put it back, or give its new `path` in the "
+                "config",
+                repo->path);
+}
+
 static char *
 branch_setting(const RepoConfig *repo, const char *name, GError **error)
 {

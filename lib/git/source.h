@@ -11,6 +11,9 @@
  */
 gboolean source_check(const RepoConfig *repo, GError **error);
 
+/* ERROR_INVALID if its folder is moved or gone. It only calls stat(), so a step may call it. */
+gboolean source_check_present(const RepoConfig *repo, GError **error);
+
 /* Where `mode: push` publishes, and where a repository without a checkout is read from. */
 typedef struct {
     char *folder;   /* to run git in, so that the user's settings and credentials apply */

@@ -9,6 +9,7 @@
 #include "runner.h"
 
 #include "base/list.h"
+#include "base/site.h"
 #include "base/text.h"
 #include "store/runs.h"
 #include "store/tasks.h"
@@ -129,7 +130,7 @@ claim(ClaimPass *pass, Run *run, const Capacity *capacity)
 
 /*
  * Agents start only after the gate has checked the target tonight. Except for reviews, they also
- * wait while the known tip of the target is stale.
+ * wait while the known tip of the target is stale. None starts while the checkout is moved or gone.
  */
 static gboolean
 gate_has_opened(const ClaimPass *pass, const Run *run)
@@ -137,7 +138,7 @@ gate_has_opened(const ClaimPass *pass, const Run *run)
     const RepoState *repo_state = txn_get(pass->txn, repo_state, run->repo);
 
     return repo_state != NULL && g_str_equal(repo_state->night, pass->facts.night->id) &&
-           (!repo_state->stale || run->role == RUN__ROLE__REVIEW);
+           (!repo_state->stale || run->role == RUN__ROLE__REVIEW) && site_check_present(NULL);
 }
 
 static gboolean

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/list.h"
+#include "base/site.h"
 #include "job/lane.h"
 #include "preset/rules.h"
 #include "store/instances.h"
@@ -70,6 +71,21 @@ deliver(ActiveLane *lane, LaneReport *report)
     }
 }
 
+/* A run fails in all sorts of ways once its slot has been moved from under it. None is its fault.
+ */
+static void
+excuse_if_checkout_is_gone(LaneReport *report)
+{
+    g_autoptr(GError) gone = NULL;
+
+    if (report->input->kind != INPUT__KIND__FAIL || site_check_present(&gone))
+        return;
+    report->input->kind = INPUT__KIND__INTERRUPT;
+    report->input->wait = WAIT__TARGET_REFUSES;
+    pb_set(&report->input->reason, gone->message);
+    pb_clear(&report->input->failure);
+}
+
 static void
 on_done(gpointer data, gconstpointer result, const GError *error)
 {
@@ -78,6 +94,7 @@ on_done(gpointer data, gconstpointer result, const GError *error)
                                                                 lane->progress->called)
                                        : pb_copy(result);
 
+    excuse_if_checkout_is_gone(report);
     if (report->machine_is_unfit)
         lane->runner->paused_until = service_ticks(lane->runner->service) + PAUSE_TICKS;
     deliver(lane, report);

@@ -1,1 +1,1 @@
-nightshift_program(nightshift-gate service check slot receipt github git logs source)
+nightshift_program(nightshift-gate service check checkout slot receipt github git logs source)

@@ -89,7 +89,7 @@ write_hold(const RepoGate *gate, Txn *txn, const Task *task)
     g_autofree char *trouble = describe_health(gate);
     const char *reason =
         wait == WAIT__NOTHING ? "the gate is at work on it again"
-        : wait == WAIT__DISK
+        : wait == gate->fault.wait
             ? gate->fault.reason
             : text_or(trouble, "a check fails on the files that it changes, also without it");
 

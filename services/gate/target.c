@@ -10,7 +10,9 @@
  */
 #include "target_state.h"
 
+#include "base/clock.h"
 #include "base/list.h"
+#include "base/site.h"
 #include "base/text.h"
 #include "git/mirror.h"
 #include "store/instances.h"
@@ -57,6 +59,30 @@ drop_work(Target *target)
     landing_clear(&target->landing);
     reset_retries(target);
     target->has_lease = FALSE;
+    return TARGET_AWAY;
+}
+
+/* At the end of a night, a write that has begun may finish, and its outcome is stored. */
+static TargetState
+wind_down(Target *target)
+{
+    landing_clear(&target->landing);
+    if (landing_is_publishing(target) &&
+        (target->job != NULL || !target->handler(target, target->result, target->error)))
+        return TARGET_AWAY;
+    return drop_work(target);
+}
+
+/* Without the state folder no check can run, so the search is dropped, and nobody is blamed. */
+static TargetState
+wait_for_checkout(Target *target, const GError *cause)
+{
+    forget_job(target);
+    landing_clear(&target->landing);
+    target->full_sync_at = 0;
+    target_trouble_set(target, &target->sync_trouble, WAIT__TARGET_REFUSES, cause->message,
+                       SECOND_MS);
+    target_write_troubles(target);
     return TARGET_AWAY;
 }
 
@@ -129,16 +155,19 @@ target_step(Target *target)
     const RepoState *repo_state = txn_get(txn, repo_state, target->name);
     gboolean is_mine = repo_state != NULL && lease_is_mine(txn, repo_state->lease);
     gboolean is_free = !is_mine && (repo_state == NULL || lease_is_free(txn, repo_state->lease));
+    g_autoptr(GError) gone = NULL;
 
     if (!txn_check(txn, NULL))
         return target->has_lease ? TARGET_WAITING : TARGET_AWAY;
     if (repo == NULL || !night_is_under_way(night))
-        return drop_work(target);
+        return wind_down(target);
     if (is_free && service_transact(target->service, take_lease, target))
         service_wake(target->service);
     if (!is_mine)
         return drop_work(target);
     apply_config(target, repo, night);
+    if (!site_check_present(&gone) || !source_check_present(repo, &gone))
+        return wait_for_checkout(target, gone);
     if (target->handler != NULL && target->job == NULL &&
         target->handler(target, target->result, target->error))
         forget_job(target);

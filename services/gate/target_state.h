@@ -91,6 +91,9 @@ void queue_prepare(Target *target, Txn *txn);
 gboolean landing_step(Target *target, Txn *txn);
 void landing_clear(LandingProgress *landing);
 
+/* Whether the Target's job is the one that moves a branch. */
+gboolean landing_is_publishing(const Target *target);
+
 /* target_state.c */
 
 /* Records a failure, and backs off from one second up to `longest_ms`. */

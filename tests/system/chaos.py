@@ -9,20 +9,24 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter
 from pathlib import Path
 
+import chaos_user
 import checker
 from cluster import Cluster
 from harness import BIN, wait_for
 
 LANES = 6
+TASKS_PER_BIG = 15
 WORK = {
     "good": "echo {id} > {id}.txt",
     "clash": "echo {id} >> contested.txt",
     "bad": "touch {id}.bad",
     "empty": "true",
+    "big": "sed -i '1s/.*/{id}/' big/*",
 }
 CHECK = """! find . -name '*.bad' | grep . || exit 1
 git diff --quiet HEAD && git rev-parse 'HEAD^{{tree}}' >> {tested}"""
@@ -36,13 +40,15 @@ def send(pid, number):
 class Chaos:
     """Pauses here are the faults' own lengths; nothing is asserted on them."""
 
-    def __init__(self, cluster, seed, tasks):
+    def __init__(self, cluster, seed, tasks, files):
         self.cluster = cluster
         self.chance = random.Random(seed)
-        kinds = self.chance.choices(list(WORK), [14, 3, 2, 1], k=tasks)
+        kinds = self.chance.choices(list(WORK), [14, 3, 2, 1, 0], k=tasks)
+        kinds[1::TASKS_PER_BIG] = ["big"] * len(kinds[1::TASKS_PER_BIG])
         self.to_add = [f"{kind}-{number}" for number, kind in enumerate(kinds)]
         self.accepted = []
         self.adding = []
+        self.user = chaos_user.User(cluster, seed, files)
         self.outside = {cluster.tip()}
         self.tested = cluster.shared / "tested"
         self.tested.touch()
@@ -69,8 +75,14 @@ class Chaos:
                       if words.partition(" ")[0].endswith((f"nightshift-{part}", f"{part}-server"))
                       and "--worker" not in words)
 
+    def everyone(self):
+        def is_ours(pid):
+            with contextlib.suppress(OSError):
+                return chaos_user.MARK.encode() not in Path(f"/proc/{pid}/environ").read_bytes()
+        return sorted(filter(is_ours, self.cluster.processes()))
+
     def anyone(self):
-        return self.chance.choice(sorted(self.cluster.processes()))
+        return self.chance.choice(self.everyone())
 
     def kill_anything(self):
         send(self.anyone(), signal.SIGKILL)
@@ -133,16 +145,33 @@ class Chaos:
         time.sleep(self.chance.uniform(0.5, 2))
         filler.unlink(missing_ok=True)
 
-    def commit_from_outside(self):
-        name = f"user-{self.chance.getrandbits(32)}"
-        (self.cluster.repo / name).write_text(name)
-        subprocess.run(f"git add {name} && git commit -qm {name} {name}", shell=True,
-                       cwd=self.cluster.repo, env=self.cluster.env, capture_output=True)
-        self.outside |= set(self.cluster.git("log", "--format=%H", f"--grep=^{name}$").split())
+    def during_a_write(self):
+        self.user.wait_for_the_worst_moment(2)
 
-    FAULTS = {"kill_anything": 20, "kill_part": 20, "freeze_anything": 20,
-              "commit_from_outside": 15, "kill_redis": 8, "kill_bus": 6, "fill_disk": 5,
-              "partition": 4, "wake_the_lost": 2}
+    def close_the_terminal(self):
+        self.during_a_write()
+        for server in self.cluster.servers:
+            server.process.send_signal(signal.SIGHUP)
+
+    def kill_the_writer(self):
+        """And all else of the gates', so that nothing is there to clean up after it."""
+        self.during_a_write()
+        for pid, words in self.cluster.processes().items():
+            if "nightshift-gate" in words:
+                send(pid, signal.SIGKILL)
+
+    def freeze_everything(self):
+        self.during_a_write()
+        pids = self.everyone()
+        for pid in pids:
+            send(pid, signal.SIGSTOP)
+        time.sleep(self.chance.choice([1, 2, 3, 16]))
+        for pid in pids:
+            send(pid, signal.SIGCONT)
+
+    FAULTS = {"kill_anything": 20, "kill_part": 20, "freeze_anything": 20, "kill_the_writer": 15,
+              "close_the_terminal": 8, "kill_redis": 8, "kill_bus": 6, "fill_disk": 5,
+              "partition": 4, "wake_the_lost": 2, "freeze_everything": 2}
 
     def plan(self, count):
         """Every kind once, and the rest by weight."""
@@ -160,6 +189,7 @@ class Chaos:
         cluster.serve("redis", "bus", "board", "heartbeat", "gate", "gate", "agent", "agent")
         cluster.serve_far()
         cluster.cli("up")
+        self.user.start()
 
     def revive(self):
         self.collect()
@@ -169,8 +199,16 @@ class Chaos:
     def is_settled(self):
         self.revive()
         self.offer(len(self.to_add))
-        return not self.adding and all(task["state"] in checker.AT_REST
-                                       for task in self.cluster.tasks().values())
+        tasks = self.cluster.tasks().values()
+        collided = [task["id"] for task in tasks if task["wait"] == "collision"]
+        if all(task["state"] in checker.AT_REST for task in tasks):
+            self.user.sleepy.set()
+        if collided and not self.user.is_alive():
+            self.user.commit()
+        for id in collided:
+            self.cluster.cli("retry", id, status=None)
+        return not (self.adding or collided or self.user.is_alive()) and all(
+            task["state"] in checker.AT_REST for task in tasks)
 
     def endure(self, faults):
         for left, fault in zip(range(len(faults), 0, -1), faults):
@@ -179,15 +217,20 @@ class Chaos:
             time.sleep(self.chance.uniform(0.05, 0.4))
             getattr(self, fault)()
             self.revive()
+        bedtime = threading.Timer(len(faults), self.user.sleepy.set)
+        bedtime.daemon = True
+        bedtime.start()
         wait_for(self.is_settled, "the night to settle", 300)
 
     def judge(self):
         cluster = self.cluster
         landed = set(cluster.landed())
         problems = checker.judge(cluster, self.accepted, set(self.tested.read_text().split()),
-                                 self.outside)
+                                 self.outside, self.user.commits())
+        problems += checker.judge_checkout(cluster, self.user.written, self.user.swept_up)
+        problems += [f"the user was stuck: {self.user.failure!r}"] if self.user.failure else []
         problems += [f"{id} {'landed' if id in landed else 'did not land'}" for id in self.accepted
-                     if (id in landed) != id.startswith(("good", "clash"))]
+                     if (id in landed) != id.startswith(("good", "clash", "big"))]
         with contextlib.suppress(AssertionError):
             wait_for(lambda: not self.leaks(), "idle workers to retire")
         return problems + self.leaks()
@@ -213,17 +256,19 @@ def without_fencing(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--tasks", type=int, default=200)
-    parser.add_argument("--faults", type=int, default=100)
+    parser.add_argument("--tasks", type=int, default=45)
+    parser.add_argument("--files", type=int, default=2000, help="that a big task changes")
+    parser.add_argument("--faults", type=int, default=16)
     parser.add_argument("--only", help="inject just this fault")
     parser.add_argument("--unfenced", action="store_true", help="take fencing out")
     parser.add_argument("--folder", type=Path)
     options = parser.parse_args()
     folder = options.folder or Path(tempfile.mkdtemp(prefix="nightshift-chaos-"))
 
-    cluster = Cluster(folder, without_fencing(folder) if options.unfenced else BIN, disk="128m")
-    chaos = Chaos(cluster, options.seed, options.tasks)
+    cluster = Cluster(folder, without_fencing(folder) if options.unfenced else BIN, disk="400m")
+    chaos = Chaos(cluster, options.seed, options.tasks, options.files)
     faults = [options.only] * options.faults if options.only else chaos.plan(options.faults)
+    started = time.monotonic()
     try:
         chaos.start()
         chaos.endure(faults)
@@ -234,8 +279,12 @@ def main():
         (folder / "status.txt").write_text(cluster.cli("status", status=None).stdout)
         cluster.close()
     print(*problems, sep="\n", end="\n" if problems else "")
-    print(f"seed {options.seed}: {len(faults)} faults, {dict(states)}, {len(problems)} problems",
+    print(f"seed {options.seed}: {len(faults)} faults, {len(chaos.user.done)} acts of the user,",
+          f"{dict(states)}, {time.monotonic() - started:.0f} s, {len(problems)} problems",
           f"(see {folder})" if problems else "")
+    if not problems and not options.folder:
+        subprocess.run(["umount", "--lazy", cluster.state], check=True)
+        shutil.rmtree(folder)
     return bool(problems)
 
 

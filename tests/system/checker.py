@@ -1,6 +1,7 @@
 """Judges a night from git, the event stream and the check's notes. It shares no product code."""
 
 import fcntl
+import subprocess
 from collections import Counter
 
 AT_REST = {"landed", "cancelled", "needs_you"}
@@ -66,8 +67,44 @@ def leaked_slots(state, most_lanes):
         yield f"{state} has {lanes} slots for lanes"
 
 
-def judge(project, accepted, tested_trees, outside_commits):
-    """Every broken promise, in words."""
+def lost_lines(project, written):
+    """A line must be in its file, or in a stash that the user could not take back."""
+    stashes = project.git("stash", "list", "--format=%H").split()
+    for name, lines in written.items():
+        path = project.repo / name
+        kept = path.read_text() if path.exists() else ""
+        missing = [line for line in lines if line not in kept]
+        stashed = "".join(project.git("show", f"{stash}:{name}") + "\n"
+                          for stash in stashes if missing)
+        yield from (f"the user's line {line.strip()} is no longer in {name}"
+                    for line in missing if line not in stashed)
+
+
+def damage(project):
+    fsck = subprocess.run(["git", "fsck", "--full", "--no-dangling"], cwd=project.repo,
+                          env=project.env, text=True, capture_output=True)
+    if fsck.returncode != 0 or fsck.stdout or fsck.stderr:
+        yield f"git fsck complains: {fsck.stdout}{fsck.stderr}"
+
+
+def debris(project, written, committed):
+    """Nothing in the checkout is changed but what the user changed, and no lock is left."""
+    changed = project.git("status", "--porcelain", "-uall", "--no-renames").splitlines()
+    strays = sorted({line.split()[-1] for line in changed} - set(written) | committed)
+    if strays:
+        yield f"{len(strays)} files were left changed, and not by the user, such as {strays[0]}"
+    git = project.repo / ".git"
+    for pattern in ("*.lock", "refs/**/*.lock", "objects/pack/*.keep", "nightshift-write"):
+        yield from (f"{path.name} was left behind" for path in git.glob(pattern))
+
+
+def judge_checkout(project, written, committed=frozenset()):
+    """`written` has the user's lines by file; `committed`, others that their commits caught."""
+    return [*lost_lines(project, written), *damage(project), *debris(project, written, committed)]
+
+
+def judge(project, accepted, tested_trees, outside_commits, users_tips=frozenset()):
+    """Every broken promise, in words. The user may have rewritten `users_tips` since."""
     events = project.events()
     on_target = project.landed()
     reflog = project.git("log", "-g", "--format=%H %T", "main")
@@ -78,7 +115,7 @@ def judge(project, accepted, tested_trees, outside_commits):
         *gaps(events),
         *unaccounted_tasks(accepted, events, on_target),
         *double_landings(on_target),
-        *untested_tips(tips, tested_trees, outside_commits),
+        *untested_tips(tips, tested_trees, outside_commits | users_tips),
         *stale_actions(events),
         *(f"the user's commit {commit} is gone" for commit in outside_commits - history),
     ]

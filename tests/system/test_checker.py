@@ -68,6 +68,32 @@ def test_the_checker_names_a_broken_promise(project, words):
     assert words in problem
 
 
+def lose_an_object(project):
+    blob = project.tip("HEAD:README")
+    (project.repo / ".git/objects" / blob[:2] / blob[2:]).unlink()
+
+
+HARMS = {
+    "no longer in mine": lambda project: project.write({"mine": "one\n"}),
+    "fsck complains": lose_an_object,
+    "not by the user": lambda project: project.write({"README": "half a landing\n"}),
+    "index.lock was left": lambda project: project.write({".git/index.lock": ""}),
+}
+
+
+@pytest.mark.parametrize("words", HARMS)
+def test_the_checker_names_harm_to_the_checkout(project, words):
+    written = {"mine": ["one\n", "stashed\n", "two\n"]}
+    project.commit({"mine": "one\n"})
+    project.write({"mine": "one\nstashed\n"})
+    project.git("stash")
+    project.write({"mine": "one\ntwo\n"})
+    assert checker.judge_checkout(project, written) == []
+    HARMS[words](project)
+    [problem] = checker.judge_checkout(project, written)
+    assert words in problem
+
+
 def test_the_checker_names_what_leaked(tmp_path):
     services = ["/bin/nightshift serve gate", "/bin/nightshift-gate", "/bin/redis-server -"]
     strays = ["/bin/nightshift-gate --worker", "/bin/nightshift-init 3", "bwrap --", "sleep 9"]

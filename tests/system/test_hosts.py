@@ -68,7 +68,8 @@ def test_a_runner_on_another_host_needs_only_the_bus_redis_and_the_mirrors_url(t
 
 @pytest.mark.slow
 def test_a_short_night_of_faults_loses_nothing(tmp_path):
-    done = isolated("chaos.py", "--tasks", 20, "--faults", 12, "--folder", tmp_path)
+    done = isolated("chaos.py", "--tasks", 20, "--faults", 12, "--files", 50,
+                    "--folder", tmp_path)
     assert done.returncode == 0, done.stdout
 
 
@@ -76,6 +77,6 @@ def test_a_short_night_of_faults_loses_nothing(tmp_path):
 @pytest.mark.parametrize("flags", [[], ["--unfenced"]], ids=["fenced", "unfenced"])
 def test_the_checker_catches_a_stale_holder_only_when_fencing_is_taken_out(tmp_path, flags):
     done = isolated("chaos.py", "--tasks", 4, "--faults", 1, "--only", "wake_a_lost_board",
-                    "--folder", tmp_path, *flags)
+                    "--files", 5, "--folder", tmp_path, *flags)
     assert done.returncode == len(flags), done.stdout
     assert ("acted after it was given up on" in done.stdout) == bool(flags)

@@ -26,6 +26,12 @@ objects_is_id(const char *text)
     return strlen(text) == GITCMD_ID_LENGTH && strspn(text, "0123456789abcdef") == GITCMD_ID_LENGTH;
 }
 
+gboolean
+objects_fetch_may_recover(const char *complaint)
+{
+    return gitcmd_tells_of_outage(complaint) || error_tells_of_full_disk(complaint);
+}
+
 /* By name, since `safe.bareRepository` may forbid finding it from the working directory. */
 static gboolean
 run_in(const char *repository, ProcessSpec spec, ErrorCode code, ProcessResult *out_result,
@@ -38,8 +44,11 @@ run_in(const char *repository, ProcessSpec spec, ErrorCode code, ProcessResult *
     if (!gitcmd_run(&spec, out_result, error))
         return FALSE;
 
-    g_autofree char *message = text_one_line(out_result->err, 1000);
+    g_autofree char *message =
+        text_one_line(out_result->timed_out ? "timed out" : out_result->err, 1000);
 
+    if (code == ERROR_INVALID && objects_fetch_may_recover(message))
+        code = ERROR_UNAVAILABLE;
     return out_result->status == 0 ||
            fail(error, gitcmd_was_killed(out_result) ? ERROR_FAILED : code, "git: %s",
                 text_or(message, "it was killed"));
@@ -88,7 +97,7 @@ objects_fetch(const char *cache, const char *url, const char *commit, GError **e
     if (!files_remove(ref_lock, error) ||
         !do_in(cache,
                ARGV("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", url, refspec),
-               ERROR_UNAVAILABLE, error))
+               ERROR_INVALID, error))
         return FALSE;
     files_remove_old(refs, DAY_MS);
     return TRUE;

@@ -22,3 +22,6 @@ Fd objects_lock_cache(const char *path, GError **error);
 
 /* Does nothing if the cache has it. */
 gboolean objects_fetch(const char *cache, const char *url, const char *commit, GError **error);
+
+/* Whether a fetch that failed is worth waiting for. One that was refused would wait for ever. */
+gboolean objects_fetch_may_recover(const char *complaint);

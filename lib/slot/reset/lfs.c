@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "git/command.h"
 #include "sandbox/safepath.h"
+#include "slot/repo/objects.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -103,7 +104,8 @@ fetch_from_remote(Slot *slot, const char *target, GError **error)
     g_autofree char *message = text_one_line(result.err, 500);
 
     return result.status == 0 ||
-           fail(error, ERROR_UNAVAILABLE, "cannot fetch LFS files: %s", message);
+           fail(error, objects_fetch_may_recover(message) ? ERROR_UNAVAILABLE : ERROR_FAILED,
+                "cannot fetch LFS files: %s", message);
 }
 
 gboolean

@@ -83,7 +83,8 @@ find_url(const Superproject *parent, const char *path, GError **error)
 static gboolean
 is_unreachable(const GError *error)
 {
-    return error_is(error, ERROR_UNAVAILABLE) && !error_tells_of_full_disk(error->message);
+    return error_is(error, ERROR_INVALID) ||
+           (error_is(error, ERROR_UNAVAILABLE) && !error_tells_of_full_disk(error->message));
 }
 
 static gboolean

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/site.h"
 #include "base/text.h"
+#include "git/command.h"
 #include "git/mirror.h"
 #include "job/diff.h"
 #include "job/outcome.h"
@@ -250,9 +251,12 @@ report_fault(const LaneContext *lane, LaneReport *report, const SavedWork *work,
 {
     g_assert(error != NULL);
     report->machine_is_unfit = error_is(error, ERROR_UNAVAILABLE);
-    report->input = report->machine_is_unfit
-                        ? outcome_wait(INPUT__KIND__INTERRUPT, WAIT__DISK, error->message)
-                        : outcome_failure(FAILURE__CAUSE__HARNESS, error->message, error->message);
+    report->input =
+        report->machine_is_unfit
+            ? outcome_wait(INPUT__KIND__INTERRUPT,
+                           gitcmd_tells_of_outage(error->message) ? WAIT__FETCH : WAIT__DISK,
+                           error->message)
+            : outcome_failure(FAILURE__CAUSE__HARNESS, error->message, error->message);
     report->input->attempt = pb_copy(work->attempt);
     if (report->call == NULL && lane->reported != NULL && lane->reported->called)
         report->call = pb_new(call); /* at an unknown cost */

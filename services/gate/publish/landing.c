@@ -207,6 +207,17 @@ finish_intent(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 }
 
 static gboolean
+emit_notices(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
+{
+    const Target *target = data;
+    const Published *published = target->result;
+
+    for (gsize i = 0; i < published->n_notices; i++)
+        txn_emit(txn, EVENT_REPO_STATE, target->name, "%s", published->notices[i])->notable = TRUE;
+    return TRUE;
+}
+
+static gboolean
 on_published(Target *target, gconstpointer result, const GError *error)
 {
     const Published *published = result;
@@ -215,6 +226,8 @@ on_published(Target *target, gconstpointer result, const GError *error)
         target_trouble_from_error(target, &target->landing_trouble, error);
         return TRUE;
     }
+    if (published->n_notices > 0 && !service_transact(target->service, emit_notices, target))
+        return FALSE;
     if (published->outcome == PUBLISHED__OUTCOME__USER_BUSY) {
         target_trouble_set(target, &target->landing_trouble, WAIT__USER_BUSY, published->reason,
                            USER_BUSY_POLL_MS);
@@ -300,6 +313,12 @@ step_before_intent(Target *target)
         ask_ci(target);
     else
         store_intent(target, txn);
+}
+
+gboolean
+landing_is_publishing(const Target *target)
+{
+    return target->handler == on_published;
 }
 
 gboolean

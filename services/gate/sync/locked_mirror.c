@@ -104,16 +104,19 @@ pack(const LockedMirror *locked, const char *known, const char *tip, const char 
     return gitcmd_require(&spec, "cannot copy objects", &result, error);
 }
 
-/* pack-objects and unpack-objects are two processes, where a fetch takes five. */
+WriteResult *
+locked_mirror_write(const LockedMirror *locked, WriteFunc func, gconstpointer data, GError **error)
+{
+    g_autofree char *common = checkout_common_dir(locked->repo->path, error);
+
+    return common != NULL ? write_run(common, func, data, error) : NULL;
+}
+
 gboolean
-locked_mirror_send(const LockedMirror *locked, const char *known, const char *tip, GError **error)
+locked_mirror_send(const LockedMirror *locked, const WriteJournal *journal, const char *known,
+                   const char *tip, GError **error)
 {
     g_auto(Fd) objects = memfd_create("pack", MFD_CLOEXEC);
-    const ProcessSpec unpack = { .argv = ARGV("-c", "core.fsync=committed", "-c",
-                                              "core.fsyncMethod=batch", "unpack-objects", "-q"),
-                                 .cwd = locked->repo->path,
-                                 .in = objects };
-    g_auto(ProcessResult) result = { 0 };
 
     if (objects < 0)
         return fail_errno(error, "cannot copy objects");
@@ -124,7 +127,7 @@ locked_mirror_send(const LockedMirror *locked, const char *known, const char *ti
     if (large == NULL || !pack(locked, known, tip, "--stdout", objects, error))
         return FALSE;
     lseek(objects, 0, SEEK_SET);
-    return gitcmd_require(&unpack, "cannot copy objects", &result, error);
+    return write_journal_add_pack(journal, objects, error);
 }
 
 /* Git syncs a pack to disk as it writes it. The loose objects were not synced. */

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/files.h"
+#include "checkout/write.h"
 #include "git/mirror.h"
 #include "landing.pb-c.h"
 #include "process/job.h"
@@ -32,9 +33,13 @@ char *locked_mirror_tip(const LockedMirror *locked, Mode mode);
 /* Brings `commit` and its history from the user's repository. */
 gboolean locked_mirror_fetch(const LockedMirror *locked, const char *commit, GError **error);
 
+/* As write_run(), in the user's repository. The writer shares our lock, and may outlive us. */
+WriteResult *locked_mirror_write(const LockedMirror *locked, WriteFunc func, gconstpointer data,
+                                 GError **error);
+
 /* Copies the objects from `known` to `tip` into the user's repository. It writes no ref. */
-gboolean locked_mirror_send(const LockedMirror *locked, const char *known, const char *tip,
-                            GError **error);
+gboolean locked_mirror_send(const LockedMirror *locked, const WriteJournal *journal,
+                            const char *known, const char *tip, GError **error);
 
 /* Syncs those objects to disk in the mirror. For delivered work, which has no other copy. */
 gboolean locked_mirror_pack(const LockedMirror *locked, const char *known, const char *tip,

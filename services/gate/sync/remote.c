@@ -11,18 +11,6 @@
 #define LIST_TIMEOUT_MS (2 * MINUTE_MS)
 #define TRANSFER_TIMEOUT_MS HOUR_MS
 
-/* Whether git's message describes a network failure, which may clear by itself. */
-static gboolean
-remote_is_down(const char *complaint)
-{
-    return strstr(complaint, "[remote rejected]") == NULL &&
-           g_regex_match_simple("could not resolve|couldn't connect|failed to connect|timed out|"
-                                "connection (refused|reset|closed)|unreachable|no route to host|"
-                                "temporary failure|returned error: (429|5\\d\\d)|early EOF|"
-                                "empty reply|hung up unexpectedly|unexpected disconnect",
-                                complaint, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
 /* A remote that refuses gives a reason. If git has only this message, ssh or the like died. */
 static gboolean
 transport_died(const char *complaint)
@@ -47,7 +35,7 @@ run_git(const Upstream *upstream, const char *const *argv, gint64 timeout_ms, GE
 
     if (gitcmd_lacked_room(message))
         fail(error, ERROR_FAILED, "%s", message);
-    else if (remote_is_down(message) || result.status > 128)
+    else if (gitcmd_tells_of_outage(message) || result.status > 128)
         fail(error, ERROR_UNAVAILABLE, "the remote is out of reach: %s", message);
     else if (gitcmd_was_killed(&result) || transport_died(message))
         fail(error, ERROR_FAILED, "git was cut off: %s", message);
@@ -114,6 +102,29 @@ update_tracking_ref(const Upstream *upstream, const char *tip, GError **error)
     return FALSE;
 }
 
+/*
+ * Git contacts the remote only if it lacks the commit. What it brings into the user's repository is
+ * a pack, which git protects from their `git gc` until it has moved the tracking ref. If it loses a
+ * race for that ref, update_tracking_ref() has another try.
+ */
+static gboolean
+fetch_tip(const Upstream *upstream, const char *tip, gboolean has_checkout, GError **error)
+{
+    g_autofree char *refspec =
+        has_checkout ? g_strconcat("+", tip, ":", upstream->tracking, NULL) : g_strdup(tip);
+    g_autoptr(GError) cause = NULL;
+
+    if (transfer(upstream,
+                 ARGV("-c", "protocol.version=2", "-c", "fetch.unpackLimit=1", "fetch", "--quiet",
+                      "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules",
+                      "--", upstream->remote, refspec),
+                 &cause) ||
+        strstr(cause->message, "cannot lock ref") != NULL)
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return FALSE;
+}
+
 char *
 remote_fetch(const LockedMirror *locked, GError **error)
 {
@@ -121,12 +132,7 @@ remote_fetch(const LockedMirror *locked, GError **error)
     g_autofree char *tip = upstream != NULL ? list_tip(upstream, error) : NULL;
     gboolean has_checkout = !text_is_empty(locked->repo->path);
 
-    /* Git contacts the remote only if it lacks the commit. */
-    if (tip == NULL || !transfer(upstream,
-                                 ARGV("-c", "protocol.version=2", "fetch", "--quiet", "--no-tags",
-                                      "--no-prune", "--no-write-fetch-head",
-                                      "--no-recurse-submodules", "--", upstream->remote, tip),
-                                 error))
+    if (tip == NULL || !fetch_tip(upstream, tip, has_checkout, error))
         return NULL;
     if (has_checkout &&
         !(locked_mirror_fetch(locked, tip, error) && update_tracking_ref(upstream, tip, error)))
@@ -148,20 +154,42 @@ push_large_files(const LockedMirror *locked, const Upstream *upstream, const cha
     return ids != NULL;
 }
 
+typedef struct {
+    const LockedMirror *locked;
+    const Upstream *upstream;
+    const char *force, *commit, *ref;
+} RemotePush;
+
+/* `journal` is NULL where there is no checkout, and git pushes from the mirror. */
+static gboolean
+send_and_push(const WriteJournal *journal, gconstpointer data, WriteResult *result G_GNUC_UNUSED,
+              GError **error)
+{
+    const RemotePush *push = data;
+    g_autofree char *known = locked_mirror_tip(push->locked, MODE__PUSH);
+    g_autofree char *refspec = g_strconcat(push->commit, ":", push->ref, NULL);
+
+    return (journal == NULL ||
+            locked_mirror_send(push->locked, journal, known, push->commit, error)) &&
+           push_large_files(push->locked, push->upstream, known, push->commit, error) &&
+           transfer(push->upstream,
+                    ARGV("push", "--quiet", "--no-follow-tags", "--recurse-submodules=no",
+                         push->force, "--", push->upstream->remote, refspec),
+                    error);
+}
+
 static gboolean
 push(const LockedMirror *locked, const Upstream *upstream, const char *force, const char *commit,
      const char *ref, GError **error)
 {
-    g_autofree char *known = locked_mirror_tip(locked, MODE__PUSH);
-    g_autofree char *refspec = g_strconcat(commit, ":", ref, NULL);
+    const RemotePush request = { locked, upstream, force, commit, ref };
 
-    return (text_is_empty(locked->repo->path) ||
-            locked_mirror_send(locked, known, commit, error)) &&
-           push_large_files(locked, upstream, known, commit, error) &&
-           transfer(upstream,
-                    ARGV("push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", force,
-                         "--", upstream->remote, refspec),
-                    error);
+    if (text_is_empty(locked->repo->path))
+        return send_and_push(NULL, &request, NULL, error);
+
+    pb_autofree WriteResult *result = locked_mirror_write(locked, send_and_push, &request, error);
+
+    return result != NULL;
 }
 
 /* --force-with-lease only checks the old tip. The new one descends from it, so nothing is lost. */

@@ -14,13 +14,13 @@
 #include "base/files.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "checkout/checkout.h"
 #include "git/command.h"
 #include "git/ignores.h"
 #include "git/merge.h"
 #include "git/source.h"
 #include "git/tags.h"
 #include "merge/task_update.h"
-#include "sync/checkout.h"
 #include "sync/deliveries.h"
 #include "sync/remote.h"
 
@@ -69,7 +69,7 @@ warn_of_edits(const Checkout *checkout, Synced *synced)
         pb_append(synced, notices,
                   g_strdup_printf("nothing can land while %s is under way in %s", operation,
                                   checkout->worktree));
-    if (checkout_add_edits(checkout, TRUE, paths, NULL) && paths->len > 0)
+    if (checkout_add_edits(checkout->worktree, TRUE, paths, NULL) && paths->len > 0)
         pb_append(synced, notices,
                   task_update_paths("you have uncommitted work in ", paths,
                                     "; a task that changes any of it will wait for you"));
