@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/list.h"
 #include "gateway/relay.h"
 #include "gateway/request.h"
 
@@ -177,8 +178,9 @@ serve_route(GatewayConnection *connection, GatewayRequest *request)
         where.port = where.with_tls ? 443 : 80;
     where.addresses = guard_resolve(connection->guard, where.host);
     memmove(request->path, path, strlen(path) + 1);
-    if (route->key != NULL)
-        request_insert_key(request, route->placeholder, route->key);
+    FOR_EACH (ModelRoute, same, connection->guard->spec.routes->list)
+        if (same->key != NULL && g_str_equal(same->url, route->url))
+            request_insert_key(request, same->placeholder, same->key);
     pass_on(connection, request, where);
 }
 

@@ -1,6 +1,7 @@
 #include "gateway/routes.h"
 
 #include "base/error.h"
+#include "base/list.h"
 #include "base/text.h"
 
 #include <netinet/in.h>
@@ -16,6 +17,7 @@ route_free(gpointer data)
 
     g_free(route->url);
     g_free(route->placeholder);
+    g_free(route->base_url);
     g_uri_unref(route->upstream);
     g_free(route->key);
     g_free(route);
@@ -78,6 +80,13 @@ routes_add(ModelRoutes *routes, const char *base_url, const char *key, GError **
     route->url = g_strdup_printf("http://127.0.0.1:%d" PREFIX "%u%s", routes->port,
                                  routes->list->len, g_uri_get_path(uri));
     route->placeholder = g_strconcat("nightshift-", random, NULL);
+    FOR_EACH (ModelRoute, other, routes->list) {
+        if (g_str_equal(other->base_url, base_url))
+            text_set(&route->url, other->url);
+        if (g_strcmp0(other->key, key) == 0)
+            text_set(&route->placeholder, other->placeholder);
+    }
+    route->base_url = g_strdup(base_url);
     route->upstream = g_steal_pointer(&uri);
     route->key = g_strdup(key);
     g_ptr_array_add(routes->list, route);

@@ -12,6 +12,7 @@
 
 typedef struct {
     char *url, *placeholder; /* for the sandbox */
+    char *base_url;          /* as it was given */
     GUri *upstream;
     char *key; /* or NULL */
 } ModelRoute;
@@ -27,7 +28,10 @@ ModelRoutes *routes_new(gboolean shares_network, GError **error);
 void routes_free(ModelRoutes *routes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ModelRoutes, routes_free)
 
-/* Lends a new route to an http or https URL. `key` may be NULL. No error repeats either. */
+/*
+ * Lends a new route to an http or https URL. `key` may be NULL. No error repeats either. Routes to
+ * the same URL share their `url`, and routes with the same key share their `placeholder`.
+ */
 const ModelRoute *routes_add(ModelRoutes *routes, const char *base_url, const char *key,
                              GError **error);
 

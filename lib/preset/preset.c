@@ -19,7 +19,8 @@
 
 /*
  * For a reviewer, the arguments turn off the repository's hooks and servers, which the worker could
- * have edited.
+ * have edited. No role gets the connectors of the user's account, which can act on their mail or
+ * files.
  */
 static const Preset presets[] = {
     {
@@ -32,7 +33,8 @@ static const Preset presets[] = {
         .read_only = LIST("--tools", "Read,Grep,Glob", "--allowedTools", "Read,Grep,Glob",
                           "--permission-mode", "dontAsk", "--setting-sources", "user",
                           "--strict-mcp-config"),
-        .settings = LIST("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"),
+        .settings =
+            LIST("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "ENABLE_CLAUDEAI_MCP_SERVERS=false"),
         .read_only_settings = NOTHING,
         .cap_option = "--max-budget-usd",
         .keys = LIST("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_USE_BEDROCK",
@@ -51,8 +53,9 @@ static const Preset presets[] = {
         .name = "codex",
         .package = "@openai/codex",
         /* A login shell would reset PATH, and lose the user's toolchains. */
-        .common = LIST("exec", "--json", "--config", "allow_login_shell=false",
-                       "--skip-git-repo-check", "--disable", "unbounded_connection_retries"),
+        .common =
+            LIST("exec", "--json", "--config", "allow_login_shell=false", "--skip-git-repo-check",
+                 "--disable", "unbounded_connection_retries", "--disable", "apps"),
         .worker = LIST("--dangerously-bypass-approvals-and-sandbox"),
         .read_only = LIST("--sandbox", "read-only"),
         .settings = NOTHING,

@@ -112,7 +112,7 @@ def as_event(event):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        refusal = self.server.refusal
+        refusal = (426,) if self.headers["Upgrade"] else self.server.refusal
         self.send(refusal[0] if refusal else 200, {"data": []})
 
     def do_POST(self):

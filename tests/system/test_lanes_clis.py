@@ -22,6 +22,10 @@ PACKAGES = {
     "gemini": "@google/gemini-cli@0.72.0",
     "pi": "@mariozechner/pi-coding-agent@0.73.1",
 }
+KEY = "dummy-key-0123456789abcdef"
+# Lists each file of the sandbox that has the key, without the key itself being in the brief.
+SEARCH = (f"grep -rlsa '{KEY[:-1]}[{KEY[-1]}]' ~/.[cgpql]* . /tmp /run/nightshift/exchange "
+          "/proc/[0-9]*/environ /proc/[0-9]*/cmdline")
 OLDEST_NODE = {"qwen": 20, "gemini": 20, "pi": 20}
 NODE = SOURCE / "tests" / "tools" / "node" / "bin"
 ON_REQUEST = pytest.mark.skipif(not os.environ.get("NIGHTSHIFT_ALL_CLIS"),
@@ -75,7 +79,7 @@ def install(name):
 
 def log_in(project, name, url):
     """As a user would have set the CLI up, with a dummy key."""
-    provider = {"baseURL": f"{url}/v1", "apiKey": "dummy"}
+    provider = {"baseURL": f"{url}/v1", "apiKey": KEY}
     files, variables = {
         "claude": ({".claude/.credentials.json": {"claudeAiOauth": {
             "accessToken": "dummy", "refreshToken": "dummy", "scopes": ["user:inference"],
@@ -88,21 +92,21 @@ def log_in(project, name, url):
             base_url = "{url}/v1"
             env_key = "SCRIPTED_KEY"
             [features]
-            """}, {"SCRIPTED_KEY": "dummy"}),
+            """}, {"SCRIPTED_KEY": KEY}),
         "opencode": (
             {".config/opencode/opencode.json": {"model": "scripted/m", "provider": {"scripted": {
                 "npm": "@ai-sdk/openai-compatible", "options": provider,
                 "models": {"m": {"cost": {"input": 3, "output": 15}}}}}}},
             {"OPENCODE_DISABLE_MODELS_FETCH": "1"}),
-        "qwen": ({}, {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": "dummy",
+        "qwen": ({}, {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": KEY,
                       "OPENAI_MODEL": "m"}),
         "gemini": ({".gemini/settings.json": {
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "model": {"name": "gemini-2.5-pro"}}},
-            {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "dummy"}),
+            {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": KEY}),
         "pi": ({".pi/agent/settings.json": {"defaultProvider": "scripted", "defaultModel": "m"},
                 ".pi/agent/models.json": {"providers": {"scripted": {
-                    "baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "dummy",
+                    "baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": KEY,
                     "models": [{"id": "m"}]}}}}, {}),
     }[name]
     for path, content in files.items():
@@ -144,7 +148,7 @@ def test_the_real_cli_lands_a_task_and_reviews_it_without_running_hooks(project,
         before = home_files(project)
         project.configure(agents={name: {"preset": name}}, roles={"board": "none"}, repeats=1)
         brief = project.brief("greet", "echo hello > hello.txt; echo $PATH > path.txt; "
-                              "cat /proc/net/route > routes.txt",
+                              f"cat /proc/net/route > routes.txt; {SEARCH} > found.txt",
                               review="tr a-z A-Z < hello.txt")
         project.cli("run", brief, timeout=180)
 
@@ -153,6 +157,8 @@ def test_the_real_cli_lands_a_task_and_reviews_it_without_running_hooks(project,
     assert project.git("show", "main:hello.txt") == "hello"
     assert str(install(name)) in project.git("show", "main:path.txt").split(os.pathsep)
     assert project.git("show", "main:routes.txt").splitlines()[1:] == []  # Only a heading.
+    assert project.git("show", "main:found.txt") == ""
+    assert name == "claude" or all(KEY in str(headers) for headers, _ in model.requests)
     task = project.task("greet")
     assert (task["review"]["verdict"], task["attempts"]) == ("pass", 1)
     assert "The work is done." in task["baton"]
@@ -167,6 +173,25 @@ def test_the_real_cli_lands_a_task_and_reviews_it_without_running_hooks(project,
         run = event["run"]
         assert run["tokens"] >= 1050
         assert 0 < run["notional_usd" if name == "claude" else "cost_usd"] < 0.1
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_a_key_for_the_clis_own_provider_reaches_the_model_and_not_the_sandbox(project, name):
+    with Model(project.listener) as model:
+        project.env["PATH"] = f"{install(name)}:{project.env['PATH']}"
+        if name == "claude":
+            project.env.update(ANTHROPIC_API_KEY=KEY, ANTHROPIC_BASE_URL=model.url)
+        else:
+            (project.home / ".codex").mkdir()
+            (project.home / ".codex/auth.json").write_text(json.dumps({"OPENAI_API_KEY": KEY}))
+            (project.home / ".codex/config.toml").write_text(
+                f'model = "scripted"\nopenai_base_url = "{model.url}/v1"\n')
+        project.configure(agents={name: {"preset": name}}, repeats=1,
+                          roles={"review": "none", "board": "none"})
+        project.cli("run", project.brief("look", f"{SEARCH} > found.txt"), timeout=180)
+
+    assert project.git("show", "main:found.txt") == ""
+    assert model.requests and all(KEY in str(headers) for headers, _ in model.requests)
 
 
 def test_the_real_claude_is_stopped_at_its_cap_its_limit_and_a_refused_key(project):

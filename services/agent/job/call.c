@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "job/answer.h"
 #include "job/ending.h"
-#include "job/login.h"
+#include "job/keys.h"
 #include "job/model_hosts.h"
 
 /* An agent that declares a wait pauses its timeout, for at most this many times the timeout. */
@@ -93,7 +93,8 @@ add_all(GStrvBuilder *builder, char *const *words, gsize count)
 }
 
 static GStrv
-preset_argv(const Preset *preset, const char *program, const Limits *limits, gboolean read_only)
+preset_argv(const Preset *preset, const char *program, const Limits *limits, gboolean read_only,
+            const GPtrArray *more)
 {
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     const AgentConfig *agent = limits->agent;
@@ -107,6 +108,8 @@ preset_argv(const Preset *preset, const char *program, const Limits *limits, gbo
     if (preset->cap_option != NULL && limits->cap_usd > 0)
         g_strv_builder_add_many(argv, preset->cap_option,
                                 g_ascii_formatd(cap, sizeof cap, "%.6f", limits->cap_usd), NULL);
+    if (more != NULL)
+        add_all(argv, (char **)more->pdata, more->len);
     add_all(argv, agent->args, agent->n_args);
     return g_strv_builder_end(argv);
 }
@@ -140,7 +143,7 @@ environment(const LaneContext *lane, const Preset *preset, const Login *login)
         g_strv_builder_addv(env, (const char **)preset->settings);
         if (is_read_only(lane))
             g_strv_builder_addv(env, (const char **)preset->read_only_settings);
-        add_all(env, (char **)login->variables->pdata, login->variables->len);
+        g_strv_builder_addv(env, (const char **)login->env);
     }
     return g_strv_builder_end(env);
 }
@@ -288,19 +291,26 @@ call_preset(CallMonitor *monitor, const Preset *preset, const char *prompt, GErr
                    text_or(lane->agent->program, preset->name), preset->package);
         return call;
     }
-    if (!remove_hooks(lane, preset, error))
-        return NULL;
 
-    g_autoptr(Login) login = login_gather(preset);
-    g_auto(GStrv) argv = preset_argv(preset, program, &monitor->limits, is_read_only(lane));
+    g_autofree const char **names = text_vector(lane->agent->env, lane->agent->n_env);
+    g_autoptr(Login) login = login_gather(preset, names);
+    g_autoptr(ModelRoutes) routes = sandbox_routes_new(lane->order->config, error);
+
+    if (routes == NULL || !remove_hooks(lane, preset, error))
+        return NULL;
+    keys_hide(preset, login, routes);
+
+    g_auto(GStrv) argv =
+        preset_argv(preset, program, &monitor->limits, is_read_only(lane), login->arguments);
     g_auto(GStrv) env = environment(lane, preset, login);
     Call *call = run_and_classify(monitor,
                                   (SandboxSpec){ .argv = (const char *const *)argv,
                                                  .input = prompt,
                                                  .env = (const char *const *)env,
-                                                 .home_files = (SandboxFile *)login->files->data },
+                                                 .home_files = (SandboxFile *)login->files->data,
+                                                 .network.routes = routes },
                                   error);
-    g_auto(GStrv) renew_argv = preset_argv(preset, program, &monitor->limits, TRUE);
+    g_auto(GStrv) renew_argv = preset_argv(preset, program, &monitor->limits, TRUE, NULL);
 
     if (call == NULL)
         return NULL;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/list.h"
 #include "base/site.h"
 #include "base/text.h"
 #include "process/process.h"
@@ -165,6 +166,13 @@ is_in_use(const Preset *preset, const PresetFile *file)
 }
 
 static void
+take_variable(Login *login, const char *name)
+{
+    if (g_getenv(name) != NULL)
+        login->env = g_environ_setenv(login->env, name, g_getenv(name), TRUE);
+}
+
+static void
 gather_file(Login *login, const Preset *preset, const PresetFile *file)
 {
     g_autofree char *path = preset_file_path(file);
@@ -182,26 +190,50 @@ gather_file(Login *login, const Preset *preset, const PresetFile *file)
     }
     copy.name = g_build_filename(file->folder, file->name, NULL);
     g_array_append_val(login->files, copy);
-    g_ptr_array_extend_and_steal(login->variables, find_named_variables(copy.text));
+
+    g_autoptr(GPtrArray) named = find_named_variables(copy.text);
+
+    FOR_EACH (char, name, named)
+        take_variable(login, name);
     if (renewable && login->renewable == NULL && is_in_use(preset, file))
         login->renewable = g_compute_checksum_for_string(G_CHECKSUM_SHA256, copy.text, -1);
 }
 
 Login *
-login_gather(const Preset *preset)
+login_new(void)
 {
-    g_auto(GStrv) names = g_listenv();
     Login *login = g_new0(Login, 1);
 
-    login->files = g_array_new(TRUE, TRUE, sizeof(SandboxFile));
-    login->variables = g_ptr_array_new_with_free_func(g_free);
+    login->files = g_array_sized_new(TRUE, TRUE, sizeof(SandboxFile), 1);
+    login->env = g_new0(char *, 1);
+    login->arguments = g_ptr_array_new_with_free_func(g_free);
     g_array_set_clear_func(login->files, clear_file);
+    return login;
+}
+
+Login *
+login_gather(const Preset *preset, const char *const *names)
+{
+    g_auto(GStrv) all = g_listenv();
+    Login *login = login_new();
+
+    login->is_subscription = preset_login(preset) == LOGIN_SUBSCRIPTION;
     for (const PresetFile *file = preset->files; file->name != NULL; file++)
         gather_file(login, preset, file);
-    for (char **name = names; *name != NULL; name++)
-        if (is_for_the_model(preset, *name))
-            g_ptr_array_add(login->variables, g_strdup(*name));
+    for (char **name = all; *name != NULL; name++)
+        if (is_for_the_model(preset, *name) || (names != NULL && g_strv_contains(names, *name)))
+            take_variable(login, *name);
     return login;
+}
+
+SandboxFile *
+login_file(Login *login, const char *name)
+{
+    for (SandboxFile *file = (SandboxFile *)login->files->data; file->name != NULL; file++)
+        if (g_str_equal(file->name, name))
+            return file;
+    g_array_append_vals(login->files, &(SandboxFile){ g_strdup(name), g_strdup("{}") }, 1);
+    return &g_array_index(login->files, SandboxFile, login->files->len - 1);
 }
 
 void
@@ -210,7 +242,8 @@ login_free(Login *login)
     if (login == NULL)
         return;
     g_array_unref(login->files);
-    g_ptr_array_unref(login->variables);
+    g_strfreev(login->env);
+    g_ptr_array_unref(login->arguments);
     g_free(login->renewable);
     g_free(login);
 }
@@ -218,7 +251,7 @@ login_free(Login *login)
 static gboolean
 has_changed(const Preset *preset, const Login *login)
 {
-    g_autoptr(Login) present = login_gather(preset);
+    g_autoptr(Login) present = login_gather(preset, NULL);
 
     return present->renewable != NULL && !g_str_equal(present->renewable, login->renewable);
 }

@@ -12,13 +12,21 @@
 
 typedef struct {
     GArray *files;        /* of SandboxFile, ending with a zeroed one */
-    GPtrArray *variables; /* names */
-    char *renewable;      /* a digest of the login in use, if it has a refresh token; or NULL */
+    GStrv env;            /* NAME=value, for the model and from the agent's `env` */
+    GPtrArray *arguments; /* more of them for the CLI */
+    gboolean is_subscription;
+    char *renewable; /* a digest of the login in use, if it has a refresh token; or NULL */
 } Login;
 
-Login *login_gather(const Preset *preset);
+Login *login_new(void);
+
+/* `names`, which ends with NULL and may be NULL, are more variables to take along. */
+Login *login_gather(const Preset *preset, const char *const *names);
 void login_free(Login *login);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Login, login_free)
+
+/* Lends the file of that name. If there was none, it is added as an empty JSON object. */
+SandboxFile *login_file(Login *login, const char *name);
 
 /*
  * After `login` was refused: has the CLI, started by `argv`, renew it, unless another lane or the
