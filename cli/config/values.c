@@ -58,6 +58,7 @@ check_repo(const YamlNode *node, RepoConfig *repo, GError **error)
 
     if (!check_count(node, "checks", repo->n_checks, MOST_CHECKS, error) ||
         !check_repo_paths(node, "copy", repo->copy, repo->n_copy, error) ||
+        !check_repo_paths(node, "decrypt", repo->decrypt, repo->n_decrypt, error) ||
         !check_repo_paths(node, "protect", repo->protect, repo->n_protect, error))
         return FALSE;
     if (repo->url != NULL && g_regex_match_simple("^-|^$|^ext::", repo->url, 0, 0))

@@ -41,6 +41,9 @@ print_repo(const RepoConfig *repo)
 
         print_command(label, detect_check_label(check));
     }
+    if (repo->n_decrypt > 0)
+        output(STYLE_WARN,
+               "    decrypt: agents and their models can read the files that it lists\n");
     if (repo->may_change_tests)
         output(STYLE_WARN, "    may_change_tests: a task can change what tests expect, unasked\n");
     if (repo->n_checks == 0 && repo->mode != MODE__RESEARCH)

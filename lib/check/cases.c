@@ -137,11 +137,18 @@ compare_names(const void *a, const void *b)
 }
 
 void
+cases_sort(CheckResult *result)
+{
+    if (result->n_cases > 0)
+        qsort(result->cases, result->n_cases, sizeof *result->cases, compare_names);
+}
+
+void
 cases_move_to_result(CaseList *cases, CheckResult *result)
 {
     result->cases = g_new(TestCase *, g_hash_table_size(cases->by_name) + 1);
     FOR_EACH_PAIR (name, test, cases->by_name)
         result->cases[result->n_cases++] = test;
     g_hash_table_steal_all(cases->by_name);
-    qsort(result->cases, result->n_cases, sizeof *result->cases, compare_names);
+    cases_sort(result);
 }

@@ -46,3 +46,6 @@ void cases_cut_short(CaseList *cases, const char *format, ...) G_GNUC_PRINTF(2, 
 const char *cases_relative_path(const CaseList *cases, const char *path);
 
 void cases_move_to_result(CaseList *cases, CheckResult *result);
+
+/* By name, as every reader of a result expects. */
+void cases_sort(CheckResult *result);

@@ -5,6 +5,7 @@
 #include "base/site.h"
 #include "base/text.h"
 #include "check/canary.h"
+#include "check/cases.h"
 #include "check/changed.h"
 #include "check/config.h"
 #include "check/judge.h"
@@ -125,6 +126,8 @@ judge(Slot *slot, const CheckConfig *check, gboolean partial, const SandboxResul
 
     CheckResult *result = check_judge(check, &run);
 
+    slot_mask_message(slot, result);
+    cases_sort(result);
     result->took_ms = ended->elapsed_ms;
     return result;
 }

@@ -32,6 +32,19 @@ slot_restore_access(const Slot *slot)
     chmod(slot->exchange, 0700);
 }
 
+gboolean
+slot_write_bytes(const char *path, GBytes *content, gboolean executable, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    gsize size;
+    const char *data = g_bytes_get_data(content, &size);
+
+    /* Older GLibs do not truncate a file that they write in place. */
+    return files_make_folder(folder, error) && files_remove(path, error) &&
+           g_file_set_contents_full(path, size > 0 ? data : "", (gssize)size,
+                                    G_FILE_SET_CONTENTS_NONE, executable ? 0700 : 0600, error);
+}
+
 /* A tool that hits a full disk often frees a little as it exits, so its words count too. */
 gboolean
 slot_disk_is_full(const Slot *slot, const char *message)

@@ -4,6 +4,7 @@
  *     lane-0/ gate-0/ ...   each with a .lock beside it
  *         tree/ home/ exchange/   what commands see
  *         git/                    our own git folder for the tree, which they never see
+ *         forms/                  what the user's filters made of its files: see filter/forms.h
  *         control/ record
  *     shared/               objects.git for a mirror elsewhere, and submodules
  *         kept/             what the target made: see kept.h
@@ -16,6 +17,7 @@
 
 #include "base/files.h"
 #include "base/pb.h"
+#include "git/conversion.h"
 
 /* Where our own git steps see shared/modules. */
 #define SLOT_MODULES_AT SANDBOX_ROOT "/modules"
@@ -26,13 +28,17 @@ struct Slot {
     const char *url;
     Fd lock, shared_lock;  /* the second only keeps slot_prune() away */
     GStringChunk *strings; /* owns every string here */
-    const char *folder, *tree, *home, *exchange, *control, *git, *shared;
+    const char *folder, *tree, *home, *exchange, *control, *git, *forms, *shared;
     const char *tree_at;
     const char *repository;   /* the mirror, or our cache of it */
     SlotRecord *record;       /* NULL until a reset is complete */
     SlotIndex *index;         /* of the last checkout; see worktree_index() */
     const char *module_edits; /* found by the last harvest */
     gboolean on_target;
+    Conversion *conversion;         /* as the last reset found the user's settings */
+    GPtrArray *secrets;             /* see filter/secrets.h */
+    GPtrArray *left_out, *refusals; /* of the last harvest, each in words */
+    const char *left_out_text, *refusals_text;
 };
 
 /* Names for the outside and the inside of a sandbox, which `backend: none` makes the same. */
@@ -41,6 +47,9 @@ const char *slot_inside(const Slot *slot, const char *outside, const char *insid
 
 /* Gives back to us the slot's top folders, which a command may have closed. */
 void slot_restore_access(const Slot *slot);
+
+/* With its folders, somewhere that no command can write. */
+gboolean slot_write_bytes(const char *path, GBytes *content, gboolean executable, GError **error);
 
 gboolean slot_disk_is_full(const Slot *slot, const char *message);
 

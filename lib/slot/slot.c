@@ -80,6 +80,7 @@ name_folders(Slot *slot)
     slot->exchange = slot_path(slot, slot->folder, "exchange");
     slot->control = slot_path(slot, slot->folder, "control");
     slot->git = slot_path(slot, slot->folder, "git");
+    slot->forms = slot_path(slot, slot->folder, "forms");
     /* A checkout that is the home itself would leave no room for a private one. */
     if (checkout != NULL && safepath_within(checkout, home) == NULL)
         slot->tree_at = slot_inside(slot, slot->tree, slot_path(slot, checkout, NULL));
@@ -104,6 +105,9 @@ slot_acquire(const Config *config, const RepoConfig *repo, SlotPool pool, const 
 
     *slot =
         (Slot){ config, repo, .lock = -1, .shared_lock = -1, .strings = g_string_chunk_new(1024) };
+    slot->secrets = g_ptr_array_new_with_free_func(g_free);
+    slot->left_out = g_ptr_array_new_with_free_func(g_free);
+    slot->refusals = g_ptr_array_new_with_free_func(g_free);
     slot->shared = slot_path(slot, folder, "shared");
     if (pool == SLOT_LANE)
         take_abandoned(slot, folder);
@@ -133,6 +137,10 @@ slot_release(Slot *slot)
     if (slot->shared_lock >= 0)
         close(slot->shared_lock);
     g_clear_pointer(&slot->index, index_free);
+    g_clear_pointer(&slot->conversion, conversion_free);
+    g_ptr_array_unref(slot->secrets);
+    g_ptr_array_unref(slot->left_out);
+    g_ptr_array_unref(slot->refusals);
     pb_free(slot->record);
     g_string_chunk_free(slot->strings);
     g_free(slot);
@@ -155,7 +163,7 @@ slot_has(Slot *slot, const char *path)
 gboolean
 slot_run(Slot *slot, const SandboxSpec *spec, SandboxResult *out_result, GError **error)
 {
-    SandboxMount mounts[4] = { { slot->exchange, EXCHANGE_AT, .writable = TRUE } };
+    SandboxMount mounts[5] = { { slot->exchange, EXCHANGE_AT, .writable = TRUE } };
     SandboxPlace place = { slot->config,
                            slot->tree,
                            slot->tree_at,
@@ -169,6 +177,10 @@ slot_run(Slot *slot, const SandboxSpec *spec, SandboxResult *out_result, GError 
     slot_restore_access(slot);
     if (!sandbox_run(&place, spec, out_result, error))
         return FALSE;
+
+    g_autoptr(GString) tail = slot_mask(slot, out_result->tail, strlen(out_result->tail));
+
+    g_strlcpy(out_result->tail, tail->str, sizeof out_result->tail);
     /* Many a command exits with 0 though its report or its work was not written. */
     if (out_result->end == SANDBOX_EXITED &&
         slot_disk_is_full(slot, out_result->status != 0 ? out_result->tail : ""))

@@ -52,12 +52,31 @@ gboolean slot_reset(Slot *slot, const SlotStart *start, SandboxResult *out_setup
 gboolean slot_run(Slot *slot, const SandboxSpec *spec, SandboxResult *out_result, GError **error);
 
 /*
- * Saves the tree as one commit on the one that it was reset to, at `ref` in the mirror. If nothing
- * changed, `*out_commit` is NULL and no ref is made. ERROR_INVALID: git cannot take what was left
- * (a forbidden path, or too much), which is the attempt's fault.
+ * Saves the tree, and what the run committed elsewhere, as one commit on the one that it was reset
+ * to, at `ref` in the mirror. If nothing changed, `*out_commit` is NULL and no ref is made.
+ * ERROR_INVALID: git cannot take what was left (a forbidden path, or too much), which is the
+ * attempt's fault.
  */
 gboolean slot_harvest(Slot *slot, const char *ref, const char *message, char **out_commit,
                       GError **error);
+
+/*
+ * After a harvest, these lend a list in words, with where copies are kept; or NULL. Left out is
+ * what does not count as work. Refused are changes that could not be stored through the user's
+ * filters: the commit lacks them, and is not fit to land.
+ */
+const char *slot_left_out(const Slot *slot);
+const char *slot_refused(const Slot *slot);
+
+/* After a reset: lends a digest of the user's filters and attributes, as the slot applies them. */
+const char *slot_filters(const Slot *slot);
+
+/*
+ * Put stars for the text of decrypted files: in a copy of some output, and in the strings of a
+ * proto3 message. `slot` may be NULL. slot_run() has done so for its result's tail.
+ */
+GString *slot_mask(const Slot *slot, const char *bytes, gsize size);
+void slot_mask_message(const Slot *slot, gpointer message);
 
 #define SLOT_MODULE_PATCH "nightshift-submodules.patch"
 

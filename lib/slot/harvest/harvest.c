@@ -1,4 +1,14 @@
-/* The tree as one commit: made and packed in a sandbox, and checked on its way into the mirror. */
+/*
+ * A run's work as one commit. It is made and packed in a sandbox, and checked on its way into the
+ * mirror. None of the agent's own commits, objects or settings is taken.
+ *
+ *   1. gather.sh turns the agent's other branches, worktrees and stashes into patches.
+ *   2. stage.sh stages the tree and the patches that fit, and commits.
+ *   3. If that commit has files which need one of the user's filters, we run the filter, and
+ *      restage.sh commits again. The raw commit never leaves the slot.
+ *
+ * Every step can be repeated, since a harvest that was cut off is run again.
+ */
 #include "slot/private.h"
 
 #include "base/error.h"
@@ -8,6 +18,8 @@
 #include "sandbox/safepath.h"
 #include "slot/files/ctime.h"
 #include "slot/files/scan.h"
+#include "slot/filter/forms.h"
+#include "slot/harvest/aside.h"
 #include "slot/repo/objects.h"
 #include "slot/repo/worktree.h"
 
@@ -18,8 +30,14 @@
 /* The tree is wiped next, and one failure may be a git that was killed. */
 #define RESCUE_TRIES 3
 
-static const char script[] = {
-#include "harvest/harvest.sh.inc"
+static const char commit_functions[] = {
+#include "harvest/commit.sh.inc"
+};
+static const char stage_script[] = {
+#include "harvest/stage.sh.inc"
+};
+static const char restage_script[] = {
+#include "harvest/restage.sh.inc"
 };
 static const char module_script[] = {
 #include "harvest/submodule_edits.sh.inc"
@@ -61,8 +79,10 @@ write_leave_out(Slot *slot, const GPtrArray *paths, GError **error)
 
     FOR_EACH (char, path, paths)
         g_string_append_len(list, path, (gssize)strlen(path) + 1);
-    return g_file_set_contents_full(slot_path(slot, slot->git, "leave-out"), list->str,
-                                    (gssize)list->len, G_FILE_SET_CONTENTS_NONE, 0600, error);
+
+    g_autoptr(GBytes) bytes = g_bytes_new_static(list->str, list->len);
+
+    return slot_write_bytes(slot_path(slot, slot->git, "leave-out"), bytes, FALSE, error);
 }
 
 static gboolean
@@ -78,7 +98,7 @@ write_paths_to_leave_out(Slot *slot, GError **error)
 
         list_unchanged(parent, record->left_by_setup[i], record->ready_at, paths);
     }
-    return write_leave_out(slot, paths, error);
+    return write_leave_out(slot, paths, error) && aside_write_not_work(slot, paths, error);
 }
 
 /* Adds the path and the commit of each submodule in which the run has touched anything. */
@@ -158,29 +178,95 @@ remove_nested_repositories(Slot *slot, GError **error)
     return TRUE;
 }
 
-/* Leaves `*out_commit` NULL if nothing changed. */
+/* Runs stage.sh or restage.sh. `*out_commit` becomes NULL if nothing changed. */
 static gboolean
-make_commit(Slot *slot, const char *message, char **out_commit, GError **error)
+run_commit_script(Slot *slot, const char *script, const char *gathered, const char *message,
+                  char **out_commit, GError **error)
 {
-    const char *base = slot->record->commit;
+    g_autofree char *command = g_strconcat(commit_functions, script, NULL);
     g_autofree char *text = g_strconcat(message, text_line_end(message), NULL);
-    SandboxSpec commit = { .command = script, .argv = ARGV(base), .input = text };
+    SandboxSpec spec = { .command = command,
+                         .argv = ARGV(slot->record->commit, gathered),
+                         .input = text };
     int status;
 
-    if (!remove_nested_repositories(slot, error) ||
-        !worktree_exclude(slot, slot->folder, "git", error) ||
-        !files_remove(slot_path(slot, slot->git, "index.lock"), error) ||
-        !files_remove(slot_path(slot, slot->git, "HEAD.lock"), error) ||
-        !safepath_write(slot->git, "HEAD", base, error) || !save_module_edits(slot, error) ||
-        !write_paths_to_leave_out(slot, error) ||
-        !worktree_run(slot, commit, STATUS_NOTHING_TO_COMMIT, &status, error))
+    g_clear_pointer(out_commit, g_free);
+    if (!worktree_run(slot, spec, STATUS_NOTHING_TO_COMMIT, &status, error))
         return FALSE;
     if (status == STATUS_NOTHING_TO_COMMIT)
         return TRUE;
-    if (!g_file_get_contents(slot_path(slot, slot->git, "HEAD"), out_commit, NULL, error))
+    if (!g_file_get_contents(slot_path(slot, slot->git, "made"), out_commit, NULL, error))
         return FALSE;
     return objects_is_id(g_strchomp(*out_commit)) ||
            fail(error, ERROR_FAILED, "git made no commit");
+}
+
+static gboolean
+clear_last_harvest(Slot *slot, GError **error)
+{
+    g_ptr_array_set_size(slot->left_out, 0);
+    g_ptr_array_set_size(slot->refusals, 0);
+    for (const char *const *name = ARGV("index.lock", "cleaned", "kept"); *name != NULL; name++)
+        if (!files_remove(slot_path(slot, slot->git, *name), error))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean
+commit_raw(Slot *slot, const char *message, char **out_commit, GError **error)
+{
+    gboolean gathered;
+
+    return clear_last_harvest(slot, error) && aside_gather(slot, &gathered, error) &&
+           remove_nested_repositories(slot, error) &&
+           worktree_exclude(slot, slot->folder, "git", error) && save_module_edits(slot, error) &&
+           write_paths_to_leave_out(slot, error) &&
+           run_commit_script(slot, stage_script, gathered ? ASIDE_GATHERED : "", message,
+                             out_commit, error);
+}
+
+/* A list of paths that a script left in our git folder. */
+static GPtrArray *
+read_paths(Slot *slot, const char *name, GError **error)
+{
+    g_autofree char *list = NULL;
+    gsize size;
+
+    if (!g_file_get_contents(slot_path(slot, slot->git, name), &list, &size, error))
+        return NULL;
+
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+
+    for (gsize at = 0; at < size; at += strlen(list + at) + 1)
+        g_ptr_array_add(paths, g_strdup(list + at));
+    return paths;
+}
+
+static gboolean
+refuse_unencoded(Slot *slot, GError **error)
+{
+    g_autoptr(GPtrArray) paths = read_paths(slot, "unencoded", error);
+
+    if (paths == NULL)
+        return FALSE;
+    FOR_EACH (char, path, paths)
+        if (!forms_refuse(slot, path, "it is not in its working-tree-encoding", error))
+            return FALSE;
+    return TRUE;
+}
+
+/* Replaces `*commit` if it has a file that needs a filter. */
+static gboolean
+commit_filtered(Slot *slot, const char *message, char **commit, GError **error)
+{
+    g_autoptr(GPtrArray) changed = read_paths(slot, "changed", error);
+    g_autoptr(GPtrArray) refused = g_ptr_array_new_with_free_func(g_free);
+    gboolean is_raw;
+
+    if (changed == NULL || !forms_clean(slot, *commit, changed, refused, &is_raw, error))
+        return FALSE;
+    return !is_raw || (write_leave_out(slot, refused, error) &&
+                       run_commit_script(slot, restage_script, "", message, commit, error));
 }
 
 /* Says whose fault it is, where git's words or the disk tell. */
@@ -205,7 +291,9 @@ slot_harvest(Slot *slot, const char *ref, const char *message, char **out_commit
     g_autoptr(GError) cause = NULL;
 
     g_assert(slot->record != NULL);
-    if (!make_commit(slot, message, &commit, &cause) ||
+    if (!commit_raw(slot, message, &commit, &cause) || !refuse_unencoded(slot, &cause) ||
+        (commit != NULL && !commit_filtered(slot, message, &commit, &cause)) ||
+        !aside_keep(slot, ref, &cause) ||
         (commit != NULL && !objects_receive(slot, pack, commit, ref, &cause)))
         return classify_error(slot, cause, error);
     files_remove(pack, NULL);
@@ -226,12 +314,17 @@ harvest_rescue(Slot *slot, GError **error)
     g_autofree char *ref = g_strdup(slot->record->rescue_ref);
     g_autofree char *commit = NULL;
 
+    for (gsize i = 0; i < slot->record->n_secrets; i++)
+        g_ptr_array_add(slot->secrets, g_strdup(slot->record->secrets[i]));
     for (guint tries = 0; tries < RESCUE_TRIES; tries++) {
         g_autoptr(GError) cause = NULL;
 
         if (slot_repository(slot, slot->record->commit, &cause) != NULL &&
-            slot_harvest(slot, ref, "Save the work of a run that was cut off", &commit, &cause))
+            slot_harvest(slot, ref, "Save the work of a run that was cut off", &commit, &cause)) {
+            if (slot_refused(slot) != NULL)
+                g_message("%s lacks %s", ref, slot_refused(slot));
             return TRUE;
+        }
         if (error_is(cause, ERROR_UNAVAILABLE)) /* That will pass, and the work can wait for it. */
             return fail(error, ERROR_UNAVAILABLE, "%s", cause->message);
         g_message("%s: %s", ref, cause->message);

@@ -1,6 +1,7 @@
 #include "slot/repo/index.h"
 
 #include "base/error.h"
+#include "git/conversion.h"
 
 #include <git2.h>
 #include <string.h>
@@ -15,6 +16,8 @@ add_entry(SlotIndex *index, const git_index_entry *entry)
         g_hash_table_insert(index->modules, path, g_strdup(git_oid_tostr_s(&entry->id)));
     else
         g_hash_table_insert(index->files, path, GUINT_TO_POINTER(entry->ino));
+    if (conversion_is_attributes_file(path))
+        g_string_append_printf(index->attributes, "%s %s\n", git_oid_tostr_s(&entry->id), path);
     for (char *slash; (slash = strrchr(folder, '/')) != NULL;) {
         *slash = '\0';
         if (g_hash_table_contains(index->folders, folder))
@@ -38,6 +41,7 @@ index_load(const char *path, GError **error)
     SlotIndex *index = g_new(SlotIndex, 1);
 
     index->parsed = parsed;
+    index->attributes = g_string_new(NULL);
     index->files = g_hash_table_new(g_str_hash, g_str_equal);
     index->folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     index->modules = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
@@ -52,6 +56,7 @@ index_free(SlotIndex *index)
     g_hash_table_unref(index->files);
     g_hash_table_unref(index->folders);
     g_hash_table_unref(index->modules);
+    g_string_free(index->attributes, TRUE);
     git_index_free(index->parsed);
     g_free(index);
 }

@@ -14,6 +14,7 @@ typedef struct {
     GHashTable *files;        /* path -> the low 32 bits of its inode number when it was written */
     GHashTable *folders;      /* a set, without the root */
     GHashTable *modules;      /* path -> the submodule's commit */
+    GString *attributes;      /* the path and the id of each .gitattributes */
 } SlotIndex;
 
 SlotIndex *index_load(const char *path, GError **error);

@@ -8,6 +8,7 @@
 #include "process/process.h"
 #include "sandbox/safepath.h"
 #include "slot/files/copy.h"
+#include "slot/filter/forms.h"
 
 #include <string.h>
 
@@ -18,13 +19,16 @@
 
 /* Submodules are there already, so `git submodule update --init` must find nothing to do. */
 static const char common_config[] = "[core]\nrepositoryformatversion = 0\nhooksPath = /dev/null\n"
-                                    "fsync = none\nlogAllRefUpdates = false\n"
+                                    "fsync = none\n"
                                     "[index]\nversion = 2\nskipHash = false\n"
                                     "[gc]\nauto = 0\n[maintenance]\nauto = false\n"
                                     "[user]\nname = Nightshift\nemail = nightshift@localhost\n"
                                     "[submodule]\nactive = :(exclude)*\n";
 static const char lfs_config[] = "[filter \"lfs\"]\nprocess = git-lfs filter-process\n"
                                  "[lfs]\nskipdownloaderrors = true\n";
+static const char litter[] = {
+#include "repo/litter.conf.inc"
+};
 
 void
 worktree_mount_objects(Slot *slot, SandboxMount *out_mounts, gboolean lfs_writable)
@@ -33,12 +37,13 @@ worktree_mount_objects(Slot *slot, SandboxMount *out_mounts, gboolean lfs_writab
         (SandboxMount){ slot_path(slot, slot->repository, "objects"), MIRROR_AT "/objects" };
     out_mounts[1] =
         (SandboxMount){ slot_path(slot, slot->repository, "lfs"), MIRROR_AT "/lfs", lfs_writable };
+    out_mounts[2] = (SandboxMount){ slot->forms, FORMS_AT };
 }
 
 gboolean
 worktree_run(Slot *slot, SandboxSpec spec, int highest_status, int *out_status, GError **error)
 {
-    SandboxMount mounts[5] = { { slot->git, GIT_AT, .writable = TRUE } };
+    SandboxMount mounts[6] = { { slot->git, GIT_AT, .writable = TRUE } };
     SandboxPlace place = { slot->config, slot->tree,
                            slot_inside(slot, slot->tree, SANDBOX_ROOT "/tree"),
                            .control = slot->control, .mounts = mounts };
@@ -49,7 +54,7 @@ worktree_run(Slot *slot, SandboxSpec spec, int highest_status, int *out_status, 
                     "GIT_LITERAL_PATHSPECS=1");
     spec.timeout_ms = GIT_TIMEOUT_MS;
     worktree_mount_objects(slot, mounts + 1, TRUE);
-    mounts[3] = (SandboxMount){ slot_path(slot, slot->shared, "modules"), SLOT_MODULES_AT };
+    mounts[4] = (SandboxMount){ slot_path(slot, slot->shared, "modules"), SLOT_MODULES_AT };
     if (!sandbox_run(&place, &spec, &result, error))
         return FALSE;
     if (out_status != NULL)
@@ -83,11 +88,14 @@ write_git_folder(Slot *slot, const char *root, const char *git_folder, const cha
                  GError **error)
 {
     g_autofree char *lfs = g_find_program_in_path("git-lfs");
+    g_autofree char *users = forms_git_config(slot);
     g_autofree char *config =
-        g_strconcat(common_config, lfs != NULL ? lfs_config : "", more_config, NULL);
+        g_strconcat(common_config, users, lfs != NULL ? lfs_config : "", more_config, NULL);
     const char *mirror = slot_inside(slot, slot->repository, MIRROR_AT);
 
     return write_in(root, git_folder, "config", config, error) &&
+           write_in(root, git_folder, "info/attributes", slot->conversion->local_attributes,
+                    error) &&
            write_in(root, git_folder, "objects/info/alternates", slot_path(slot, mirror, "objects"),
                     error);
 }
@@ -116,7 +124,7 @@ worktree_check_out(Slot *slot, const char *commit, GError **error)
     SandboxSpec read_tree = { .argv = ARGV("git", "read-tree", "-u", "--reset", commit) };
 
     g_clear_pointer(&slot->index, index_free);
-    return write_own_git_folder(slot, commit, error) &&
+    return forms_prepare(slot, error) && write_own_git_folder(slot, commit, error) &&
            worktree_run(slot, read_tree, 0, NULL, error);
 }
 
@@ -125,9 +133,10 @@ worktree_write_dot_git(Slot *slot, const SlotStart *start, GError **error)
 {
     g_autofree char *target = g_strconcat("refs/heads/", text_or(slot->repo->target, "main"), NULL);
     g_autofree char *tags = tags_packed(slot->repository);
-    const char *const *rewritten = ARGV(
-        ".git/config", ".git/objects/info/alternates", ".git/info/exclude", ".git/HEAD",
-        ".git/packed-refs", slot_path(slot, ".git", WORK_BRANCH), slot_path(slot, ".git", target));
+    const char *const *rewritten =
+        ARGV(".git/config", ".git/objects/info/alternates", ".git/info/exclude",
+             ".git/info/attributes", ".git/HEAD", ".git/packed-refs",
+             slot_path(slot, ".git", WORK_BRANCH), slot_path(slot, ".git", target));
 
     return safepath_clear(slot->tree, ".git", rewritten, error) &&
            write_git_folder(slot, slot->tree, ".git", "", error) &&
@@ -140,8 +149,8 @@ worktree_write_dot_git(Slot *slot, const SlotStart *start, GError **error)
                      (CopyPath){ slot->tree, ".git/index" }, error);
 }
 
-static void
-append_pattern(GString *patterns, const char *path)
+void
+worktree_append_pattern(GString *patterns, const char *path)
 {
     if (strchr(path, '\n') != NULL)
         return;
@@ -157,14 +166,13 @@ gboolean
 worktree_exclude(Slot *slot, const char *root, const char *git_folder, GError **error)
 {
     const SlotIndex *index = worktree_index(slot, NULL);
-    /* Unlike other tools' folders, these two do not ignore themselves. */
-    g_autoptr(GString) patterns = g_string_new("__pycache__/\n");
+    g_autoptr(GString) patterns = g_string_new(litter);
 
     if (index != NULL && !g_hash_table_contains(index->folders, "node_modules"))
-        g_string_append(patterns, "/node_modules/\n");
+        g_string_append(patterns, "/node_modules\n");
     ignores_append(patterns, slot->repository);
     for (gsize i = 0; i < slot->record->n_never_harvested; i++)
-        append_pattern(patterns, slot->record->never_harvested[i]);
+        worktree_append_pattern(patterns, slot->record->never_harvested[i]);
     return write_in(root, git_folder, "info/exclude", g_string_append_c(patterns, '\n')->str,
                     error);
 }

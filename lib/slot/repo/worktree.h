@@ -6,7 +6,7 @@
 
 #include "slot/private.h"
 
-/* Fills in two mounts: the repository's objects, and its LFS files. */
+/* Fills in three mounts: the repository's objects, its LFS files, and the slot's forms. */
 void worktree_mount_objects(Slot *slot, SandboxMount *out_mounts, gboolean lfs_writable);
 
 /* Runs one of our own commands. Fails unless its status is at most `highest_status`. */
@@ -22,5 +22,9 @@ gboolean worktree_check_out(Slot *slot, const char *commit, GError **error);
 /* Gives the tree a new .git, at the commit just checked out. */
 gboolean worktree_write_dot_git(Slot *slot, const SlotStart *start, GError **error);
 
-/* Has git ignore the record's `never_harvested`, and what the user's checkout excludes. */
+/* Adds a line to an ignore file that matches just `path`. */
+void worktree_append_pattern(GString *patterns, const char *path);
+
+/* Has git ignore tools' litter, the record's `never_harvested`, and what the user's checkout
+ * excludes. */
 gboolean worktree_exclude(Slot *slot, const char *root, const char *git_folder, GError **error);

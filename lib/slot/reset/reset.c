@@ -18,6 +18,7 @@
 #include "slot/cache/setup.h"
 #include "slot/files/ctime.h"
 #include "slot/files/scan.h"
+#include "slot/filter/forms.h"
 #include "slot/repo/worktree.h"
 #include "slot/reset/extras.h"
 
@@ -28,6 +29,7 @@ typedef struct {
     Slot *slot;
     const SlotStart *start;
     gint64 clean_at;    /* by the last reset; 0 for an empty slot */
+    char *conversion;   /* forms_digest() of the files that the tree has */
     SetupRecord *setup; /* its results, kept or new */
     GPtrArray *copies;
 } SlotReset;
@@ -35,6 +37,7 @@ typedef struct {
 static void
 reset_clear(SlotReset *reset)
 {
+    g_free(reset->conversion);
     pb_free(reset->setup);
     g_clear_pointer(&reset->copies, g_ptr_array_unref);
 }
@@ -51,8 +54,8 @@ wipe(Slot *slot, GError **error)
 {
     g_clear_pointer(&slot->index, index_free);
     return record_remove(slot->folder, error) && files_remove(slot->git, error) &&
-           files_remove(slot->home, error) && files_remove(slot->tree, error) &&
-           files_make_folder(slot->tree, error);
+           files_remove(slot->forms, error) && files_remove(slot->home, error) &&
+           files_remove(slot->tree, error) && files_make_folder(slot->tree, error);
 }
 
 /* Whether a later copy will repair this path, which is faster than removing it first. */
@@ -103,6 +106,20 @@ remove_stale(SlotReset *reset, gboolean touched_too, gboolean *out_spared, GErro
     return TRUE;
 }
 
+/* Git does not rewrite a file because its attributes or the user's settings have changed. */
+static gboolean
+convert_files(SlotReset *reset, GError **error)
+{
+    if (worktree_index(reset->slot, error) == NULL)
+        return FALSE;
+
+    g_autofree char *digest = forms_digest(reset->slot);
+
+    if (text_set(&reset->conversion, digest) && reset->clean_at != 0)
+        return fail(error, ERROR_FAILED, "git's attributes or settings have changed");
+    return forms_smudge(reset->slot, reset->start->commit, error);
+}
+
 /* A path that was spared under the old commit may not belong under the new, so scan again. */
 static gboolean
 clean_and_check_out(SlotReset *reset, GError **error)
@@ -114,7 +131,7 @@ clean_and_check_out(SlotReset *reset, GError **error)
     slot_restore_access(slot);
     return (reset->clean_at == 0 ? wipe(slot, error) : remove_stale(reset, TRUE, &spared, error)) &&
            extras_gather_lfs(slot, reset->start, error) &&
-           worktree_check_out(slot, reset->start->commit, error) &&
+           worktree_check_out(slot, reset->start->commit, error) && convert_files(reset, error) &&
            (!spared || remove_stale(reset, FALSE, &spared, error)) &&
            worktree_write_dot_git(slot, reset->start, error);
 }
@@ -207,6 +224,7 @@ reset_to(Slot *slot, const SlotStart *start, SandboxResult *out_setup, GError **
     pb_autofree SlotRecord *record = pb_new(slot_record);
 
     *out_setup = (SandboxResult){ 0 };
+    reset.conversion = g_strdup(is_trusted ? slot->record->conversion : NULL);
     g_clear_pointer(&slot->record, pb_free);
     slot->on_target = g_strcmp0(start->commit, start->target) == 0;
     if (!record_remove(slot->folder, error) || !restore_or_rebuild(&reset, error))
@@ -216,6 +234,9 @@ reset_to(Slot *slot, const SlotStart *start, SandboxResult *out_setup, GError **
         (reset.setup = setup_run(slot, start, record->clean_at, out_setup, error)) == NULL)
         return FALSE;
     pb_set(&record->commit, start->commit);
+    pb_set(&record->conversion, reset.conversion);
+    FOR_EACH (char, secret, slot->secrets)
+        pb_append(record, secrets, g_strdup(secret));
     pb_set(&record->rescue_ref, out_setup->status == 0 ? start->rescue_ref : NULL);
     note_extras(&reset, record);
     slot->record = g_steal_pointer(&record);
@@ -243,10 +264,12 @@ slot_reset(Slot *slot, const SlotStart *start, SandboxResult *out_setup, GError 
 {
     g_autoptr(GError) cause = NULL;
 
+    g_clear_pointer(&slot->conversion, conversion_free);
     if (slot->record == NULL)
         slot->record = record_load(PB_TYPE(slot_record), slot->folder);
     if (slot_repository(slot, start->commit, error) == NULL ||
         (start->target != NULL && slot_repository(slot, start->target, error) == NULL) ||
+        (slot->conversion = conversion_read(slot->repo->path, slot->repository, error)) == NULL ||
         !harvest_rescue(slot, error) ||
         (!start->skip_setup && !extras_check_runner(slot, start->commit, error)))
         return FALSE;

@@ -51,6 +51,7 @@ context_report(LaneContext *lane, const Activity *activity, const SandboxProgres
     pb_set(&progress->activity->run, lane->order->run->id);
     if (sandbox != NULL)
         add_sandbox_progress(progress->activity, sandbox);
+    slot_mask_message(lane->slot, progress);
     if (pb_equal(progress, lane->reported))
         return;
     job_report(progress);
@@ -61,7 +62,9 @@ context_report(LaneContext *lane, const Activity *activity, const SandboxProgres
 void
 context_log(gpointer lane, const char *text, gsize size)
 {
-    logs_write(((LaneContext *)lane)->log, text, size);
+    g_autoptr(GString) masked = slot_mask(((LaneContext *)lane)->slot, text, size);
+
+    logs_write(((LaneContext *)lane)->log, masked->str, masked->len);
 }
 
 Limits

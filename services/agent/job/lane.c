@@ -164,9 +164,13 @@ save_work(const LaneContext *lane, SavedWork *work, GError **error)
         }
         work->refusal = g_strdup(refusal->message);
     }
+    work->left_out = g_strdup(slot_left_out(lane->slot));
+    if (work->refusal == NULL && slot_refused(lane->slot) != NULL)
+        work->refusal =
+            g_strconcat("these changes cannot be stored: ", slot_refused(lane->slot), NULL);
     if (commit == NULL)
         return TRUE;
-    if (slot_module_edits(lane->slot) != NULL) {
+    if (work->refusal == NULL && slot_module_edits(lane->slot) != NULL) {
         g_autofree char *paths = text_one_line(slot_module_edits(lane->slot), LONGEST_PATH_LIST);
 
         work->refusal = g_strdup_printf("a task cannot change a submodule's files, so these edits "
@@ -178,6 +182,7 @@ save_work(const LaneContext *lane, SavedWork *work, GError **error)
     pb_set(&work->attempt->commit, commit);
     pb_set(&work->attempt->ref, ref);
     pb_set(&work->attempt->agent, order->run->agent);
+    pb_set(&work->attempt->filters, slot_filters(lane->slot));
     return diff_find_out_of_scope(lane, work->attempt, &work->out_of_scope, error);
 }
 
@@ -291,6 +296,7 @@ run_lane(gconstpointer request, GError **unused G_GNUC_UNUSED)
 
     if (!do_run(&lane, report, &work, &error))
         report_fault(&lane, report, &work, error);
+    slot_mask_message(lane.slot, report);
     log_outcome(log, report->input);
     g_clear_pointer(&lane.slot, slot_release);
     pb_free(lane.reported);

@@ -22,6 +22,7 @@ saved_work_clear(SavedWork *work)
     pb_free(work->attempt);
     g_free(work->refusal);
     g_free(work->out_of_scope);
+    g_free(work->left_out);
 }
 
 static Input *
@@ -223,8 +224,8 @@ add_review(GString *notes, const Review *review)
 }
 
 static char *
-baton_section(const LaneOrder *order, const Call *call, const json_t *answer, const Input *input,
-              const char *notes, const char *remark)
+baton_section(const LaneOrder *order, const Call *call, const SavedWork *work, const json_t *answer,
+              const Input *input, const char *notes, const char *remark)
 {
     g_autofree char *asked = answer_text(answer, "question");
     g_autofree char *question = text_tail(asked, MOST_WORK_NOTES);
@@ -247,6 +248,9 @@ baton_section(const LaneOrder *order, const Call *call, const json_t *answer, co
         add_paragraph(section, "Nothing to change: ", input->reason);
     if (input->wait == WAIT__QUESTION)
         add_paragraph(section, "Question: ", question);
+    if (input->failure == NULL || !g_str_equal(input->failure->summary, text_or(work->refusal, "")))
+        add_paragraph(section, "Refused: ", work->refusal);
+    add_paragraph(section, "Left out of the change: ", work->left_out);
     if (input->attempt != NULL)
         add_paragraph(section, "Kept as ", input->attempt->ref);
     return g_string_free(section, FALSE);
@@ -261,8 +265,9 @@ outcome_of_call(const LaneOrder *order, const Call *call, const SavedWork *work,
 
     input->attempt = pb_copy(work->attempt);
     /* A night of outages must not fill the baton with runs in which nothing happened. */
-    if (order->task != NULL && (input->kind != INPUT__KIND__INTERRUPT || input->attempt != NULL)) {
-        g_autofree char *section = baton_section(order, call, answer, input, notes, remark);
+    if (order->task != NULL && (input->kind != INPUT__KIND__INTERRUPT || input->attempt != NULL ||
+                                work->refusal != NULL)) {
+        g_autofree char *section = baton_section(order, call, work, answer, input, notes, remark);
 
         pb_set(&input->notes, section);
     }

@@ -10,6 +10,7 @@ typedef struct {
     Attempt *attempt;   /* NULL if it changed nothing */
     char *refusal;      /* why git could not take it; or NULL */
     char *out_of_scope; /* the paths outside the task's scope, in words; or NULL */
+    char *left_out;     /* what did not count as work, in words; or NULL */
 } SavedWork;
 
 void saved_work_clear(SavedWork *work);

@@ -6,9 +6,9 @@
  *         attempt A attempt B attempt C     second parents
  *
  * Every prefix of a chain is a tree that can be tested and landed. A task is rejected, without any
- * test, if it conflicts, changes nothing, leaves its `scope`, or contains another submitted branch
- * that has not landed. A link lists the protected paths that it changes; those become objections in
- * its proof, so that the user is asked about everything at once.
+ * test, if it conflicts, changes nothing, leaves its `scope`, has missed a filter, or contains
+ * another submitted branch that has not landed. A link lists the protected paths that it changes;
+ * those become objections in its proof, so that the user is asked about everything at once.
  *
  * A task is never rejected because of an earlier link, which may not land. If it fails on top of
  * other links, it is merged onto the bare base too, and only a failure there counts. If that merge
@@ -20,6 +20,7 @@
 #include "base/text.h"
 #include "git/glob.h"
 #include "git/merge.h"
+#include "merge/filters.h"
 #include "merge/protect.h"
 #include "merge/task_update.h"
 #include "process/process.h"
@@ -29,6 +30,7 @@
 typedef struct {
     Mirror *mirror;
     const Protection *protection;
+    const Conversion *conversion;
     GHashTable *submitted; /* commit → the ref that it was submitted at */
 } ChainBuilder;
 
@@ -73,7 +75,8 @@ check_stack(const ChainBuilder *builder, const Task *task, const char *tip, Merg
             GError **error)
 {
     /* An approval counts here only if the user had been told of the other branch. */
-    if (!is_submitted(task) || (task_is_approved(task) && task->failure != NULL && task->failure->cause == FAILURE__CAUSE__CONFLICT))
+    if (!is_submitted(task) || (task_is_approved(task) && task->failure != NULL &&
+                                task->failure->cause == FAILURE__CAUSE__CONFLICT))
         return TRUE;
 
     const char *own_commit = task->attempt->commit;
@@ -133,9 +136,32 @@ check_changes(const Task *task, const GPtrArray *changes)
     if (outside->len == 0)
         return NULL;
 
-    g_autofree char *summary = task_update_paths("it changes paths outside its scope: ", outside, "");
+    g_autofree char *summary =
+        task_update_paths("it changes paths outside its scope: ", outside, "");
 
     return task_update_fail(task, FAILURE__CAUSE__OUT_OF_SCOPE, summary, summary);
+}
+
+/* A submitted branch and a revert have only what the user's own git stored. */
+static gboolean
+check_filters(const ChainBuilder *builder, const Task *task, const char *tree,
+              const GPtrArray *changes, MergeOutcome *outcome, GError **error)
+{
+    g_autoptr(GPtrArray) missed = g_ptr_array_new();
+
+    if (is_submitted(task) || !text_is_empty(task->brief->reverts))
+        return TRUE;
+    if (!filters_find_missed(builder->mirror, builder->conversion, task->attempt, tree, changes,
+                             missed, error))
+        return FALSE;
+    if (missed->len == 0)
+        return TRUE;
+
+    g_autofree char *summary =
+        task_update_paths("it was saved without the git filter that is now set for ", missed, "");
+
+    outcome->rejection = task_update_fail(task, FAILURE__CAUSE__CONFLICT, summary, summary);
+    return TRUE;
 }
 
 static Link *
@@ -194,7 +220,10 @@ try_merge(const ChainBuilder *builder, const Task *task, const char *tip, MergeO
 
     if (changes == NULL)
         return FALSE;
-    if ((outcome->rejection = check_changes(task, changes)) != NULL)
+    if ((outcome->rejection = check_changes(task, changes)) == NULL &&
+        !check_filters(builder, task, merge.tree, changes, outcome, error))
+        return FALSE;
+    if (outcome->rejection != NULL)
         return TRUE;
     if ((outcome->link = make_link(mirror, task, tip, merge.tree, replayed, error)) == NULL)
         return FALSE;
@@ -245,13 +274,15 @@ build_chain(gconstpointer data, GError **error)
     const ChainRequest *request = data;
     g_autoptr(Mirror) mirror = mirror_open(request->repo->name, error);
     g_autoptr(GPtrArray) refs = mirror != NULL ? submitted_refs(mirror, request, error) : NULL;
+    g_autoptr(Conversion) conversion =
+        refs != NULL ? conversion_read(request->repo->path, mirror_folder(mirror), error) : NULL;
 
-    if (refs == NULL)
+    if (conversion == NULL)
         return NULL;
 
-    g_autoptr(Protection) protection = protection_new(mirror, request);
+    g_autoptr(Protection) protection = protection_new(mirror, request, conversion);
     g_autoptr(GHashTable) submitted = g_hash_table_new(g_str_hash, g_str_equal);
-    const ChainBuilder builder = { mirror, protection, submitted };
+    const ChainBuilder builder = { mirror, protection, conversion, submitted };
     pb_autofree Chain *chain = pb_new(chain);
 
     FOR_EACH (MirrorRef, ref, refs)

@@ -157,8 +157,19 @@ add_config(Protection *protection, const Config *config)
         add_command(protection, config->budget->ccusage, "", 0);
 }
 
+/* Git runs a filter in the checkout, so once a change to its script has landed, that runs as the
+ * user. */
+static void
+add_filter_command(Protection *protection, const char *command)
+{
+    g_autoptr(GString) text = g_string_new(command);
+
+    g_string_replace(text, "$(git rev-parse --show-toplevel)", ".", 0);
+    add_command(protection, text->str, "", 0);
+}
+
 Protection *
-protection_new(Mirror *mirror, const ChainRequest *request)
+protection_new(Mirror *mirror, const ChainRequest *request, const Conversion *conversion)
 {
     Protection *protection = g_new0(Protection, 1);
 
@@ -176,6 +187,13 @@ protection_new(Mirror *mirror, const ChainRequest *request)
         add_command(protection, check->run, "", 0);
         add_command(protection, check->rerun, "", 0);
         add_command(protection, check->canary, "", 0);
+    }
+    FOR_EACH_PAIR (name, value, conversion->drivers) {
+        const FilterDriver *driver = value;
+
+        add_filter_command(protection, driver->clean);
+        add_filter_command(protection, driver->smudge);
+        add_filter_command(protection, driver->process);
     }
     if (request->config != NULL)
         add_config(protection, request->config);

@@ -1,13 +1,15 @@
 /* What a task may not change without the user's approval. */
 #pragma once
 
+#include "git/conversion.h"
 #include "git/mirror.h"
 #include "landing.pb-c.h"
 
 typedef struct Protection Protection;
 
 /* Finds what is protected at the commit `request->onto`. Both arguments must outlive the result. */
-Protection *protection_new(Mirror *mirror, const ChainRequest *request);
+Protection *protection_new(Mirror *mirror, const ChainRequest *request,
+                           const Conversion *conversion);
 void protection_free(Protection *protection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Protection, protection_free)
 

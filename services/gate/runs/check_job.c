@@ -33,13 +33,16 @@ check_job_event(GateRun run, const CheckResult *result)
 
 typedef struct {
     LogWriter *log;
+    const Slot *slot;
     gboolean waits;
 } Watcher;
 
 static void
 write_log(gpointer data, const char *bytes, gsize size)
 {
-    logs_write(((Watcher *)data)->log, bytes, size);
+    g_autoptr(GString) masked = slot_mask(((Watcher *)data)->slot, bytes, size);
+
+    logs_write(((Watcher *)data)->log, masked->str, masked->len);
 }
 
 static gboolean
@@ -72,7 +75,7 @@ check_job_run(const CheckOrder *order, GError **error)
     g_autoptr(Slot) slot = slot_acquire(order->config, repo, SLOT_GATE, order->url, error);
     g_autoptr(LogWriter) log =
         check_open_log(order->task, order->request->check->name, order->commit, order->purpose);
-    Watcher watcher = { log };
+    Watcher watcher = { log, slot };
     const SlotStart start = { .commit = order->commit,
                               .target = order->target,
                               .watch = {

@@ -1,0 +1,100 @@
+#include "slot/filter/secrets.h"
+
+#include "base/list.h"
+
+#include <string.h>
+
+#define SHORTEST_LINE 8
+#define SHORTEST_VALUE 6
+#define STARS "*****" /* Shorter than any secret, so that masked text fits where it was. */
+#define ELLIPSIS "…"
+/* A word that is this long, and has a digit in it, is a key or a password wherever it stands. */
+#define TOKEN "(?=[\\w+/-]*\\d)[\\w+/-]{12,}"
+
+static void
+add_piece(GPtrArray *secrets, const char *start, gsize length, gsize shortest)
+{
+    if (length >= shortest)
+        g_ptr_array_add(secrets, g_strndup(start, length));
+}
+
+/* What follows the first = or :, without the quotes and commas around it. */
+static void
+add_value(GPtrArray *secrets, const char *line)
+{
+    const char *value = line + strcspn(line, "=:");
+
+    value += strspn(value, "=:> \t\"'");
+
+    gsize length = strlen(value);
+
+    while (length > 0 && strchr("\"',; ", value[length - 1]) != NULL)
+        length--;
+    add_piece(secrets, value, length, SHORTEST_VALUE);
+}
+
+static void
+add_tokens(GPtrArray *secrets, const GRegex *token, const char *line)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+
+    for (g_regex_match(token, line + strcspn(line, "=: "), 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL))
+        g_ptr_array_add(secrets, g_match_info_fetch(match, 0));
+}
+
+void
+secrets_add(GPtrArray *secrets, GBytes *plain)
+{
+    g_autoptr(GRegex) token = g_regex_new(TOKEN, G_REGEX_RAW, 0, NULL);
+    gsize size;
+    const char *data = g_bytes_get_data(plain, &size);
+
+    for (gsize start = 0, end = 0; start < size; start = ++end) {
+        while (end < size && data[end] != '\n' && data[end] != '\0')
+            end++;
+
+        g_autofree char *line = g_strstrip(g_strndup(data + start, end - start));
+
+        add_piece(secrets, line, strlen(line), SHORTEST_LINE);
+        add_value(secrets, line);
+        add_tokens(secrets, token, line);
+    }
+}
+
+static void
+mark_secret(const char *secret, const char *bytes, gsize size, gboolean *hidden)
+{
+    const char *end = bytes + size;
+
+    for (const char *at = bytes; (at = memmem(at, end - at, secret, SHORTEST_VALUE)) != NULL;
+         at++) {
+        gsize same = 0;
+
+        while (secret[same] != '\0' && at + same < end && at[same] == secret[same])
+            same++;
+
+        const gboolean was_cut = (gsize)(end - at) >= same + strlen(ELLIPSIS) &&
+                                 memcmp(at + same, ELLIPSIS, strlen(ELLIPSIS)) == 0;
+
+        for (gsize i = 0; i < same && (secret[same] == '\0' || was_cut); i++)
+            hidden[at - bytes + i] = TRUE;
+    }
+}
+
+GString *
+secrets_mask(const GPtrArray *secrets, const char *bytes, gsize size)
+{
+    g_autofree gboolean *hidden = g_new0(gboolean, size + 1);
+    GString *masked = g_string_sized_new(size);
+
+    FOR_EACH (char, secret, secrets)
+        mark_secret(secret, bytes, size, hidden);
+    for (gsize i = 0; i < size; i++) {
+        if (!hidden[i])
+            g_string_append_c(masked, bytes[i]);
+        else if (!hidden[i + 1])
+            g_string_append(masked, STARS);
+    }
+    return masked;
+}

@@ -1,0 +1,8 @@
+# shellcheck shell=sh
+# Commits again on the base ($1), with the files in cleaned/ in place of their raw forms, and
+# without the paths that are now in leave-out.
+leave_out "$1"
+if [ -d "$GIT_DIR/cleaned" ]; then
+    (cd "$GIT_DIR/cleaned" && find . -type f -print0 | git update-index --add -z --stdin) || exit 2
+fi
+commit_and_pack "$1"
