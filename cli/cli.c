@@ -6,12 +6,16 @@
 #include "base/text.h"
 #include "checkout/write.h"
 #include "config/load.h"
+#include "config/running.h"
 #include "git/command.h"
 #include "output.h"
+#include "repair/mirror_repair.h"
 #include "stack/locks.h"
 #include "stack/stack.h"
 #include "store/tasks.h"
+#include "task/night.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 gboolean
@@ -56,6 +60,7 @@ cli_close(Cli *cli)
     cli_release_stack(cli);
     g_clear_pointer(&cli->detected, g_ptr_array_unref);
     g_clear_pointer(&cli->config_file, g_free);
+    g_clear_pointer(&cli->nights_file, g_free);
     g_clear_pointer(&cli->root, g_free);
     pb_clear(&cli->config);
 }
@@ -74,6 +79,44 @@ cli_is_working(const Cli *cli G_GNUC_UNUSED)
     return site_is_remote() || locks_taken(LOCK_WORKING);
 }
 
+/* The real path of its folder, so that two ways to name one file are equal. */
+static char *
+own_config_file(const Cli *cli)
+{
+    g_autofree char *path =
+        g_canonicalize_filename(text_or(cli->config_file, CONFIG_FILE_NAME), cli->root);
+    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    g_autofree char *real = realpath(folder, NULL);
+
+    return g_build_filename(text_or(real, folder), name, NULL);
+}
+
+char *
+cli_nights_file(const Cli *cli)
+{
+    return cli->nights_file != NULL ? g_strdup(cli->nights_file) : own_config_file(cli);
+}
+
+static Config *
+load_beside_night(Cli *cli, const Config *in_force, const Night *night, GError **error)
+{
+    g_autofree char *file = own_config_file(cli);
+
+    text_set(&cli->nights_file, text_or(night->config_file, file));
+    cli->config_is_nights =
+        config_yields_to_night(in_force, cli->nights_file, file, cli->config_file != NULL);
+    if (cli->config_is_nights)
+        return pb_copy(in_force);
+
+    pb_autofree Config *config =
+        config_load(cli->root, cli->config_file, in_force, cli->detected, error);
+
+    if (config != NULL && !g_str_equal(file, cli->nights_file) &&
+        !config_check_same_targets(in_force, config, file, error))
+        return NULL;
+    return g_steal_pointer(&config);
+}
+
 const Config *
 cli_config(Cli *cli, GError **error)
 {
@@ -85,9 +128,13 @@ cli_config(Cli *cli, GError **error)
         return NULL;
     g_clear_pointer(&cli->detected, g_ptr_array_unref);
     cli->detected = g_ptr_array_new_with_free_func(g_free);
-    cli->config =
-        config_load(cli->root, cli->config_file,
-                    txn != NULL ? txn_get(txn, config, STORE_CURRENT) : NULL, cli->detected, error);
+
+    const Config *in_force = txn != NULL ? txn_get(txn, config, STORE_CURRENT) : NULL;
+    const Night *night = in_force != NULL ? txn_get(txn, night, STORE_CURRENT) : NULL;
+
+    cli->config = night_is_under_way(night)
+                      ? load_beside_night(cli, in_force, night, error)
+                      : config_load(cli->root, cli->config_file, in_force, cli->detected, error);
     return cli->config;
 }
 
@@ -102,7 +149,13 @@ open_stack(Cli *cli, GError **error)
 Store *
 cli_store(Cli *cli, GError **error)
 {
-    return open_stack(cli, error) != NULL ? stack_store(cli->stack, error) : NULL;
+    Store *store = open_stack(cli, error) != NULL ? stack_store(cli->stack, error) : NULL;
+
+    if (store != NULL && !cli->mirrors_checked && stack_is_ours_and_idle(cli->stack)) {
+        cli->mirrors_checked = TRUE;
+        mirrors_repair(store, cli->config);
+    }
+    return store;
 }
 
 Txn *
@@ -129,11 +182,13 @@ Reply *
 cli_call(Cli *cli, const Command *command, GError **error)
 {
     Commands *commands = cli_commands(cli, error);
+    Command sent = *command;
 
-    if (commands == NULL ||
-        (command->config != NULL && !config_save_detected(command->config, error)))
+    if (cli->config_is_nights)
+        sent.config = NULL;
+    if (commands == NULL || (sent.config != NULL && !config_save_detected(sent.config, error)))
         return NULL;
-    return commands_call(commands, command, error);
+    return commands_call(commands, &sent, error);
 }
 
 void

@@ -14,8 +14,11 @@ typedef struct {
 
     /* Private. */
     Config *config;
+    gboolean config_is_nights; /* it is a copy of the one in force, and is never sent back */
+    char *nights_file;         /* the config file of the night that is running, if one is */
     GPtrArray *detected;
     ServiceStack *stack;
+    gboolean mirrors_checked;
 } Cli;
 
 /* Finds the repository and its state folder, and settles any write that was killed. */
@@ -29,8 +32,12 @@ gboolean cli_has_state(const Cli *cli);
 /* Whether `run` or `up` is at work here. */
 gboolean cli_is_working(const Cli *cli);
 
+/* The config file that a night begun by this verb follows. Call cli_config() first. */
+char *cli_nights_file(const Cli *cli);
+
 /* These lend. */
-const Config *cli_config(Cli *cli, GError **error); /* from the user's files, not the store */
+const Config *cli_config(Cli *cli,
+                         GError **error); /* from the user's files; see config/running.h */
 Store *cli_store(Cli *cli, GError **error);
 Commands *cli_commands(Cli *cli, GError **error);
 

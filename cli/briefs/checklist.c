@@ -192,25 +192,30 @@ describe(const ChecklistEntry *item)
 }
 
 /*
- * Where the same words come again, the item's place tells them apart. `seen` counts ticked items
- * too, so that ticking one does not hand its id to the next.
+ * The ids that an item may have, the best first. Where the same words come again, the item's place
+ * tells them apart. `seen` counts ticked items too, so that ticking one does not hand its id to the
+ * next.
  */
-static char *
-choose_id(const BriefReader *reader, const ChecklistEntry *item, const char *path, GHashTable *seen)
+static GStrv
+list_ids(const BriefReader *reader, const ChecklistEntry *item, const char *path, GHashTable *seen)
 {
     g_autofree char *plain = id_from_words(item->words->str);
     g_autofree char *name = g_path_get_basename(path);
     g_autoptr(GString) place = g_string_new(name);
 
-    if (g_hash_table_add(seen, g_strdup(plain)) && reader_find(reader, plain) == NULL)
-        return g_steal_pointer(&plain);
     add_context(place, item, FALSE);
 
-    g_autofree char *id = id_with_digest(plain, place->str);
-    guint times = GPOINTER_TO_UINT(g_hash_table_lookup(seen, id)) + 1;
+    g_autofree char *placed = id_with_digest(plain, place->str);
+    const gboolean is_first = g_hash_table_add(seen, g_strdup(plain));
 
-    g_hash_table_insert(seen, g_strdup(id), GUINT_TO_POINTER(times));
-    return times == 1 ? g_steal_pointer(&id) : g_strdup_printf("%s-%u", id, times);
+    if (is_first && reader_find(reader, plain) == NULL)
+        return g_strdupv((char *[]){ plain, placed, NULL });
+
+    guint times = GPOINTER_TO_UINT(g_hash_table_lookup(seen, placed)) + 1;
+    g_autofree char *id = times == 1 ? g_strdup(placed) : g_strdup_printf("%s-%u", placed, times);
+
+    g_hash_table_insert(seen, g_strdup(placed), GUINT_TO_POINTER(times));
+    return g_strdupv((char *[]){ id, is_first ? plain : NULL, NULL });
 }
 
 static gboolean
@@ -223,16 +228,18 @@ add_items(BriefReader *reader, const char *path, GPtrArray *entries, GError **er
         if (item->kind != ENTRY_ITEM || item->words->len == 0)
             continue;
 
-        g_autofree char *id = choose_id(reader, item, path, seen);
+        g_auto(GStrv) ids = list_ids(reader, item, path, seen);
 
         if (!item->open)
             continue;
 
         g_autofree char *text = describe(item);
         g_autofree char *source = g_strdup_printf("%s:%u", path, item->line);
+        Brief *brief = brief_new(ids[0], item->words->str, text, source);
 
-        if (!reader_add_in_order(reader, brief_new(id, item->words->str, text, source), start,
-                                 error))
+        if (ids[1] != NULL)
+            pb_append(brief, other_ids, g_strdup(ids[1]));
+        if (!reader_add_in_order(reader, brief, start, error))
             return FALSE;
     }
     return TRUE;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "cli.h"
 #include "config/config.pb-c.h"
 
 typedef enum { FINDING_OK, FINDING_WARNING, FINDING_FAULT } FindingLevel;
@@ -25,6 +26,9 @@ void doctor_announce(const Doctor *doctor, const char *subject);
 
 /* Programs, disk and sandbox. Returns whether anything can be run. */
 gboolean doctor_try_machine(Doctor *doctor);
+
+/* The store and the mirrors, and the repairs that were made to them. */
+void doctor_try_state(Doctor *doctor, Cli *cli);
 
 /* These two work in the state folder, which should be a scratch one. Agents use the copies. */
 void doctor_try_repo(Doctor *doctor, const RepoConfig *repo);

@@ -116,9 +116,11 @@ lock_for_run(Cli *cli, GError **error)
 static gboolean
 begin(Cli *cli, const NightPlan *plan, gboolean stays_up, guint64 *out_first_event, GError **error)
 {
+    g_autofree char *config_file = cli_nights_file(cli);
     Night night = NIGHT__INIT;
     Command command = COMMAND__INIT;
 
+    night.config_file = config_file;
     night.until_at = end_of(plan);
     night.stays_up = stays_up;
     command.verb = COMMAND__VERB__BEGIN;

@@ -110,6 +110,9 @@ patch_source_find(Cli *cli, const char *task, const char *repo, PatchSource *out
     if (task != NULL)
         return find_task(cli, config, task, out_source, error);
 
+    if (cli_has_state(cli))
+        cli_store(cli, NULL); /* That repairs a damaged mirror. */
+
     const RepoConfig *named = briefs_find_repo(config, repo, error);
 
     return named != NULL && find_delivered(named, out_source);

@@ -6,22 +6,10 @@
 
 #include "base/list.h"
 #include "output.h"
-#include "receipt/history.h"
-#include "receipt/receipt.h"
+#include "send/identity.h"
 #include "store/tasks.h"
 #include "task/order.h"
-#include "userfile.h"
 #include "verb.h"
-
-/* The brief's file with links resolved; NULL if it has none, or the file is gone. */
-static char *
-real_file(const Brief *brief)
-{
-    g_autofree char *path = brief_file(brief, NULL);
-
-    return path != NULL && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? userfile_real(path, NULL)
-                                                                     : NULL;
-}
 
 /* Adds `briefs` to `command`, and fills in its `moved`. */
 static void
@@ -34,43 +22,11 @@ attach_briefs(Command *command, Txn *txn, const GPtrArray *briefs)
         if (earlier == NULL || g_str_equal(earlier->text, brief->text))
             continue;
 
-        g_autofree char *theirs = real_file(earlier), *ours = real_file(brief);
+        g_autofree char *theirs = identity_real_file(earlier), *ours = identity_real_file(brief);
 
         if (theirs == NULL || g_strcmp0(theirs, ours) == 0)
             pb_append(command, moved, g_strdup(brief->id));
     }
-}
-
-/* Reverted work counts too, so that it is not done again unless the user asks. */
-static gboolean
-is_in(const History *history, const Brief *brief)
-{
-    const HistoryEntry *entry = history_find(history, brief->id);
-    g_autofree char *digest = receipt_brief_digest(brief);
-
-    return entry != NULL && g_str_equal(entry->receipt->brief, digest);
-}
-
-/* Fills in the command's `in_history`. Git runs only if some brief is not a task yet. */
-static gboolean
-search_history(Command *command, Txn *txn, const RepoConfig *repo, GError **error)
-{
-    g_autoptr(History) target = NULL;
-    g_autoptr(History) deliveries = NULL;
-
-    for (gsize i = 0; i < command->n_briefs; i++) {
-        const Brief *brief = command->briefs[i];
-
-        if (tasks_brief(txn, brief->id) != NULL ||
-            (*brief->repo != '\0' && !g_str_equal(brief->repo, repo->name)))
-            continue;
-        if (target == NULL && ((target = history_of_target(repo, error)) == NULL ||
-                               (deliveries = history_of_deliveries(repo, error)) == NULL))
-            return FALSE;
-        if (is_in(target, brief) || is_in(deliveries, brief))
-            pb_append(command, in_history, g_strdup(brief->id));
-    }
-    return TRUE;
 }
 
 gboolean
@@ -87,6 +43,8 @@ add_briefs_dry_run(Cli *cli, const GPtrArray *briefs, GError **error)
 
     if (txn == NULL)
         return order_check((Brief *const *)briefs->pdata, briefs->len, NULL, NULL, error);
+    if (!identity_resolve(txn, cli->config, briefs, command, error))
+        return FALSE;
     attach_briefs(command, txn, briefs);
     return tasks_check_briefs(txn, command, error);
 }
@@ -101,10 +59,9 @@ add_briefs_send(Cli *cli, const Command *command, const Config *config, const GP
     if (txn == NULL)
         return NULL;
     filled->config = pb_copy(config);
+    if (!identity_resolve(txn, config, briefs, filled, error))
+        return NULL;
     attach_briefs(filled, txn, briefs);
-    for (gsize i = 0; i < config->n_repos; i++)
-        if (!search_history(filled, txn, config->repos[i], error))
-            return NULL;
     return cli_call(cli, filled, error);
 }
 

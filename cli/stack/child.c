@@ -7,6 +7,7 @@
 #include "base/site.h"
 #include "logs/logs.h"
 #include "process/process.h"
+#include "repair/store_repair.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -172,7 +173,8 @@ child_start(const char *name, GError **error)
     SupervisedChild *child = g_new0(SupervisedChild, 1);
 
     child->name = g_strdup(name);
-    if (!launch(child, error))
+    /* Not on a restart: a store that goes back in time would confuse the running services. */
+    if ((g_str_equal(name, "redis") && !store_repair(error)) || !launch(child, error))
         g_clear_pointer(&child, child_free);
     return child;
 }

@@ -7,6 +7,7 @@
 #include "config/load.h"
 #include "output.h"
 #include "process/process.h"
+#include "repair/mirror_repair.h"
 #include "stack/locks.h"
 #include "stack/stack.h"
 
@@ -190,6 +191,8 @@ Resident *
 resident_new_serving(Cli *cli, const char *service, GError **error)
 {
     cli->stack = stack_open_shared(error);
+    if (cli->stack != NULL && g_str_equal(service, "gate") && cli_store(cli, NULL) != NULL)
+        mirrors_repair(cli_store(cli, NULL), NULL);
     if (cli->stack == NULL || !supervisor_keep(stack_supervisor(cli->stack), service, error))
         return NULL;
     return start_monitoring(cli, error);

@@ -105,6 +105,12 @@ stack_supervisor(ServiceStack *stack)
     return stack->supervisor;
 }
 
+gboolean
+stack_is_ours_and_idle(const ServiceStack *stack)
+{
+    return stack->is_owner && !supervisor_keeps(stack->supervisor, "gate");
+}
+
 static gboolean
 ensure_started(ServiceStack *stack, const char *name, GError **error)
 {

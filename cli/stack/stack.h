@@ -24,3 +24,6 @@ Supervisor *stack_supervisor(ServiceStack *stack);
 Store *stack_store(ServiceStack *stack, GError **error);
 Bus *stack_bus(ServiceStack *stack, GError **error);
 Commands *stack_commands(ServiceStack *stack, GError **error);
+
+/* Whether this process owns the stack and has started no gate, so that nothing uses the mirrors. */
+gboolean stack_is_ours_and_idle(const ServiceStack *stack);

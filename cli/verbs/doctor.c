@@ -47,6 +47,7 @@ examine(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     if (doctor.config == NULL)
         return EXIT_USAGE;
     doctor.findings = cli->json ? json_array() : NULL;
+    doctor_try_state(&doctor, cli);
     if (doctor_try_machine(&doctor))
         try_in_scratch(&doctor, &cause);
     else

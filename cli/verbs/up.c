@@ -53,6 +53,7 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     StackReadiness readiness = { cli, .since = was_up ? 0 : clock_now() };
     g_autoptr(GPtrArray) no_briefs = g_ptr_array_new();
     const Config *config = cli_config(cli, error);
+    g_autofree char *config_file = cli_nights_file(cli);
     Night night = NIGHT__INIT;
     Command command = COMMAND__INIT;
 
@@ -60,6 +61,7 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
         !background_start(cli, error) || (readiness.store = cli_store(cli, error)) == NULL)
         return EXIT_USAGE;
     night.stays_up = TRUE;
+    night.config_file = config_file;
     command.night = &night;
     command.config = (Config *)config;
     command.verb =

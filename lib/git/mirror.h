@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/files.h"
 #include "task.pb-c.h"
 
 #include <glib.h>
@@ -27,6 +28,12 @@ char *mirror_url(const char *repo);
 
 /* The ref of the base branch that tasks in `mode` are merged onto. */
 const char *mirror_branch_ref(Mode mode);
+
+/* Makes the folder an empty mirror, unless it is a mirror already. */
+gboolean mirror_create(const char *path, GError **error);
+
+/* Waits for the lock under which refs are moved, packed and removed. Returns -1 on failure. */
+Fd mirror_lock(const char *path, GError **error);
 
 typedef struct Mirror Mirror;
 
@@ -87,8 +94,10 @@ typedef struct {
     char *path, *text;
 } TreeEdit;
 
-/* Writes `tree` with the edits, which may restore or remove paths to match `other`. Gives its id. */
-char *mirror_edit_tree(Mirror *mirror, const char *tree, const char *other, const GPtrArray *edits, GError **error);
+/* Writes `tree` with the edits, which may restore or remove paths to match `other`. Gives its id.
+ */
+char *mirror_edit_tree(Mirror *mirror, const char *tree, const char *other, const GPtrArray *edits,
+                       GError **error);
 
 /* Writes a commit by Nightshift, and no ref. `parents` ends with NULL. */
 char *mirror_commit(Mirror *mirror, const char *tree, const char *const *parents,

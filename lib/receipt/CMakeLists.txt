@@ -1,1 +1,1 @@
-nightshift_library(receipt git)
+nightshift_library(receipt git task)

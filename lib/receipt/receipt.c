@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/pb.h"
 #include "base/text.h"
+#include "task/task.h"
 
 #define PREFIX "Nightshift-"
 #define SUM_LENGTH 16
@@ -22,6 +23,7 @@ static const struct {
 } fields[] = {
     { "Task", G_STRUCT_OFFSET(Receipt, task), TRUE },
     { "Brief", G_STRUCT_OFFSET(Receipt, brief), TRUE },
+    { "List", G_STRUCT_OFFSET(Receipt, list), FALSE },
     { "Onto", G_STRUCT_OFFSET(Receipt, onto), TRUE },
     { "Attempt", G_STRUCT_OFFSET(Receipt, attempt), TRUE },
     { "Tree", G_STRUCT_OFFSET(Receipt, tree), TRUE },
@@ -85,6 +87,23 @@ receipt_brief_digest(const Brief *brief)
     g_autofree char *all =
         g_strjoin("\n", brief->title, brief->text, brief->commit, brief->reverts, NULL);
     char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, all, -1);
+
+    digest[SUM_LENGTH] = '\0';
+    return digest;
+}
+
+char *
+receipt_list_digest(const Brief *brief, const RepoConfig *repo)
+{
+    gboolean is_item;
+    g_autofree char *file = brief_file(brief, &is_item);
+
+    if (!is_item)
+        return g_strdup("");
+
+    g_autofree char *root = g_strconcat(text_or(repo->path, "?"), "/", NULL);
+    const char *name = g_str_has_prefix(file, root) ? file + strlen(root) : strrchr(file, '/') + 1;
+    char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, name, -1);
 
     digest[SUM_LENGTH] = '\0';
     return digest;

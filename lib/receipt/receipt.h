@@ -32,6 +32,12 @@ Receipt *receipt_parse(const char *message, GError **error);
 /* Tells a brief from another that has the same id. */
 char *receipt_brief_digest(const Brief *brief);
 
+/*
+ * Tells the checklist of an item from other lists, in any clone: by its path in the repository, or
+ * else by its name. It is empty for a brief that is no item.
+ */
+char *receipt_list_digest(const Brief *brief, const RepoConfig *repo);
+
 /* `text` as one line that is safe in a commit message: "Fixes #12" becomes "Fixes issue 12". */
 char *receipt_safe_line(const char *text);
 

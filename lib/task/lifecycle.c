@@ -491,7 +491,9 @@ on_commit(const Step *step)
 static void
 on_land(const Step *step)
 {
-    gboolean landed = step->input->kind == INPUT__KIND__LAND;
+    const Input *input = step->input;
+    const gboolean landed = input->kind == INPUT__KIND__FOUND ? !text_is_empty(input->target)
+                                                              : input->kind == INPUT__KIND__LAND;
 
     step->task->landing = FALSE;
     pb_set(&step->task->commit, step->input->commit);
@@ -613,6 +615,7 @@ static const struct {
     [INPUT__KIND__ABORT] = { STATE(GATING), on_commit },
     [INPUT__KIND__LAND] = { STATE(GATING), on_land },
     [INPUT__KIND__DELIVER] = { STATE(GATING), on_land },
+    [INPUT__KIND__FOUND] = { STATES_UNFINISHED, on_land },
     [INPUT__KIND__FAIL] = { STATES_IN_A_LANE | STATE(GATING), on_fail },
     [INPUT__KIND__HOLD] = { STATES_WITH_A_SERVICE, on_hold },
     [INPUT__KIND__ASK] = { STATES_WITH_A_SERVICE, on_ask },

@@ -99,7 +99,7 @@ dispatch(Txn *txn, const ReceivedCommand *received, const Config *config, GError
 
     switch (command->verb) {
     case COMMAND__VERB__CONFIGURE:
-        if (command->config == NULL)
+        if (command->config == NULL && !text_is_empty(command->text))
             alerts_open(txn, ALERT__KIND__PERSON, "config", "nightshift.yml",
                         "%s; the last good config stays in force", command->text);
         return TRUE;

@@ -37,6 +37,7 @@ add_receipt(Mirror *mirror, const TargetRequest *request, Intent *intent, gsize 
     Link *link = intent->links[index];
     g_autofree char *work = mirror_parent(mirror, link->commit, 1);
     g_autofree char *digest = receipt_brief_digest(task->brief);
+    g_autofree char *list = receipt_list_digest(task->brief, request->repo);
     g_autofree char *review = describe_review(task);
     g_autoptr(GPtrArray) cautions = task_cautions(task);
     g_autoptr(GPtrArray) approved = task_approvals(task);
@@ -55,6 +56,7 @@ add_receipt(Mirror *mirror, const TargetRequest *request, Intent *intent, gsize 
     }
     receipt.task = task->id;
     receipt.brief = digest;
+    receipt.list = list;
     receipt.onto = intent_before(intent, index);
     receipt.attempt = work;
     receipt.tree = link->tree;

@@ -5,6 +5,10 @@
  * that conflicts, or the target has dropped commits, the base is rebuilt instead: each delivery is
  * applied again to the new target, and one that conflicts is left out. A base with nothing beyond
  * the target is removed.
+ *
+ * Once the target has had a delivery, even as a squash, it alone decides whether that work stays.
+ * So the base is merged with each new commit that touches delivered files, and not only with the
+ * last. Otherwise a squash and its revert would cancel out unseen, and the work would come back.
  */
 #include "sync/deliveries.h"
 
@@ -23,16 +27,75 @@ same_tree(Mirror *mirror, const char *commit, const char *tree)
     return g_strcmp0(own, tree) == 0;
 }
 
+static gboolean
+has_any_path(const GPtrArray *changes, GHashTable *paths)
+{
+    FOR_EACH (MirrorChange, change, changes)
+        if (g_hash_table_contains(paths, change->path))
+            return TRUE;
+    return FALSE;
+}
+
+/* The target's commits up to `to` that `work` lacks, and that touch what it changes on `onto`. */
+static GPtrArray *
+commits_touching(Mirror *mirror, const char *onto, const char *work, const char *to, GError **error)
+{
+    g_autoptr(GPtrArray) delivered = mirror_changes(mirror, onto, work, error);
+    g_autoptr(GPtrArray) commits = delivered ? mirror_range(mirror, work, to, TRUE, error) : NULL;
+    g_autoptr(GPtrArray) touching = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
+    const char *before = onto;
+
+    if (commits == NULL)
+        return NULL;
+    FOR_EACH (MirrorChange, change, delivered)
+        g_hash_table_add(paths, change->path);
+    FOR_EACH (char, commit, commits) {
+        g_autoptr(GPtrArray) changes = mirror_changes(mirror, before, commit, error);
+
+        if (changes == NULL)
+            return NULL;
+        if (has_any_path(changes, paths))
+            g_ptr_array_add(touching, g_strdup(commit));
+        before = commit;
+    }
+    return g_steal_pointer(&touching);
+}
+
+/* Whether `target`, or an earlier commit of it, had the change of this delivery. */
+static gboolean
+find_whether_taken(Mirror *mirror, const char *parent, const char *delivery, const char *target,
+                   gboolean *out_taken, GError **error)
+{
+    g_autoptr(GPtrArray) commits = commits_touching(mirror, parent, delivery, target, error);
+
+    *out_taken = FALSE;
+    for (guint i = 0; commits != NULL && i < commits->len && !*out_taken; i++) {
+        g_auto(MergeResult) merge = { 0 };
+
+        if (!merge_change(mirror, commits->pdata[i], parent, delivery, &merge, error))
+            return FALSE;
+        *out_taken = merge.tree != NULL && same_tree(mirror, commits->pdata[i], merge.tree);
+    }
+    return commits != NULL;
+}
+
 /* Applies one delivery to `*tip`. The new commit has no receipt, since its tree was not tested. */
 static gboolean
-reapply(Mirror *mirror, const char *commit, char **tip, Synced *synced, GError **error)
+reapply(Mirror *mirror, const char *commit, const char *old_target, char **tip, Synced *synced,
+        GError **error)
 {
     g_autofree char *message = mirror_message(mirror, commit);
     g_autofree char *task = receipt_delivery(message);
     g_autofree char *parent = mirror_parent(mirror, commit, 0);
     g_auto(MergeResult) merge = { 0 };
+    gboolean was_taken;
 
     if (task == NULL || parent == NULL)
+        return TRUE;
+    if (!find_whether_taken(mirror, parent, commit, old_target, &was_taken, error))
+        return FALSE;
+    if (was_taken)
         return TRUE;
     if (!merge_change(mirror, *tip, parent, commit, &merge, error))
         return FALSE;
@@ -61,7 +124,8 @@ rebuild(Mirror *mirror, const char *old_tip, const char *from, const char *to, S
     if (commits == NULL)
         return NULL;
     FOR_EACH (char, commit, commits)
-        if (!mirror_contains(mirror, to, commit) && !reapply(mirror, commit, &tip, synced, error))
+        if (!mirror_contains(mirror, to, commit) &&
+            !reapply(mirror, commit, from, &tip, synced, error))
             return NULL;
     return g_steal_pointer(&tip);
 }
@@ -82,6 +146,31 @@ updated_tip(Mirror *mirror, const char *old_tip, const char *from, const char *t
     return mirror_commit(mirror, merge.tree, ARGV(old_tip, to), "Follow the target\n", error);
 }
 
+/* The same, by way of each commit in between that touches delivered files. */
+static char *
+follow_in_steps(Mirror *mirror, const char *old_tip, const char *from, const char *to,
+                Synced *synced, GError **error)
+{
+    g_autoptr(GPtrArray) steps = commits_touching(mirror, from, old_tip, to, error);
+    g_autofree char *tip = g_strdup(old_tip);
+
+    if (steps == NULL)
+        return NULL;
+    FOR_EACH (char, step, steps) {
+        if (g_str_equal(step, to) || !mirror_contains(mirror, step, from))
+            continue;
+
+        g_autofree char *before = tip;
+
+        if ((tip = updated_tip(mirror, before, from, step, synced, error)) == NULL)
+            return NULL;
+        if (g_str_equal(tip, step))
+            return g_strdup(to);
+        from = step;
+    }
+    return updated_tip(mirror, tip, from, to, synced, error);
+}
+
 gboolean
 deliveries_follow_target(const LockedMirror *locked, Mode mode, const char *from, const char *to,
                          Synced *synced, GError **error)
@@ -91,7 +180,7 @@ deliveries_follow_target(const LockedMirror *locked, Mode mode, const char *from
     if (old_tip == NULL)
         return TRUE;
 
-    g_autofree char *tip = updated_tip(locked->mirror, old_tip, from, to, synced, error);
+    g_autofree char *tip = follow_in_steps(locked->mirror, old_tip, from, to, synced, error);
 
     if (tip == NULL)
         return FALSE;

@@ -22,6 +22,7 @@
 #include "git/tags.h"
 #include "merge/task_update.h"
 #include "sync/deliveries.h"
+#include "sync/reconcile.h"
 #include "sync/remote.h"
 
 #include <sys/stat.h>
@@ -173,7 +174,12 @@ run(gconstpointer data, GError **error)
         !(merge_copy_drivers(locked->mirror, locked->repo->path, error) &&
           ignores_record(mirror_folder(locked->mirror), locked->repo->path, error)))
         return NULL;
-    return sync_mirror(locked, request->full_sync, error);
+
+    pb_autofree Synced *synced = sync_mirror(locked, request->full_sync, error);
+
+    return synced != NULL && reconcile_tasks(locked, request, synced, error)
+               ? g_steal_pointer(&synced)
+               : NULL;
 }
 
 const JobKind sync_job = { "sync", PB_TYPE(target_request), PB_TYPE(synced), .run = run };

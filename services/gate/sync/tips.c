@@ -107,8 +107,12 @@ static gboolean
 store_result(Txn *txn, gpointer data, GError **error G_GNUC_UNUSED)
 {
     const Target *target = data;
+    const Synced *synced = target->result;
 
-    tips_store(txn, target, target->result);
+    tips_store(txn, target, synced);
+    for (gsize i = 0; i < synced->n_corrections; i++)
+        tasks_apply(txn, service_config(target->service), synced->corrections[i]->task,
+                    synced->corrections[i]->input, NULL);
     return TRUE;
 }
 
@@ -140,21 +144,16 @@ on_synced(Target *target, gconstpointer synced, const GError *error)
     return TRUE;
 }
 
-/* The tasks whose refs must not expire. The copies have only their ids. */
+/* Lends the tasks whose refs must not expire, and which are compared with git. */
 static GPtrArray *
 unfinished_tasks(const Target *target, Txn *txn)
 {
-    g_autoptr(GPtrArray) tasks = tasks_in_any(txn, STATES_UNFINISHED & ~STATE(RESERVE));
-    GPtrArray *unfinished = g_ptr_array_new_with_free_func(pb_free);
+    g_autoptr(GPtrArray) tasks = tasks_in_any(txn, STATES_UNFINISHED);
+    GPtrArray *unfinished = g_ptr_array_new();
 
-    FOR_EACH (Task, task, tasks) {
-        if (g_str_equal(task->brief->repo, target->name)) {
-            Task *bare = pb_new(task);
-
-            pb_set(&bare->id, task->id);
-            g_ptr_array_add(unfinished, bare);
-        }
-    }
+    FOR_EACH (Task, task, tasks)
+        if (g_str_equal(task->brief->repo, target->name))
+            g_ptr_array_add(unfinished, task);
     return unfinished;
 }
 
