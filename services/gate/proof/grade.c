@@ -25,7 +25,7 @@
 
 /* What is known about the tests that fail without the change. */
 typedef struct {
-    const char *test; /* one of them, or a check's name; NULL if none is known */
+    const char *test; /* one of them, by name if it has one; NULL if none is known */
     gboolean on_assertion;
 } TestNeed;
 
@@ -50,7 +50,7 @@ note_failures(TestNeed *need, const CheckResult *result, const CheckResult *own)
     if (failures->len > 0 || !fails_without_names(result) ||
         failure_kind(result->excerpt) == FAILED_ON_COVERAGE)
         return failures->len > 0;
-    note_need(need, result->check, result->excerpt);
+    note_need(need, "a test", result->excerpt);
     return TRUE;
 }
 

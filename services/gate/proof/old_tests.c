@@ -65,8 +65,10 @@ object_to_tests(ProofPass *pass, Objection__Kind kind, const GPtrArray *names,
         g_autofree char *evidence = g_strconcat(*failure != '\0' ? "How it fails:\n" : "", failure,
                                                 *failure != '\0' ? "\n\n" : "",
                                                 *edit != '\0' ? "The edit:\n" : "", edit, NULL);
+        g_autofree char *subject = g_strconcat(
+            result != NULL && test == NULL ? "those of check " : "", names->pdata[i], NULL);
 
-        proof_object(pass->proof, kind, names->pdata[i], evidence);
+        proof_object(pass->proof, kind, subject, evidence);
     }
     if (names->len > MOST_OBJECTIONS) {
         g_autofree char *rest = g_strdup_printf("%u other tests", names->len - MOST_OBJECTIONS);
