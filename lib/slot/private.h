@@ -35,8 +35,10 @@ struct Slot {
     SlotIndex *index;         /* of the last checkout; see worktree_index() */
     const char *module_edits; /* found by the last harvest */
     gboolean on_target;
-    Conversion *conversion;         /* as the last reset found the user's settings */
-    GPtrArray *secrets;             /* see filter/secrets.h */
+    Conversion *conversion;     /* as the last reset found the user's settings */
+    GPtrArray *secrets;         /* see filter/secrets.h */
+    GPtrArray *keys, *new_keys; /* see filter/leaks.c; the new ones may still prove to be public */
+    const char *target;         /* of the last reset */
     GPtrArray *left_out, *refusals; /* of the last harvest, each in words */
     const char *left_out_text, *refusals_text;
 };

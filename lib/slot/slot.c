@@ -6,6 +6,7 @@
 #include "base/site.h"
 #include "base/text.h"
 #include "sandbox/safepath.h"
+#include "slot/filter/leaks.h"
 #include "slot/repo/worktree.h"
 
 #include <errno.h>
@@ -106,6 +107,9 @@ slot_acquire(const Config *config, const RepoConfig *repo, SlotPool pool, const 
     *slot =
         (Slot){ config, repo, .lock = -1, .shared_lock = -1, .strings = g_string_chunk_new(1024) };
     slot->secrets = g_ptr_array_new_with_free_func(g_free);
+    slot->keys = g_ptr_array_new_with_free_func(g_free);
+    slot->new_keys = g_ptr_array_new_with_free_func(g_free);
+    leaks_add_config(slot);
     slot->left_out = g_ptr_array_new_with_free_func(g_free);
     slot->refusals = g_ptr_array_new_with_free_func(g_free);
     slot->shared = slot_path(slot, folder, "shared");
@@ -139,6 +143,8 @@ slot_release(Slot *slot)
     g_clear_pointer(&slot->index, index_free);
     g_clear_pointer(&slot->conversion, conversion_free);
     g_ptr_array_unref(slot->secrets);
+    g_ptr_array_unref(slot->keys);
+    g_ptr_array_unref(slot->new_keys);
     g_ptr_array_unref(slot->left_out);
     g_ptr_array_unref(slot->refusals);
     pb_free(slot->record);
@@ -175,7 +181,7 @@ slot_run(Slot *slot, const SandboxSpec *spec, SandboxResult *out_result, GError 
     if (slot->repo != NULL)
         worktree_mount_objects(slot, mounts + 1, FALSE);
     slot_restore_access(slot);
-    if (!sandbox_run(&place, spec, out_result, error))
+    if (!leaks_run_masked(slot, &place, spec, out_result, error))
         return FALSE;
 
     g_autoptr(GString) tail = slot_mask(slot, out_result->tail, strlen(out_result->tail));

@@ -78,6 +78,25 @@ const char *slot_filters(const Slot *slot);
 GString *slot_mask(const Slot *slot, const char *bytes, gsize size);
 void slot_mask_message(const Slot *slot, gpointer message);
 
+/*
+ * A value that commands will be given, such as a login; it may be NULL. If it is long enough to be
+ * a key, and the target does not have it, it is masked too, from the next slot_run() on. That also
+ * goes for the password in a URL. The values of `sandbox.env` need not be added.
+ */
+void slot_add_key(Slot *slot, const char *value);
+gboolean slot_has_keys(const Slot *slot);
+
+/* slot_mask() for text that comes in pieces, with `held` kept between them. An empty piece ends it.
+ */
+GString *slot_mask_piece(const Slot *slot, GString *held, const char *bytes, gsize size);
+
+/* Those of `paths`, which end with NULL, that have a key in their name or in their text at
+ * `commit`. */
+GPtrArray *slot_find_keys(Slot *slot, const char *commit, char *const *paths, GError **error);
+
+/* Masks the keys in those files of the tree, as far as it can. */
+void slot_scrub_keys(Slot *slot, const GPtrArray *paths);
+
 #define SLOT_MODULE_PATCH "nightshift-submodules.patch"
 
 /*

@@ -1,6 +1,7 @@
 /*
- * Keeps the text of decrypted files out of what a run reports. Messages are masked after a tool's
- * output has been parsed, since a secret may be a word that the parser needs, such as "failure".
+ * Keeps keys and the text of decrypted files out of what a run reports. Messages are masked after a
+ * tool's output has been parsed, since a secret may be a word that the parser needs, such as
+ * "failure".
  */
 #include "process/process.h"
 #include "slot/filter/secrets.h"
@@ -8,11 +9,21 @@
 
 #include <string.h>
 
+static gboolean
+has_secrets(const Slot *slot)
+{
+    return slot != NULL && slot->secrets->len + slot->keys->len > 0;
+}
+
 GString *
 slot_mask(const Slot *slot, const char *bytes, gsize size)
 {
-    return slot != NULL && slot->secrets->len > 0 ? secrets_mask(slot->secrets, bytes, size)
-                                                  : g_string_new_len(bytes, (gssize)size);
+    if (!has_secrets(slot))
+        return g_string_new_len(bytes, (gssize)size);
+
+    g_autoptr(GString) without_keys = secrets_mask(slot->keys, bytes, size);
+
+    return secrets_mask(slot->secrets, without_keys->str, without_keys->len);
 }
 
 static void
@@ -30,7 +41,7 @@ slot_mask_message(const Slot *slot, gpointer message)
     /* These hold our own names for things, which must stay as they are. */
     const char *const *spared = ARGV("agent", "attempt", "blocker", "check", "run");
 
-    if (slot == NULL || slot->secrets->len == 0 || message == NULL)
+    if (!has_secrets(slot) || message == NULL)
         return;
 
     PbType type = ((ProtobufCMessage *)message)->descriptor;

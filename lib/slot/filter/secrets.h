@@ -1,4 +1,4 @@
-/* The pieces of a decrypted file that would give it away if they were quoted. Pure. */
+/* Text that must not be quoted: the pieces of a decrypted file, keys and passwords. Pure. */
 #pragma once
 
 #include <glib.h>
@@ -11,3 +11,18 @@ void secrets_add(GPtrArray *secrets, GBytes *plain);
 
 /* A copy of the bytes with stars for each secret, and for the start of one that "…" cut off. */
 GString *secrets_mask(const GPtrArray *secrets, const char *bytes, gsize size);
+
+/*
+ * The same for a value from the environment or a login: the value itself if it is long enough to be
+ * a secret, also as JSON would write it, and the password in it if it is a URL.
+ */
+void secrets_add_value(GPtrArray *secrets, const char *value);
+
+/*
+ * Masks output that comes in pieces. It gives what can be passed on now, and keeps in `held` an end
+ * that could be the start of a secret. An empty piece ends the output, and gives the rest.
+ */
+GString *secrets_mask_piece(const GPtrArray *secrets, GString *held, const char *bytes, gsize size);
+
+/* A copy of its longest line, by which a tool that reads lines can find it. */
+char *secrets_longest_line(const char *secret);

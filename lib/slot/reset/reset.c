@@ -273,6 +273,7 @@ slot_reset(Slot *slot, const SlotStart *start, SandboxResult *out_setup, GError 
         !harvest_rescue(slot, error) ||
         (!start->skip_setup && !extras_check_runner(slot, start->commit, error)))
         return FALSE;
+    slot->target = g_string_chunk_insert(slot->strings, text_or(start->target, start->commit));
     if (prepare(slot, start, out_setup, &cause))
         return TRUE;
 

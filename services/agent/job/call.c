@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/list.h"
 #include "base/pb.h"
 #include "base/text.h"
 #include "job/answer.h"
@@ -298,6 +299,11 @@ call_preset(CallMonitor *monitor, const Preset *preset, const char *prompt, GErr
 
     if (routes == NULL || !remove_hooks(lane, preset, error))
         return NULL;
+
+    g_autoptr(GPtrArray) secrets = keys_find_secrets(login);
+
+    FOR_EACH (char, secret, secrets) /* Those that stay outside too: a server may quote a key. */
+        slot_add_key(lane->slot, secret);
     keys_hide(preset, login, routes);
 
     g_auto(GStrv) argv =
@@ -329,6 +335,8 @@ call_in_sandbox(LaneContext *lane, const char *prompt, GError **error)
     const Preset *preset = preset_named(lane->agent->preset);
     CallMonitor monitor = { lane, context_limits(lane) };
 
+    for (gsize i = 0; i < lane->agent->n_env; i++)
+        slot_add_key(lane->slot, g_getenv(lane->agent->env[i]));
     return preset != NULL ? call_preset(&monitor, preset, prompt, error)
                           : call_command(&monitor, prompt, error);
 }

@@ -8,6 +8,7 @@
 #include "http/http.h"
 #include "job/answer.h"
 #include "process/process.h"
+#include "slot/filter/secrets.h"
 
 #include <string.h>
 
@@ -49,6 +50,22 @@ post(const Limits *limits, const char *prompt, GError **error)
                                      .timeout_ms = limits->timeout_ms,
                                      .most_bytes = 4 * ANSWER_MOST_BYTES },
                      error);
+}
+
+/* A server that refuses a key often quotes it. */
+static void
+mask_own_key(const AgentConfig *agent, HttpReply *reply)
+{
+    g_autoptr(GPtrArray) secrets = g_ptr_array_new_with_free_func(g_free);
+
+    secrets_add_value(secrets,
+                      text_or(agent->key_env != NULL ? g_getenv(agent->key_env) : NULL, ""));
+    if (strchr(agent->url, '@') != NULL)
+        secrets_add_value(secrets, agent->url);
+
+    g_autoptr(GString) masked = secrets_mask(secrets, reply->body, strlen(reply->body));
+
+    g_strlcpy(reply->body, masked->str, strlen(reply->body) + 1);
 }
 
 static void
@@ -106,6 +123,10 @@ call_over_http(LaneContext *lane, const char *prompt)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(HttpReply) reply = post(&limits, prompt, &error);
+
+    if (reply != NULL)
+        mask_own_key(lane->agent, reply);
+
     g_autoptr(json_t) body = reply != NULL ? json_loads(reply->body, JSON_ALLOW_NUL, NULL) : NULL;
     const gboolean is_late = reply == NULL && clock_awake() >= deadline;
 

@@ -62,7 +62,8 @@ context_report(LaneContext *lane, const Activity *activity, const SandboxProgres
 void
 context_log(gpointer lane, const char *text, gsize size)
 {
-    g_autoptr(GString) masked = slot_mask(((LaneContext *)lane)->slot, text, size);
+    g_autoptr(GString) masked =
+        slot_mask_piece(((LaneContext *)lane)->slot, ((LaneContext *)lane)->unlogged, text, size);
 
     logs_write(((LaneContext *)lane)->log, masked->str, masked->len);
 }

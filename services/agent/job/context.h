@@ -16,6 +16,7 @@ typedef struct {
     const AgentConfig *agent;
     Slot *slot; /* NULL for a `url` agent without a task */
     LogWriter *log;
+    GString *unlogged; /* may be the start of a key */
 
     LaneProgress *reported;
     gint64 reported_at;
@@ -29,7 +30,7 @@ gboolean context_should_stop(LaneContext *lane);
 void context_report(LaneContext *lane, const Activity *activity, const SandboxProgress *sandbox,
                     gboolean called, gboolean answered);
 
-/* A SandboxOutput that writes to the log. */
+/* A SandboxOutput that writes to the log. An empty piece writes what has been held back. */
 void context_log(gpointer lane, const char *text, gsize size);
 
 Limits context_limits(const LaneContext *lane);

@@ -25,6 +25,7 @@
 #define SHOWN_SETUP_OUTPUT 200
 #define KEPT_SETUP_OUTPUT 4000
 #define LONGEST_PATH_LIST 2000
+#define PATHS_WITH_KEYS_SHOWN 8
 
 static Slot *
 acquire(const Config *config, const RepoState *repo_state, GError **error)
@@ -146,6 +147,36 @@ prepare_tree(LaneContext *lane, LaneReport *report, GError **error)
     return TRUE;
 }
 
+/*
+ * A change with a key in it must never become an attempt, since the user could approve that. So it
+ * is saved again with the key masked, and dropped if that does not help. `*out_refusal` says so.
+ */
+static gboolean
+harvest_without_keys(const LaneContext *lane, const char *ref, const char *message,
+                     char **out_commit, char **out_refusal, GError **error)
+{
+    for (guint round = 0; round < 2; round++) {
+        g_autofree char *commit = NULL;
+        g_autoptr(GPtrArray) paths = slot_harvest(lane->slot, ref, message, &commit, error)
+                                         ? diff_find_keys(lane, lane->order->start, commit, error)
+                                         : NULL;
+
+        if (paths == NULL || paths->len == 0) {
+            *out_commit = paths != NULL ? g_steal_pointer(&commit) : NULL;
+            return paths != NULL;
+        }
+
+        g_autofree char *some = text_join_some(paths, PATHS_WITH_KEYS_SHOWN, LONGEST_PATH_LIST);
+
+        g_free(*out_refusal);
+        *out_refusal = g_strdup_printf(
+            "it wrote a secret from its environment or its login into %s; %s", some,
+            round == 0 ? "the work is kept with ***** in its place" : "the work is not kept");
+        slot_scrub_keys(lane->slot, paths);
+    }
+    return TRUE;
+}
+
 /* Saves the tree, whatever became of the call. */
 static gboolean
 save_work(const LaneContext *lane, SavedWork *work, GError **error)
@@ -157,12 +188,12 @@ save_work(const LaneContext *lane, SavedWork *work, GError **error)
     g_autofree char *commit = NULL;
     g_autoptr(GError) refusal = NULL;
 
-    if (!slot_harvest(lane->slot, ref, message, &commit, &refusal)) {
+    if (!harvest_without_keys(lane, ref, message, &commit, &work->refusal, &refusal)) {
         if (!error_is(refusal, ERROR_INVALID)) {
             g_propagate_error(error, g_steal_pointer(&refusal));
             return FALSE;
         }
-        work->refusal = g_strdup(refusal->message);
+        text_set(&work->refusal, refusal->message);
     }
     work->left_out = g_strdup(slot_left_out(lane->slot));
     if (work->refusal == NULL && slot_refused(lane->slot) != NULL)
@@ -289,13 +320,16 @@ run_lane(gconstpointer request, GError **unused G_GNUC_UNUSED)
     g_autofree char *heading =
         g_strdup_printf("%s by %s (%s)", pb_enum_name(run__role, run->role), run->agent, run->id);
     g_autoptr(LogWriter) log = logs_open(LOGS_TASK, text_or(run->task, run->id), heading);
-    LaneContext lane = { order, config_agent(order->config, run->agent), .log = log };
+    g_autoptr(GString) unlogged = g_string_new(NULL);
+    LaneContext lane = { order, config_agent(order->config, run->agent), .log = log,
+                         .unlogged = unlogged };
     LaneReport *report = pb_new(lane_report);
     g_auto(SavedWork) work = { 0 };
     g_autoptr(GError) error = NULL;
 
     if (!do_run(&lane, report, &work, &error))
         report_fault(&lane, report, &work, error);
+    context_log(&lane, "", 0);
     slot_mask_message(lane.slot, report);
     log_outcome(log, report->input);
     g_clear_pointer(&lane.slot, slot_release);
