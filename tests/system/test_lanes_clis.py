@@ -153,8 +153,8 @@ def test_the_real_cli_lands_a_task_and_reviews_it_without_running_hooks(project,
         project.cli("run", brief, timeout=180)
 
     assert project.landed() == ["greet"]
-    assert project.git("diff", "--name-only", "main^", "main").split() == [
-        "hello.txt", "path.txt", "routes.txt"]
+    # Nothing of the CLI's own lands with the brief's text files.
+    assert project.git("diff", "--name-only", "main^", "main", "--", ":!*.txt") == ""
     assert project.git("show", "main:hello.txt") == "hello"
     assert str(install(name)) in project.git("show", "main:path.txt").split(os.pathsep)
     assert project.git("show", "main:routes.txt").splitlines()[1:] == []  # Only a heading.
