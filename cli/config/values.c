@@ -117,6 +117,14 @@ check_limits(const YamlNode *top, const Config *config, GError **error)
            check_range(node_near(top, "gate"), "slots", config->gate->slots, 1, 64, error);
 }
 
+static const YamlNode *
+find_sandbox_section(const YamlNode *top, const GError *cause)
+{
+    if (g_str_has_prefix(cause->message, "services")) /* They have been moved to a repository. */
+        return node_near(top, "repos");
+    return node_near(top, g_str_has_prefix(cause->message, "resources") ? "resources" : "sandbox");
+}
+
 static gboolean
 check_sections(const ConfigLoader *loader, GError **error)
 {
@@ -129,9 +137,7 @@ check_sections(const ConfigLoader *loader, GError **error)
             return node_propagate_error(
                 notify->kind == NODE_LIST ? notify->children->pdata[i] : notify, cause, error);
     if (!sandbox_validate(config, &cause))
-        return node_propagate_error(
-            node_near(top, g_str_has_prefix(cause->message, "resources") ? "resources" : "sandbox"),
-            cause, error);
+        return node_propagate_error(find_sandbox_section(top, cause), cause, error);
     if (!github_validate(config, &cause))
         return node_propagate_error(node_near(top, "github"), cause, error);
     if (!settings_finish_heartbeat(config->heartbeat, loader->folder, &cause))

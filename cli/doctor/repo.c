@@ -155,9 +155,10 @@ fix_for(const CheckResult *result)
                "folder in `sandbox.read`";
     if (check_can_excuse(result))
         return "nothing, if they fail for you too: work lands as long as it adds no failure";
-    return "if it passes for you, it needs something that is not committed: see `setup`, `copy`, "
-           "`sandbox.read` and `sandbox.env`. Else repair it, or list your `checks` without it: "
-           "until then, only its repair can land";
+    return "if it passes for you, it needs something that a clean copy in CI would lack too: files "
+           "(`setup`, `copy`, `sandbox.read`), variables (`sandbox.env`; CI is set) or a server "
+           "(`services`). Else repair it, or list your `checks` without it: until then, only its "
+           "repair can land";
 }
 
 static void
@@ -210,6 +211,32 @@ try_check(const RepoUnderTest *tested, CheckConfig *check)
                       "sudo apt install faketime");
 }
 
+static gboolean
+try_services(const RepoUnderTest *tested)
+{
+    g_autofree char *subject = subject_of(tested, "services", "");
+    const SandboxSpec spec = { .command = "exit 0", .services_of = tested->repo };
+    SandboxResult result;
+    GError *error = NULL;
+
+    doctor_announce(tested->doctor, subject);
+    slot_run(tested->slot, &spec, &result, &error);
+    if (!doctor_report_error(tested->doctor, subject, &error, NULL, NULL))
+        return FALSE;
+
+    g_autofree char *took = clock_format_duration(result.waited_ms);
+    g_autofree char *summary = result.end == SANDBOX_NO_SERVICE
+                                   ? g_strdup_printf("%s did not get ready", result.service)
+                                   : g_strdup_printf("ready in %s", took);
+
+    if (result.end == SANDBOX_NO_SERVICE)
+        report_with_output(tested, FINDING_FAULT, subject, summary, result.tail,
+                           "correct its `run` or `ready`, or raise its `timeout`");
+    else
+        doctor_report(tested->doctor, FINDING_OK, subject, summary, NULL);
+    return result.end != SANDBOX_NO_SERVICE;
+}
+
 static void
 try_checks(const RepoUnderTest *tested)
 {
@@ -222,6 +249,8 @@ try_checks(const RepoUnderTest *tested)
     if (!reset(tested))
         return;
     doctor_report(tested->doctor, FINDING_OK, subject, made, NULL);
+    if (repo->n_services > 0 && !try_services(tested))
+        return;
     for (gsize i = 0; i < repo->n_checks; i++)
         try_check(tested, repo->checks[i]);
 }

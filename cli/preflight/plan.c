@@ -35,6 +35,11 @@ print_repo(const RepoConfig *repo)
     output(STYLE_PLAIN, "  %s, from %s: %s\n", repo->name, repo->target, outcomes[repo->mode]);
     if (repo->setup != NULL)
         print_command("setup", repo->setup);
+    for (gsize i = 0; i < repo->n_services; i++) {
+        g_autofree char *label = g_strconcat("service ", repo->services[i]->name, NULL);
+
+        print_command(label, repo->services[i]->run);
+    }
     for (gsize i = 0; i < repo->n_checks; i++) {
         const CheckConfig *check = repo->checks[i];
         g_autofree char *label = g_strconcat("check ", check->name, NULL);

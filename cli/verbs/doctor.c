@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/site.h"
 #include "doctor/doctor.h"
+#include "slot/root.h"
 
 #include <sys/file.h>
 
@@ -22,6 +23,7 @@ try_in_scratch(Doctor *doctor, GError **error)
     for (gsize i = 0; i < doctor->config->n_repos; i++)
         doctor_try_repo(doctor, doctor->config->repos[i]);
     doctor_try_agents(doctor);
+    root_remove(NULL);
     g_setenv(SITE_STATE_VARIABLE, state, TRUE);
     return files_remove(scratch, error);
 }

@@ -24,7 +24,7 @@ static const struct {
     const char *type, *key;
 } short_forms[] = {
     { "AgentConfig", "preset" },   { "CheckConfig", "run" }, { "GithubConfig", "repo" },
-    { "NotifyConfig", "command" }, { "ProbeConfig", "run" },
+    { "NotifyConfig", "command" }, { "ProbeConfig", "run" }, { "ServiceConfig", "run" },
 };
 
 static gboolean

@@ -54,6 +54,15 @@ site_path(const char *format, ...)
 }
 
 char *
+site_slots(void)
+{
+    g_autofree char *file = site_path(SITE_SLOTS_FILE);
+    g_autofree char *path = files_read(file);
+
+    return path != NULL && g_path_is_absolute(path) ? g_steal_pointer(&path) : NULL;
+}
+
+char *
 site_socket(const char *name)
 {
     static int folder = -1; /* Stays open: reconnecting resolves the name again. */

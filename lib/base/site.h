@@ -27,6 +27,12 @@ gboolean site_check_present(GError **error);
 /* A path in the state folder: site_path("logs/%s.log", name). */
 char *site_path(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* The file in the state folder that says where its slots are, if they are elsewhere. */
+#define SITE_SLOTS_FILE "slots.path"
+
+/* What that file says, or NULL. slot/root.h decides it. */
+char *site_slots(void);
+
 /* A name for a socket in the state folder that fits sun_path, however deep the folder is. */
 char *site_socket(const char *name);
 

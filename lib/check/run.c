@@ -69,6 +69,7 @@ execute(Slot *slot, const CheckRequest *request, gboolean partial, SandboxWatch 
         .env = env,
         .mounts = mounts,
         .resources = resources,
+        .services_of = slot_repo(slot),
         .timeout_ms = check->timeout_ms,
         .watch = watch,
     };
@@ -165,6 +166,18 @@ canary_not_applied(const CheckConfig *check, const SandboxResult *canary)
     return result;
 }
 
+static CheckResult *
+service_not_ready(const CheckConfig *check, const SandboxResult *ended)
+{
+    CheckResult *result = check_result_new(check);
+
+    result->broken = CHECK_RESULT__BROKEN__CANNOT_RUN;
+    result->no_service = TRUE;
+    result->summary = sandbox_explain_no_service(ended);
+    result->excerpt = text_tail(ended->tail, SANDBOX_TAIL_BYTES);
+    return result;
+}
+
 /* A canary runs only once, so a killed run must be an error, and not count as a result. */
 static gboolean
 was_not_killed(const CheckConfig *check, const SandboxResult *ended, GError **error)
@@ -192,6 +205,8 @@ run_on_list(Slot *slot, const CheckRequest *request, SandboxWatch watch, GError 
     if (!execute_with_retries(slot, request, partial, watch, &ended, error) ||
         (request->canary && !was_not_killed(request->check, &ended, error)))
         return NULL;
+    if (ended.end == SANDBOX_NO_SERVICE)
+        return service_not_ready(request->check, &ended);
 
     CheckResult *result = judge(slot, request->check, partial, &ended, error);
 

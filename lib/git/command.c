@@ -30,6 +30,19 @@ environment(const char *const *extra)
     return process_env_with(env, extra);
 }
 
+static gboolean
+is_ours(const char *folder)
+{
+    if (folder == NULL || site_state() == NULL)
+        return FALSE;
+    if (g_str_has_prefix(folder, site_state()))
+        return TRUE;
+
+    g_autofree char *slots = site_slots();
+
+    return slots != NULL && g_str_has_prefix(folder, slots);
+}
+
 gboolean
 gitcmd_run(const ProcessSpec *spec, ProcessResult *out_result, GError **error)
 {
@@ -42,7 +55,7 @@ gitcmd_run(const ProcessSpec *spec, ProcessResult *out_result, GError **error)
                             "core.fsmonitor=false", "-c", "maintenance.auto=false", "-c",
                             "gc.auto=0", NULL);
     /* A user who forbids git to find bare repositories by itself does not mean our mirrors. */
-    if (spec->cwd != NULL && site_state() != NULL && g_str_has_prefix(spec->cwd, site_state()))
+    if (is_ours(spec->cwd))
         g_strv_builder_add_many(builder, "-c", "safe.bareRepository=all", NULL);
     g_strv_builder_addv(builder, (const char **)spec->argv);
 

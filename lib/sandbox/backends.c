@@ -35,8 +35,9 @@ add_bubblewrap(GStrvBuilder *words, const SandboxPlan *plan)
         add(words, "--unshare-net");
     if (getuid() == 0)
         add(words, "--uid", G_STRINGIFY(PLAN_UID_FOR_ROOT));
+    add(words, "--proc", "/proc"); /* A relocatable git finds its own files through it. */
     if (plan->place->home != NULL)
-        add(words, "--proc", "/proc", "--dev", "/dev");
+        add(words, "--dev", "/dev");
     else
         add(words, "--dev-bind", "/dev/null", "/dev/null", "--dev-bind", "/dev/urandom",
             "/dev/urandom");

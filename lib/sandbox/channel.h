@@ -3,6 +3,7 @@
  *
  *     job:  a uint32_t size, then that many bytes of "NAME=value\0" to add to the environment
  *     init: CHANNEL_LISTENER, with a socket, for each address that it was asked to listen on
+ *     init: CHANNEL_SERVICE_READY for each service in turn, or CHANNEL_SERVICE_FAILED and no more
  *     init: CHANNEL_STARTED, and when the command has ended, one byte with its status
  *
  * When the job closes its end, or dies, init kills all that the command started, and exits.
@@ -13,6 +14,18 @@
 #define CHANNEL_FD 3
 #define CHANNEL_STARTED 'S'
 #define CHANNEL_LISTENER 'L'
+#define CHANNEL_SERVICE_READY 'R'
+#define CHANNEL_SERVICE_FAILED 'F'
+
+/* In the job's environment for init: a service's number from 0, and its NAME, RUN or READY. */
+#define CHANNEL_SERVICE_VARIABLE "NIGHTSHIFT_SERVICE_%d_%s"
+#define CHANNEL_MOST_SERVICES 16
+
+/* Likewise, set if a server of the machine's could answer in place of a service. */
+#define CHANNEL_SHARED_VARIABLE "NIGHTSHIFT_SHARED_NETWORK"
+
+/* Likewise, set if the command is to yield the processor and memory to everything else. */
+#define CHANNEL_YIELD_VARIABLE "NIGHTSHIFT_YIELD"
 
 /* In the job's environment for init: the loopback ports to listen on, with spaces between. */
 #define CHANNEL_PORTS_VARIABLE "NIGHTSHIFT_PORTS"

@@ -136,7 +136,10 @@ add_users_variables(SandboxPlan *plan)
     set(plan, "HOME", home);
     set(plan, "USER", user);
     set(plan, "LOGNAME", user);
-    set(plan, "TERM", "dumb");
+    /* Test runners then never watch files, ask questions or reuse a server that is running. */
+    set(plan, "CI", "true");
+    /* No output is a terminal, but tests that pretend it is expect an ordinary one. */
+    set(plan, "TERM", "xterm");
     /* HOME and the tree are different mounts, which no hard link can cross. */
     set(plan, "pnpm_config_store_dir", pnpm_store);
     set(plan, "UV_LINK_MODE", "copy");
@@ -145,14 +148,18 @@ add_users_variables(SandboxPlan *plan)
     set(plan, "PIPENV_VENV_IN_PROJECT", "1");
     pass(plan, "TZ");
     pass_addresses(plan);
-    if (plan->backend != SANDBOX_CONFIG__BACKEND__DOCKER)
+    if (plan->backend != SANDBOX_CONFIG__BACKEND__DOCKER) {
+        set(plan, "LANG", "C.UTF-8"); /* Unless the user has one. */
         pass_toolchains(plan);
-    if (text_among("/tmp", config->read, config->n_read))
+    }
+    /* The machine's own /tmp may be in memory, or shown read-only. */
+    if (unconfined || text_among("/tmp", config->read, config->n_read))
         set(plan, "TMPDIR", "/var/tmp");
     for (gsize i = 0; i < config->n_env; i++)
         pass(plan, config->env[i]);
     if (resources_are_offered(plan->place))
         offer_resources(plan);
+    set(plan, CHANNEL_YIELD_VARIABLE, "1");
     set(plan, SANDBOX_PATH_VARIABLE, g_environ_getenv(plan->env, "PATH"));
 }
 

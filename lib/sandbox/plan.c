@@ -6,8 +6,8 @@
  *   3. our own mounts: the tree, the private home and nightshift-init.
  *
  * The limits come last, so that no setting can undo them: the user's checkouts are never writable,
- * and the state folder is hidden. A place without a home is for our own git commands, which skip
- * step 1 and get no network.
+ * and the state folder and other slots are hidden. A place without a home is for our own git
+ * commands, which skip step 1 and get no network.
  */
 #include "sandbox/plan.h"
 
@@ -23,6 +23,7 @@
 #include <ftw.h>
 #include <glob.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *const system_folders[] = {
@@ -34,6 +35,7 @@ static const char *const system_extras[] = {
     "/sys/devices/system/cpu",
     "/var/cache/fontconfig",
 };
+static const char *const temporary_folders[] = { "/tmp", "/var/tmp", "/dev/shm" };
 
 static const char *
 named_home(void)
@@ -110,15 +112,14 @@ show_mounts(SandboxView *view, const SandboxMount *mounts)
 }
 
 static void
-show_programs(SandboxPlan *plan)
+show_programs(SandboxPlan *plan, const char *command, const char *const *argv)
 {
-    const SandboxSpec *spec = plan->spec;
     g_auto(GStrv) words = NULL;
 
-    if (spec->command != NULL && !g_shell_parse_argv(spec->command, NULL, &words, NULL))
+    if (command != NULL && !g_shell_parse_argv(command, NULL, &words, NULL))
         return; /* The shell will say what is wrong with it. */
 
-    const char *const *named = words != NULL ? (const char *const *)words : spec->argv;
+    const char *const *named = words != NULL ? (const char *const *)words : argv;
     gboolean on_path =
         strchr(named[0], '/') == NULL && plan->backend == SANDBOX_CONFIG__BACKEND__BUBBLEWRAP;
     g_autofree char *program = on_path ? g_find_program_in_path(named[0]) : NULL;
@@ -165,9 +166,14 @@ static void
 show_users_files(SandboxPlan *plan)
 {
     const SandboxConfig *config = plan->place->config->sandbox;
+    const RepoConfig *repo = plan->spec->services_of;
     SandboxView *view = plan->view;
 
-    show_programs(plan);
+    show_programs(plan, plan->spec->command, plan->spec->argv);
+    for (gsize i = 0; repo != NULL && i < repo->n_services; i++) {
+        show_programs(plan, repo->services[i]->run, NULL);
+        show_programs(plan, text_or(repo->services[i]->ready, ":"), NULL);
+    }
     if (plan->backend == SANDBOX_CONFIG__BACKEND__DOCKER) {
         drop_system(view);
     } else {
@@ -191,14 +197,39 @@ show_users_files(SandboxPlan *plan)
 static void
 show_system(SandboxView *view)
 {
-    g_autofree char *git = g_find_program_in_path("git");
-
     for (gsize i = 0; i < G_N_ELEMENTS(system_folders); i++)
         view_show(view, MOUNT_READ, system_folders[i]);
-    if (git != NULL)
-        toolchains_show_program(view, git);
-    view_add(view, MOUNT_EMPTY, NULL, "/tmp");
-    view_add(view, MOUNT_EMPTY, NULL, "/var/tmp");
+    for (const char *const *name = ARGV("git", "git-lfs"); *name != NULL; name++) {
+        g_autofree char *program = g_find_program_in_path(*name);
+
+        if (program != NULL)
+            toolchains_show_program(view, program);
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(temporary_folders); i++)
+        view_add(view, MOUNT_EMPTY, NULL, temporary_folders[i]);
+}
+
+/*
+ * bubblewrap would keep these in memory, which a runaway command could fill, and which killing it
+ * would not free. A container has them on disk already, but for a small /dev/shm.
+ */
+static gboolean
+put_temporary_folders_on_disk(SandboxPlan *plan, GError **error)
+{
+    plan->scratch = g_build_filename(plan->place->control, "scratch", NULL);
+    if (!files_remove(plan->scratch, error))
+        return FALSE;
+    FOR_EACH (ViewMount, mount, plan->view->mounts) {
+        if (mount->kind != MOUNT_EMPTY)
+            continue;
+        mount->kind = MOUNT_WRITE;
+        mount->from = g_build_filename(plan->scratch, mount->to, NULL);
+        mount->ours = TRUE;
+        if (!files_make_folder(mount->from, error))
+            return FALSE;
+        chmod(mount->from, 01777);
+    }
+    return TRUE;
 }
 
 static void
@@ -279,10 +310,16 @@ enforce_limits(const SandboxPlan *plan)
 
     g_autofree char *git_folder = g_path_get_dirname(state);
     g_autofree char *head = g_build_filename(git_folder, "HEAD", NULL);
+    g_autofree char *slots = site_slots();
 
     if (access(head, F_OK) == 0)
         view_protect(plan->view, git_folder);
     view_hide(plan->view, state);
+    if (slots != NULL) { /* With those of other repositories, which lie beside them. */
+        g_autofree char *all_slots = g_path_get_dirname(slots);
+
+        view_hide(plan->view, all_slots);
+    }
 }
 
 /* With nothing mounted, HOME is elsewhere, and reaches the toolchains through links. */
@@ -318,6 +355,8 @@ add_mounts(SandboxPlan *plan, GError **error)
     if (plan->backend == SANDBOX_CONFIG__BACKEND__NONE)
         keep_only_home_links(plan->view, plan->place->home);
     view_normalize(plan->view);
+    if (is_bubblewrap && is_users && !put_temporary_folders_on_disk(plan, error))
+        return FALSE;
     if (maps_root)
         hide_roots_secrets(plan->view);
     enforce_limits(plan);
@@ -355,6 +394,9 @@ plan_clear(SandboxPlan *plan)
 {
     g_clear_pointer(&plan->network, run_network_free);
     g_clear_pointer(&plan->view, view_free);
+    if (plan->scratch != NULL)
+        files_remove(plan->scratch, NULL);
+    g_clear_pointer(&plan->scratch, g_free);
     g_clear_pointer(&plan->env, g_strfreev);
     g_clear_pointer(&plan->argv, g_strfreev);
 }

@@ -18,6 +18,7 @@ typedef struct {
     gboolean shares_network;
     RunNetwork *network;
     SandboxView *view;
+    char *scratch; /* holds this run's /tmp and the like; may be unset */
     GStrv env;
     GStrv argv;
 } SandboxPlan;

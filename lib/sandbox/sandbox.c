@@ -10,6 +10,7 @@
 #include "sandbox/network/network.h"
 #include "sandbox/plan.h"
 #include "sandbox/resources.h"
+#include "sandbox/services.h"
 #include "sandbox/sockets.h"
 
 #include <errno.h>
@@ -31,6 +32,7 @@ typedef struct {
     const SandboxSpec *spec;
     SandboxResult *result;
     RunResources *resources;
+    RunServices services;
     GPid pid;
     int command_depth; /* generations from `pid` down to the command */
     struct pollfd sources[SOURCES];
@@ -54,6 +56,7 @@ run_clear(SandboxRun *run)
 {
     for (int source = 0; source < SOURCES; source++)
         close_source(run, source);
+    services_clear(&run->services);
     g_free(run->child);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SandboxRun, run_clear)
@@ -96,23 +99,6 @@ read_output(SandboxRun *run, int source)
 }
 
 static void
-read_channel(SandboxRun *run, const SandboxPlan *plan)
-{
-    Fd listener;
-    gssize size =
-        sockets_receive(run->sources[CHANNEL].fd, run->reply + run->reply_size, &listener);
-
-    if (listener >= 0) {
-        run_network_serve(plan->network, listener);
-        return;
-    }
-    if (size > 0)
-        run->reply_size++;
-    if (size <= 0 || run->reply_size == sizeof run->reply)
-        close_source(run, CHANNEL);
-}
-
-static void
 count_time(SandboxRun *run)
 {
     gint64 now = clock_awake();
@@ -124,6 +110,52 @@ count_time(SandboxRun *run)
     run->progress.elapsed_ms = run->result->elapsed_ms;
     run->progress.child_ms += run->child != NULL ? now - run->ticked_at : 0;
     run->ticked_at = now;
+}
+
+static void
+describe_wait(SandboxRun *run)
+{
+    resources_describe(run->resources, &run->progress);
+    run->progress.waiting_for =
+        text_or(services_awaited(&run->services), run->progress.waiting_for);
+}
+
+static void
+give_up_on_service(SandboxRun *run)
+{
+    run->result->end = SANDBOX_NO_SERVICE;
+    run->result->service = services_pending(&run->services)->name;
+}
+
+static void
+hear_of_service(SandboxRun *run, guint8 news)
+{
+    if (news != CHANNEL_SERVICE_READY) {
+        give_up_on_service(run);
+        return;
+    }
+    count_time(run);
+    services_note_ready(&run->services);
+    describe_wait(run);
+}
+
+static void
+read_channel(SandboxRun *run, const SandboxPlan *plan)
+{
+    Fd listener;
+    gssize size =
+        sockets_receive(run->sources[CHANNEL].fd, run->reply + run->reply_size, &listener);
+
+    if (listener >= 0) {
+        run_network_serve(plan->network, listener);
+        return;
+    }
+    if (size > 0 && services_pending(&run->services) != NULL)
+        hear_of_service(run, run->reply[0]);
+    else if (size > 0)
+        run->reply_size++;
+    if (size <= 0 || run->reply_size == sizeof run->reply)
+        close_source(run, CHANNEL);
 }
 
 static void
@@ -139,16 +171,27 @@ look_at_children(SandboxRun *run)
         run->progress.child_ms = 0;
 }
 
+/* The turn comes first: a run that has it may ask for a resource later, with nightshift-hold. */
+static gboolean
+acquire(SandboxRun *run, GError **error)
+{
+    if (!services_take_turn(&run->services, error))
+        return FALSE;
+    return services_lack_turn(&run->services) || resources_step(run->resources, error);
+}
+
 /* Sets the result's `end` if the run has to stop. */
 static gboolean
 tick(SandboxRun *run, GError **error)
 {
     const SandboxSpec *spec = run->spec;
 
-    if (!resources_step(run->resources, error))
+    if (!acquire(run, error))
         return FALSE;
     count_time(run);
-    resources_describe(run->resources, &run->progress);
+    describe_wait(run);
+    if (services_are_late(&run->services))
+        give_up_on_service(run);
     if (spec->watch.tick != NULL) {
         look_at_children(run);
         if (!spec->watch.tick(spec->watch.data, &run->progress))
@@ -163,9 +206,9 @@ tick(SandboxRun *run, GError **error)
 static gboolean
 wait_for_resources(SandboxRun *run, GError **error)
 {
-    if (!resources_step(run->resources, error))
+    if (!acquire(run, error))
         return FALSE;
-    resources_describe(run->resources, &run->progress);
+    describe_wait(run);
     while (!text_is_empty(run->progress.waiting_for) && run->result->end == SANDBOX_EXITED) {
         g_usleep(TICK_MS * 1000);
         if (!tick(run, error))
@@ -309,7 +352,8 @@ explain_refusals(SandboxRun *run, const SandboxPlan *plan)
 static gboolean
 conclude(const SandboxRun *run, GError **error)
 {
-    if (run->reply_size == 0 && run->result->end != SANDBOX_STOPPED) {
+    if (run->reply_size == 0 && run->result->end != SANDBOX_STOPPED &&
+        run->result->end != SANDBOX_NO_SERVICE) {
         g_autofree char *message = text_one_line(run->result->tail, 500);
 
         return fail(error, ERROR_FAILED, "the sandbox did not start: %s",
@@ -329,7 +373,8 @@ sandbox_run(const SandboxPlace *place, const SandboxSpec *spec, SandboxResult *o
 {
     g_autoptr(RunResources) resources = resources_new(place, spec->resources, error);
     g_auto(SandboxPlan) plan = { 0 };
-    g_auto(SandboxRun) run = { spec, out_result, resources, .progress.child = "" };
+    g_auto(SandboxRun) run = { spec, out_result, resources, services_of_run(place->config, spec),
+                               .progress.child = "" };
 
     for (int source = 0; source < SOURCES; source++)
         run.sources[source] = (struct pollfd){ .fd = -1, .events = POLLIN };
@@ -339,7 +384,11 @@ sandbox_run(const SandboxPlace *place, const SandboxSpec *spec, SandboxResult *o
         return FALSE;
     if (out_result->end != SANDBOX_EXITED)
         return TRUE;
-    if (!plan_make(&plan, place, spec, error) || !start(&run, &plan, error))
+    if (!plan_make(&plan, place, spec, error))
+        return FALSE;
+    services_order(&run.services, &plan);
+    describe_wait(&run);
+    if (!start(&run, &plan, error))
         return FALSE;
 
     gboolean followed = follow(&run, &plan, error);

@@ -31,7 +31,7 @@ typedef struct {
 /* What a run is doing. The strings are lent, and "" where there is none. */
 typedef struct {
     gint64 elapsed_ms;       /* without the time spent waiting */
-    const char *waiting_for; /* a resource; the timeout stands still meanwhile */
+    const char *waiting_for; /* a resource or a service; the timeout stands still meanwhile */
     const char *acquired;    /* the resource that it has had for longest */
     gint64 acquired_ms;
     const char *overdue; /* the last resource that was taken back at its deadline */
@@ -75,8 +75,9 @@ typedef struct {
     gboolean read_only;     /* the tree */
     gboolean needs_network; /* the machine's own, whatever the config says */
     SandboxNetwork network;
-    const char *const *resources; /* acquired before it starts, released when it ends */
-    gint64 timeout_ms;            /* 0: none */
+    const char *const *resources;  /* acquired before it starts, released when it ends */
+    const RepoConfig *services_of; /* if set, its `services` are ready before the command starts */
+    gint64 timeout_ms;             /* 0: none */
     SandboxWatch watch;
 } SandboxSpec;
 
@@ -93,8 +94,9 @@ typedef struct {
 
 typedef enum {
     SANDBOX_EXITED,
-    SANDBOX_TIMED_OUT, /* by `timeout_ms`, or by the deadline of one of `resources` */
-    SANDBOX_STOPPED,   /* by `tick` */
+    SANDBOX_TIMED_OUT,  /* by `timeout_ms`, or by the deadline of one of `resources` */
+    SANDBOX_STOPPED,    /* by `tick` */
+    SANDBOX_NO_SERVICE, /* one did not get ready, so the command never ran; the output says why */
 } SandboxEnd;
 
 #define SANDBOX_TAIL_BYTES 8192
@@ -104,6 +106,7 @@ typedef struct {
     int status; /* as a shell gives it; 127 for a missing program, and never 0 unless it exited */
     gint64 elapsed_ms; /* without the time spent waiting */
     gint64 waited_ms;
+    const char *service;               /* with SANDBOX_NO_SERVICE: its name, lent by the config */
     char tail[SANDBOX_TAIL_BYTES + 1]; /* the end of both streams, raw: show it with text_tail() */
 } SandboxResult;
 
@@ -120,8 +123,12 @@ ModelRoutes *sandbox_routes_new(const Config *config, GError **error);
 gboolean sandbox_run(const SandboxPlace *place, const SandboxSpec *spec, SandboxResult *out_result,
                      GError **error);
 
+/* One line about a run that ended with SANDBOX_NO_SERVICE, with the last words of the service. */
+char *sandbox_explain_no_service(const SandboxResult *result);
+
 /* Starts a real sandbox. If that fails, the error says why and how to fix it. Needs no state. */
 gboolean sandbox_probe(const Config *config, GError **error);
 
-/* Pure. Refuses `sandbox` and `resources` settings that make no sense, naming the key. */
+/* Pure. Refuses `sandbox`, `services` and `resources` settings that make no sense, naming the key.
+ */
 gboolean sandbox_validate(const Config *config, GError **error);

@@ -3,10 +3,10 @@
 
 #include "sandbox/view.h"
 
-/* The folders on PATH, what is installed around them, and the version managers in the home. */
+/* The folders on PATH, what their programs need, and the version managers in the home. */
 void toolchains_show(SandboxView *view);
 
-/* A program or script, with its package and its interpreter. */
+/* A program or script, with its package, its interpreter and the programs that it names. */
 void toolchains_show_program(SandboxView *view, const char *path);
 
 /* Those that a command names by an absolute path. Its other arguments stay out of sight. */

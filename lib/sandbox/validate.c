@@ -7,14 +7,19 @@
 #include "sandbox/resources.h"
 
 #define FIRST_UNPRIVILEGED_PORT 1024
+#define NAME_RULE "a name is up to 64 letters, digits, dots and dashes, not \"%s\""
+
+static gboolean
+is_name(const char *name)
+{
+    return g_regex_match_simple("^[\\w.-]{1,64}$", name, G_REGEX_DOLLAR_ENDONLY, 0);
+}
 
 static gboolean
 validate_resource(const ResourceConfig *resource, GError **error)
 {
-    if (!g_regex_match_simple("^[\\w.-]{1,64}$", resource->name, G_REGEX_DOLLAR_ENDONLY, 0))
-        return fail(error, ERROR_INVALID,
-                    "resources: a name is up to 64 letters, digits, dots and dashes, not \"%s\"",
-                    resource->name);
+    if (!is_name(resource->name))
+        return fail(error, ERROR_INVALID, "resources: " NAME_RULE, resource->name);
     if (resource->deadline_ms <= 0)
         return fail(error, ERROR_INVALID, "resources.%s.deadline must be more than 0",
                     resource->name);
@@ -36,6 +41,27 @@ validate_check_resources(const Config *config, const RepoConfig *repo, GError **
                 return fail(error, ERROR_INVALID,
                             "checks.%s.holds: \"%s\" is not under `resources`", check->name,
                             check->holds[j]);
+    }
+    return TRUE;
+}
+
+static gboolean
+validate_services(const RepoConfig *repo, GError **error)
+{
+    if (repo->n_services > CHANNEL_MOST_SERVICES)
+        return fail(error, ERROR_INVALID, "services: there can be at most %d",
+                    CHANNEL_MOST_SERVICES);
+    for (gsize i = 0; i < repo->n_services; i++) {
+        const ServiceConfig *service = repo->services[i];
+
+        if (!is_name(service->name))
+            return fail(error, ERROR_INVALID, "services: " NAME_RULE, service->name);
+        if (text_is_empty(service->run))
+            return fail(error, ERROR_INVALID, "services.%s needs `run`, the command that starts it",
+                        service->name);
+        if (service->timeout_ms <= 0)
+            return fail(error, ERROR_INVALID, "services.%s.timeout must be more than 0",
+                        service->name);
     }
     return TRUE;
 }
@@ -104,7 +130,8 @@ sandbox_validate(const Config *config, GError **error)
         if (!validate_resource(config->resources[i], error))
             return FALSE;
     for (gsize i = 0; i < config->n_repos; i++)
-        if (!validate_check_resources(config, config->repos[i], error))
+        if (!validate_check_resources(config, config->repos[i], error) ||
+            !validate_services(config->repos[i], error))
             return FALSE;
     return validate_backend(sandbox, error) && validate_network(sandbox, error);
 }

@@ -2,6 +2,7 @@
 #include "slot/private.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -67,6 +68,14 @@ record_load(PbType type, const char *folder)
 
     return g_file_get_contents(path, &data, &size, NULL) && size > 0 ? pb_unpack(type, data, size)
                                                                      : NULL;
+}
+
+gboolean
+record_has_unsaved_work(const char *folder)
+{
+    pb_autofree SlotRecord *record = record_load(PB_TYPE(slot_record), folder);
+
+    return record != NULL && !text_is_empty(record->rescue_ref);
 }
 
 /* Removing the old one first spares GLib an fsync, and a lost record only costs a rebuild. */

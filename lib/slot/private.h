@@ -1,5 +1,5 @@
 /*
- * On disk, under slots/REPO.repo/ in the state folder:
+ * On disk, under REPO.repo/ in the folder that root.h finds:
  *
  *     lane-0/ gate-0/ ...   each with a .lock beside it
  *         tree/ home/ exchange/   what commands see
@@ -18,6 +18,8 @@
 #include "base/files.h"
 #include "base/pb.h"
 #include "git/conversion.h"
+
+#define LOCK_SUFFIX ".lock"
 
 /* Where our own git steps see shared/modules. */
 #define SLOT_MODULES_AT SANDBOX_ROOT "/modules"
@@ -59,6 +61,13 @@ gboolean slot_disk_is_full(const Slot *slot, const char *message);
 gpointer record_load(PbType type, const char *folder);
 gboolean record_save(gconstpointer record, const char *folder, GError **error);
 gboolean record_remove(const char *folder, GError **error);
+gboolean record_has_unsaved_work(const char *folder);
+
+/*
+ * prune.c: removes a root in which no new slot is taken, but for the slots that are in use, and
+ * those with unsaved work that were used after `unsaved_since`. Returns whether it is gone.
+ */
+gboolean prune_root(const char *root, gint64 unsaved_since);
 
 /* harvest.c: saves the work of a process that died. */
 gboolean harvest_rescue(Slot *slot, GError **error);

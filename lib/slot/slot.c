@@ -1,13 +1,13 @@
-/* Taking slots, running in them and retiring them. */
+/* Taking slots, and running in them. */
 #include "slot/private.h"
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/site.h"
 #include "base/text.h"
 #include "sandbox/safepath.h"
 #include "slot/filter/leaks.h"
 #include "slot/repo/worktree.h"
+#include "slot/root.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,7 +19,6 @@
 #include <unistd.h>
 
 #define EXCHANGE_AT SANDBOX_ROOT "/exchange"
-#define LOCK_SUFFIX ".lock"
 
 /* A lock's time says when it was last used. */
 static Fd
@@ -33,14 +32,6 @@ lock_folder(const char *folder, int operation, GError **error)
     return lock;
 }
 
-static gboolean
-has_unsaved_work(const char *folder)
-{
-    pb_autofree SlotRecord *record = record_load(PB_TYPE(slot_record), folder);
-
-    return record != NULL && !text_is_empty(record->rescue_ref);
-}
-
 /* One whose user process died goes first, so that its work is saved at once. */
 static void
 take_abandoned(Slot *slot, const char *pool)
@@ -50,7 +41,7 @@ take_abandoned(Slot *slot, const char *pool)
     for (const char *name;
          slot->lock < 0 && entries != NULL && (name = g_dir_read_name(entries));) {
         slot->folder = slot_path(slot, pool, name);
-        if (g_str_has_prefix(name, "lane-") && has_unsaved_work(slot->folder))
+        if (g_str_has_prefix(name, "lane-") && record_has_unsaved_work(slot->folder))
             slot->lock = lock_folder(slot->folder, LOCK_EX | LOCK_NB, NULL);
     }
 }
@@ -67,6 +58,35 @@ take_first_free(Slot *slot, const char *pool, const char *kind, GError **error)
         if (cause != NULL && !error_is(cause, ERROR_CONFLICT))
             return fail(error, ERROR_FAILED, "%s", cause->message);
     }
+    return TRUE;
+}
+
+/* Sets `folder`, `lock` and `shared`. */
+static gboolean
+take_folder(Slot *slot, SlotPool kind, GError **error)
+{
+    g_autofree char *root = root_find(error);
+    g_autofree char *old_root = site_path("slots");
+    g_autofree char *repo = slot->repo != NULL ? text_file_name(slot->repo->name) : NULL;
+    g_autofree char *name = repo != NULL ? g_strconcat(repo, ".repo", NULL) : g_strdup("empty");
+
+    if (root == NULL)
+        return FALSE;
+
+    const char *pool = slot_path(slot, root, name);
+
+    /* Version 0.1 kept slots in the checkout. One with unsaved work is used one last time. */
+    if (!g_str_equal(root, old_root) && !prune_root(old_root, G_MININT64) && kind == SLOT_LANE)
+        take_abandoned(slot, slot_path(slot, old_root, name));
+    if (kind == SLOT_LANE)
+        take_abandoned(slot, pool);
+    if (!files_make_folder(pool, error) ||
+        !take_first_free(slot, pool, kind == SLOT_GATE ? "gate" : "lane", error))
+        return FALSE;
+
+    g_autofree char *taken_from = g_path_get_dirname(slot->folder);
+
+    slot->shared = slot_path(slot, taken_from, "shared");
     return TRUE;
 }
 
@@ -99,9 +119,6 @@ Slot *
 slot_acquire(const Config *config, const RepoConfig *repo, SlotPool pool, const char *url,
              GError **error)
 {
-    g_autofree char *name = repo != NULL ? text_file_name(repo->name) : NULL;
-    g_autofree char *folder =
-        repo != NULL ? site_path("slots/%s.repo", name) : site_path("slots/empty");
     g_autoptr(Slot) slot = g_new(Slot, 1);
 
     *slot =
@@ -112,11 +129,7 @@ slot_acquire(const Config *config, const RepoConfig *repo, SlotPool pool, const 
     leaks_add_config(slot);
     slot->left_out = g_ptr_array_new_with_free_func(g_free);
     slot->refusals = g_ptr_array_new_with_free_func(g_free);
-    slot->shared = slot_path(slot, folder, "shared");
-    if (pool == SLOT_LANE)
-        take_abandoned(slot, folder);
-    if (!files_make_folder(folder, error) ||
-        !take_first_free(slot, folder, pool == SLOT_GATE ? "gate" : "lane", error))
+    if (!take_folder(slot, pool, error))
         return NULL;
     name_folders(slot);
     if (!make_empty(slot->exchange, error) || !files_make_folder(slot->control, error))
@@ -150,6 +163,12 @@ slot_release(Slot *slot)
     pb_free(slot->record);
     g_string_chunk_free(slot->strings);
     g_free(slot);
+}
+
+const RepoConfig *
+slot_repo(const Slot *slot)
+{
+    return slot->repo;
 }
 
 const char *
@@ -258,39 +277,4 @@ gboolean
 slot_file_was_opened(Fd watch)
 {
     return poll(&(struct pollfd){ .fd = watch, .events = POLLIN }, 1, 0) > 0;
-}
-
-/* The lock file stays: one that is removed can be locked by two processes at once. */
-static gboolean
-prune_if_unused(const char *lock_path, gint64 unused_since, GError **error)
-{
-    g_autofree char *folder = g_strndup(lock_path, strlen(lock_path) - strlen(LOCK_SUFFIX));
-    g_auto(Fd) lock = files_lock(lock_path, LOCK_EX | LOCK_NB, NULL);
-    struct stat used;
-
-    if (lock < 0 || fstat(lock, &used) != 0 || used.st_mtime * SECOND_MS >= unused_since)
-        return TRUE;
-    return has_unsaved_work(folder) ||
-           (record_remove(folder, error) && files_remove(folder, error));
-}
-
-gboolean
-slot_prune(const Config *config, GError **error)
-{
-    g_autofree char *root = site_path("slots");
-    g_autoptr(GDir) pools = g_dir_open(root, 0, NULL);
-    gint64 unused_since = clock_now() - config->sandbox->keep_slots_ms;
-
-    for (const char *name; pools != NULL && (name = g_dir_read_name(pools)) != NULL;) {
-        g_autofree char *pool = g_build_filename(root, name, NULL);
-        g_autoptr(GDir) entries = g_dir_open(pool, 0, NULL);
-
-        for (const char *entry; entries != NULL && (entry = g_dir_read_name(entries)) != NULL;) {
-            g_autofree char *path = g_build_filename(pool, entry, NULL);
-
-            if (g_str_has_suffix(entry, LOCK_SUFFIX) && !prune_if_unused(path, unused_since, error))
-                return FALSE;
-        }
-    }
-    return TRUE;
 }

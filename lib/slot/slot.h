@@ -1,5 +1,5 @@
 /*
- * A slot is a reusable working copy, with a HOME and an exchange folder, in the state folder. It
+ * A slot is a reusable working copy, with a HOME and an exchange folder, outside the checkout. It
  * belongs to one process at a time, until that releases it or dies. Everything here blocks.
  *
  *     g_autoptr(Slot) slot = slot_acquire(config, repo, SLOT_LANE, line->url, error);
@@ -108,6 +108,9 @@ const char *slot_module_edits(const Slot *slot);
 /* Whether the commit that it was reset to has this file. */
 gboolean slot_has(Slot *slot, const char *path);
 
+/* Lends the repository that it was acquired for, or NULL. */
+const RepoConfig *slot_repo(const Slot *slot);
+
 /* Lends the path at which commands see the tree. */
 const char *slot_tree_at(const Slot *slot);
 
@@ -144,5 +147,8 @@ gboolean slot_load_cache(Slot *slot, const char *name, const char *const *paths,
  */
 gboolean slot_save_cache(Slot *slot, const char *name, const char *const *paths, GError **error);
 
-/* Removes slots and caches that nobody has used for `sandbox.keep_slots`, but no unsaved work. */
+/*
+ * Removes slots and caches that nobody has used for `sandbox.keep_slots`, but no unsaved work; and
+ * those of repositories that are gone.
+ */
 gboolean slot_prune(const Config *config, GError **error);

@@ -64,7 +64,8 @@ add_event(RepoGate *gate, EventKind kind, GateRun run)
 void
 journal_add_run(RepoGate *gate, GateRun run, const char *summary)
 {
-    pb_setf(&add_event(gate, EVENT_GATE_RUN, run)->event->message, "%s (%s): %s", run.check, run.purpose, summary);
+    pb_setf(&add_event(gate, EVENT_GATE_RUN, run)->event->message, "%s (%s): %s", run.check,
+            run.purpose, summary);
 }
 
 static Input *
@@ -101,19 +102,28 @@ journal_add_proof(RepoGate *gate, const Task *task, const Proof *proof)
     Input *input = add_input(add(gate), task, INPUT__KIND__PROVED);
 
     input->proof = pb_copy(proof);
-    pb_setf(&input->reason, "it passed its checks, and its grade is %s", pb_enum_name(proof__grade, proof->grade));
+    pb_setf(&input->reason, "it passed its checks, and its grade is %s",
+            pb_enum_name(proof__grade, proof->grade));
+}
+
+static Failure__Cause
+cause_of(const Finding *finding)
+{
+    if (finding->evidence.no_service) /* A slow machine can do that, so it costs no attempt. */
+        return FAILURE__CAUSE__HARNESS;
+    if (finding->kind == FINDING_NO_GREEN)
+        return FAILURE__CAUSE__FLAKY;
+    return finding->cause == GATE_RUN__CAUSE__TOGETHER ? FAILURE__CAUSE__RED_TOGETHER
+                                                       : FAILURE__CAUSE__RED;
 }
 
 static void
 add_verdict(RepoGate *gate, JournalEntry *entry, const Finding *finding)
 {
     g_autofree char *evidence = g_strconcat(finding->evidence.runs, finding->evidence.output, NULL);
-    const Failure__Cause cause = finding->kind == FINDING_NO_GREEN ? FAILURE__CAUSE__FLAKY
-                                 : finding->cause == GATE_RUN__CAUSE__TOGETHER
-                                     ? FAILURE__CAUSE__RED_TOGETHER
-                                     : FAILURE__CAUSE__RED;
 
-    add_failure(gate, entry, finding->tasks->pdata[0], cause, finding->summary, evidence);
+    add_failure(gate, entry, finding->tasks->pdata[0], cause_of(finding), finding->summary,
+                evidence);
 }
 
 static CheckResult *

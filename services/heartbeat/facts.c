@@ -66,8 +66,10 @@ facts_measure_disks(const Config *config)
 {
     GPtrArray *disks = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autofree char *slots = site_slots();
 
     measure(disks, seen, site_state());
+    measure(disks, seen, g_intern_string(slots));
     for (gsize i = 0; i < config->n_repos; i++)
         measure(disks, seen, config->repos[i]->path);
     return disks;

@@ -48,5 +48,5 @@ void facts_read(HealthFacts *facts, Txn *txn);
 /* Of that, only what rules_want_refill() needs. */
 void facts_read_demand(HealthFacts *facts, Txn *txn);
 
-/* A Disk for the state folder, and for each checkout that is on another one. */
+/* A Disk for the state folder, and for the slots and each checkout if on another one. */
 GPtrArray *facts_measure_disks(const Config *config);

@@ -1,5 +1,5 @@
 # Static and libc only: it starts fast, and runs in any image. Sanitizers cannot link statically.
-add_executable(nightshift-init main.c listeners.c)
+add_executable(nightshift-init main.c children.c listeners.c priority.c services.c)
 target_include_directories(nightshift-init PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_compile_options(nightshift-init PRIVATE -fno-sanitize=all)
 target_link_options(nightshift-init PRIVATE -fno-sanitize=all -static -s)

@@ -1,35 +1,25 @@
 /*
- * PID 1 of every sandbox: runs one command for as long as its channel is open, and leaves no
- * process behind. Under the name nightshift-hold it does the same while it has a resource.
+ * PID 1 of every sandbox: runs one command, beside its services, for as long as its channel is
+ * open, and leaves no process behind. Under the name nightshift-hold it does the same while it has
+ * a resource.
  */
+#include "children.h"
 #include "listeners.h"
+#include "priority.h"
 #include "sandbox/channel.h"
+#include "services.h"
 
-#include <dirent.h>
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-/* The statuses of timeout(1) and env(1). */
-enum {
-    STATUS_CUT_OFF = 124,
-    STATUS_OUR_FAULT = 125,
-    STATUS_CANNOT_RUN = 126,
-    STATUS_NOT_FOUND = 127
-};
 
 /* Through a descriptor, since the path may not fit sun_path. */
 static int
@@ -67,109 +57,31 @@ send_byte(int channel, unsigned char byte)
     send(channel, &byte, 1, MSG_NOSIGNAL);
 }
 
-static pid_t
-start(char **argv)
-{
-    pid_t child = fork();
-    sigset_t none;
-
-    if (child < 0)
-        err(STATUS_OUR_FAULT, "cannot start %s", argv[0]);
-    if (child > 0)
-        return child;
-    setsid();
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    signal(SIGPIPE, SIG_DFL);
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    execvp(argv[0], argv);
-    err(errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN, "%s", argv[0]);
-}
-
-static int
-catch_signals(void)
-{
-    sigset_t caught;
-
-    sigemptyset(&caught);
-    sigaddset(&caught, SIGCHLD);
-    if (getpid() != 1) { /* PID 1 ignores these by itself. */
-        sigaddset(&caught, SIGTERM);
-        sigaddset(&caught, SIGINT);
-        sigaddset(&caught, SIGHUP);
-    }
-    sigprocmask(SIG_BLOCK, &caught, NULL);
-    return signalfd(-1, &caught, SFD_CLOEXEC);
-}
-
 /* The command's status, or -1 if the channel closed first. */
 static int
-await(pid_t command, int signals, int channel)
+run_command(int channel, char **argv)
 {
-    struct pollfd events[] = { { signals, POLLIN }, { channel, POLLIN } };
-    struct signalfd_siginfo caught;
-    int status;
+    static Child command;
 
-    while (TEMP_FAILURE_RETRY(poll(events, 2, -1)) > 0 && events[1].revents == 0) {
-        if (read(signals, &caught, sizeof caught) > 0 && caught.ssi_signo != SIGCHLD)
-            return 128 + (int)caught.ssi_signo;
-        for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
-            if (ended == command)
-                return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-    }
-    return -1;
-}
-
-static void
-kill_children(void)
-{
-    DIR *processes = opendir("/proc");
-
-    if (processes == NULL)
-        _exit(EXIT_FAILURE);
-    for (const struct dirent *entry; (entry = readdir(processes)) != NULL;) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        siginfo_t unused;
-
-        /* Only a child can be waited for, and its pid is not reused until we reap it. */
-        if (pid > 0 && waitid(P_PID, pid, &unused, WEXITED | WNOHANG | WNOWAIT) == 0)
-            kill(pid, SIGKILL);
-    }
-    closedir(processes);
-}
-
-/* Works only because this process is PID 1 or a subreaper, and so inherits orphans. */
-static void
-kill_descendants(void)
-{
-    /* Each death hands us the next generation. */
-    for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG)) >= 0;) {
-        if (reaped > 0)
-            continue;
-        if (getpid() == 1)
-            kill(-1, SIGKILL);
-        else
-            kill_children();
-        wait(NULL);
-    }
+    children_start(&command, argv, -1);
+    send_byte(channel, CHANNEL_STARTED);
+    while (!command.has_ended)
+        if (!children_wait(-1))
+            return children_stop_status();
+    if (command.status != 0)
+        services_explain();
+    return command.status;
 }
 
 static int
 supervise(int channel, char **argv)
 {
-    int signals = catch_signals();
+    children_prepare(channel);
 
-    fcntl(channel, F_SETFD, FD_CLOEXEC);
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    prctl(PR_SET_DUMPABLE, 0); /* The command can neither trace us nor take the channel. */
+    const int status = services_start(channel) ? run_command(channel, argv) : -1;
 
-    pid_t command = start(argv);
-
-    send_byte(channel, CHANNEL_STARTED);
-
-    int status = await(command, signals, channel);
-
-    kill_descendants();
+    services_stop();
+    children_kill_all();
     if (status >= 0)
         send_byte(channel, status);
     return status;
@@ -209,5 +121,6 @@ main(int argc, char **argv)
     if (argc < 2 || !receive_environment(channel))
         errx(STATUS_OUR_FAULT, "only Nightshift itself runs this program");
     listeners_hand_out(channel);
+    priority_lower();
     return supervise(channel, argv + (connects ? 3 : 1)) < 0 ? STATUS_CUT_OFF : EXIT_SUCCESS;
 }

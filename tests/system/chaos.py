@@ -17,7 +17,7 @@ from pathlib import Path
 import chaos_user
 import checker
 from cluster import Cluster
-from harness import BIN, wait_for
+from harness import BIN, slots_of, wait_for
 
 LANES = 6
 TASKS_PER_BIG = 15
@@ -238,7 +238,7 @@ class Chaos:
     def leaks(self):
         """A runner that was given up on keeps its slots until it wakes, hence the allowance."""
         cluster = self.cluster
-        assert any(cluster.state.glob("slots/*/gate-0.lock")), "slots are no longer where we look"
+        assert any(slots_of(cluster.state).glob("*/gate-0.lock")), "slots are not where we look"
         return [*checker.leaked_processes(cluster.processes().values()),
                 *checker.leaked_slots(cluster.state, 2 * LANES),
                 *checker.leaked_slots(cluster.far_state, 2 * LANES)]

@@ -4,6 +4,8 @@ import fcntl
 import subprocess
 from collections import Counter
 
+from harness import slots_of
+
 AT_REST = {"landed", "cancelled", "needs_you"}
 
 
@@ -56,13 +58,13 @@ def leaked_processes(command_lines):
 
 def leaked_slots(state, most_lanes):
     """At rest no slot is held, and there are no more than were ever needed at once."""
-    for lock in state.glob("slots/*/*-[0-9]*.lock"):
+    for lock in slots_of(state).glob("*/*-[0-9]*.lock"):
         with lock.open() as file:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 yield f"the slot {lock.stem} is still held"
-    lanes = len(list(state.glob("slots/*/lane-*/tree")))
+    lanes = len(list(slots_of(state).glob("*/lane-*/tree")))
     if lanes > most_lanes:
         yield f"{state} has {lanes} slots for lanes"
 

@@ -49,6 +49,12 @@ def is_running(pid):
         return False
 
 
+def slots_of(state):
+    """Where a state folder has its slots, once it has any."""
+    named = state / "slots.path"
+    return Path(named.read_text()) if named.exists() else state / "slots"
+
+
 class Project:
     """A repository with one commit on main, a scripted agent and a check.
 
@@ -85,6 +91,10 @@ class Project:
         self.commit({"README": "A project.\n", "check.sh": CHECK})
         (self.repo / ".git" / "info" / "exclude").write_text("/nightshift.yml\n")
         self.configure()
+
+    @property
+    def slots(self):
+        return slots_of(self.state)
 
     # Setting up
 

@@ -226,11 +226,12 @@ def fill(project, folder, leaving):
 
 
 def test_a_full_disk_charges_nobody_and_landing_resumes_when_there_is_room(project):
-    suite.install(project, suite.EXIT)
-    slots = project.state / "slots"
+    suite.install(project, suite.EXIT, heartbeat={"disk_free": "1MB"})
+    slots = project.home / ".cache/nightshift/slots/small"
     slots.mkdir(parents=True)
+    project.write({".git/nightshift/slots.path": str(slots)})
     names = suite.branches(project, big={"big": "data\n" * 300_000}, small={})
-    start_with_small_disk(project, slots)
+    start_with_small_disk(project, slots, f'chmod 700 "$1" && printf {project.state} > "$1/owner"')
     wait_for(lambda: len(suite.runs(project)) >= 1, "the opening check")
     ballast = fill(project, slots, leaving=700_000)
 

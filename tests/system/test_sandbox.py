@@ -84,7 +84,7 @@ def test_the_tree_is_harvested_without_what_setup_left_and_slots_are_reused(proj
     assert project.landed() == ids
     assert project.git("diff", "--name-only", "main~4", "main").split() == [f"src/{i}" for i in ids]
     assert (project.shared / "setups").read_text() == "\n"
-    assert len(list(project.state.glob("slots/*/*/tree"))) <= 3
+    assert 0 < len(list(project.slots.glob("*/*/tree"))) <= 3
 
 
 def test_what_the_users_git_ignores_does_not_land_from_a_linked_worktree_either(project):

@@ -214,12 +214,20 @@ run_and_classify(CallMonitor *monitor, SandboxSpec spec, GError **error)
     spec.needs_network = lane->agent->needs_network;
     spec.network.for_agent = TRUE;
     spec.network.model_hosts = (const char *const *)hosts;
+    spec.services_of = lane->order->run->role == RUN__ROLE__WORK ? slot_repo(lane->slot) : NULL;
     spec.watch = (SandboxWatch){ on_output, on_stderr, on_tick, monitor };
     if (!lay_out_files(lane, error))
         return NULL;
     report(monitor, NULL);
     if (!slot_run(lane->slot, &spec, &result, error))
         return NULL;
+    if (result.end == SANDBOX_NO_SERVICE) {
+        g_autofree char *reason = sandbox_explain_no_service(&result);
+
+        lane->no_service = g_memdup2(&result, sizeof result);
+        fail(error, ERROR_FAILED, "%s", reason);
+        return NULL;
+    }
     transcript_finish(transcript);
     return ending_classify(&monitor->limits, transcript,
                            result.end == SANDBOX_EXITED ? CUTOFF_NONE : monitor->cutoff,

@@ -17,6 +17,7 @@ typedef struct {
     Slot *slot; /* NULL for a `url` agent without a task */
     LogWriter *log;
     GString *unlogged; /* may be the start of a key */
+    SandboxResult *no_service; /* set if the agent was not called, for want of a service */
 
     LaneProgress *reported;
     gint64 reported_at;

@@ -101,22 +101,30 @@ lane_attempt_ref(const char *task, const char *token)
 }
 
 /*
- * If the gate has also found the target broken, the task waits for the repair. Otherwise each
- * queued task would fail in turn for the same reason.
+ * For a run that could not begin. If the gate has also found the target broken, the task waits for
+ * the repair. Otherwise each queued task would fail in turn for the same reason.
  */
+static Input *
+outcome_of_broken_target(const LaneOrder *order, const char *summary, const char *reason,
+                         const SandboxResult *ended)
+{
+    g_autofree char *evidence = text_tail(ended->tail, KEPT_SETUP_OUTPUT);
+
+    if (order->repo_state->health == REPO_STATE__HEALTH__BROKEN)
+        return outcome_wait(INPUT__KIND__INTERRUPT, WAIT__BROKEN_CHECK, reason);
+    return outcome_failure(FAILURE__CAUSE__HARNESS, summary, evidence);
+}
+
 static Input *
 outcome_of_failed_setup(const LaneOrder *order, const SandboxResult *setup)
 {
-    g_autofree char *evidence = text_tail(setup->tail, KEPT_SETUP_OUTPUT);
     g_autofree char *last_words = text_tail(setup->tail, SHOWN_SETUP_OUTPUT);
     g_autofree char *summary =
         g_strdup_printf("`setup` failed on the target (status %d)", setup->status);
     g_autofree char *quote = text_one_line(last_words, SHOWN_SETUP_OUTPUT);
     g_autofree char *reason = g_strconcat(summary, *quote != '\0' ? ": " : "", quote, NULL);
 
-    if (order->repo_state->health == REPO_STATE__HEALTH__BROKEN)
-        return outcome_wait(INPUT__KIND__INTERRUPT, WAIT__BROKEN_CHECK, reason);
-    return outcome_failure(FAILURE__CAUSE__HARNESS, summary, evidence);
+    return outcome_of_broken_target(order, summary, reason, setup);
 }
 
 static gboolean
@@ -286,6 +294,11 @@ report_fault(const LaneContext *lane, LaneReport *report, const SavedWork *work,
              const GError *error)
 {
     g_assert(error != NULL);
+    if (lane->no_service != NULL) {
+        report->input =
+            outcome_of_broken_target(lane->order, error->message, error->message, lane->no_service);
+        return;
+    }
     report->machine_is_unfit = error_is(error, ERROR_UNAVAILABLE);
     report->input =
         report->machine_is_unfit
@@ -334,6 +347,7 @@ run_lane(gconstpointer request, GError **unused G_GNUC_UNUSED)
     log_outcome(log, report->input);
     g_clear_pointer(&lane.slot, slot_release);
     pb_free(lane.reported);
+    g_free(lane.no_service);
     return report;
 }
 

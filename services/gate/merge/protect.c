@@ -188,6 +188,10 @@ protection_new(Mirror *mirror, const ChainRequest *request, const Conversion *co
         add_command(protection, check->rerun, "", 0);
         add_command(protection, check->canary, "", 0);
     }
+    for (gsize i = 0; i < request->repo->n_services; i++) {
+        add_command(protection, request->repo->services[i]->run, "", 0);
+        add_command(protection, request->repo->services[i]->ready, "", 0);
+    }
     FOR_EACH_PAIR (name, value, conversion->drivers) {
         const FilterDriver *driver = value;
 

@@ -84,6 +84,7 @@ evidence_of_runs(const Search *search, const Symptom *symptom, Tree tree,
                               ledger_find(search, suspicion->lone_red_run) == NULL;
     GString *text = g_string_new(deferred ? suspicion->evidence : "");
     const char *excerpt = deferred ? suspicion->excerpt : "";
+    gboolean no_service = deferred && suspicion->no_service;
     guint witnesses_left = count_witnesses(search, symptom->check, tree);
 
     FOR_EACH (SearchRun, run, search->runs) {
@@ -97,8 +98,10 @@ evidence_of_runs(const Search *search, const Symptom *symptom, Tree tree,
             append_run(text, run);
         if (is_own && run->kind != RUN_AS_WRITTEN)
             excerpt = text_or(run->result->excerpt, excerpt);
+        if (is_own && run->kind != RUN_AS_WRITTEN && !run->result->green)
+            no_service = run->result->no_service;
     }
-    return (Evidence){ g_string_free(text, FALSE), quote_output(excerpt) };
+    return (Evidence){ g_string_free(text, FALSE), quote_output(excerpt), no_service };
 }
 
 char *
@@ -116,7 +119,8 @@ evidence_of_deferral(const SearchRun *own, const SearchRun *wider, const SearchR
 }
 
 void
-evidence_conclude(Evidence *evidence, const Search *search, guint from, guint to, AsWrittenResult as_written)
+evidence_conclude(Evidence *evidence, const Search *search, guint from, guint to,
+                  AsWrittenResult as_written)
 {
     static const char *const endings[] = {
         [AS_WRITTEN_UNTRIED] =

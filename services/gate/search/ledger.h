@@ -9,12 +9,12 @@
 
 typedef struct {
     SearchCheck config;
-    gboolean only_changed;  /* by its config it looks at nothing but the changed files */
-    gint64 cost_ms;         /* of its latest full run that ran to the end */
-    GHashTable *flaky;      /* names */
-    GHashTable *suite_only; /* names for which only full runs can be believed */
+    gboolean only_changed;       /* by its config it looks at nothing but the changed files */
+    gint64 cost_ms;              /* of its latest full run that ran to the end */
+    GHashTable *flaky;           /* names */
+    GHashTable *suite_only;      /* names for which only full runs can be believed */
     gboolean rerun_fails_absent; /* its `rerun` fails a name that it cannot find */
-    guint reported;         /* the latest run of the target that findings have been made from */
+    guint reported; /* the latest run of the target that findings have been made from */
 } CheckState;
 
 typedef enum {
@@ -39,11 +39,12 @@ struct Suspicion {
     guint horizon;         /* it waits for no change that arrived after this one */
 
     /* The rest is for a deferred change: one that was red alone, in a run too costly to repeat. */
-    guint lone_red_run;      /* that run's id */
+    guint lone_red_run;    /* that run's id */
     char *evidence;        /* the list of runs so far */
     guint landed;          /* how many changes had landed by then */
     gboolean outdated;     /* whether it was outdated by then */
     char *excerpt;         /* of that run's output */
+    gboolean no_service;   /* that run's, too */
     gboolean in_red_batch; /* a batch with it was red too, and the target has passed since */
     GPtrArray *companions; /* ids of the rest of that batch, until they land */
 };

@@ -56,7 +56,7 @@ typedef struct {
 typedef struct {
     char *id;
     gboolean may_remove_tests;
-    gboolean alone; /* it is never batched */
+    gboolean alone;          /* it is never batched */
     gboolean outdated;       /* the target has moved since it was written */
     gboolean base_was_green; /* the commit that it was written on was seen to pass */
     guint written_after;     /* search_count_landed() when that commit was the target */
@@ -115,14 +115,15 @@ typedef struct {
 typedef enum {
     FINDING_NOTE,
     FINDING_LOSES_TESTS, /* that one task goes on alone, and its proof must judge the loss */
-    FINDING_BLAMED, /* after this one and the next, the task has left the queue */
+    FINDING_BLAMED,      /* after this one and the next, the task has left the queue */
     FINDING_NO_GREEN,    /* flakes kept it from ever getting a full green run */
 } FindingKind;
 
 /* In Markdown. */
 typedef struct {
-    char *runs;   /* a list of the runs that show it */
-    char *output; /* of a red one */
+    char *runs;          /* a list of the runs that show it */
+    char *output;        /* of a red one */
+    gboolean no_service; /* that one could not run, because a service did not get ready */
 } Evidence;
 
 typedef struct {
@@ -200,10 +201,11 @@ void search_abandon(Search *search, guint id);
 /* Landings. `ids` are those of Plan.land. */
 
 /*
- * Lends the run of a local check that lets the tree land. `out_base` is the target's run that it was
- * compared with, if any; whatever fails in the one fails in the other too.
+ * Lends the run of a local check that lets the tree land. `out_base` is the target's run that it
+ * was compared with, if any; whatever fails in the one fails in the other too.
  */
-const SearchRun *search_passing_run(Search *search, const GPtrArray *ids, guint check, const SearchRun **out_base);
+const SearchRun *search_passing_run(Search *search, const GPtrArray *ids, guint check,
+                                    const SearchRun **out_base);
 void search_landed(Search *search, const GPtrArray *ids);
 guint search_count_landed(const Search *search);
 void search_failed_in_ci(Search *search, const GPtrArray *ids, const CheckResult *result,

@@ -67,6 +67,7 @@ suspects_defer(Search *search, Tree alone, const Symptom *symptom)
     suspicion->landed = search->landed->len;
     suspicion->outdated = alone.changes[0]->outdated;
     suspicion->excerpt = g_strdup(own->result->excerpt);
+    suspicion->no_service = own->result->no_service;
     suspicion->in_red_batch = in_red_batch;
     if (in_red_batch)
         g_ptr_array_extend_and_steal(suspicion->companions, g_steal_pointer(&others));
@@ -101,7 +102,8 @@ as_written_result(const Search *search, Tree alone, const Symptom *symptom, gboo
         if (run->kind == RUN_AS_WRITTEN && run->result != NULL && run->check == symptom->check &&
             tree_equal(run->tree, alone))
             return symptom_shows(symptom, run, base) ? AS_WRITTEN_FAILED : AS_WRITTEN_PASSED;
-    if (was_suspected_of(suspicion, symptom) && suspicion->lone_red_run != 0 && !suspicion->outdated)
+    if (was_suspected_of(suspicion, symptom) && suspicion->lone_red_run != 0 &&
+        !suspicion->outdated)
         return AS_WRITTEN_FAILED;
     return AS_WRITTEN_UNTRIED;
 }
@@ -113,8 +115,8 @@ blame_change(Planner *planner, Tree alone, const Symptom *symptom, BlameVerdict 
 {
     Search *search = planner->search;
     Change *change = alone.changes[0];
-    const AsWrittenResult as_written =
-        as_written_result(search, alone, symptom, earlier != NULL ? earlier->outdated : change->outdated);
+    const AsWrittenResult as_written = as_written_result(
+        search, alone, symptom, earlier != NULL ? earlier->outdated : change->outdated);
     Evidence evidence = evidence_of_runs(search, symptom, alone, change->suspicion);
     const char *how = verdict == BLAME_TOGETHER
                           ? "fails with it together with work that landed since it was written"

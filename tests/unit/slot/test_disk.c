@@ -4,11 +4,12 @@
 #include "../shell.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/site.h"
 
 #include <sys/mount.h>
 
-#define FILL "cat /dev/zero > .git/nightshift/slots/filler || true"
-#define FREE "rm .git/nightshift/slots/filler"
+#define FILL "cat /dev/zero > ../state/slots/filler || true"
+#define FREE "rm ../state/slots/filler"
 
 static void
 assert_unavailable(gboolean succeeded, GError **error)
@@ -21,7 +22,7 @@ assert_unavailable(gboolean succeeded, GError **error)
 static void
 test_full_disk(Fixture *f, gconstpointer data G_GNUC_UNUSED)
 {
-    const char *disk = rooted(f, "%s/repo/.git/nightshift/slots");
+    const char *disk = rooted(f, "%s/state/slots");
     SlotStart start = { f->tip, .rescue_ref = "refs/rescued" };
     SandboxSpec write = { .command = "head -c 99999 /dev/zero > more" };
     SandboxSpec careless = { .command = "echo finding > report || true" };
@@ -29,6 +30,7 @@ test_full_disk(Fixture *f, gconstpointer data G_GNUC_UNUSED)
     SandboxResult result;
     char *made = NULL;
 
+    g_setenv(SITE_STATE_VARIABLE, rooted(f, "%s/state"), TRUE);
     g_assert_true(files_make_folder(disk, NULL));
     g_assert_no_errno(mount("disk", disk, "tmpfs", 0, "size=8m"));
     reset(f, f->tip, f->tip);

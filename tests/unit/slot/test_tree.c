@@ -80,7 +80,7 @@ static void
 test_damaged_slot_is_rebuilt(Fixture *f, gconstpointer damage)
 {
     g_autofree char *script =
-        g_strconcat("cd .git/nightshift/slots/app.repo/lane-0; ", damage, NULL);
+        g_strconcat("cd $(cat .git/nightshift/slots.path)/app.repo/lane-0; ", damage, NULL);
 
     reset(f, f->tip, f->tip);
     inside(f, "echo x > junk; echo y > b");
@@ -101,7 +101,7 @@ test_dead_holders_work_is_saved(Fixture *f, gconstpointer data G_GNUC_UNUSED)
     inside(f, "echo precious > work");
     slot_release(first);
     g_clear_pointer(&f->slot, slot_release);
-    host(f, "touch -d '8 days ago' .git/nightshift/slots/app.repo/*.lock");
+    host(f, "touch -d '8 days ago' $(cat .git/nightshift/slots.path)/app.repo/*.lock");
     g_assert_true(slot_prune(f->config, NULL));
     reset(f, f->tip, f->tip);
     assert_text(host(f, "git -C .git/nightshift/mirror show rescued:work"), "precious");
@@ -124,7 +124,7 @@ test_mirror_known_by_url(Fixture *f, gconstpointer data G_GNUC_UNUSED)
 static void
 test_slots_are_reused_and_pruned(Fixture *f, gconstpointer data G_GNUC_UNUSED)
 {
-    const char *list = "cd .git/nightshift/slots/app.repo; echo */";
+    const char *list = "cd $(cat .git/nightshift/slots.path)/app.repo; echo */";
 
     reset(f, f->tip, f->tip);
     for (int i = 0; i < 3; i++) {
@@ -133,7 +133,7 @@ test_slots_are_reused_and_pruned(Fixture *f, gconstpointer data G_GNUC_UNUSED)
     }
     g_assert_true(slot_prune(f->config, NULL));
     assert_text(host(f, list), "gate-0/ lane-0/ lane-1/ shared/");
-    host(f, "touch -d '8 days ago' .git/nightshift/slots/app.repo/*.lock");
+    host(f, "touch -d '8 days ago' $(cat .git/nightshift/slots.path)/app.repo/*.lock");
     g_assert_true(slot_prune(f->config, NULL));
     assert_text(host(f, list), "lane-0/ shared/");
 }
@@ -222,7 +222,7 @@ sweep_resets(Fixture *f, const char *script, const char *wanted)
         SandboxResult setup;
 
         g_clear_pointer(&f->slot, slot_release);
-        host(f, "rm -rf $" SITE_STATE_VARIABLE "/slots");
+        host(f, "rm -rf ~/.cache/nightshift");
         f->slot = slot_acquire(f->config, f->repo, SLOT_LANE, f->url, NULL);
         shell_kill_git(f->root, "*hooksPath*", nth);
 
