@@ -112,6 +112,8 @@ run_checker(gboolean fixes, gboolean *out_is_whole, GError **error)
 
     if (!process_run(&spec, &result, error))
         return FALSE;
+    if (result.status > 128) /* That says nothing about the files, so none may be dropped. */
+        return fail(error, ERROR_FAILED, "redis-check-aof was killed while it read the store");
     *out_is_whole = result.status == 0 && status_of(MANIFEST).st_size > 0;
     return TRUE;
 }

@@ -224,7 +224,7 @@ static gboolean
 is_free(const IdSearch *search, const char *id, const Brief *brief)
 {
     const Task *task = txn_get(search->txn, task, id);
-    const gboolean came_with_it = g_str_equal(id, brief->id);
+    const gboolean came_with_it = g_strcmp0(id, brief->id) == 0;
 
     if (!came_with_it && g_hash_table_contains(search->taken, id))
         return FALSE;

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -63,6 +64,23 @@ def test_a_damaged_store_goes_back_to_its_last_whole_write(project):
     cut(next(folder.glob("*.base.rdb")), 20, 69)
     assert "starts empty" in project.cli("run", project.brief("early")).stderr
     assert project.landed() == ["early"]
+
+
+def test_a_compacted_store_is_whole_and_its_manifest_can_be_written_again(project):
+    project.cli("up")
+    project.cli("pause")
+    project.cli("add", project.brief("before"))
+    first = log_of(project)
+    subprocess.run(["redis-cli", "-s", "redis.sock", "bgrewriteaof"], cwd=project.state, check=True)
+    wait_for(lambda: not first.exists(), "the compaction")
+    project.cli("add", project.brief("after"))
+    project.cli("down")
+    assert project.cli("status").stderr == ""
+
+    empty(*first.parent.glob("*.manifest"))
+
+    assert "Nothing was lost" in project.cli("status").stderr
+    assert set(states(project)) == {"before", "after"}
 
 
 @pytest.mark.parametrize("mode", ["merge", "branch"])
