@@ -10,6 +10,7 @@
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 #define DEEPEST 100
+#define LONGEST_OUTPUT (300 * 1000)
 
 typedef struct {
     XML_Parser parser;
@@ -111,8 +112,21 @@ on_text(void *data, const char *text, int length)
 {
     JunitParser *junit = data;
 
-    if (junit->in_message && junit->message->len < CASES_LONGEST_MESSAGE)
+    if (junit->in_message && junit->message->len < LONGEST_OUTPUT)
         g_string_append_len(junit->message, text, length);
+}
+
+/* Under ctest a case is a whole program, whose passing tests would crowd out its failure. */
+static void
+close_case(JunitParser *junit)
+{
+    static GRegex *passes;
+    g_autofree char *message = g_regex_replace_literal(
+        formats_regex(&passes, "(?m)^(\\S+:PASS|\\[ +(RUN|OK) +\\] .*|ok \\d+\\b.*)\\r?\\n"),
+        junit->message->str, -1, 0, "", 0, NULL);
+
+    cases_add(junit->cases, junit->name, junit->kind, text_or(message, junit->message->str));
+    g_clear_pointer(&junit->name, g_free);
 }
 
 static void
@@ -121,10 +135,8 @@ on_end(void *data, const char *element G_GNUC_UNUSED)
     JunitParser *junit = data;
 
     junit->in_message = FALSE;
-    if (junit->name != NULL && junit->depth == junit->case_depth) {
-        cases_add(junit->cases, junit->name, junit->kind, junit->message->str);
-        g_clear_pointer(&junit->name, g_free);
-    }
+    if (junit->name != NULL && junit->depth == junit->case_depth)
+        close_case(junit);
     junit->depth--;
 }
 

@@ -141,6 +141,21 @@ test_failure_is_told(void)
 }
 
 static void
+test_passes_do_not_crowd_out_a_failure(void)
+{
+    g_autoptr(GString) xml =
+        g_string_new("<testsuite><testcase name='a' status='fail'><system-out>");
+
+    for (int i = 0; i < 200; i++)
+        g_string_append(xml, "a.c:1:test_good:PASS\n");
+    g_string_append(xml, "a.c:9:test_bad:FAIL\n</system-out></testcase></testsuite>");
+
+    pb_autofree CheckResult *result = judged(JUNIT, 8, xml->str);
+
+    g_assert_nonnull(strstr(result->cases[0]->message, "test_bad:FAIL"));
+}
+
+static void
 test_timeout_is_never_complete(void)
 {
     CheckConfig check = CHECK_CONFIG__INIT;
@@ -191,6 +206,8 @@ main(int argc, char **argv)
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++)
         g_test_add_data_func(cases[i].path, &cases[i], test_report);
     g_test_add_func("/judge/failure-is-told", test_failure_is_told);
+    g_test_add_func("/junit/passes-do-not-crowd-out-a-failure",
+                    test_passes_do_not_crowd_out_a_failure);
     g_test_add_func("/judge/timeout-is-never-complete", test_timeout_is_never_complete);
     g_test_add_func("/junit/deep-nesting-is-refused", test_deep_nesting_is_refused);
     g_test_add_func("/judge/no-truncation-of-a-red-is-green", test_no_truncation_of_a_red_is_green);
