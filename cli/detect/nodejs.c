@@ -23,6 +23,10 @@ static const PackageManager managers[] = {
 static const PackageManager without_lockfile = { NULL, "npm install --no-package-lock", "npm test",
                                                  "npm test --" };
 
+/* A task may add a project's first dependency. Until then, npm is not needed. */
+#define INSTALL_IF_NEEDED                                                                          \
+    "if grep -qs 'ependencies\"' package.json; then npm install --no-package-lock; fi"
+
 /* A project that changed managers may have kept the old lockfile: `packageManager` decides. */
 static const PackageManager *
 find_manager(const ProjectFiles *project, const json_t *package)
@@ -64,6 +68,15 @@ read_package(ProjectFiles *project)
     return json_loads(text + strcspn(text, "{"), 0, NULL); /* npm allows a byte order mark. */
 }
 
+/* NULL if there is none, or only the one that `npm init` writes. */
+static const char *
+test_script(const json_t *package)
+{
+    const char *script = json_get_text(json_object_get(package, "scripts"), "test");
+
+    return text_is_empty(script) || strstr(script, "no test specified") != NULL ? NULL : script;
+}
+
 void
 detect_node_setup(ProjectFiles *project, RepoConfig *found)
 {
@@ -72,6 +85,8 @@ detect_node_setup(ProjectFiles *project, RepoConfig *found)
 
     if (package != NULL && (manager->lockfile != NULL || needs_packages(package)))
         detect_add_setup(found, manager->install);
+    else if (test_script(package) != NULL)
+        detect_add_setup(found, INSTALL_IF_NEEDED);
 }
 
 void
@@ -80,10 +95,10 @@ detect_node(ProjectFiles *project, RepoConfig *found)
     g_autoptr(json_t) package = read_package(project);
     const PackageManager *manager = find_manager(project, package);
     const json_t *scripts = json_object_get(package, "scripts");
-    const char *script = json_get_text(scripts, "test");
+    const char *script = test_script(package);
 
     detect_node_setup(project, found);
-    if (text_is_empty(script) || strstr(script, "no test specified") != NULL)
+    if (script == NULL)
         return;
     if (is_one_call(script, "jest"))
         detect_add_check(found, "node", "jest", manager->with_more);

@@ -7,6 +7,8 @@
 #include "config/load.h"
 
 #define PACKAGE(test) "package.json", ("{\"scripts\": {\"test\": \"" test "\"}}")
+#define LATER                                                                                      \
+    "setup: if grep -qs 'ependencies\"' package.json; then npm install --no-package-lock; fi|"
 #define PYTEST "pyproject.toml", "[tool.pytest.ini_options]\n"
 
 /* What is detected besides the target, with only git in PATH unless `then` adds to ../bin. */
@@ -22,14 +24,14 @@ static const struct Case {
       .detected = "setup: npm ci|check tests: npm test" },
     { "/detect/typecheck",
       { "package.json", "{\"scripts\": {\"test\": \"ava\", \"typecheck\": \"tsc --noEmit\"}}" },
-      .detected =
-          "check tests: npm test|check typecheck: npm run typecheck >\"$NIGHTSHIFT_REPORT\"" },
+      .detected = LATER
+      "check tests: npm test|check typecheck: npm run typecheck >\"$NIGHTSHIFT_REPORT\"" },
     { "/detect/typecheck-beside-make",
       { "package.json", "{\"scripts\": {\"check-types\": \"flow\"}}", "Makefile", "test:\n" },
       .detected = "check tests: make test|check typecheck: npm run check-types" },
     { "/detect/typecheck-that-watches",
       { "package.json", "{\"scripts\": {\"test\": \"ava\", \"tsc\": \"tsc -w\"}}" },
-      .detected = "check tests: npm test" },
+      .detected = LATER "check tests: npm test" },
     { "/detect/npm-jest",
       { PACKAGE("jest --ci"), "package-lock.json", "" },
       .detected = "setup: npm ci|check tests: npm test --" },
@@ -45,7 +47,7 @@ static const struct Case {
       .detected = "setup: npm ci" },
     { "/detect/node-runner",
       { PACKAGE("node --test test/") },
-      .detected = "check tests: node --test test/" },
+      .detected = LATER "check tests: node --test test/" },
     { "/detect/npm-placeholder",
       { PACKAGE("echo Error: no test specified && exit 1") },
       .detected = "" },
