@@ -162,7 +162,8 @@ run_mutants(ProofPass *pass, const GPtrArray *mutants, gboolean quick)
     Mutant__Result outcome = quick ? MUTANT__RESULT__UNTRIED : MUTANT__RESULT__UNNOTICED;
 
     for (guint i = 0; i < pass->input->repo->n_checks; i++) {
-        g_autoptr(GPtrArray) names = quick ? own_tests(pass, i) : NULL;
+        g_autoptr(GPtrArray) names =
+            quick && pass_rerun_saves_time(pass, i) ? own_tests(pass, i) : NULL;
 
         if (!check_runs_tests(pass->input->repo->checks[i]) ||
             (quick && (names == NULL || names->len == 0)))
@@ -269,27 +270,31 @@ conclude_tested(Proof *proof, const TestNeed *need)
         proof_caution(proof, "%s", gap);
 }
 
+static char *
+describe_untried(const ProofPass *pass)
+{
+    const char *why = "a check without `rerun` had no run left for mutants";
+
+    if (pass->proof->n_mutants == 0)
+        why = mutants_why_none(pass->input->diff);
+    else if (find_mutant(pass->proof, MUTANT__RESULT__NO_BUILD) != NULL)
+        why = "its mutants did not build";
+    return g_strdup_printf("No test is seen to assert the change, and %s.", why);
+}
+
 static void
 conclude_unnoticed(ProofPass *pass)
 {
-    Proof *proof = pass->proof;
-    const Mutant *unnoticed = find_mutant(proof, MUTANT__RESULT__UNNOTICED);
-    g_autofree char *gap = unnoticed != NULL ? describe_unnoticed(unnoticed) : NULL;
+    const Mutant *unnoticed = find_mutant(pass->proof, MUTANT__RESULT__UNNOTICED);
+    g_autofree char *reason =
+        unnoticed != NULL ? describe_unnoticed(unnoticed) : describe_untried(pass);
 
     if (pass->out_of_time)
-        conclude(proof, PROOF__GRADE__UNKNOWN,
+        conclude(pass->proof, PROOF__GRADE__UNKNOWN,
                  "Its proof reached the time limit, `gate.proof_timeout`.");
-    else if (gap != NULL)
-        conclude(proof, PROOF__GRADE__UNTESTED, gap);
     else
-        conclude(
-            proof, PROOF__GRADE__UNKNOWN,
-            proof->n_mutants == 0
-                ? "No test is seen to assert the change, and it adds no line that can be mutated."
-            : find_mutant(proof, MUTANT__RESULT__NO_BUILD) != NULL
-                ? "No test is seen to assert the change, and its mutants did not build."
-                : "No test is seen to assert the change, and a check without `rerun` had no run "
-                  "left for mutants.");
+        conclude(pass->proof, unnoticed != NULL ? PROOF__GRADE__UNTESTED : PROOF__GRADE__UNKNOWN,
+                 reason);
 }
 
 void

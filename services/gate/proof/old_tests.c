@@ -144,7 +144,7 @@ names_to_run(const ProofPass *pass, guint check)
     return names;
 }
 
-/* Lends the result that shows a failure for the second time; NULL if there is none. */
+/* Lends the result that shows a failure to be no flake; NULL if there is none. */
 static const CheckResult *
 run_until_sure(ProofPass *pass, GPtrArray *mix, guint check, const GPtrArray *only)
 {
@@ -153,6 +153,9 @@ run_until_sure(ProofPass *pass, GPtrArray *mix, guint check, const GPtrArray *on
 
     if (broken == NULL || broken->len == 0)
         return NULL;
+    if (!first->timed_out && broken->pdata[0] == first->check &&
+        failure_kind(first->excerpt) == FAILED_TO_BUILD)
+        return first;
 
     const gboolean by_name = pass_can_rerun(pass, check) && broken->pdata[0] != first->check;
     const CheckResult *again = pass_ask(pass, MIX_OLD_TESTS, mix, check, by_name ? broken : only);
@@ -255,6 +258,20 @@ drop_what_target_lost(ProofPass *pass, guint check, GPtrArray *lost)
     }
 }
 
+/* A lost test that would also fail is named once: as lost, with the failure as its evidence. */
+static void
+object_to_losses(ProofPass *pass, GPtrArray *lost)
+{
+    for (gsize i = 0; i < pass->proof->n_objections; i++) {
+        Objection *objection = pass->proof->objections[i];
+
+        if (objection->kind == OBJECTION__KIND__OLD_TEST &&
+            text_among(objection->subject, (char **)lost->pdata, lost->len))
+            objection->kind = OBJECTION__KIND__LOST_TEST;
+    }
+    object_to_tests(pass, OBJECTION__KIND__LOST_TEST, lost, NULL);
+}
+
 void
 old_tests_find_lost(ProofPass *pass)
 {
@@ -281,6 +298,6 @@ old_tests_find_lost(ProofPass *pass)
         /* If it has fewer tests in all, the search has run the target again already. */
         if (losses->renamed && lost->len > 0 && pass_can_rerun(pass, i))
             drop_what_target_lost(pass, i, lost);
-        object_to_tests(pass, OBJECTION__KIND__LOST_TEST, lost, NULL);
+        object_to_losses(pass, lost);
     }
 }

@@ -40,11 +40,14 @@ proof_plan(const ProofInput *input, const GPtrArray *results, ProofRun **out_run
 {
     g_autoptr(TestEdits) edits = test_edits_new(input->diff);
     g_autoptr(GPtrArray) settings = g_ptr_array_new();
-    g_autofree guint *runs = g_new0(guint, input->repo->n_checks);
+    g_autofree CheckSpending *spending = g_new0(CheckSpending, input->repo->n_checks);
     pb_autofree Proof *proof = pb_new(proof);
-    ProofPass pass = {
-        input, edits, diff_changes_code(input->diff), proof, .results = results, .runs = runs
-    };
+    ProofPass pass = { input,
+                       edits,
+                       diff_changes_code(input->diff),
+                       proof,
+                       .results = results,
+                       .spending = spending };
 
     FOR_EACH (FileDiff, file, input->diff)
         if (mix_changes_settings(input->diff, file))
@@ -56,7 +59,7 @@ proof_plan(const ProofInput *input, const GPtrArray *results, ProofRun **out_run
     *out_run = pass.wanted;
     if (pass.wanted != NULL)
         return NULL;
-    proof_caution_about(proof, "It changes how the tests are run", settings);
+    proof_caution_about(proof, "It changes how the checks are run", settings);
     caution_about_tests(&pass);
     scan_diff(input->diff, proof);
     put_reason_first(proof);

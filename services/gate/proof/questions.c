@@ -6,6 +6,7 @@
 #include "proof/failure_kind.h"
 
 #define MOST_RUNS_WITHOUT_RERUN 3
+#define WORTHWHILE_RERUN_PERCENT 80
 
 /* A mutant can turn a loop into an endless one, so it gets little more time than the suite took. */
 #define MUTANT_SUITES 4
@@ -24,7 +25,7 @@ pass_runs_left(const ProofPass *pass, guint check)
 {
     if (check_can_rerun(pass->input->repo->checks[check]))
         return G_MAXUINT;
-    return MOST_RUNS_WITHOUT_RERUN - MIN(pass->runs[check], MOST_RUNS_WITHOUT_RERUN);
+    return MOST_RUNS_WITHOUT_RERUN - MIN(pass->spending[check].runs, MOST_RUNS_WITHOUT_RERUN);
 }
 
 gboolean
@@ -34,6 +35,13 @@ pass_can_rerun(const ProofPass *pass, guint check)
 
     return check_can_rerun(pass->input->repo->checks[check]) && runs->target != NULL &&
            runs->target->complete && runs->own->complete;
+}
+
+gboolean
+pass_rerun_saves_time(const ProofPass *pass, guint check)
+{
+    return pass->spending[check].last_rerun_ms * 100 <=
+           pass->input->checks[check]->own->took_ms * WORTHWHILE_RERUN_PERCENT;
 }
 
 static void
@@ -69,7 +77,9 @@ pass_ask(ProofPass *pass, MixKind kind, GPtrArray *edits, guint check, const GPt
 
     const CheckResult *result = pass->results->pdata[pass->proof->runs++];
 
-    pass->runs[check]++;
+    pass->spending[check].runs++;
+    if (result->partial)
+        pass->spending[check].last_rerun_ms = result->took_ms;
     pass->proof->took_ms += result->took_ms;
     pass->spent_ms += is_for_grade ? result->took_ms : 0;
     pass->out_of_time |= result->timed_out && left < timeout;

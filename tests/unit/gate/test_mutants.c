@@ -14,7 +14,22 @@ static const struct {
       "def f(a):\n    if a < 0:\n        return 0\n    return abs(a)\n", "return 1" },
     { "a.py", "def f(a):\n    return a\n",
       "def f(a):\n    if a < 0:\n        raise Bad()\n    return a\n", "if (a < 0) and False:" },
-    { "a.py", "if a:\n    f()\n", "if a or b:\n    f()\n", "if not (a or b):" },
+    { "a.py", "if a:\n    f()\n", "if a or b:\n    f()\n", "if a or (b and False):" },
+    { "a.py", "if a:\n    f()\n", "if b or c:\n    f()\n", "if not (b or c):" },
+    { "a.c", "if ((a == 0) || (c == 0))\n", "if ((a == 0) || (a->b == 0) || (c == 0))\n",
+      "if ((a == 0) || ((a->b == 0) && 0) || (c == 0))" },
+    { "a.go", "if a {\r\n}\r\n", "if b > 0 && a { // c\r\n}\r\n",
+      "if ((b > 0) || true) && a { // c" },
+    { "a.c", "int f(void) {\n  while (a) {\n    g();\n  }\n}\nint h(void) {\n}\n",
+      "int f(void) {\n  while (a) {\n    if (b) {\n      goto fail;\n    }\n    g();\n  }\n}\nint "
+      "h(void) {\n  k();\n}\n",
+      "if ((b) && 0) {" },
+    { "a.c", NULL,
+      "bool f(void) {\n  a = malloc(n);\n  if (a == NULL) {\n    return false;\n  }\n  g(a);\n}\n",
+      "while (0) g(a);" },
+    { "a.rs", NULL, "fn f() {\n    let n = a.len();\n}\n",
+      "let n = usize::wrapping_add(a.len(), 1);" },
+    { "a.rs", NULL, "fn f() {\n    let n = g(a);\n}\n", "assert!(false); let n = g(a);" },
     { "a.py", "def f():\n  g(1)\n", "def f():\n  with h:\n    g(1)\n    k(x)\n", "pass" },
     { "a.py", NULL, "import a\n__version__ = \"1.2\"\nlog.info(\n    \"a\",\n    1 + 2,\n)\n",
       NULL },
@@ -68,6 +83,12 @@ static const struct {
     { "A.java", "static final String VERSION = \"1.2\";", "static final String VERSION = \"1.3\";",
       FALSE },
     { "a.rs", "fn f() {}\n", "fn f() {}\n#[cfg(test)]\nmod t {\n}\n", FALSE },
+    { "a.rs", "#![allow(\n    a::b,\n    c\n)]\nfn f() {}\n", "#![allow(\n    c\n)]\nfn f() {}\n",
+      FALSE },
+    { "a.rs", "#![allow(\n    c\n)]\na\n", "#![allow(\n    c\n)]\nb\n", TRUE },
+    { "a.c", "#if (A_VERSION != 1) || (B_VERSION != 7)\n#error no\n",
+      "#if (A_VERSION != 1) || (B_VERSION != 8)\n#error no\n", FALSE },
+    { "a.c", "#if A_VERSION != 7\nf();\n", "#if A_VERSION != 8\nf();\n", TRUE },
     { "a.c", "int a;\n", NULL, TRUE },
     { "a.rb", "a\n", "b\n", TRUE },
     { "a.json", "1", "2", FALSE },
@@ -103,6 +124,28 @@ test_changes_code(void)
 
         if (diff_changes_code(diff) != changes[i].changes_code)
             g_test_fail_printf("wrong for case %zu, in %s", i, changes[i].path);
+    }
+}
+
+static void
+test_why_none(void)
+{
+    static const struct {
+        const char *path, *before, *after, *why;
+    } cases[] = {
+        { "a.py", "f()\ng()\n", "f()\n", "only removes" },
+        { "a.py", "f()\n", NULL, "only removes" },
+        { "a.rb", "f\n", "g\n", "its language" },
+        { "vendor/a.py", "f()\n", "g()\n", "vendored" },
+        { "a.py", "import a\n", "import b\n", "imports" },
+        { "a.py", "class A:\n    pass\n", "class A(B):\n    pass\n", "has a form" },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GPtrArray) diff = diff_of(cases[i].path, cases[i].before, cases[i].after);
+
+        if (strstr(mutants_why_none(diff), cases[i].why) == NULL)
+            g_test_fail_printf("case %zu gives: %s", i, mutants_why_none(diff));
     }
 }
 
@@ -161,8 +204,10 @@ int
 main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    g_test_set_nonfatal_assertions();
     g_test_add_func("/mutants/most-telling-comes-first", test_first_mutant);
     g_test_add_func("/mutants/layout-is-not-code", test_changes_code);
+    g_test_add_func("/mutants/say-why-there-are-none", test_why_none);
     g_test_add_func("/mutants/keep-line-endings", test_apply);
     g_test_add_func("/mutants/any-text-gives-real-changes", test_any_text);
     return g_test_run();

@@ -22,12 +22,15 @@ typedef struct {
     Proof__Grade grade;
     guint objections;
     const char *brief; /* if there is one, the target is red */
+    gint64 run_ms;     /* what any run takes, however few tests it has */
 } Story;
 
 static const Story stories[] = {
     { "a-failed-assertion-proves", ADDED_TEST, FALSE, "A", "n", PROOF__GRADE__PROVED },
     { "a-missing-name-needs-a-mutant", ADDED_TEST, FALSE, "NA", "nm", PROOF__GRADE__PROVED },
     { "and-proves-nothing-without", ADDED_TEST, FALSE, "NGGGG", "nmMmM", PROOF__GRADE__UNTESTED },
+    { "slow-reruns-are-not-tried-first", ADDED_TEST, FALSE, "NGG", "nMM", PROOF__GRADE__UNTESTED,
+      .run_ms = 500 },
     { "a-refactoring-is-covered", NULL, FALSE, "A", "M", PROOF__GRADE__COVERED },
     { "an-endless-loop-is-noticed", NULL, FALSE, "T", "M", PROOF__GRADE__COVERED },
     { "a-mutant-that-does-not-build-says-nothing", NULL, TRUE, "BB", "MM", PROOF__GRADE__UNKNOWN },
@@ -35,8 +38,7 @@ static const Story stories[] = {
     { "a-flake-holds-nobody", EDITED_TEST, FALSE, "AGGA", "ooon", PROOF__GRADE__PROVED },
     { "nor-does-the-targets-own-failure", EDITED_TEST, FALSE, "AAAA", "oown",
       PROOF__GRADE__PROVED },
-    { "old-tests-that-do-not-build-hold", EDITED_TEST, TRUE, "BBA", "OON", PROOF__GRADE__PROVED,
-      1 },
+    { "old-tests-that-do-not-build-hold", EDITED_TEST, TRUE, "BA", "ON", PROOF__GRADE__PROVED, 1 },
     { "exit-codes-get-three-runs", EDITED_TEST, TRUE, "GGG", "ONM", PROOF__GRADE__UNTESTED },
     { "a-red-target-cannot-judge", EDITED_TEST, TRUE, "A", "N", PROOF__GRADE__PROVED, 0, "Fix it" },
     { "but-a-test-that-the-brief-names-can", EDITED_TEST, TRUE, "AAA", "OON", PROOF__GRADE__PROVED,
@@ -66,12 +68,14 @@ result_of(const Story *story, char letter, gboolean has_b, gboolean partial)
 
     pb_set(&result->check, "tests");
     pb_set(&result->excerpt, failure);
-    result->green = letter == 'G';
+    result->green = letter == 'G' || letter == 'L'; /* green, with test_a Lost */
     result->timed_out = letter == 'T';
     result->partial = partial;
+    result->took_ms = story->run_ms;
     if (story->exit_only || letter == 'B' || letter == 'T')
         return result;
-    add_case(result, "test_x::test_a", has_b ? NULL : failure);
+    if (letter != 'L')
+        add_case(result, "test_x::test_a", has_b ? NULL : failure);
     if (has_b)
         add_case(result, "test_x::test_b", failure);
     result->complete = !partial;
@@ -87,7 +91,8 @@ play(const Story *story, GRand *dice, GString *runs)
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func(pb_free);
     pb_autofree CheckResult *base =
         result_of(story, story->brief != NULL ? 'A' : 'G', FALSE, FALSE);
-    pb_autofree CheckResult *own = result_of(story, 'G', has_b, FALSE);
+    pb_autofree CheckResult *own =
+        result_of(story, g_strcmp0(story->tests, "") == 0 ? 'L' : 'G', has_b, FALSE);
     CheckConfig check = CHECK_CONFIG__INIT;
     RepoConfig repo = REPO_CONFIG__INIT;
     CheckRuns known = CHECK_RUNS__INIT;
@@ -152,6 +157,20 @@ test_only_added_tests_should_need_the_code(void)
 }
 
 static void
+test_a_deleted_test_that_would_fail_is_named_once(void)
+{
+    const Story story = { .tests = "", .results = "AAGGG" };
+    g_autoptr(GString) runs = g_string_new(NULL);
+    pb_autofree Proof *proof = play(&story, NULL, runs);
+
+    g_assert_cmpuint(proof->n_objections, ==, 1);
+    g_assert_cmpint(proof->objections[0]->kind, ==, OBJECTION__KIND__LOST_TEST);
+    g_assert_nonnull(strstr(proof->objections[0]->evidence, "AssertionError"));
+    for (gsize i = 0; i < proof->n_cautions; i++)
+        g_assert_null(strstr(proof->cautions[i], "test_a"));
+}
+
+static void
 test_any_results_end_within_the_limits(void)
 {
     for (guint32 seed = 1; seed <= 500; seed++) {
@@ -179,6 +198,8 @@ main(int argc, char **argv)
     }
     g_test_add_func("/proof/only-added-tests-should-need-the-code",
                     test_only_added_tests_should_need_the_code);
+    g_test_add_func("/proof/a-deleted-test-that-would-fail-is-named-once",
+                    test_a_deleted_test_that_would_fail_is_named_once);
     g_test_add_func("/proof/any-results-end-within-the-limits",
                     test_any_results_end_within_the_limits);
     return g_test_run();

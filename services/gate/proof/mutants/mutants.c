@@ -158,8 +158,7 @@ rank(GPtrArray *lines)
     g_ptr_array_sort(lines, compare_lines);
     g_ptr_array_set_size(lines, (int)MIN(lines->len, MOST_LINES_TRIED));
     FOR_EACH (AddedLine, added, lines) {
-        added->mutated = mutate_line(added->file, added->line,
-                                     added->line + 1 < added->hunk->after_end, &added->worth);
+        added->mutated = mutate_line(added->file, added->hunk, added->line, &added->worth);
         if (pattern_is_in(SIDE_PATH, added->file->path))
             added->worth = WORTH_LITTLE;
     }
@@ -205,6 +204,36 @@ mutants_choose(const GPtrArray *diff, Proof *proof)
             break;
         pb_append(proof, mutants, mutant_of(added));
     }
+}
+
+static gboolean
+is_inert(const AddedLine *added)
+{
+    g_auto(LineSetting) setting = line_setting(&added->file->after, added->line);
+
+    return setting.is_inert;
+}
+
+const char *
+mutants_why_none(const GPtrArray *diff)
+{
+    g_autoptr(GPtrArray) lines = added_lines(diff);
+    gboolean adds_code = FALSE;
+
+    FOR_EACH (FileDiff, file, diff)
+        if (file->kind == PATH_CODE && file->after.exists && (file->binary || !can_mutate(file)))
+            return file->language == LANGUAGE_OTHER
+                       ? "mutants are not made for its language"
+                       : "mutants are not made for generated or vendored code";
+    for (guint i = 0; i < MIN(lines->len, MOST_LINES_TRIED); i++) {
+        const AddedLine *added = lines->pdata[i];
+
+        if (added->is_new && !is_inert(added))
+            return "none of the lines that it adds has a form that can be mutated";
+        adds_code |= added->is_new;
+    }
+    return adds_code ? "it adds only lines such as imports, types, attributes and logging"
+                     : "it only removes or moves code, which leaves nothing to mutate";
 }
 
 /* `line` with `code` in place of its own, and the same indentation and line ending. */

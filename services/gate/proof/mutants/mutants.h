@@ -11,5 +11,8 @@
  * and `mutated` are whole lines, without the space around them. */
 void mutants_choose(const GPtrArray *diff, Proof *proof);
 
+/* Why mutants_choose() finds none, as a clause that starts in lower case. */
+const char *mutants_why_none(const GPtrArray *diff);
+
 /* Edits to the task's tree that apply all of `mutants`, an array of Mutant. */
 GPtrArray *mutants_apply(const GPtrArray *diff, const GPtrArray *mutants);

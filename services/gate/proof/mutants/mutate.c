@@ -14,6 +14,8 @@
 
 #include <string.h>
 
+#define MOST_OLD_LINES_COMPARED 20
+
 enum {
     PY = 1 << LANGUAGE_PYTHON,
     JS = 1 << LANGUAGE_JAVASCRIPT,
@@ -37,6 +39,8 @@ enum {
 #define BARE_CONDITION                                                                             \
     IF CONDITION "(?:.*; )?\\K(?<= )\\S(?:[^()\\[\\]{}]|" BRACKETS ")*?(?=:(\\s|$)| \\{)"
 #define BRACKETED_CONDITION IF CONDITION "\\K" BRACKETS
+
+#define CLAUSE(joint) "^ " joint " \\K" EXPRESSION "$|^" EXPRESSION "(?= " joint " $)"
 
 #define CALL "(?:await )?[\\w.:>-]+!?" BRACKETS "(?:[\\w.?>-]++|" BRACKETS ")*+"
 #define UPDATE "[*\\w.>\\[\\]-]+ [-+*/|]= (?!1\\b)" EXPRESSION
@@ -124,6 +128,8 @@ static const MutationRule guesses[] = {
       "$|\\.(length|size)$",
       "number" },
     { GO, "^(len|u?int\\d*|float64|math\\.(?!Is)\\w+)" BRACKETS "$", "number" },
+    { RS, "(\\.(len|count)\\(\\)| as usize)$", "usize" },
+    { RS, "^(format!|String::from)" BRACKETS "$|\\.to_(string|(low|upp)ercase)\\(\\)$", "String" },
     { PY | JS | TS,
       "^(f?[\"'`]\\x01*[\"'`]|(str|repr|String|JSON\\.stringify|json\\.dumps|re\\.sub)" BRACKETS
       ")$|"
@@ -165,6 +171,14 @@ static const MutationRule empty_values[] = {
     { CC, "^const char ?\\*$", "0 ? % : \"X\"" },
     { CC, "\\*$", "0 ? % : 0" },
     { CC, "^std::.*>$", "((void)(@), ${})" },
+};
+
+/* Here the pattern is matched on what a condition has gained, and the clause is given no say. */
+static const MutationRule gained_clauses[] = {
+    { PY, CLAUSE("or"), "(% and False)" },         { PY, CLAUSE("and"), "(% or True)" },
+    { CC, CLAUSE("\\|\\|"), "(% && 0)" },          { CC, CLAUSE("&&"), "(% || 1)" },
+    { TS, CLAUSE("\\|\\|"), "(% && Boolean(0))" }, { TS, CLAUSE("&&"), "(% || Boolean(1))" },
+    { ANY, CLAUSE("\\|\\|"), "(% && false)" },     { ANY, CLAUSE("&&"), "(% || true)" },
 };
 
 static const MutationRule conditions[] = {
@@ -240,12 +254,14 @@ static const MutationRule last_resorts[] = {
     { CC, STORE "(?=;\\s*$)", "while (0) @", .place = WHOLE_STATEMENT },
     { GO, STORE ALONE, "if false { @ }", .place = WHOLE_STATEMENT },
     { RS, STORE ";(?=\\s*$)", "if false { @ }", .place = WHOLE_STATEMENT },
+    /* No wrong value suits every type, so this shows only whether any test runs the line. */
+    { RS, "^\\s+\\Klet\\b", "assert!(false); @" },
 };
 
 typedef struct {
     guint language;
     const char *text, *masked;
-    gboolean next_is_new;
+    gboolean next_is_new; /* the change adds the line below too, so a branch here is a new one */
     LineSetting setting;
     int start, end; /* what is to be replaced */
     char *type;     /* of the line's value */
@@ -401,6 +417,53 @@ mutate_text(MutationSite *site, const MutationRule *rules, gsize count)
     return replace(site, rule->replacement);
 }
 
+static gboolean
+splits_word(const char *text, gsize at)
+{
+    return at > 0 && g_ascii_isalnum(text[at - 1]) && g_ascii_isalnum(text[at]);
+}
+
+/* Where the line is `old` with one more clause, the mutant takes away just that clause's effect. */
+static char *
+mutate_gained_clause(MutationSite *site, const char *old)
+{
+    g_autofree char *before = g_strchomp(g_strdup(old));
+    g_autofree char *after = g_strchomp(g_strdup(site->masked));
+    const gssize gain = (gssize)strlen(after) - (gssize)strlen(before);
+
+    for (int at = 0; gain > 0 && at <= (int)strlen(before) && strncmp(before, after, at) == 0;
+         at++) {
+        if (!g_str_equal(before + at, after + at + gain) || splits_word(after, at) ||
+            splits_word(after, at + gain))
+            continue;
+
+        g_autofree char *gained = g_strndup(after + at, gain);
+        const MutationRule *rule = FIND(gained_clauses, site, gained, &site->start, &site->end);
+
+        if (rule != NULL) {
+            site->start += at;
+            site->end += at;
+            site->worth = WORTH_CONDITION;
+            return replace(site, rule->replacement);
+        }
+    }
+    return NULL;
+}
+
+/* Old tests notice when a whole condition is turned round, which says nothing about its new part.
+ */
+static char *
+mutate_edited_condition(MutationSite *site, const FileDiff *file, const Hunk *hunk)
+{
+    const guint end = MIN(hunk->before_end, hunk->before_start + MOST_OLD_LINES_COMPARED);
+    char *mutated = NULL;
+
+    if (pattern_is_in(IF CONDITION "[ (]", site->masked))
+        for (guint line = hunk->before_start; mutated == NULL && line < end; line++)
+            mutated = mutate_gained_clause(site, file->before.masked[line]);
+    return mutated;
+}
+
 static char *
 mutate_site(MutationSite *site)
 {
@@ -430,26 +493,31 @@ mutate_site(MutationSite *site)
 static gboolean
 is_incidental(const MutationSite *site)
 {
-    return site->setting.in_handler ||
-           (site->setting.in_while && strstr(site->masked, "return") == NULL) ||
+    /* Switching a new branch off leaves the loop much as it was, so it is likely to end. */
+    const gboolean may_hang = site->setting.in_while && strstr(site->masked, "return") == NULL &&
+                              !(site->worth == WORTH_CONDITION && site->next_is_new);
+
+    return site->setting.in_handler || may_hang ||
            pattern_is_in("(?i:timeout|sleep|capacity|reserve|alloc|close|flush|print)|"
                          "\\b(err|Err|raise|throw|panic)\\b|errors\\.New|Errorf",
                          site->masked);
 }
 
 char *
-mutate_line(const FileDiff *file, guint line, gboolean next_is_new, MutantWorth *worth)
+mutate_line(const FileDiff *file, const Hunk *hunk, guint line, MutantWorth *worth)
 {
     g_auto(LineSetting) setting = line_setting(&file->after, line);
     MutationSite site = {
         .language = pattern_is_in("\\.[cm]?tsx?$", file->path) ? TS : 1U << file->language,
         .text = file->after.lines[line],
         .masked = file->after.masked[line],
-        .next_is_new = next_is_new,
+        .next_is_new = line + 1 < hunk->after_end,
         .setting = setting,
     };
-    char *mutated = setting.is_inert ? NULL : mutate_site(&site);
+    char *mutated = setting.is_inert ? NULL : mutate_edited_condition(&site, file, hunk);
 
+    if (mutated == NULL && !setting.is_inert)
+        mutated = mutate_site(&site);
     *worth = is_incidental(&site) ? WORTH_LITTLE : site.worth;
     g_free(site.type);
     return mutated;

@@ -11,8 +11,5 @@ typedef enum {
     WORTH_RESULT,    /* a function returns a wrong value */
 } MutantWorth;
 
-/*
- * The wrong form of `line` (from 0) of the new side of `file`, or NULL if no rule fits it.
- * `next_is_new` says that the change also adds the line below, so that a branch here is a new one.
- */
-char *mutate_line(const FileDiff *file, guint line, gboolean next_is_new, MutantWorth *worth);
+/* The wrong form of `line` (from 0), which `hunk` adds to `file`; or NULL if no rule fits it. */
+char *mutate_line(const FileDiff *file, const Hunk *hunk, guint line, MutantWorth *worth);

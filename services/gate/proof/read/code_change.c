@@ -14,6 +14,11 @@
 
 /* Attributes that speak only to the documentation or to the linter. */
 #define RUST_REMARK "^\\s*#!?\\[(doc|allow|warn|deny)\\b[^\\]]*\\]\\s*$"
+#define RUST_LINTS_START "^\\s*#!?\\[(allow|warn|deny)\\(\\s*$"
+#define RUST_LINTS_PART "^[\\w\\s:,]*(\\)\\]\\s*)?$"
+
+/* With #error below it, this only stops a build that mixes two releases. */
+#define VERSION_GUARD "^\\s*#\\s*if(?:[\\s()|&]++|\\w*VERSION\\w* *!= *\\d+)++$"
 
 typedef struct {
     Language language;
@@ -90,16 +95,33 @@ read_line(TokenReader *reader, const char *masked, const char *line)
     }
 }
 
+/* Whether the line has no effect on a program that builds. `in_lints` is kept from line to line. */
+static gboolean
+is_remark(const FileVersion *version, guint line, gboolean *in_lints)
+{
+    const char *masked = version->masked[line];
+
+    if (*in_lints ? pattern_is_in(RUST_LINTS_PART, masked)
+                  : pattern_is_in(RUST_LINTS_START, masked)) {
+        *in_lints = strchr(masked, ']') == NULL;
+        return TRUE;
+    }
+    *in_lints = FALSE;
+    return line_declares_version(version->lines[line]) || pattern_is_in(RUST_REMARK, masked) ||
+           (pattern_is_in(VERSION_GUARD, masked) && line + 1 < version->n_lines &&
+            pattern_is_in("^\\s*#\\s*error\\b", version->masked[line + 1]));
+}
+
 static char *
 tokens_of(const FileDiff *file, const FileVersion *version)
 {
     g_autofree gboolean *is_test = rust_test_lines(file, version);
     g_autoptr(GArray) indents = g_array_new(FALSE, FALSE, sizeof(gsize));
     TokenReader reader = { file->language, g_string_new(NULL), .indents = indents };
+    gboolean in_lints = FALSE;
 
     for (guint i = 0; i < version->n_lines; i++) {
-        if (is_test[i] || line_declares_version(version->lines[i]) ||
-            pattern_is_in(RUST_REMARK, version->masked[i]))
+        if (is_test[i] || is_remark(version, i, &in_lints))
             continue;
         /* In a language that we cannot read, any space may matter. So may Go's directives. */
         if (file->language == LANGUAGE_OTHER || g_str_has_prefix(version->lines[i], "//go:"))

@@ -107,13 +107,20 @@ is_case_of_bare_switch(const FileVersion *version, guint line)
     return FALSE;
 }
 
+static gboolean
+checks_allocation(const FileVersion *version, guint line)
+{
+    return pattern_is_in("^\\s*if ?\\((!|.*== NULL)", version->masked[line]) &&
+           pattern_is_in("alloc\\w* ?\\(", neighbour(version, line, -1));
+}
+
 static void
 read_header(const FileVersion *version, guint line, LineSetting *setting)
 {
     const char *header = version->masked[line];
 
     setting->is_inert |= pattern_is_in(INERT, header);
-    setting->in_handler |= pattern_is_in(HANDLER, header);
+    setting->in_handler |= pattern_is_in(HANDLER, header) || checks_allocation(version, line);
     if (pattern_is_in(CONTROL, header)) {
         setting->in_while |= pattern_is_in(WHILE, header);
         setting->is_last = FALSE;
@@ -129,6 +136,7 @@ line_setting(const FileVersion *version, guint line)
     gsize indent = strspn(own, " \t");
     LineSetting setting = {
         .is_inert = pattern_is_in(INERT, own),
+        .in_handler = checks_allocation(version, line),
         .is_last = pattern_is_in("^\\s*\\}", below) || pattern_is_in(" => .*,\\s*$", own),
         .decides = pattern_is_in("^\\s*\\? ", below) || is_case_of_bare_switch(version, line),
         .starts = !pattern_is_in("([-(\\[,=+*/&|?.\\\\]|=>| and| or)\\s*$(?<!\\+\\+|--)",

@@ -97,12 +97,18 @@ find_runs(const TestEdits *edits, const CheckResult *result, GHashTable *ran, gb
     }
 }
 
-/* Some JUnit reports give a display name, or only the parameters, in place of the method's name. */
+/*
+ * Some JUnit reports give a display name, or only the parameters, in place of the method's name. In
+ * C, only tests that a macro defines are named; a plain function is part of a program.
+ */
 static gboolean
 goes_by_its_name(const Statement *test)
 {
-    static GRegex *renamed;
+    static GRegex *renamed, *macro;
 
+    if (test->file->language == LANGUAGE_C &&
+        !statement_has(test, test->first, &macro, "^[A-Z_]+\\s*\\("))
+        return FALSE;
     return test_index_can_find(test) &&
            !statement_has(test, test->first, &renamed,
                           "@(DisplayName|ParameterizedTest|RepeatedTest|TestFactory)");
@@ -134,18 +140,35 @@ caution_about_added(const TestEdits *edits, const GPtrArray *own, Proof *proof)
     proof_caution_about(proof, "It adds tests that assert nothing", empty);
 }
 
+static GHashTable *
+find_objected_tests(const TestEdits *edits, const Proof *proof)
+{
+    GHashTable *objected = g_hash_table_new(NULL, NULL);
+
+    for (gsize i = 0; i < proof->n_objections; i++) {
+        g_autoptr(GPtrArray) tests =
+            test_index_find(edits->old_index, proof->objections[i]->subject);
+
+        FOR_EACH (Statement, test, tests)
+            g_hash_table_add(objected, test);
+    }
+    return objected;
+}
+
 void
 test_edits_add_cautions(const TestEdits *edits, const GPtrArray *own, Proof *proof)
 {
     const guint before = count_assertions(edits->before), after = count_assertions(edits->after);
     g_autoptr(GPtrArray) gone = g_ptr_array_new();
+    g_autoptr(GHashTable) objected = find_objected_tests(edits, proof);
 
     /* Tests that are merged into one with cases share its assertions. */
     if (after < before && !edits->merges)
         proof_caution(proof, "The tests that it changes have fewer assertions: %u, down from %u.",
                       after, before);
     FOR_EACH (Statement, test, edits->touched)
-        if (test->partner == NULL || (test->partner->never_runs && !test->never_runs))
+        if (!g_hash_table_contains(objected, test) &&
+            (test->partner == NULL || (test->partner->never_runs && !test->never_runs)))
             g_ptr_array_add(gone, (char *)text_or(test->name, test->file->path));
     proof_caution_about(proof, "It removes or skips tests", gone);
     caution_about_added(edits, own, proof);

@@ -202,11 +202,24 @@ test_edits_old_names(const TestEdits *edits, const CheckResult *base)
     return edits->touches_any || g_hash_table_size(unnamed) > 0 ? NULL : g_steal_pointer(&names);
 }
 
+/* A C function may be one part of a program, and the runner then names only the program. */
+static gboolean
+any_in_a_program(GHashTable *tests)
+{
+    g_autoptr(GList) all = g_hash_table_get_keys(tests);
+
+    for (const GList *at = all; at != NULL; at = at->next)
+        if (((const Statement *)at->data)->file->language == LANGUAGE_C)
+            return TRUE;
+    return FALSE;
+}
+
 GPtrArray *
 test_edits_new_names(const TestEdits *edits, const CheckResult *base, const CheckResult *own)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) fresh = set_of(edits->fresh);
+    g_autoptr(GHashTable) unnamed = set_of(edits->fresh);
     gboolean any_named = FALSE;
 
     for (gsize i = 0; i < own->n_cases; i++) {
@@ -216,13 +229,16 @@ test_edits_new_names(const TestEdits *edits, const CheckResult *base, const Chec
         gboolean is_fresh = FALSE;
 
         /* An added test with a name that was there already is a namesake in some other file. */
-        FOR_EACH (Statement, test, tests)
+        FOR_EACH (Statement, test, tests) {
             is_fresh |= g_hash_table_contains(fresh, test) && (is_new || test->partner != NULL);
+            g_hash_table_remove(unnamed, test);
+        }
         any_named |= is_fresh;
         if (is_fresh && check_outcome(own, now->name) == TEST_PASSED)
             g_ptr_array_add(names, g_strdup(now->name));
     }
-    return edits->edits_shared || (!any_named && test_edits_add_or_edit(edits))
+    return edits->edits_shared || any_in_a_program(unnamed) ||
+                   (!any_named && test_edits_add_or_edit(edits))
                ? NULL
                : g_steal_pointer(&names);
 }

@@ -59,6 +59,6 @@ char *test_edits_show(const TestEdits *edits, const char *name);
 /*
  * Adds the cautions: fewer assertions, tests that assert nothing, test functions that are gone, and
  * added tests that never run. `own` holds a CheckResult for each test check that names its tests,
- * and may be empty.
+ * and may be empty. Tests that `proof` already objects to are not called gone again.
  */
 void test_edits_add_cautions(const TestEdits *edits, const GPtrArray *own, Proof *proof);
