@@ -11,6 +11,7 @@
  */
 #include "sandbox/plan.h"
 
+#include "base/error.h"
 #include "base/list.h"
 #include "base/site.h"
 #include "base/text.h"
@@ -20,6 +21,7 @@
 #include "sandbox/safepath.h"
 #include "sandbox/toolchains.h"
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <glob.h>
 #include <string.h>
@@ -209,6 +211,23 @@ show_system(SandboxView *view)
         view_add(view, MOUNT_EMPTY, NULL, temporary_folders[i]);
 }
 
+/* The folder itself stays: making and removing it would add a twentieth to a sandbox's start. */
+static gboolean
+empty_folder(const char *path, GError **error)
+{
+    chmod(path, 01777);
+
+    g_auto(Fd) folder = open(path, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    g_autoptr(GPtrArray) names = folder >= 0 ? safepath_list(folder, error) : NULL;
+
+    if (names == NULL)
+        return folder < 0 && fail_errno(error, "cannot open %s", path);
+    FOR_EACH (char, name, names)
+        if (!safepath_remove(folder, name, error))
+            return FALSE;
+    return TRUE;
+}
+
 /*
  * bubblewrap would keep these in memory, which a runaway command could fill, and which killing it
  * would not free. A container has them on disk already, but for a small /dev/shm.
@@ -216,18 +235,15 @@ show_system(SandboxView *view)
 static gboolean
 put_temporary_folders_on_disk(SandboxPlan *plan, GError **error)
 {
-    plan->scratch = g_build_filename(plan->place->control, "scratch", NULL);
-    if (!files_remove(plan->scratch, error))
-        return FALSE;
     FOR_EACH (ViewMount, mount, plan->view->mounts) {
         if (mount->kind != MOUNT_EMPTY)
             continue;
         mount->kind = MOUNT_WRITE;
-        mount->from = g_build_filename(plan->scratch, mount->to, NULL);
+        mount->from = g_build_filename(plan->place->control, "scratch", mount->to, NULL);
         mount->ours = TRUE;
-        if (!files_make_folder(mount->from, error))
+        g_ptr_array_add(plan->scratch, g_strdup(mount->from));
+        if (!files_make_folder(mount->from, error) || !empty_folder(mount->from, error))
             return FALSE;
-        chmod(mount->from, 01777);
     }
     return TRUE;
 }
@@ -377,6 +393,7 @@ plan_make(SandboxPlan *plan, const SandboxPlace *place, const SandboxSpec *spec,
         .shares_network =
             place->home != NULL && sandbox_shares_network(place->config, spec->needs_network),
         .view = view_new(home, place->tree_at),
+        .scratch = g_ptr_array_new_with_free_func(g_free),
         .argv = command_words(spec),
     };
     if (place->home == NULL && plan->backend == SANDBOX_CONFIG__BACKEND__DOCKER)
@@ -394,9 +411,9 @@ plan_clear(SandboxPlan *plan)
 {
     g_clear_pointer(&plan->network, run_network_free);
     g_clear_pointer(&plan->view, view_free);
-    if (plan->scratch != NULL)
-        files_remove(plan->scratch, NULL);
-    g_clear_pointer(&plan->scratch, g_free);
+    for (guint i = 0; plan->scratch != NULL && i < plan->scratch->len; i++)
+        empty_folder(plan->scratch->pdata[i], NULL);
+    g_clear_pointer(&plan->scratch, g_ptr_array_unref);
     g_clear_pointer(&plan->env, g_strfreev);
     g_clear_pointer(&plan->argv, g_strfreev);
 }

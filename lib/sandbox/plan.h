@@ -18,7 +18,7 @@ typedef struct {
     gboolean shares_network;
     RunNetwork *network;
     SandboxView *view;
-    char *scratch; /* holds this run's /tmp and the like; may be unset */
+    GPtrArray *scratch; /* the folders that stand for /tmp and the like, emptied after the run */
     GStrv env;
     GStrv argv;
 } SandboxPlan;

@@ -41,7 +41,8 @@ has(const char *folder, const char *name)
 static gboolean
 is_systems(const char *path)
 {
-    for (const char *const *folder = ARGV("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/nix/store");
+    for (const char *const *folder =
+             ARGV("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/lib", "/nix/store");
          *folder != NULL; folder++)
         if (safepath_within(*folder, path) != NULL)
             return TRUE;
@@ -150,9 +151,11 @@ show_needs_of_script(SandboxView *view, const char *path)
         return;
     for (const char *word = strtok_r(text + 2, " \t\r\n\"'", &rest); word != NULL;
          word = strtok_r(NULL, " \t\r\n\"'", &rest)) {
-        g_autofree char *named = strchr(word, '/') ? find_named(view, word, previous) : NULL;
+        g_autofree char *named = strchr(word, '/') != NULL && !is_systems(word)
+                                     ? find_named(view, word, previous)
+                                     : NULL;
 
-        if (named != NULL && !is_systems(named) && safepath_within(view->tree, named) == NULL)
+        if (named != NULL && safepath_within(view->tree, named) == NULL)
             show_with_package(view, named);
         if (*word != '-')
             previous = word;
@@ -188,7 +191,7 @@ show_linked_program(SandboxView *view, const char *link, const char *prefix)
     g_autofree char *folder = g_path_get_dirname(link);
     g_autofree char *next = g_canonicalize_filename(text_or(target, "."), folder);
 
-    if (safepath_within(prefix, next) != NULL)
+    if (safepath_within(prefix, next) != NULL || is_systems(next))
         return;
 
     g_autofree char *real = safepath_resolve(link);
@@ -200,7 +203,8 @@ show_linked_program(SandboxView *view, const char *link, const char *prefix)
 
 /*
  * This runs for every sandbox, and an installation can have hundreds of programs. They need nothing
- * from outside it, so only its links are followed.
+ * from outside it, so only its links are followed. A version manager's shims are all alike, so one
+ * is read.
  */
 static void
 show_needs_of_programs(SandboxView *view, const char *folder)
@@ -217,8 +221,11 @@ show_needs_of_programs(SandboxView *view, const char *folder)
 
         if (entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN)
             show_linked_program(view, path, is_whole ? prefix : folder);
-        if (entry->d_type != DT_LNK && (!is_whole || g_str_equal(prefix, "/usr/local")))
+        if (entry->d_type != DT_LNK && entry->d_type != DT_DIR &&
+            (!is_whole || g_str_equal(prefix, "/usr/local")))
             show_needs_of_script(view, path);
+        if (entry->d_type == DT_REG && *entry->d_name != '.' && g_str_has_suffix(folder, "/shims"))
+            break;
     }
     closedir(entries);
 }

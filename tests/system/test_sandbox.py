@@ -226,3 +226,17 @@ def test_docker_runs_everything_in_the_image_and_no_container_outlives_its_runne
     project.wait_state("boxed", "landed")
     assert project.git("show", "main:both.txt") == "A project.\nA project."
     wait_for(lambda: not containers() and not is_locked(project.shared / "lock"), "no container")
+
+
+@pytest.mark.slow
+def test_docker_starts_services_in_each_container_and_it_comes_last(project, image):
+    work = "cat /dev/shm/up /proc/self/oom_score_adj > facts.txt; echo $CI >> facts.txt"
+    project.configure(
+        sandbox={"backend": "docker", "image": image, "network": False}, attempts=1,
+        services={"db": {"run": "echo fresh >> /dev/shm/up; exec sleep 999",
+                         "ready": "test -s /dev/shm/up"}},
+        checks={"tests": {"run": 'test "$(cat /dev/shm/up)" = fresh'}})
+
+    project.cli("run", project.brief("boxed", work))
+
+    assert project.git("show", "main:facts.txt").split() == ["fresh", "1000", "true"]
