@@ -7,10 +7,12 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "check/run.h"
+#include "gateway/policy.h"
 #include "git/command.h"
 #include "git/mirror.h"
 #include "git/source.h"
 #include "preflight/needs.h"
+#include "slot/hosts.h"
 
 #include <string.h>
 
@@ -108,6 +110,29 @@ report_with_output(const RepoUnderTest *tested, FindingLevel level, const char *
     doctor_report(tested->doctor, level, subject, message, fix);
 }
 
+static void
+report_hosts(const RepoUnderTest *tested, const HostVisits *visits)
+{
+    g_autofree char *subject = subject_of(tested, "network", "");
+
+    if (visits != NULL && visits->n_learned > 0) {
+        g_autofree char *hosts = text_join(", ", visits->learned, visits->n_learned);
+        g_autofree char *message = g_strconcat("learned ", hosts, NULL);
+
+        doctor_report(tested->doctor, FINDING_OK, subject, message, NULL);
+    }
+    if (visits != NULL && visits->n_refused > 0) {
+        g_autofree char *hosts = text_join(", ", visits->refused, visits->n_refused);
+        g_autofree char *message = g_strconcat("the sandbox refused ", hosts, NULL);
+        g_autofree char *line = policy_config_line(visits->refused, visits->n_refused);
+        g_autofree char *fix = g_strdup_printf(
+            "if that is needed, set `%s`%s", line,
+            strstr(line, "hosts: [") != NULL ? ", or run `nightshift doctor --learn`" : "");
+
+        doctor_report(tested->doctor, FINDING_WARNING, subject, message, fix);
+    }
+}
+
 static gboolean
 reset(const RepoUnderTest *tested)
 {
@@ -119,6 +144,10 @@ reset(const RepoUnderTest *tested)
                &error);
     if (!doctor_report_error(tested->doctor, subject, &error, NULL, NULL))
         return FALSE;
+
+    pb_autofree HostVisits *visits = slot_take_visits(tested->slot);
+
+    report_hosts(tested, visits);
     if (setup.status != 0)
         report_with_output(tested, FINDING_FAULT, subject, "it fails on a clean copy", setup.tail,
                            "correct `setup`; if it needs files or variables of yours, list them in "
@@ -148,6 +177,8 @@ run_check(const RepoUnderTest *tested, CheckConfig *check, gboolean sabotage, co
 static const char *
 fix_for(const CheckResult *result)
 {
+    if (result->hosts != NULL && result->hosts->n_refused > 0)
+        return "allow what the sandbox refused, or start such a server inside it with `services`";
     if (result->timed_out)
         return "raise the check's `timeout`, or find what it waits for";
     if (result->broken == CHECK_RESULT__BROKEN__CANNOT_RUN)
@@ -199,6 +230,7 @@ try_check(const RepoUnderTest *tested, CheckConfig *check)
     g_autofree char *took = clock_format_duration(result->took_ms);
     g_autofree char *summary = g_strdup_printf("%s, in %s", result->summary, took);
 
+    report_hosts(tested, result->hosts);
     if (result->green)
         doctor_report(tested->doctor, FINDING_OK, subject, summary, NULL);
     else

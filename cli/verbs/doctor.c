@@ -1,11 +1,35 @@
 #include "verb.h"
 
+#include "base/error.h"
 #include "base/files.h"
 #include "base/site.h"
 #include "doctor/doctor.h"
+#include "sandbox/network/known_hosts.h"
 #include "slot/root.h"
 
 #include <sys/file.h>
+#include <unistd.h>
+
+static gboolean learns;
+
+static const GOptionEntry options[] = {
+    { "learn", 0, 0, G_OPTION_ARG_NONE, &learns,
+      "Let the target's setup and checks reach new hosts, and allow those from now on", NULL },
+    { NULL },
+};
+
+/* What may be reached has to be as it is at night, and what is learned here has to last. */
+static gboolean
+share_known_hosts(const Config *config, GError **error)
+{
+    g_autofree char *folder = site_path(KNOWN_HOSTS_FOLDER);
+    g_autofree char *link = site_path("doctor/" KNOWN_HOSTS_FOLDER);
+
+    for (gsize i = 0; learns && i < config->n_repos; i++)
+        known_hosts_add(config->repos[i]->name, KNOWN_AGAIN, "-");
+    return files_make_folder(folder, error) && (symlink("../" KNOWN_HOSTS_FOLDER, link) == 0 ||
+                                                fail_errno(error, "cannot make %s", link));
+}
 
 /* In a state folder of its own, so that a night at work and a night to come are left alone. */
 static gboolean
@@ -17,7 +41,8 @@ try_in_scratch(Doctor *doctor, GError **error)
     g_auto(Fd) lock =
         files_make_folder(state, error) ? files_lock(lock_path, LOCK_EX | LOCK_NB, error) : -1;
 
-    if (lock < 0 || !files_remove(scratch, error) || !files_make_folder(scratch, error))
+    if (lock < 0 || !files_remove(scratch, error) || !files_make_folder(scratch, error) ||
+        !share_known_hosts(doctor->config, error))
         return FALSE;
     g_setenv(SITE_STATE_VARIABLE, scratch, TRUE);
     for (gsize i = 0; i < doctor->config->n_repos; i++)
@@ -66,5 +91,6 @@ const CliVerb verb_doctor = {
     .summary = "Try everything that a night depends on, and say how to fix what fails",
     .example = "doctor",
     .group = VERB_SET_UP,
+    .options = options,
     .run = examine,
 };

@@ -9,6 +9,7 @@
 #include "check/changed.h"
 #include "check/config.h"
 #include "check/judge.h"
+#include "slot/hosts.h"
 
 #include <signal.h>
 #include <string.h>
@@ -19,6 +20,8 @@
 
 /* Escaped and joined, the names must still fit in one argument. */
 #define MOST_BYTES_OF_NAMES 32000
+
+#define SUMMARY_BEFORE_ADVICE 120
 
 #define LONGEST_PAUSE_MS MINUTE_MS
 #define LONGEST_WAIT_MS HOUR_MS
@@ -47,9 +50,16 @@ in_the_future(const CheckConfig *check, const char *shim)
         quoted_shim, check->future_ms / SECOND_MS, command);
 }
 
+/* Any other run may reach fewer hosts than the check needs, so it cannot be the one that learns. */
 static gboolean
-execute(Slot *slot, const CheckRequest *request, gboolean partial, SandboxWatch watch,
-        SandboxResult *out_result, GError **error)
+is_ordinary(const CheckRequest *request, gboolean partial)
+{
+    return !partial && !request->canary && !request->future;
+}
+
+static gboolean
+execute(Slot *slot, SlotRunner run, const CheckRequest *request, gboolean partial,
+        SandboxWatch watch, SandboxResult *out_result, GError **error)
 {
     const CheckConfig *check = request->check;
     g_autofree char *report =
@@ -74,7 +84,7 @@ execute(Slot *slot, const CheckRequest *request, gboolean partial, SandboxWatch 
         .watch = watch,
     };
 
-    return slot_put(slot, REPORT_FILE, NULL, error) && slot_run(slot, &spec, out_result, error);
+    return slot_put(slot, REPORT_FILE, NULL, error) && run(slot, &spec, out_result, error);
 }
 
 /* Exit status 75 (EX_TEMPFAIL) means "not yet". Report the wait, and run the check again. */
@@ -82,11 +92,12 @@ static gboolean
 execute_with_retries(Slot *slot, const CheckRequest *request, gboolean partial, SandboxWatch watch,
                      SandboxResult *out_result, GError **error)
 {
+    const SlotRunner run = is_ordinary(request, partial) ? slot_run_learning : slot_run;
     const SandboxProgress waiting = { .waiting_for = "its turn (status 75)" };
     gint64 waited_ms = 0; /* Added up, so that a pause of the machine does not count. */
 
     for (guint tries = 0;; tries++) {
-        if (!execute(slot, request, partial, watch, out_result, error))
+        if (!execute(slot, run, request, partial, watch, out_result, error))
             return FALSE;
         if (out_result->status != EX_TEMPFAIL || waited_ms >= LONGEST_WAIT_MS ||
             (watch.tick != NULL && !watch.tick(watch.data, &waiting)))
@@ -186,6 +197,18 @@ was_not_killed(const CheckConfig *check, const SandboxResult *ended, GError **er
            fail(error, ERROR_FAILED, "the canary run of check %s was killed", check->name);
 }
 
+void
+check_add_visits(CheckResult *result, Slot *slot)
+{
+    result->hosts = slot_take_visits(slot);
+
+    g_autofree char *advice = result->green ? NULL : visits_advice(result->hosts);
+    g_autofree char *summary = text_one_line(result->summary, SUMMARY_BEFORE_ADVICE);
+
+    if (advice != NULL)
+        pb_setf(&result->summary, "%s; %s", summary, advice);
+}
+
 static CheckResult *
 run_on_list(Slot *slot, const CheckRequest *request, SandboxWatch watch, GError **error)
 {
@@ -210,8 +233,12 @@ run_on_list(Slot *slot, const CheckRequest *request, SandboxWatch watch, GError 
 
     CheckResult *result = judge(slot, request->check, partial, &ended, error);
 
-    if (result != NULL)
-        result->read_changed = slot_file_was_opened(list);
+    if (result == NULL)
+        return NULL;
+    result->read_changed = slot_file_was_opened(list);
+    if (!result->green && is_ordinary(request, partial) && ended.found_port_closed)
+        execute(slot, slot_find_wanted_ports, request, partial, watch, &ended, NULL);
+    check_add_visits(result, slot);
     return result;
 }
 

@@ -259,7 +259,7 @@ char *
 gateway_explain(const char *rule)
 {
     g_autofree char *host = policy_short_rule(rule);
-    g_autofree char *line = policy_config_line(rule);
+    g_autofree char *line = policy_config_line((char *[]){ (char *)rule }, 1);
 
     return g_strdup_printf("%s is not allowed in this sandbox. Only the user can allow it, with "
                            "`%s` in nightshift.yml",

@@ -1,6 +1,5 @@
 #include "gateway/policy.h"
 
-
 #include <string.h>
 
 #define LONGEST_HOST 253
@@ -194,16 +193,34 @@ policy_short_rule(const char *rule)
     return g_steal_pointer(&host);
 }
 
-char *
-policy_config_line(const char *rule)
+static void
+append_item(GString *list, const char *key, const char *item)
 {
-    int port;
-    g_autofree char *host = policy_parse_rule(rule, &port);
-    g_autofree char *shorter = policy_short_rule(rule);
+    const gboolean is_plain = strchr(item, ':') == NULL;
 
-    if (host != NULL && policy_is_localhost(host))
-        return g_strdup_printf("sandbox: {ports: [%d]}", port);
-    return g_strdup_printf(strchr(shorter, ':') != NULL ? "sandbox: {hosts: [\"%s\"]}"
-                                                        : "sandbox: {hosts: [%s]}",
-                           shorter);
+    if (list->len == 0)
+        g_string_printf(list, "%s: [", key);
+    else
+        g_string_overwrite(list, list->len - 1, ", ");
+    g_string_append_printf(list, is_plain ? "%s]" : "\"%s\"]", item);
+}
+
+char *
+policy_config_line(char *const *rules, gsize count)
+{
+    g_autoptr(GString) hosts = g_string_new(NULL);
+    g_autoptr(GString) ports = g_string_new(NULL);
+
+    for (gsize i = 0; i < count; i++) {
+        int port;
+        g_autofree char *host = policy_parse_rule(rules[i], &port);
+        g_autofree char *shorter = policy_short_rule(rules[i]);
+
+        if (host != NULL && policy_is_localhost(host) && port != 0)
+            append_item(ports, "ports", strrchr(rules[i], ':') + 1);
+        else
+            append_item(hosts, "hosts", shorter);
+    }
+    return g_strdup_printf("sandbox: {%s%s%s}", hosts->str,
+                           hosts->len > 0 && ports->len > 0 ? ", " : "", ports->str);
 }

@@ -50,5 +50,5 @@ gboolean policy_is_localhost(const char *host);
 /* A rule as people write it: without the port, if that is HTTP's or HTTPS's. */
 char *policy_short_rule(const char *rule);
 
-/* The line of nightshift.yml that allows what `rule` names. */
-char *policy_config_line(const char *rule);
+/* The line of nightshift.yml that allows what the rules name. */
+char *policy_config_line(char *const *rules, gsize count);

@@ -1,1 +1,1 @@
-nightshift_library(report receipt store)
+nightshift_library(report gateway receipt store)

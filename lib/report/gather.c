@@ -112,5 +112,6 @@ report_build(const ReportInput *input)
     }
     outcomes_sort(report, input);
     figures_count(report, input);
+    hosts_list(report, input);
     return report;
 }

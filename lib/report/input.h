@@ -26,3 +26,6 @@ void outcomes_sort(Report *report, const ReportInput *input);
 
 /* Adds what the events tell, to the report and to the rows that it has. Pure. */
 void figures_count(Report *report, const ReportInput *input);
+
+/* Adds the hosts that were refused and learned. Pure. */
+void hosts_list(Report *report, const ReportInput *input);

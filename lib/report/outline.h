@@ -84,6 +84,7 @@ void outline_row(OutlineSection *section, TableRow row);
 ReportOutline *outline_of(const Report *report);
 void outline_add_tasks(ReportOutline *outline, const Report *report);
 void outline_add_figures(ReportOutline *outline, const Report *report);
+void outline_add_hosts(ReportOutline *outline, const Report *report);
 
 /* Such an alert is listed with what needs the user, and not again. */
 gboolean outline_alarm_needs_person(const Report__Alarm *alarm);

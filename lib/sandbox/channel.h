@@ -3,7 +3,9 @@
  *
  *     job:  a uint32_t size, then that many bytes of "NAME=value\0" to add to the environment
  *     init: CHANNEL_LISTENER, with a socket, for each address that it was asked to listen on
+ *     init: CHANNEL_COUNTERS, with its network's /proc/net/snmp, if it was asked for any
  *     init: CHANNEL_SERVICE_READY for each service in turn, or CHANNEL_SERVICE_FAILED and no more
+ *     init: CHANNEL_LISTENER again, for each decoy
  *     init: CHANNEL_STARTED, and when the command has ended, one byte with its status
  *
  * When the job closes its end, or dies, init kills all that the command started, and exits.
@@ -14,6 +16,7 @@
 #define CHANNEL_FD 3
 #define CHANNEL_STARTED 'S'
 #define CHANNEL_LISTENER 'L'
+#define CHANNEL_COUNTERS 'C'
 #define CHANNEL_SERVICE_READY 'R'
 #define CHANNEL_SERVICE_FAILED 'F'
 
@@ -29,6 +32,9 @@
 
 /* In the job's environment for init: the loopback ports to listen on, with spaces between. */
 #define CHANNEL_PORTS_VARIABLE "NIGHTSHIFT_PORTS"
+
+/* Likewise, for ports to take only once the services have taken theirs. */
+#define CHANNEL_DECOYS_VARIABLE "NIGHTSHIFT_DECOYS"
 
 /* Followed by the path of a socket, where a descriptor cannot be inherited. */
 #define CHANNEL_CONNECT_OPTION "--connect"

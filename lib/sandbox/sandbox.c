@@ -142,12 +142,12 @@ hear_of_service(SandboxRun *run, guint8 news)
 static void
 read_channel(SandboxRun *run, const SandboxPlan *plan)
 {
-    Fd listener;
+    Fd handed;
     gssize size =
-        sockets_receive(run->sources[CHANNEL].fd, run->reply + run->reply_size, &listener);
+        sockets_receive(run->sources[CHANNEL].fd, run->reply + run->reply_size, &handed);
 
-    if (listener >= 0) {
-        run_network_serve(plan->network, listener);
+    if (handed >= 0) {
+        run_network_take(plan->network, (char)run->reply[run->reply_size], handed);
         return;
     }
     if (size > 0 && services_pending(&run->services) != NULL)
@@ -340,7 +340,7 @@ explain_refusals(SandboxRun *run, const SandboxPlan *plan)
 {
     const SandboxWatch *watch = &run->spec->watch;
     SandboxOutput deliver = watch->err != NULL ? watch->err : watch->out;
-    g_autofree char *lines = run_network_finish(plan->network);
+    g_autofree char *lines = run_network_finish(plan->network, run->result);
 
     if (*lines == '\0' || (run->reply_size == sizeof run->reply && run->reply[1] == 0))
         return;

@@ -107,6 +107,7 @@ typedef struct {
     gint64 elapsed_ms; /* without the time spent waiting */
     gint64 waited_ms;
     const char *service;               /* with SANDBOX_NO_SERVICE: its name, lent by the config */
+    gboolean found_port_closed; /* on its private loopback, so it may have wanted the machine's */
     char tail[SANDBOX_TAIL_BYTES + 1]; /* the end of both streams, raw: show it with text_tail() */
 } SandboxResult;
 

@@ -43,7 +43,7 @@ sockets_send_start(Fd channel, char *const *env)
 }
 
 gssize
-sockets_receive(Fd channel, guint8 *out_byte, Fd *out_socket)
+sockets_receive(Fd channel, guint8 *out_byte, Fd *out_handed)
 {
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(Fd))];
     guint8 byte = 0;
@@ -55,8 +55,8 @@ sockets_receive(Fd channel, guint8 *out_byte, Fd *out_socket)
     const struct cmsghdr *header = size > 0 ? CMSG_FIRSTHDR(&message) : NULL;
 
     *out_byte = byte;
-    *out_socket = -1;
+    *out_handed = -1;
     if (header != NULL && header->cmsg_type == SCM_RIGHTS)
-        memcpy(out_socket, CMSG_DATA(header), sizeof(Fd));
+        memcpy(out_handed, CMSG_DATA(header), sizeof(Fd));
     return size;
 }

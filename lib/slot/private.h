@@ -36,6 +36,7 @@ struct Slot {
     SlotRecord *record;       /* NULL until a reset is complete */
     SlotIndex *index;         /* of the last checkout; see worktree_index() */
     const char *module_edits; /* found by the last harvest */
+    const char *commit;       /* of the last reset, even one that is under way */
     gboolean on_target;
     Conversion *conversion;     /* as the last reset found the user's settings */
     GPtrArray *secrets;         /* see filter/secrets.h */
@@ -43,6 +44,7 @@ struct Slot {
     const char *target;         /* of the last reset */
     GPtrArray *left_out, *refusals; /* of the last harvest, each in words */
     const char *left_out_text, *refusals_text;
+    GPtrArray *refused_hosts, *learned_hosts; /* rules, until slot_take_visits() */
 };
 
 /* Names for the outside and the inside of a sandbox, which `backend: none` makes the same. */

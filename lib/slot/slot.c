@@ -129,6 +129,8 @@ slot_acquire(const Config *config, const RepoConfig *repo, SlotPool pool, const 
     leaks_add_config(slot);
     slot->left_out = g_ptr_array_new_with_free_func(g_free);
     slot->refusals = g_ptr_array_new_with_free_func(g_free);
+    slot->refused_hosts = g_ptr_array_new_with_free_func(g_free);
+    slot->learned_hosts = g_ptr_array_new_with_free_func(g_free);
     if (!take_folder(slot, pool, error))
         return NULL;
     name_folders(slot);
@@ -161,6 +163,8 @@ slot_release(Slot *slot)
     g_ptr_array_unref(slot->left_out);
     g_ptr_array_unref(slot->refusals);
     pb_free(slot->record);
+    g_ptr_array_unref(slot->refused_hosts);
+    g_ptr_array_unref(slot->learned_hosts);
     g_string_chunk_free(slot->strings);
     g_free(slot);
 }
@@ -196,11 +200,13 @@ slot_run(Slot *slot, const SandboxSpec *spec, SandboxResult *out_result, GError 
                            slot->control,
                            mounts,
                            slot->repo != NULL ? slot->repo->name : NULL };
+    SandboxSpec noted = *spec;
 
+    noted.network.refused = slot->refused_hosts;
     if (slot->repo != NULL)
         worktree_mount_objects(slot, mounts + 1, FALSE);
     slot_restore_access(slot);
-    if (!leaks_run_masked(slot, &place, spec, out_result, error))
+    if (!leaks_run_masked(slot, &place, &noted, out_result, error))
         return FALSE;
 
     g_autoptr(GString) tail = slot_mask(slot, out_result->tail, strlen(out_result->tail));

@@ -51,8 +51,9 @@ take_claim(Txn *txn, const char *token)
 }
 
 static void
-charge(Txn *txn, const Config *config, const Roster__Claim *claim, const Call *call)
+charge(Txn *txn, const Config *config, const Roster__Claim *claim, const LaneReport *report)
 {
+    const Call *call = report->call;
     RunSummary *summary = pb_new(run_summary);
 
     pb_set(&summary->run, claim->run);
@@ -60,6 +61,7 @@ charge(Txn *txn, const Config *config, const Roster__Claim *claim, const Call *c
     pb_set(&summary->agent, claim->agent);
     pb_set(&summary->token, claim->lease->token);
     summary->role = claim->role;
+    summary->hosts = pb_copy(report->hosts);
     summary->started_at = claim->started_at;
     if (call != NULL) {
         const gboolean keeps_all = !call->cost_is_known && claim->reserved_usd > call->cost_usd;
@@ -197,7 +199,7 @@ finish_claim(Txn *txn, const Config *config, const char *token, const LaneReport
     Run *run = txn_get(txn, run, claim->run);
     const gboolean is_wanted = run != NULL && pb_equal(run->lease, claim->lease);
 
-    charge(txn, config, claim, report->call);
+    charge(txn, config, claim, report);
     if (report->call != NULL)
         note_on_agent(txn, claim, report->call);
     if (is_wanted && text_is_empty(run->task))

@@ -7,6 +7,7 @@
 #include "runs/provers.h"
 #include "runs/runs.h"
 #include "runs/side_runs.h"
+#include "slot/hosts.h"
 #include "store/alerts.h"
 #include "store/instances.h"
 #include "store/tasks.h"
@@ -154,6 +155,7 @@ write_health(const RepoGate *gate, Txn *txn, RepoState *state)
     if (opens) {
         pb_set(&state->night, gate->round.night);
         pb_set(&state->round, gate->round.id);
+        hosts_export(state);
     }
     if (gate->round.opened && gate->queue.base_is_tip)
         state->health = health_of(gate);

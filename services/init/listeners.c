@@ -3,17 +3,19 @@
 
 #include "sandbox/channel.h"
 
+#include <fcntl.h>
 #include <netinet/in.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 static void
-send_descriptor(int channel, int descriptor)
+send_descriptor(int channel, char kind, int descriptor)
 {
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptor)] = { 0 };
-    struct iovec byte = { &(char){ CHANNEL_LISTENER }, 1 };
+    struct iovec byte = { &kind, 1 };
     struct msghdr message = {
         .msg_iov = &byte, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control
     };
@@ -26,7 +28,7 @@ send_descriptor(int channel, int descriptor)
     sendmsg(channel, &message, MSG_NOSIGNAL);
 }
 
-/* Failing is harmless: the port was named twice, or the machine has no IPv6. */
+/* Failing is harmless: the port is taken, or the machine has no IPv6. */
 static void
 hand_out(int channel, const struct sockaddr *address, socklen_t size)
 {
@@ -35,22 +37,43 @@ hand_out(int channel, const struct sockaddr *address, socklen_t size)
     if (listener < 0)
         return;
     if (bind(listener, address, size) == 0 && listen(listener, SOMAXCONN) == 0)
-        send_descriptor(channel, listener);
+        send_descriptor(channel, CHANNEL_LISTENER, listener);
     close(listener);
+}
+
+/* Whether the job has set that variable. */
+static bool
+listen_on_ports(int channel, const char *variable)
+{
+    char *ports = getenv(variable);
+
+    if (ports == NULL)
+        return false;
+    for (long port; (port = strtol(ports, &ports, 10)) > 0;) {
+        struct sockaddr_in four = { AF_INET, htons(port), { htonl(INADDR_LOOPBACK) } };
+        struct sockaddr_in6 six = { AF_INET6, htons(port), .sin6_addr = IN6ADDR_LOOPBACK_INIT };
+
+        hand_out(channel, (struct sockaddr *)&four, sizeof four);
+        hand_out(channel, (struct sockaddr *)&six, sizeof six);
+    }
+    unsetenv(variable);
+    return true;
 }
 
 void
 listeners_hand_out(int channel)
 {
-    char *ports = getenv(CHANNEL_PORTS_VARIABLE);
+    int counters =
+        listen_on_ports(channel, CHANNEL_PORTS_VARIABLE) ? open("/proc/net/snmp", O_RDONLY) : -1;
 
-    for (long port, count = 0; ports != NULL && (port = strtol(ports, &ports, 10)) > 0; count++) {
-        struct sockaddr_in four = { AF_INET, htons(port), { htonl(INADDR_LOOPBACK) } };
-        struct sockaddr_in6 six = { AF_INET6, htons(port), .sin6_addr = IN6ADDR_LOOPBACK_INIT };
-
-        hand_out(channel, (struct sockaddr *)&four, sizeof four);
-        if (count > 0) /* The first is the proxy, which is only ever named by its IPv4 address. */
-            hand_out(channel, (struct sockaddr *)&six, sizeof six);
+    if (counters >= 0) {
+        send_descriptor(channel, CHANNEL_COUNTERS, counters);
+        close(counters);
     }
-    unsetenv(CHANNEL_PORTS_VARIABLE);
+}
+
+void
+listeners_hand_out_decoys(int channel)
+{
+    listen_on_ports(channel, CHANNEL_DECOYS_VARIABLE);
 }

@@ -63,6 +63,7 @@ run_command(int channel, char **argv)
 {
     static Child command;
 
+    listeners_hand_out_decoys(channel);
     children_start(&command, argv, -1);
     send_byte(channel, CHANNEL_STARTED);
     while (!command.has_ended)

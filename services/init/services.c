@@ -133,8 +133,8 @@ is_answered_by_another(const Server *server)
         return false;
     dprintf(STDERR_FILENO,
             "nightshift: service %s was not started, because its `ready` command already succeeds. "
-            "Another server on this machine answers it. Stop that, use another port, or give "
-            "sandboxes a network of their own with `network: private`\n",
+            "Another server on this machine answers it. Stop that, use another port, or keep "
+            "it out of the sandbox: use `network: private`, without its port in `sandbox.ports`\n",
             server->name);
     return true;
 }

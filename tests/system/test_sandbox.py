@@ -187,7 +187,7 @@ def image(project):
     if "DOCKER_HOST" not in os.environ:
         pytest.skip("DOCKER_HOST names no Docker engine")
     project.env["DOCKER_HOST"] = os.environ["DOCKER_HOST"]
-    programs = [shutil.which(name) for name in "cat awk flock setsid sleep touch grep".split()]
+    programs = [shutil.which(name) for name in "cat awk curl flock setsid sleep touch grep".split()]
     listing = subprocess.check_output(["ldd", "/bin/sh", *programs], text=True)
     name = f"nightshift-test-{os.getpid()}"
     with tarfile.open(project.folder / "image.tar", "w", dereference=True) as tar:

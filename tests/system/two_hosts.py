@@ -10,14 +10,20 @@ from harness import BIN, wait_for
 
 
 def night_is_worked_from_afar(cluster):
-    cluster.configure(review=True)
+    # Only an agent with the machine's own network can see which machine it is on.
+    cluster.configure(review=True, agents={
+        "script": {"command": cluster.agent},
+        "open": {"command": cluster.agent, "needs_network": True}})
     cluster.serve("redis", "bus", "board", "gate", "heartbeat")
     cluster.serve_far()
     work = "echo said-from-afar; cat /proc/net/fib_trie > where; env > environment"
-    cluster.cli("run", cluster.brief("first", work), cluster.brief("second", after=["first"]))
+    cluster.cli("run", cluster.brief("first", work, agent="open"),
+                cluster.brief("second", "cat /proc/net/fib_trie > apart", agent="script",
+                              after=["first"]))
 
     assert cluster.landed() == ["first", "second"]
     assert FAR in (cluster.repo / "where").read_text()
+    assert FAR not in (cluster.repo / "apart").read_text()
     assert "said-from-afar" in cluster.cli("logs", "first").stdout
     seen = (cluster.repo / "environment").read_text()
     for name in ("NIGHTSHIFT_REDIS", "NIGHTSHIFT_BUS_KEYS"):

@@ -290,6 +290,7 @@ outline_add_figures(ReportOutline *outline, const Report *report)
     add_known_red(outline, report, KNOWN_RED__KIND__TIME_BOMB,
                   "Time bombs: passing now, failing soon");
     add_unproved(outline, report);
+    outline_add_hosts(outline, report);
     add_decisions(outline, report);
     add_alerts(outline, report);
     add_spend_by_agent(outline, report);

@@ -2,7 +2,7 @@
 // only way out. Nothing is loaded before the first call to a host other than the sandbox itself.
 "use strict";
 
-const DISPATCHER = Symbol.for("undici.globalDispatcher.1");
+const DISPATCHERS = [2, 1].map((version) => Symbol.for(`undici.globalDispatcher.${version}`));
 const direct = globalThis.fetch;
 const gateway = process.env.NIGHTSHIFT_GATEWAY;
 let builtIn, tunnelled;
@@ -56,7 +56,7 @@ function leavesSandbox(resource) {
 // A dispatcher that the program chose, such as a mock or a proxy of its own, is left alone.
 function dispatcher() {
   void globalThis.Request; // This loads Node's own client, which sets the global dispatcher.
-  const current = globalThis[DISPATCHER];
+  const current = DISPATCHERS.map((name) => globalThis[name]).find(Boolean);
   if (current?.constructor.name !== "Agent") return undefined;
   if (current !== builtIn) [builtIn, tunnelled] = [current, new current.constructor({ connect })];
   return tunnelled;

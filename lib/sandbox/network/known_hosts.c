@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/files.h"
-#include "base/list.h"
 #include "base/site.h"
 #include "base/text.h"
 
@@ -11,14 +10,14 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char *const kind_names[] = { "learned", "registry", "step", "tool" };
+static const char *const kind_names[] = { "learned", "registry", "step", "asked", "again" };
 
 static char *
 path_of(const char *repo)
 {
     g_autofree char *name = text_file_name(repo);
 
-    return site_path("hosts/%s", name);
+    return site_path(KNOWN_HOSTS_FOLDER "/%s", name);
 }
 
 GPtrArray *
@@ -32,6 +31,9 @@ known_hosts_read(const char *repo, KnownKind kind, gint64 since)
     for (char **line = lines; *line != NULL; line++) {
         g_auto(GStrv) words = g_strsplit(*line, " ", 3);
 
+        if ((kind == KNOWN_STEP || kind == KNOWN_ASKED) &&
+            g_strcmp0(words[0], kind_names[KNOWN_AGAIN]) == 0)
+            g_ptr_array_set_size(found, 0);
         if (g_strv_length(words) == 3 && g_str_equal(words[0], kind_names[kind]) &&
             g_ascii_strtoll(words[2], NULL, 10) >= since &&
             !text_among(words[1], (char **)found->pdata, found->len))
@@ -51,7 +53,7 @@ known_hosts_has(const char *repo, KnownKind kind, const char *what, gint64 since
 void
 known_hosts_add(const char *repo, KnownKind kind, const char *what)
 {
-    g_autofree char *folder = site_path("hosts");
+    g_autofree char *folder = site_path(KNOWN_HOSTS_FOLDER);
     g_autofree char *path = path_of(repo);
     g_autofree char *line =
         g_strdup_printf("%s %s %" G_GINT64_FORMAT "\n", kind_names[kind], what, clock_now());
@@ -64,9 +66,9 @@ known_hosts_add(const char *repo, KnownKind kind, const char *what)
 }
 
 void
-known_hosts_add_new(const char *repo, KnownKind kind, const GPtrArray *rules)
+known_hosts_add_new(const char *repo, KnownKind kind, char *const *rules, gsize count)
 {
-    FOR_EACH (char, rule, rules)
-        if (!known_hosts_has(repo, kind, rule, 0))
-            known_hosts_add(repo, kind, rule);
+    for (gsize i = 0; i < count; i++)
+        if (!known_hosts_has(repo, kind, rules[i], 0))
+            known_hosts_add(repo, kind, rules[i]);
 }

@@ -4,14 +4,19 @@
  */
 #pragma once
 
-#include <glib.h>
+#include "base/clock.h"
+
+#define KNOWN_HOSTS_FOLDER "hosts"
 
 typedef enum {
     KNOWN_LEARNED,  /* a rule: the target's setup or one of its checks went there */
     KNOWN_REGISTRY, /* a rule: a package manager is set to it */
     KNOWN_STEP,     /* a command that has had its turn to show us hosts */
-    KNOWN_TOOL,     /* a package manager that was asked for its registries */
+    KNOWN_ASKED,    /* a slow question that need not be asked again for a while */
+    KNOWN_AGAIN,    /* the user asked to learn again: earlier steps and questions do not count */
 } KnownKind;
+
+#define KNOWN_ASKED_LASTS_MS (12 * HOUR_MS)
 
 /* What was noted at or after `since`, without repeats. It is empty for a NULL `repo`. */
 GPtrArray *known_hosts_read(const char *repo, KnownKind kind, gint64 since);
@@ -22,4 +27,4 @@ gboolean known_hosts_has(const char *repo, KnownKind kind, const char *what, gin
 void known_hosts_add(const char *repo, KnownKind kind, const char *what);
 
 /* Adds those of `rules` that are new. */
-void known_hosts_add_new(const char *repo, KnownKind kind, const GPtrArray *rules);
+void known_hosts_add_new(const char *repo, KnownKind kind, char *const *rules, gsize count);

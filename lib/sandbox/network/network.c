@@ -8,6 +8,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "sandbox/network/known_hosts.h"
+#include "sandbox/network/local_ports.h"
 #include "sandbox/network/registries.h"
 #include "sandbox/safepath.h"
 
@@ -35,6 +36,7 @@ struct RunNetwork {
     gboolean is_private; /* and not cut off */
     gboolean has_asked_tools;
     Gateway *gateway;
+    Fd counters;
 };
 
 gboolean
@@ -110,24 +112,32 @@ static void
 ask_for_listeners(SandboxPlan *plan, const RunNetwork *network)
 {
     g_autoptr(GString) ports = g_string_new(PORT);
+    g_autoptr(GString) decoys = g_string_new(NULL);
 
     add_local_ports(ports, network->policy.listed);
     add_local_ports(ports, network->policy.registries);
-    add_local_ports(ports, network->spec->decoys);
+    add_local_ports(decoys, network->spec->decoys);
     set(plan, CHANNEL_PORTS_VARIABLE, ports->str);
+    set(plan, CHANNEL_DECOYS_VARIABLE, decoys->str);
+    if (!g_str_equal(ports->str, PORT))
+        set(plan, CHANNEL_SHARED_VARIABLE, "1");
 }
 
 static gboolean
 point_at_gateway(SandboxPlan *plan, GError **error)
 {
-    static const char *const proxies[] = { "http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY",
-                                           "NIGHTSHIFT_GATEWAY" };
+    /* The tools' own variables override a proxy in the user's settings, which is out of reach. */
+    static const char *const proxies[] = { "http_proxy",       "https_proxy",
+                                           "HTTP_PROXY",       "HTTPS_PROXY",
+                                           "npm_config_proxy", "npm_config_https_proxy",
+                                           "CARGO_HTTP_PROXY", "NIGHTSHIFT_GATEWAY" };
     g_autofree char *script = g_build_filename(plan->place->control, FETCH_SCRIPT, NULL);
 
     for (gsize i = 0; i < G_N_ELEMENTS(proxies); i++)
         set(plan, proxies[i], PROXY_URL);
     set(plan, "no_proxy", OWN_HOSTS);
     set(plan, "NO_PROXY", OWN_HOSTS);
+    set(plan, "npm_config_noproxy", OWN_HOSTS);
     add_options(plan, "MAVEN_OPTS", JAVA_OPTIONS);
     add_options(plan, "GRADLE_OPTS", JAVA_OPTIONS);
     add_options(plan, "NODE_OPTIONS", "--require " SANDBOX_ROOT "/" FETCH_SCRIPT);
@@ -151,13 +161,22 @@ find_more(gpointer data, GatewayPolicy *out_policy, GCancellable *stop)
     out_policy->registries = known_hosts_read(repo, KNOWN_REGISTRY, 0);
 }
 
-void
-run_network_serve(RunNetwork *network, Fd listener)
+static void
+serve(RunNetwork *network, Fd listener)
 {
     if (network->gateway == NULL)
         network->gateway = gateway_new(
             &(GatewaySpec){ &network->policy, network->spec->routes, find_more, network });
     gateway_serve(network->gateway, listener);
+}
+
+void
+run_network_take(RunNetwork *network, char kind, Fd handed)
+{
+    if (kind == CHANNEL_LISTENER)
+        serve(network, handed);
+    else
+        network->counters = handed;
 }
 
 RunNetwork *
@@ -167,7 +186,7 @@ run_network_new(SandboxPlan *plan, GError **error)
     g_autoptr(RunNetwork) network = g_new0(RunNetwork, 1);
     const gboolean is_apart = !plan->shares_network && plan->place->home != NULL;
 
-    *network = (RunNetwork){ plan->place, spec };
+    *network = (RunNetwork){ plan->place, spec, .counters = -1 };
     network->is_private =
         is_apart && plan->place->config->sandbox->network == SANDBOX_CONFIG__NETWORK__PRIVATE;
     if (network->is_private || (is_apart && (spec->routes != NULL || spec->model_hosts != NULL))) {
@@ -176,19 +195,21 @@ run_network_new(SandboxPlan *plan, GError **error)
         if (!point_at_gateway(plan, error))
             return NULL;
     } else if (spec->routes != NULL && spec->routes->listener >= 0) {
-        run_network_serve(network, fcntl(spec->routes->listener, F_DUPFD_CLOEXEC, 0));
+        serve(network, fcntl(spec->routes->listener, F_DUPFD_CLOEXEC, 0));
     }
     return g_steal_pointer(&network);
 }
 
 char *
-run_network_finish(RunNetwork *network)
+run_network_finish(RunNetwork *network, SandboxResult *result)
 {
     g_autoptr(GPtrArray) refused = g_ptr_array_new_with_free_func(g_free);
     GString *lines = g_string_new(NULL);
 
     if (network->gateway != NULL)
         gateway_finish(g_steal_pointer(&network->gateway), network->spec->learned, refused);
+    result->found_port_closed =
+        network->is_private && local_ports_any_was_closed(network->counters);
     FOR_EACH (char, rule, refused) {
         g_autofree char *reason = gateway_explain(rule);
 
@@ -206,6 +227,8 @@ run_network_free(RunNetwork *network)
         return;
     if (network->gateway != NULL)
         gateway_finish(network->gateway, NULL, NULL);
+    if (network->counters >= 0)
+        files_close(network->counters);
     policy_clear(&network->policy);
     g_free(network);
 }

@@ -9,11 +9,11 @@ RunNetwork *run_network_new(SandboxPlan *plan, GError **error);
 void run_network_free(RunNetwork *network);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunNetwork, run_network_free)
 
-/* Takes a listening socket that init has handed out. */
-void run_network_serve(RunNetwork *network, Fd listener);
+/* Takes a descriptor that init has handed out, as CHANNEL_LISTENER or CHANNEL_COUNTERS. */
+void run_network_take(RunNetwork *network, char kind, Fd handed);
 
 /*
  * When the command has ended: stops the gateway, and fills the spec's lists. Returns a line about
  * each host that was refused, for the command's output.
  */
-char *run_network_finish(RunNetwork *network);
+char *run_network_finish(RunNetwork *network, SandboxResult *result);

@@ -10,7 +10,6 @@
 #include <glob.h>
 #include <string.h>
 
-#define ASK_EVERY_MS (12 * HOUR_MS)
 #define ASK_TIMEOUT_MS (45 * SECOND_MS)
 
 /*
@@ -129,7 +128,8 @@ tools_to_ask(const SandboxPlace *place)
     GPtrArray *names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
 
     for (gsize i = 0; i < G_N_ELEMENTS(tools); i++)
-        if (!known_hosts_has(place->repo, KNOWN_TOOL, tools[i].name, clock_now() - ASK_EVERY_MS) &&
+        if (!known_hosts_has(place->repo, KNOWN_ASKED, tools[i].name,
+                             clock_now() - KNOWN_ASKED_LASTS_MS) &&
             has_manifest(place->tree, tools[i].manifests))
             g_ptr_array_add(names, (char *)tools[i].name);
     return names;
@@ -174,9 +174,9 @@ ask_in(const char *folder, const SandboxPlace *project, const GPtrArray *names, 
         !sandbox_run(&place, &spec, &result, NULL) || result.end == SANDBOX_STOPPED)
         return;
     policy_add_urls(rules, output->str);
-    known_hosts_add_new(project->repo, KNOWN_REGISTRY, rules);
+    known_hosts_add_new(project->repo, KNOWN_REGISTRY, (char **)rules->pdata, rules->len);
     FOR_EACH (char, name, names)
-        known_hosts_add(project->repo, KNOWN_TOOL, name);
+        known_hosts_add(project->repo, KNOWN_ASKED, name);
 }
 
 void

@@ -7,6 +7,7 @@
 #include "slot/cache/setup_inputs.h"
 #include "slot/files/ctime.h"
 #include "slot/files/scan.h"
+#include "slot/hosts.h"
 #include "slot/repo/objects.h"
 #include "slot/repo/worktree.h"
 #include "slot/reset/extras.h"
@@ -141,11 +142,13 @@ setup_run(Slot *slot, const SlotStart *start, gint64 clean_at, SandboxResult *ou
     pb_set(&results->key, key);
     pb_set(&results->commit, start->commit);
     results->made_at = ctime_next();
-    if (!slot_run(slot, &spec, out_result, error))
+    if (!slot_run_learning(slot, &spec, out_result, error))
         return NULL;
     setup_inputs_finish(inputs, results);
-    if (out_result->status != 0)
+    if (out_result->status != 0) {
+        slot_find_wanted_ports(slot, &spec, out_result, NULL);
         return g_steal_pointer(&results);
+    }
     if (!list_outputs(slot, results->made_at, results, error) ||
         (slot->on_target && !save_outputs(slot, results, clean_at, error)))
         return NULL;

@@ -226,6 +226,7 @@ reset_to(Slot *slot, const SlotStart *start, SandboxResult *out_setup, GError **
     *out_setup = (SandboxResult){ 0 };
     reset.conversion = g_strdup(is_trusted ? slot->record->conversion : NULL);
     g_clear_pointer(&slot->record, pb_free);
+    slot->commit = g_string_chunk_insert_const(slot->strings, start->commit);
     slot->on_target = g_strcmp0(start->commit, start->target) == 0;
     if (!record_remove(slot->folder, error) || !restore_or_rebuild(&reset, error))
         return FALSE;

@@ -13,10 +13,12 @@
 #include "git/command.h"
 #include "git/mirror.h"
 #include "job/diff.h"
+#include "job/model_hosts.h"
 #include "job/outcome.h"
 #include "preset/rules.h"
 #include "receipt/history.h"
 #include "receipt/receipt.h"
+#include "slot/hosts.h"
 #include "task/task.h"
 
 #include <string.h>
@@ -146,6 +148,8 @@ prepare_tree(LaneContext *lane, LaneReport *report, GError **error)
     };
     SandboxResult setup = { 0 };
 
+    if (site_is_runner())
+        hosts_import(order->repo_state);
     if (!slot_reset(lane->slot, &start, &setup, error))
         return FALSE;
     if (context_should_stop(lane))
@@ -345,6 +349,8 @@ run_lane(gconstpointer request, GError **unused G_GNUC_UNUSED)
     context_log(&lane, "", 0);
     slot_mask_message(lane.slot, report);
     log_outcome(log, report->input);
+    report->hosts =
+        lane.slot != NULL ? model_hosts_drop_optional(slot_take_visits(lane.slot)) : NULL;
     g_clear_pointer(&lane.slot, slot_release);
     pb_free(lane.reported);
     g_free(lane.no_service);

@@ -38,3 +38,21 @@ model_hosts_find(const AgentConfig *agent, const SandboxSpec *spec)
     providers_add_hosts(rules, agent->preset, settings->str);
     return (GStrv)g_ptr_array_free(rules, FALSE);
 }
+
+HostVisits *
+model_hosts_drop_optional(HostVisits *visits)
+{
+    gsize kept = 0;
+
+    for (gsize i = 0; visits != NULL && i < visits->n_refused; i++) {
+        g_autofree char *host = policy_short_rule(visits->refused[i]);
+
+        if (providers_is_optional(host))
+            g_free(visits->refused[i]);
+        else
+            visits->refused[kept++] = visits->refused[i];
+    }
+    if (visits != NULL)
+        visits->n_refused = kept;
+    return visits;
+}

@@ -28,6 +28,7 @@ check_job_event(GateRun run, const CheckResult *result)
     run.full = !result->partial;
     run.green = result->green;
     run.took_ms = result->took_ms;
+    run.hosts = result->hosts;
     return run;
 }
 
@@ -91,7 +92,10 @@ check_job_run(const CheckOrder *order, GError **error)
                                    ? g_strdup("setup timed out")
                                    : g_strdup_printf("setup failed (exit %d)", setup.status);
 
-    return check_job_not_run(order->request->check->name, summary, setup.tail);
+    CheckResult *result = check_job_not_run(order->request->check->name, summary, setup.tail);
+
+    check_add_visits(result, slot);
+    return result;
 }
 
 static gpointer

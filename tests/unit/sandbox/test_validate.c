@@ -5,7 +5,8 @@
 static const struct Case {
     const char *name;
     SandboxConfig__Backend backend;
-    char *image, *env, *resource, *device, *hold;
+    char *image, *env, *resource, *device, *hold, *host;
+    guint32 port;
     gboolean offline;
     const char *refusal;
 } cases[] = {
@@ -17,6 +18,12 @@ static const struct Case {
     { "/validate/offline-unconfined", SANDBOX_CONFIG__BACKEND__NONE, .offline = TRUE,
       .refusal = "sandbox.network" },
     { "/validate/variable-with-value", .env = "TOKEN=secret", .refusal = "sandbox.env" },
+    { "/validate/network", .host = "*.example.com:8080", .port = 5432 },
+    { "/validate/url-as-host", .host = "https://example.com", .refusal = "sandbox.hosts" },
+    { "/validate/every-local-port", .host = "localhost", .refusal = "sandbox.ports" },
+    { "/validate/privileged-port", .port = 80, .refusal = "sandbox.ports" },
+    { "/validate/hosts-while-offline", .host = "example.com", .offline = TRUE,
+      .refusal = "private" },
     { "/validate/resource-name", .resource = "my screen", .refusal = "my screen" },
     { "/validate/known-hold", .resource = "gpu", .hold = "gpu" },
     { "/validate/unknown-hold", .resource = "gpu", .hold = "screen", .refusal = "ui.holds" },
@@ -45,6 +52,10 @@ test_validate(gconstpointer data)
         sandbox.network = SANDBOX_CONFIG__NETWORK__FALSE;
     sandbox.env = &c.env;
     sandbox.n_env = c.env != NULL;
+    sandbox.hosts = &c.host;
+    sandbox.n_hosts = c.host != NULL;
+    sandbox.ports = &c.port;
+    sandbox.n_ports = c.port != 0;
     check.name = "ui";
     check.holds = &c.hold;
     check.n_holds = c.hold != NULL;
