@@ -47,7 +47,7 @@ Txn *cli_read(Cli *cli, GError **error);
 /* The same, but also NULL if nothing was ever stored here. It creates nothing. */
 Txn *cli_read_existing(Cli *cli);
 
-/* Stops or leaves the stack, and with it all that was lent from it. */
+/* Stops or leaves the stack. Everything that was borrowed from it becomes invalid. */
 void cli_release_stack(Cli *cli);
 
 /* The task `id` from `txn`; or ERROR_INVALID, with a guess at what was meant. */

@@ -29,7 +29,8 @@ typedef struct {
      */
     int (*run)(Cli *cli, char **arguments, GError **error);
 
-    /* For a verb without `run`: the board's command that it sends, with its task if it takes one.
+    /*
+     * For a verb without `run`: the board's command that it sends, with its task if it takes one.
      */
     Command__Verb command;
 } CliVerb;

@@ -19,7 +19,10 @@
 Config *config_load(const char *root, const char *file, const Config *in_force, GPtrArray *detected,
                     GError **error);
 
-/* What `run` and `up` need besides: a check where the mode lands, and if asked for, an agent. */
+/*
+ * The further validation for `run` and `up`: a repository whose mode lands work must have a check,
+ * and with `needs_agent` there must be an agent.
+ */
 gboolean config_check_for_work(const Config *config, gboolean needs_agent, GError **error);
 
 /*

@@ -1,10 +1,12 @@
-/* Finds what a power cut did to a mirror. The cost grows with what is not packed, not with history.
+/*
+ * Finds what a power cut did to a mirror. The cost grows with what is not packed, not with history.
  */
 #pragma once
 
 #include "process/process.h"
 
-/* Runs git on the mirror, and never on the repository around it. `borrowed` may name more objects.
+/*
+ * Runs git on the mirror, and never on the repository around it. `borrowed` may name more objects.
  */
 gboolean mirror_check_git(const char *mirror, const char *borrowed, const char *const *argv,
                           ProcessResult *out_result, GError **error);

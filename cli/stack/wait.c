@@ -4,7 +4,8 @@
 #include "checkout/write.h"
 
 #define POLL_INTERVAL_MS 2
-/* If we then stop, a write that is still staging is given up. One that is further on outlives us.
+/*
+ * If we then stop, a write that is still staging is given up. One that is further on outlives us.
  */
 #define WRITE_TIMEOUT_MS (10 * SECOND_MS)
 

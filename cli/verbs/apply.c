@@ -123,7 +123,8 @@ write_files(const WriteJournal *journal, gconstpointer data, WriteResult *result
                        error);
 }
 
-/* From here on the verb runs to its end, so that Ctrl-C or a closed terminal lets the write finish.
+/*
+ * From here on the verb runs to its end, so that Ctrl-C or a closed terminal lets the write finish.
  */
 static WriteResult *
 apply(const char *worktree, const GByteArray *patch, GError **error)

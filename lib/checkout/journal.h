@@ -40,6 +40,7 @@ gboolean write_journal_save_plan(const WriteJournal *journal, const WritePlan *p
 /* NULL if there is none. Its paths are right even if the repository has been moved since. */
 WritePlan *write_journal_load_plan(const WriteJournal *journal);
 
-/* Adds the objects of a pack to the repository. No `git gc` removes them while the journal lasts.
+/*
+ * Adds the objects of a pack to the repository. No `git gc` removes them while the journal lasts.
  */
 gboolean write_journal_add_pack(const WriteJournal *journal, Fd pack, GError **error);

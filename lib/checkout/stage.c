@@ -94,7 +94,8 @@ add_filter_options(const WritePlan *plan, GStrvBuilder *argv, GError **error)
     return TRUE;
 }
 
-/* Runs git with the user's settings on `tree`. A failure that is not the machine's is the caller's.
+/*
+ * Runs git with the user's settings on `tree`. A failure that is not the machine's is the caller's.
  */
 static gboolean
 run_on_tree(const WriteJournal *journal, const WritePlan *plan, const char *tree, ProcessSpec spec,

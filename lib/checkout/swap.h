@@ -35,7 +35,8 @@ gboolean swap_back(const WriteJournal *journal, const WritePlan *plan, GHashTabl
 /* Once the swaps are final, in either direction: makes and removes folders that have no file. */
 void swap_tidy_folders(const WritePlan *plan, gboolean went_forward);
 
-/* Moves any edit that is still in a slot to a new file beside its path, and adds that to `saved`.
+/*
+ * Moves any edit that is still in a slot to a new file beside its path, and adds that to `saved`.
  */
 gboolean swap_rescue(const WriteJournal *journal, const WritePlan *plan, GPtrArray *saved,
                      GError **error);

@@ -254,7 +254,8 @@ write_fast_forward(const WriteJournal *journal, const Checkout *checkout, const 
            commit_if_staged(journal, plan, result, error);
 }
 
-/* Unlike update-ref, a fetch refuses a branch that is checked out, or is being rebased or bisected.
+/*
+ * Unlike update-ref, a fetch refuses a branch that is checked out, or is being rebased or bisected.
  */
 gboolean
 write_branch(const WriteJournal *journal, const char *folder, const char *ref, const char *tip,

@@ -31,7 +31,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Conversion, conversion_free)
 
 gboolean conversion_is_ciphertext(GBytes *stored);
 
-/* Whether the driver's name or commands, or `stored` if it is not NULL, tell of encryption. Pure.
+/*
+ * Whether the driver's name or commands, or `stored` if it is not NULL, tell of encryption. Pure.
  */
 gboolean conversion_encrypts(const Conversion *conversion, const char *driver, GBytes *stored);
 

@@ -94,7 +94,8 @@ typedef struct {
     char *path, *text;
 } TreeEdit;
 
-/* Writes `tree` with the edits, which may restore or remove paths to match `other`. Gives its id.
+/*
+ * Writes `tree` with the edits, which may restore or remove paths to match `other`. Gives its id.
  */
 char *mirror_edit_tree(Mirror *mirror, const char *tree, const char *other, const GPtrArray *edits,
                        GError **error);

@@ -15,8 +15,10 @@ typedef struct {
     const char *plan;     /* one that shows that login to be a subscription */
 } PresetFile;
 
-/* Every vector ends with NULL, and `files` with a nameless entry. `hooks` and `stamped` may be
- * NULL. */
+/*
+ * Every vector ends with NULL, and `files` with a nameless entry. `hooks` and `stamped` may be
+ * NULL.
+ */
 typedef struct {
     const char *name; /* also that of its program */
     const char *package;

@@ -13,7 +13,10 @@ struct QueuePosition {
     Fd lock;
 };
 
-/* So that nobody sees a ticket between its creation and its lock, and takes it for dead. */
+/*
+ * Locks the whole queue, so that nobody finds a new ticket before it is locked and takes it for
+ * dead.
+ */
 static Fd
 lock_queue(const char *queue, GError **error)
 {

@@ -40,7 +40,10 @@ Commands *service_commands(Service *service);
 /* Its Instance's id. */
 const char *service_id(const Service *service);
 
-/* Lent until control returns to the loop. There is none, and no step, until one has been stored. */
+/*
+ * Lent until control returns to the loop. Until a config has been stored there is none, and the
+ * service's step does not run.
+ */
 const Config *service_config(const Service *service);
 
 /* The events that `hear` gets follow this sequence number. */

@@ -125,7 +125,10 @@ redis_call(Redis *redis, GPtrArray *command, GError **error)
         redis_disconnect(redis);
     if (redis->context != NULL || connect_to_site(redis, error))
         reply = exchange(redis, words, error);
-    /* Or a frozen Redis would freeze its callers too, one timeout after another. */
+    /*
+     * After a slow failure, fail at once for a second. Otherwise a frozen Redis would freeze its
+     * callers too, one timeout after another.
+     */
     if (reply == NULL && clock_monotonic() - started > SECOND_MS)
         redis->fail_until = clock_monotonic() + SECOND_MS;
     if (reply != NULL && reply->type == REDIS_REPLY_ERROR) {

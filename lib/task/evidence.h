@@ -15,7 +15,8 @@ GPtrArray *task_open_objections(const Task *task);
 /* It has its proof and its review, and no objection is open. */
 gboolean task_may_land(const Task *task);
 
-/* Its proof's cautions, and the findings of a reviewer who passed it: new strings, a sentence each.
+/*
+ * Its proof's cautions, and the findings of a reviewer who passed it: new strings, a sentence each.
  */
 GPtrArray *task_cautions(const Task *task);
 

@@ -212,7 +212,8 @@ intake_add(Txn *txn, const Config *config, const Command *command, Reply *reply,
     g_autoptr(GHashTable) landed = g_hash_table_new(g_str_hash, g_str_equal);
     pb_autofree Command *rest = pb_copy(command);
 
-    /* If the store was lost, only git knows what landed. A task that the store has takes priority.
+    /*
+     * If the store was lost, only git knows what landed. A task that the store has takes priority.
      */
     for (gsize i = 0; i < command->n_in_history; i++)
         if (txn_get(txn, task, command->in_history[i]) == NULL)

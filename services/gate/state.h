@@ -33,8 +33,8 @@ typedef struct {
     guint last_ticket;
     GHashTable *green_commits; /* earlier bases that were seen to pass */
     GHashTable *landed_by;     /* earlier base → search_count_landed() at that time */
-    GHashTable *passed; /* "CHECK TREE" → CheckResult, for trees that passed on `base` but did not
-                           land yet */
+    /* "CHECK TREE" → CheckResult, for trees that passed on `base` but have not landed yet. */
+    GHashTable *passed;
     GPtrArray *blocked; /* ids of the tasks that wait for the target or a check to be mended */
     Backoff recheck;    /* until the target is run again for their sake */
 } GateQueue;
@@ -66,7 +66,8 @@ typedef struct {
     char *name;
     Target *target;
 
-    /* repo_gate.c sets these when a round starts. They are NULL while another gate has the lease.
+    /*
+     * repo_gate.c sets these when a round starts. They are NULL while another gate has the lease.
      */
     Config *config;
     RepoConfig *repo;

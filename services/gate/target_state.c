@@ -75,8 +75,10 @@ void
 target_trouble_set(Target *target, Trouble *trouble, Wait wait, const char *reason,
                    gint64 longest_ms)
 {
-    /* Keep the first reason. A server may word it differently each time, and each change would
-     * be an event. */
+    /*
+     * Keep the first reason. A server may word it differently each time, and each change would be
+     * an event.
+     */
     gboolean is_same = trouble->reason != NULL && trouble->wait == wait && wait != WAIT__NOTHING;
 
     trouble_set(trouble, wait, is_same ? NULL : reason, SECOND_MS, longest_ms);

@@ -8,7 +8,7 @@
 
 #include <glib.h>
 
-/* As a limit: the symptom keeps an alert open, but opens none. */
+/* A `limit_ms` with which the symptom keeps an existing alert open, but never opens one. */
 #define SYMPTOM_NEVER G_MAXINT64
 
 typedef struct {

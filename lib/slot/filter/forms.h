@@ -57,7 +57,8 @@ gboolean forms_drop_public_text(Slot *slot, ScratchRepo *scratch, const char *co
 /* smudge.c: changes when files that are checked out already would now be written differently. */
 char *forms_digest(Slot *slot);
 
-/* clean.c: adds the path to the slot's `refusals`, and copies its file to kept/ in our git folder.
+/*
+ * clean.c: adds the path to the slot's `refusals`, and copies its file to kept/ in our git folder.
  */
 gboolean forms_refuse(Slot *slot, const char *path, const char *reason, GError **error);
 

@@ -25,6 +25,8 @@ gboolean worktree_write_dot_git(Slot *slot, const SlotStart *start, GError **err
 /* Adds a line to an ignore file that matches just `path`. */
 void worktree_append_pattern(GString *patterns, const char *path);
 
-/* Has git ignore tools' litter, the record's `never_harvested`, and what the user's checkout
- * excludes. */
+/*
+ * Has git ignore tools' litter, the record's `never_harvested`, and what the user's checkout
+ * excludes.
+ */
 gboolean worktree_exclude(Slot *slot, const char *root, const char *git_folder, GError **error);

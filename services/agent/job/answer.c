@@ -15,7 +15,8 @@
 json_t *
 answer_parse(const char *data, gsize size, GError **error)
 {
-    /* A script's notes may hold any bytes, and that must not cost it its verdict or its question.
+    /*
+     * A script's notes may hold any bytes, and that must not cost it its verdict or its question.
      */
     g_autofree char *valid = g_utf8_make_valid(data, (gssize)size);
     json_error_t why;

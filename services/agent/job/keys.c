@@ -34,7 +34,8 @@ static const struct MainProvider {
     { "qwen", SETTING("OPENAI_API_KEY"), SETTING("OPENAI_BASE_URL|baseUrl") },
 };
 
-/* The providers that opencode and pi have built in. Their client libraries differ about the path.
+/*
+ * The providers that opencode and pi have built in. Their client libraries differ about the path.
  */
 static const struct BuiltInProvider {
     const char *id, *keys, *opencode_base, *pi_base;
@@ -190,7 +191,8 @@ route_own_providers(const KeyFinder *finder)
     }
 }
 
-/* The providers in all of the CLI's settings together, with an empty entry for each built-in one.
+/*
+ * The providers in all of the CLI's settings together, with an empty entry for each built-in one.
  */
 static json_t *
 read_providers(const Login *login, const struct ProviderFiles *files)

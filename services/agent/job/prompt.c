@@ -31,7 +31,8 @@ static const char review_claim_instructions[] = {
 #include "prompts/review_claim.md.inc"
 };
 
-/* The gate has no rule for these, but a reviewer should look twice: CI, dotfiles and dependencies.
+/*
+ * The gate has no rule for these, but a reviewer should look twice: CI, dotfiles and dependencies.
  */
 static const char other_configuration[] =
     "(^|/)\\.[^/]|^ci/|(^|/)(Dockerfile[^/]*|Jenkinsfile|nightshift\\.yml|Gemfile|composer\\.json|"

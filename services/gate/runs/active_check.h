@@ -23,7 +23,8 @@ void active_check_note_wait(gpointer data, gconstpointer progress);
 
 void active_check_stop(ActiveCheck *check);
 
-/* From its start to the end of its latest wait. The heartbeat must not take that time for a stall.
+/*
+ * From its start to the end of its latest wait. The heartbeat must not take that time for a stall.
  */
 gint64 active_check_time_waited(const ActiveCheck *check);
 

@@ -11,7 +11,8 @@
 /* What must wait for the side runs that are due. */
 typedef enum { SIDE_RUNS_BEFORE_LANES, SIDE_RUNS_BEFORE_QUEUE, SIDE_RUNS_DONE } SideRunStage;
 
-/* Once the target has been checked: starts the next run that must come before any task is tested.
+/*
+ * Once the target has been checked: starts the next run that must come before any task is tested.
  */
 SideRunStage side_runs_before_work(RepoGate *gate, Txn *txn);
 

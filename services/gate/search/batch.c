@@ -94,7 +94,8 @@ search_cheaply(Planner *planner, Tree red, Symptom *symptom)
     BlameVerdict verdict =
         symptom->kind == SYMPTOM_LOSES ? BLAME_STEADY : blame_decide(planner, red, symptom);
 
-    /* New tests that `rerun` cannot find are bisected with full runs, each of which shows them all.
+    /*
+     * New tests that `rerun` cannot find are bisected with full runs, each of which shows them all.
      */
     if (verdict == BLAME_TOO_COSTLY && symptom->kind == SYMPTOM_FAILS &&
         planner->search->checks[symptom->check].rerun_fails_absent)

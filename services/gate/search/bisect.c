@@ -40,7 +40,9 @@ want_probe(Planner *planner, Tree tree, const Symptom *symptom, GPtrArray *names
                                        .kind = RUN_PROBE });
 }
 
-/* The probe serves every name that it can tell something about. */
+/*
+ * Probes `prefix` for each failing name whose first bad change could lie on either side of its end.
+ */
 static void
 bisect_at(Planner *planner, Tree prefix, const Symptom *symptom, const Bounds *bounds)
 {

@@ -86,7 +86,8 @@ report_red(Planner *planner, SearchRun *latest)
                         evidence_of_runs(search, symptom, TARGET_TREE, NULL));
 }
 
-/* Only when the queue is empty: otherwise blame.c, which asked for these runs, reports the flake.
+/*
+ * Only when the queue is empty: otherwise blame.c, which asked for these runs, reports the flake.
  */
 static void
 report_if_flaky(Planner *planner, const SearchRun *latest)

@@ -11,7 +11,8 @@ typedef enum { TREE_OPEN, TREE_GREEN, TREE_RED } TreeStatus;
  */
 TreeStatus landing_status(const Search *search, Tree tree, Symptom **out_symptom);
 
-/* Wants the full runs that the tree lacks. If it lacks none and they passed, proposes to land it.
+/*
+ * Wants the full runs that the tree lacks. If it lacks none and they passed, proposes to land it.
  */
 void landing_pursue(Planner *planner, Tree tree, RunKind kind);
 

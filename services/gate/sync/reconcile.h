@@ -6,7 +6,8 @@
 
 #include "sync/locked_mirror.h"
 
-/* In the job, once the target is fetched. Adds `corrections` for the request's tasks to `synced`.
+/*
+ * In the job, once the target is fetched. Adds `corrections` for the request's tasks to `synced`.
  */
 gboolean reconcile_tasks(const LockedMirror *locked, const TargetRequest *request, Synced *synced,
                          GError **error);

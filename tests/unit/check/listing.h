@@ -3,7 +3,8 @@
 #include "check/config.h"
 #include "check/judge.h"
 
-/* The cases, one a line: a mark for each namesake (+ passed, ! failed, ~ skipped), then the name.
+/*
+ * The cases, one a line: a mark for each namesake (+ passed, ! failed, ~ skipped), then the name.
  */
 char *listing_of(const CheckResult *result);
 

@@ -1,4 +1,5 @@
-/* A write that is cut off after any number of swaps can be finished or undone, and loses no edit.
+/*
+ * A write that is cut off after any number of swaps can be finished or undone, and loses no edit.
  */
 #include "base/pb.h"
 #include "checkout/swap.h"

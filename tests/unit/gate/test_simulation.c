@@ -1,4 +1,5 @@
-/* Thousands of seeded queues through the production search. `-m thorough` runs ten times as many.
+/*
+ * Thousands of seeded queues through the production search. `-m thorough` runs ten times as many.
  */
 #include "simulator.h"
 

@@ -66,7 +66,9 @@
     "^(?!\\.|[A-Z]*FLAGS |CC |CXX |\\w+ (CMAKE_|CTEST_|ENV))"                                      \
     "(\\S+ [:=]|(set|option|add_(library|executable|test|custom_target)|function|macro) \\S+)$"
 
-/* The paths of statements that no test run reaches, that only say what is built, and that can grow.
+/*
+ * Patterns for a statement's path. UNRELATED: no test run reaches it. BUILD_INPUTS: it only says
+ * what is built. DEPENDENCIES and GROWING_LIST: it is a list that can grow.
  */
 #define UNRELATED "^/((dist)?clean|(un)?install|dist|docs?|help|format|fmt) :|/(install|message) "
 #define BUILD_INPUTS                                                                               \
@@ -325,8 +327,10 @@ new_name(const ScriptMix *script, const Part *part)
     return g_hash_table_contains(script->their_names, name) ? NULL : g_steal_pointer(&name);
 }
 
-/* Notes whether a new name stands for sources or for tests. Returns whether the statement defines
- * one. */
+/*
+ * Notes whether a new name stands for sources or for tests. Returns whether the statement defines
+ * one.
+ */
 static gboolean
 learn_name(const ScriptMix *script, const Part *part)
 {

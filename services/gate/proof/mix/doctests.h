@@ -3,6 +3,8 @@
 
 #include "source/paths.h"
 
-/* `code`, with the documentation from `tests` on each item where that has an example that `code`
- * lacks. */
+/*
+ * `code`, with the documentation from `tests` on each item where that has an example that `code`
+ * lacks.
+ */
 char *doctests_mix(Language language, const char *code, const char *tests);

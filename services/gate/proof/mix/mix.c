@@ -40,8 +40,10 @@ folder_of(const FileDiff *file)
     return g_strndup(file->path, base_name(file->path) - file->path);
 }
 
-/* Ours for what cannot reach their tests: an import, or a function or plain fixture with a new
- * name. */
+/*
+ * Takes our part only if it is an addition that cannot affect their tests: an import, or a function
+ * or plain fixture with a new name.
+ */
 static PartChoice
 choose_in_conftest(const PartPair *pair, gpointer their_text)
 {
@@ -93,8 +95,10 @@ old_settings(const ChangedNames *names, const FileDiff *file, gboolean *out_diff
     return file->after.exists || !*out_differ ? g_steal_pointer(&mixed) : NULL;
 }
 
-/* The folders of new npm and Maven packages. They have no old tests, and may fail without their
- * own. */
+/*
+ * The folders of new npm and Maven packages. They have no old tests, and may fail without their
+ * own.
+ */
 static GPtrArray *
 new_packages(const GPtrArray *diff)
 {

@@ -1,5 +1,7 @@
-/* A multiset of lines, by which to tell what moved from what is new. Space around a line is
- * ignored. */
+/*
+ * A multiset of lines, by which to tell what moved from what is new. Space around a line is
+ * ignored.
+ */
 #pragma once
 
 #include <glib.h>

@@ -18,6 +18,8 @@ char *rust_mix(const char *code, const char *tests);
 /* Whether `diff` takes Rust tests to other files, and edits or removes none. */
 gboolean rust_tests_only_moved(const GPtrArray *diff);
 
-/* Adds to a set the file names, such as "fakes.rs", of the modules that the target builds only for
- * tests. */
+/*
+ * Adds to a set the file names, such as "fakes.rs", of the modules that the target builds only for
+ * tests.
+ */
 void rust_add_test_modules(const FileDiff *file, GHashTable *names);

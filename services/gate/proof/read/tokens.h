@@ -32,7 +32,8 @@ gboolean token_is_string(const SourceToken *token);
 /* The index after token `index`, and after all that it encloses if it opens a bracket. */
 guint tokens_skip(const SourceTokens *tokens, guint index, guint end);
 
-/* Appends tokens `first` up to `end`, in a form that is equal for code that differs only in layout.
+/*
+ * Appends tokens `first` up to `end`, in a form that is equal for code that differs only in layout.
  */
 void tokens_spell(const SourceTokens *tokens, guint first, guint end, GString *out);
 

@@ -48,8 +48,10 @@ static const struct {
     { "a password or key", ASSIGNED "([^\\s\"'`{}<>()]{12,500})(?!\\S)", OUTSIDE_TESTS_AND_CODE },
 };
 
-/* Names are made of words. Random text changes between digits, capitals and small letters far more
- * often. */
+/*
+ * Names are made of words. Random text changes between digits, capitals and small letters far more
+ * often.
+ */
 static gboolean
 looks_random(const char *value)
 {

@@ -101,7 +101,9 @@ should_be_finished(const FileDiff *file, guint line)
     return file->kind == PATH_CODE;
 }
 
-/* The first new marker of a file, from 1, or 0. `quoted` says whether all of them may be examples.
+/*
+ * Returns the line, from 1, of the first conflict marker that the change adds, or 0 if it adds
+ * none. Sets `quoted` if all the new markers may be examples in prose or in a test.
  */
 static guint
 find_conflict(const FileDiff *file, GHashTable *removed, gboolean *quoted)
@@ -116,7 +118,8 @@ find_conflict(const FileDiff *file, GHashTable *removed, gboolean *quoted)
 
             if (marker == NULL || line_bag_take(removed, g_strchomp(marker)))
                 continue;
-            /* An example comes with its fence. A conflict may fall inside a fence that was there.
+            /*
+             * An example comes with its fence. A conflict may fall inside a fence that was there.
              */
             if (read <= hunk->after_start)
                 fenced = FALSE;

@@ -130,7 +130,8 @@ skip_attributes(const SourceTokens *tokens, guint at, guint end)
     return at;
 }
 
-/* Whether the statement that began at `head` is over before `next`, which is outside its brackets.
+/*
+ * Whether the statement that began at `head` is over before `next`, which is outside its brackets.
  */
 static gboolean
 ends_before(const SourceTokens *tokens, const SourceToken *head, const SourceToken *next)
@@ -342,7 +343,8 @@ is_skipped(const Statement *statement)
                          "pytest\\.skip|self\\.skipTest|GTEST_SKIP))");
 }
 
-/* A function that only looks like a test runs if something calls it. In C, that is how tests run.
+/*
+ * A function that only looks like a test runs if something calls it. In C, that is how tests run.
  */
 static void
 look_for_caller(const TestSource *source, Statement *test)
@@ -440,7 +442,8 @@ discount_imports(TestSource *source)
             count_word(source, import->name, 1);
 }
 
-/* The last argument of each call to something like RUN_TEST, cmocka_unit_test or g_test_add_func.
+/*
+ * The last argument of each call to something like RUN_TEST, cmocka_unit_test or g_test_add_func.
  */
 static GHashTable *
 find_registered(const SourceTokens *tokens)

@@ -44,7 +44,9 @@ typedef struct {
 TestSource *test_source_new(const FileDiff *file, const FileVersion *version);
 void test_source_free(TestSource *source);
 
-/* Searches the statement's masked text, from token `first`. `pattern` is compiled once, into
- * `cache`. */
+/*
+ * Searches the statement's masked text, from token `first`. `pattern` is compiled once, into
+ * `cache`.
+ */
 gboolean statement_has(const Statement *statement, guint first, GRegex **cache,
                        const char *pattern);

@@ -147,7 +147,8 @@ pair_equal(const TestEdits *edits, gboolean by_name)
     }
 }
 
-/* A test's cases may stand in its attributes, in the loop around it, or in a table that it names.
+/*
+ * A test's cases may stand in its attributes, in the loop around it, or in a table that it names.
  */
 static void
 add_cases(TestBody *body)
