@@ -97,7 +97,7 @@ print_event(const Event *event)
     else
         output(event->alert != NULL && !cleared ? STYLE_BAD : STYLE_DIM, "%-11s",
                cleared ? "cleared" : kind);
-    if (!g_str_equal(kind, "night") && !text_is_empty(event->subject))
+    if (!event_is(event, EVENT_ANY_NIGHT) && !text_is_empty(event->subject))
         output(STYLE_BOLD, "%s%s", event->subject, *message != '\0' ? ": " : "");
     output(STYLE_PLAIN, "%s\n", message);
     print_cautions(cautions);

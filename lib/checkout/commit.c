@@ -56,7 +56,7 @@ check_undisturbed(const WritePlan *plan, WriteResult *result)
     g_autofree char *head = checkout_read_head(plan->git_dir);
     const char *operation = checkout_long_operation(plan->git_dir);
 
-    if (operation != NULL || !git_locks_hold_index(plan->git_dir) || !g_str_equal(head, plan->head))
+    if (operation != NULL || !git_locks_own_index(plan->git_dir) || !g_str_equal(head, plan->head))
         stop(result, WRITE_RESULT__OUTCOME__OVERTAKEN, text_or(operation, "a git command"));
 }
 
@@ -199,7 +199,7 @@ add_notice(WriteResult *result, const char *before, const GPtrArray *paths, cons
 static gboolean
 go_back(const WriteJournal *journal, const WritePlan *plan, WriteResult *result, GError **error)
 {
-    const gboolean holds_index = moves_branch(plan) && git_locks_hold_index(plan->git_dir);
+    const gboolean holds_index = moves_branch(plan) && git_locks_own_index(plan->git_dir);
     g_autoptr(GHashTable) adopted = NULL;
     g_autoptr(GPtrArray) left = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *after = g_strdup_printf(

@@ -77,7 +77,7 @@ git_locks_take_index(const WriteJournal *journal, const char *git_dir, GError **
 }
 
 gboolean
-git_locks_hold_index(const char *git_dir)
+git_locks_own_index(const char *git_dir)
 {
     g_autofree char *path = g_build_filename(git_dir, "index.lock", NULL);
 

@@ -11,7 +11,7 @@
 gboolean git_locks_take_index(const WriteJournal *journal, const char *git_dir, GError **error);
 
 /* FALSE once the user has removed it, as git advises them to. */
-gboolean git_locks_hold_index(const char *git_dir);
+gboolean git_locks_own_index(const char *git_dir);
 
 /* In every worktree. */
 void git_locks_release_index(const WriteJournal *journal);

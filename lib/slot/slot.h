@@ -86,9 +86,10 @@ void slot_mask_message(const Slot *slot, gpointer message);
 void slot_add_key(Slot *slot, const char *value);
 gboolean slot_has_keys(const Slot *slot);
 
-/* slot_mask() for text that comes in pieces, with `held` kept between them. An empty piece ends it.
+/* slot_mask() for text that comes in pieces, with `pending` kept between them. An empty piece ends
+ * it.
  */
-GString *slot_mask_piece(const Slot *slot, GString *held, const char *bytes, gsize size);
+GString *slot_mask_piece(const Slot *slot, GString *pending, const char *bytes, gsize size);
 
 /* Those of `paths`, which end with NULL, that have a key in their name or in their text at
  * `commit`. */

@@ -92,10 +92,10 @@ typedef struct {
 } MaskedWatch;
 
 static void
-pass_on(const MaskedWatch *masked, SandboxOutput deliver, GString *held, const char *bytes,
+pass_on(const MaskedWatch *masked, SandboxOutput deliver, GString *pending, const char *bytes,
         gsize size)
 {
-    g_autoptr(GString) ready = secrets_mask_piece(masked->slot->keys, held, bytes, size);
+    g_autoptr(GString) ready = secrets_mask_piece(masked->slot->keys, pending, bytes, size);
 
     if (deliver != NULL && ready->len > 0)
         deliver(masked->watch->data, ready->str, ready->len);
@@ -150,9 +150,9 @@ leaks_run_masked(Slot *slot, const SandboxPlace *place, const SandboxSpec *spec,
 }
 
 GString *
-slot_mask_piece(const Slot *slot, GString *held, const char *bytes, gsize size)
+slot_mask_piece(const Slot *slot, GString *pending, const char *bytes, gsize size)
 {
-    g_autoptr(GString) ready = slot != NULL ? secrets_mask_piece(slot->keys, held, bytes, size)
+    g_autoptr(GString) ready = slot != NULL ? secrets_mask_piece(slot->keys, pending, bytes, size)
                                             : g_string_new_len(bytes, (gssize)size);
 
     return slot_mask(slot, ready->str, ready->len);

@@ -161,19 +161,19 @@ cut_between_secrets(const GPtrArray *secrets, const GString *text, gsize cut)
 }
 
 GString *
-secrets_mask_piece(const GPtrArray *secrets, GString *held, const char *bytes, gsize size)
+secrets_mask_piece(const GPtrArray *secrets, GString *pending, const char *bytes, gsize size)
 {
     gsize unfinished = 0;
 
-    g_string_append_len(held, bytes, (gssize)size);
+    g_string_append_len(pending, bytes, (gssize)size);
     FOR_EACH (char, secret, secrets)
-        unfinished = MAX(unfinished, unfinished_length(held, secret));
+        unfinished = MAX(unfinished, unfinished_length(pending, secret));
 
     const gsize cut =
-        size > 0 ? cut_between_secrets(secrets, held, held->len - unfinished) : held->len;
-    GString *masked = secrets_mask(secrets, held->str, cut);
+        size > 0 ? cut_between_secrets(secrets, pending, pending->len - unfinished) : pending->len;
+    GString *masked = secrets_mask(secrets, pending->str, cut);
 
-    g_string_erase(held, 0, (gssize)cut);
+    g_string_erase(pending, 0, (gssize)cut);
     return masked;
 }
 

@@ -19,10 +19,11 @@ GString *secrets_mask(const GPtrArray *secrets, const char *bytes, gsize size);
 void secrets_add_value(GPtrArray *secrets, const char *value);
 
 /*
- * Masks output that comes in pieces. It gives what can be passed on now, and keeps in `held` an end
- * that could be the start of a secret. An empty piece ends the output, and gives the rest.
+ * Masks output that comes in pieces. It gives what can be passed on now, and keeps in `pending` an
+ * end that could be the start of a secret. An empty piece ends the output, and gives the rest.
  */
-GString *secrets_mask_piece(const GPtrArray *secrets, GString *held, const char *bytes, gsize size);
+GString *secrets_mask_piece(const GPtrArray *secrets, GString *pending, const char *bytes,
+                            gsize size);
 
 /* A copy of its longest line, by which a tool that reads lines can find it. */
 char *secrets_longest_line(const char *secret);

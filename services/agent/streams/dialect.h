@@ -13,8 +13,7 @@ typedef enum {
     STREAM_BUSY,     /* a tool may be running, which will be told only afterwards */
     STREAM_RETURN,   /* failed; text is the tool's output; status is its exit status, if known */
     STREAM_USAGE,    /* usage: of one more request, or the `total` */
-    STREAM_ESTIMATE, /* usage, roughly; only its output counts if text names the last one's request
-                      */
+    STREAM_ESTIMATE, /* usage, roughly; text is a request's id, whose input counts once */
     STREAM_WINDOW,   /* text is its name; used; until_at */
     STREAM_LIMIT,    /* until_at; `failed` if requests are refused, else they are being paid for */
     STREAM_RETRY,    /* text and HTTP status of the error; delay_ms */

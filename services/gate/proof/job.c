@@ -63,7 +63,7 @@ digest_of_losses(const ProofInput *input)
  * hide the failure of a test that has landed since.
  */
 static gboolean
-still_holds(const Proof *proof, const ProofOrder *order, const Task *task, const Link *link)
+is_still_valid(const Proof *proof, const ProofOrder *order, const Task *task, const Link *link)
 {
     const ProofInput input = input_for(order, task);
     g_autofree char *losses = digest_of_losses(&input);
@@ -79,7 +79,7 @@ still_holds(const Proof *proof, const ProofOrder *order, const Task *task, const
 gboolean
 proof_job_is_needed(const ProofOrder *order, const Task *task, const Link *link)
 {
-    return task_proof(task) == NULL || !still_holds(task->proof, order, task, link);
+    return task_proof(task) == NULL || !is_still_valid(task->proof, order, task, link);
 }
 
 static char *
@@ -226,7 +226,7 @@ prove(const ProofSubject *subject, GError **error)
         return NULL;
 
     const gboolean is_same = task->proof != NULL && g_str_equal(task->proof->digest, digest) &&
-                             still_holds(task->proof, subject->order, task, link);
+                             is_still_valid(task->proof, subject->order, task, link);
     Proof *proof = is_same ? pb_copy(task->proof) : make_proof(*subject, error);
 
     if (proof == NULL)

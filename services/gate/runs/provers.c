@@ -110,7 +110,7 @@ start_prover(RepoGate *gate, ProofOrder order, const Chain *chain, const GArray 
     return prover;
 }
 
-/* Hands a proof that still holds to the life cycle again, if that could change anything. */
+/* Hands a proof that is still valid to the life cycle again, if that could change anything. */
 static gboolean
 is_cleared_by_its_proof(RepoGate *gate, const Task *task, const Proof *excused)
 {

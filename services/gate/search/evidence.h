@@ -16,8 +16,16 @@ Evidence evidence_of_runs(const Search *search, const Symptom *symptom, Tree tre
 char *evidence_of_deferral(const SearchRun *own, const SearchRun *wider, const SearchRun *base);
 
 /* How a change fared on the commit that it was written on. That may still be the target. */
-typedef enum { AS_WRITTEN_IS_SAME_TREE, AS_WRITTEN_UNTRIED, AS_WRITTEN_FAILED, AS_WRITTEN_PASSED } AsWrittenResult;
+typedef enum {
+    AS_WRITTEN_IS_SAME_TREE,
+    AS_WRITTEN_UNTRIED,
+    AS_WRITTEN_FAILED,
+    AS_WRITTEN_PASSED
+} AsWrittenResult;
 
-/* Adds what the runs prove of a change that failed on top of the landings `from` up to `to`. */
+/*
+ * Ends the list of runs with what they prove. `from` and `to` index Search.landed, and mark the
+ * tasks that landed between the change's writing and its failure.
+ */
 void evidence_conclude(Evidence *evidence, const Search *search, guint from, guint to,
                        AsWrittenResult as_written);

@@ -314,3 +314,17 @@ ledger_count_outcome(Search *search, gboolean bad)
     search->recent_bad = search->recent_bad * MEMORY + bad;
     search->recent_good = search->recent_good * MEMORY + !bad;
 }
+
+const SearchRun *
+search_target_run(const Search *search, guint check)
+{
+    return ledger_base(search, check, TARGET_TREE);
+}
+
+void
+search_note_flaky(Search *search, const char *check, const char *test)
+{
+    for (guint i = 0; i < search->n_checks; i++)
+        if (g_str_equal(search->checks[i].config.name, check) && *test != '\0')
+            g_hash_table_add(search->checks[i].flaky, g_strdup(test));
+}

@@ -244,17 +244,3 @@ search_check_target(Search *search)
     search->target_due = TRUE;
     search->doubted_until = search->last_run;
 }
-
-const SearchRun *
-search_target_run(const Search *search, guint check)
-{
-    return ledger_base(search, check, TARGET_TREE);
-}
-
-void
-search_note_flaky(Search *search, const char *check, const char *test)
-{
-    for (guint i = 0; i < search->n_checks; i++)
-        if (g_str_equal(search->checks[i].config.name, check) && *test != '\0')
-            g_hash_table_add(search->checks[i].flaky, g_strdup(test));
-}
