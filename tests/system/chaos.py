@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import json
 import os
 import random
 import shutil
@@ -17,7 +18,7 @@ from pathlib import Path
 import chaos_user
 import checker
 from cluster import Cluster
-from harness import BIN, slots_of, wait_for
+from harness import BIN, PATIENCE, slots_of, wait_for
 
 LANES = 6
 TASKS_PER_BIG = 15
@@ -122,9 +123,8 @@ class Chaos:
         supervisors = [server.process.pid for server in self.cluster.servers if server.part == part]
 
         def is_lost():
-            self.revive()
             return not any(service["pid"] == pid and service["alive"]
-                           for service in self.cluster.status()["services"])
+                           for service in self.status()["services"])
         with self.frozen([pid, *supervisors]):
             self.offer(2)
             wait_for(is_lost, f"the others to give up on {part}")
@@ -152,6 +152,8 @@ class Chaos:
         self.during_a_write()
         for server in self.cluster.servers:
             server.process.send_signal(signal.SIGHUP)
+        for server in self.cluster.servers:
+            server.process.wait(PATIENCE)
 
     def kill_the_writer(self):
         """And all else of the gates', so that nothing is there to clean up after it."""
@@ -196,10 +198,17 @@ class Chaos:
         for server in self.cluster.servers:
             server.revive()
 
+    def status(self):
+        """A supervisor that was killed a moment ago may have taken Redis with it."""
+        def ask():
+            self.revive()
+            return self.cluster.cli("status", "--json", status=None).stdout
+        return json.loads(wait_for(ask, "the status"))
+
     def is_settled(self):
         self.revive()
         self.offer(len(self.to_add))
-        tasks = self.cluster.tasks().values()
+        tasks = self.status()["tasks"]
         collided = [task["id"] for task in tasks if task["wait"] == "collision"]
         if all(task["state"] in checker.AT_REST for task in tasks):
             self.user.sleepy.set()
@@ -263,6 +272,7 @@ def main():
     parser.add_argument("--unfenced", action="store_true", help="take fencing out")
     parser.add_argument("--folder", type=Path)
     options = parser.parse_args()
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # Under nohup, no terminal could be closed.
     folder = options.folder or Path(tempfile.mkdtemp(prefix="nightshift-chaos-"))
 
     cluster = Cluster(folder, without_fencing(folder) if options.unfenced else BIN, disk="400m")
