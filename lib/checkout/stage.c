@@ -310,6 +310,10 @@ copy_if_new(const WritePlan *plan, const char *tree, const char *path, GError **
 static gboolean
 copy_with_attributes(const WritePlan *plan, const char *tree, const char *path, GError **error)
 {
+    g_autofree char *bounded = g_strconcat("/", path, "/", NULL);
+
+    if (strstr(bounded, "/../") != NULL) /* Git is about to refuse it. */
+        return TRUE;
     for (const char *end = path; end != NULL;
          end = strchr(end, '/') ? strchr(end, '/') + 1 : NULL) {
         g_autofree char *attributes =
