@@ -272,26 +272,35 @@ mend_exchanges(const WriteJournal *journal, const WritePlan *plan)
     }
 }
 
+static gboolean
+forward_one(const char *slot, const WritePlan *plan, const FileSwap *file, GPtrArray *edited,
+            GError **error)
+{
+    if (g_str_equal(file->before, file->after) || !slot_has(slot, file->after))
+        return TRUE;
+    if (path_has(plan, file, file->before)) {
+        if (trade(slot, plan->worktree, file->path))
+            return TRUE;
+        if (!lost_a_race())
+            return fail_errno(error, "cannot write '%s'", file->path);
+    }
+    g_ptr_array_add(edited, g_strdup(file->path));
+    return TRUE;
+}
+
 /* Removals come first, since they may make way for a folder, or for a file in place of one. */
 gboolean
 swap_forward(const WriteJournal *journal, const WritePlan *plan, GPtrArray *edited, GError **error)
 {
     mend_exchanges(journal, plan);
-    for (gsize step = 0; step < 2 * plan->n_files && edited->len == 0; step++) {
-        const FileSwap *file = plan->files[step % plan->n_files];
-        g_autofree char *slot = slot_of(journal, step % plan->n_files);
+    for (int removing = TRUE; removing >= FALSE; removing--) {
+        for (gsize i = 0; i < plan->n_files && edited->len == 0; i++) {
+            g_autofree char *slot = slot_of(journal, i);
 
-        if ((*file->after == '\0') != (step < plan->n_files) ||
-            g_str_equal(file->before, file->after) || !slot_has(slot, file->after))
-            continue;
-
-        const gboolean is_untouched = path_has(plan, file, file->before);
-
-        if (is_untouched && trade(slot, plan->worktree, file->path))
-            continue;
-        if (is_untouched && !lost_a_race())
-            return fail_errno(error, "cannot write '%s'", file->path);
-        g_ptr_array_add(edited, g_strdup(file->path));
+            if ((*plan->files[i]->after == '\0') == removing &&
+                !forward_one(slot, plan, plan->files[i], edited, error))
+                return FALSE;
+        }
     }
     return sync_stage(journal, error);
 }
@@ -307,29 +316,40 @@ swap_find_late_edits(const WriteJournal *journal, const WritePlan *plan, GPtrArr
     }
 }
 
+static gboolean
+back_one(const char *slot, const WritePlan *plan, const FileSwap *file, GHashTable *leave,
+         GPtrArray *left, GError **error)
+{
+    if (slot_has(slot, file->after))
+        return TRUE;
+
+    const gboolean is_ours = path_has(plan, file, file->after) &&
+                             (leave == NULL || !g_hash_table_contains(leave, file->path));
+    const gboolean traded = is_ours && trade(slot, plan->worktree, file->path);
+
+    if (is_ours && !traded && !lost_a_race())
+        return fail_errno(error, "cannot put back '%s'", file->path);
+    if (traded && !is_edited(slot, file->after))
+        return TRUE;
+    if (traded) /* They saved it at that very moment. */
+        trade(slot, plan->worktree, file->path);
+    g_ptr_array_add(left, g_strdup(file->path));
+    return TRUE;
+}
+
 gboolean
 swap_back(const WriteJournal *journal, const WritePlan *plan, GHashTable *leave, GPtrArray *left,
           GError **error)
 {
     mend_exchanges(journal, plan);
-    for (gsize step = 0; step < 2 * plan->n_files; step++) {
-        const FileSwap *file = plan->files[step % plan->n_files];
-        g_autofree char *slot = slot_of(journal, step % plan->n_files);
+    for (int removing = TRUE; removing >= FALSE; removing--) {
+        for (gsize i = 0; i < plan->n_files; i++) {
+            g_autofree char *slot = slot_of(journal, i);
 
-        if ((*file->before == '\0') != (step < plan->n_files) || slot_has(slot, file->after))
-            continue;
-
-        const gboolean is_ours = path_has(plan, file, file->after) &&
-                                 (leave == NULL || !g_hash_table_contains(leave, file->path));
-        const gboolean traded = is_ours && trade(slot, plan->worktree, file->path);
-
-        if (is_ours && !traded && !lost_a_race())
-            return fail_errno(error, "cannot put back '%s'", file->path);
-        if (traded && !is_edited(slot, file->after))
-            continue;
-        if (traded) /* They saved it at that very moment. */
-            trade(slot, plan->worktree, file->path);
-        g_ptr_array_add(left, g_strdup(file->path));
+            if ((*plan->files[i]->before == '\0') == removing &&
+                !back_one(slot, plan, plan->files[i], leave, left, error))
+                return FALSE;
+        }
     }
     return sync_stage(journal, error);
 }
