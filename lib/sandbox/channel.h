@@ -33,7 +33,10 @@
 /* In the job's environment for init: the loopback ports to listen on, with spaces between. */
 #define CHANNEL_PORTS_VARIABLE "NIGHTSHIFT_PORTS"
 
-/* Likewise, for ports to take only once the services have taken theirs. */
+/* The first of those, which is GATEWAY_PORT. */
+#define CHANNEL_PROXY_PORT 61080
+
+/* As CHANNEL_PORTS_VARIABLE, for ports to take only once the services have taken theirs. */
 #define CHANNEL_DECOYS_VARIABLE "NIGHTSHIFT_DECOYS"
 
 /* Followed by the path of a socket, where a descriptor cannot be inherited. */

@@ -54,7 +54,8 @@ listen_on_ports(int channel, const char *variable)
         struct sockaddr_in6 six = { AF_INET6, htons(port), .sin6_addr = IN6ADDR_LOOPBACK_INIT };
 
         hand_out(channel, (struct sockaddr *)&four, sizeof four);
-        hand_out(channel, (struct sockaddr *)&six, sizeof six);
+        if (port != CHANNEL_PROXY_PORT) /* That is only ever named by its IPv4 address. */
+            hand_out(channel, (struct sockaddr *)&six, sizeof six);
     }
     unsetenv(variable);
     return true;

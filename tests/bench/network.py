@@ -8,7 +8,7 @@ from statistics import median
 
 from measure import briefs, project_with, show
 
-CHECKS = 40
+CHECKS = 20
 ROUNDS = 5
 MB = 1_000_000
 

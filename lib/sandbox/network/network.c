@@ -25,6 +25,8 @@
     "-Dhttps.proxyPort=" PORT " -Daether.connector.http.useSystemProperties=true "                 \
     "-Daether.transport.apache.useSystemProperties=true"
 
+G_STATIC_ASSERT(CHANNEL_PROXY_PORT == GATEWAY_PORT);
+
 static const char fetch_script[] = {
 #include "network/fetch.cjs.inc"
 };
