@@ -6,9 +6,9 @@
 
 #include "base/error.h"
 #include "base/list.h"
-#include "briefs/ids.h"
 #include "briefs/markdown.h"
 #include "task/evidence.h"
+#include "task/ids.h"
 
 #include <string.h>
 

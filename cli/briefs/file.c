@@ -2,10 +2,10 @@
 #include "briefs/parse.h"
 
 #include "base/text.h"
-#include "briefs/ids.h"
 #include "briefs/markdown.h"
 #include "config/brief.pb-c.h"
 #include "config/load.h"
+#include "task/ids.h"
 #include "task/task.h"
 #include "yaml/schema.h"
 

@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "briefs/ids.h"
 #include "task/evidence.h"
+#include "task/ids.h"
 
 #include <string.h>
 

@@ -110,7 +110,7 @@ lock_for_run(Cli *cli, GError **error)
                     "another `nightshift run` (pid %d) is already running here; give it more work "
                     "with `nightshift add`",
                     locks_owner(LOCK_RUN));
-    return cli_is_working(cli) || !locks_taken(LOCK_RESIDENT) || background_stop(cli, error);
+    return background_replace_idle(cli, FALSE, error);
 }
 
 static gboolean

@@ -27,7 +27,7 @@ config_for_report(Cli *cli, const Config *stored)
 }
 
 Report *
-report_collect(Cli *cli, gint64 since_at, GError **error)
+report_collect(Cli *cli, ReportRange range, GError **error)
 {
     Store *store = NULL;
     pb_autofree Config *config = NULL;
@@ -44,7 +44,7 @@ report_collect(Cli *cli, gint64 since_at, GError **error)
     }
     if (config == NULL)
         config = pb_copy(cli_config(cli, error));
-    return config != NULL ? report_gather(store, config, since_at, error) : NULL;
+    return config != NULL ? report_gather(store, config, range, error) : NULL;
 }
 
 static void
@@ -70,7 +70,7 @@ report_show(const Cli *cli, const Report *report)
 gboolean
 report_print(Cli *cli, GError **error)
 {
-    pb_autofree Report *report = report_collect(cli, REPORT_LAST_NIGHT, error);
+    pb_autofree Report *report = report_collect(cli, REPORT_THIS_NIGHT, error);
 
     if (report != NULL)
         report_show(cli, report);

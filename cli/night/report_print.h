@@ -5,7 +5,7 @@
 #include "report/report.h"
 
 /* report_gather() for the user's repositories. Creates no state where there is none. */
-Report *report_collect(Cli *cli, gint64 since_at, GError **error);
+Report *report_collect(Cli *cli, ReportRange range, GError **error);
 
 /* For the terminal; or, with --json, as one line of JSON. */
 void report_show(const Cli *cli, const Report *report);

@@ -11,7 +11,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
-#include "briefs/ids.h"
+#include "task/ids.h"
 #include "receipt/history.h"
 #include "receipt/receipt.h"
 #include "task/evidence.h"

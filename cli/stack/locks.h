@@ -12,6 +12,8 @@ typedef enum {
     LOCK_WORKING,  /* it works on tasks */
     LOCK_RUN,      /* a `run` is following the night */
     LOCK_CLIENT,   /* shared by those who use a resident's stack, which waits for them to finish */
+    LOCK_WEB,      /* its owner keeps the dashboard running */
+    LOCK_HANDOVER, /* its owner is starting or replacing a stack that does no work */
 } StackLock;
 
 /* Creates the state folder and the file. */

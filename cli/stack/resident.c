@@ -8,6 +8,7 @@
 #include "output.h"
 #include "process/process.h"
 #include "repair/mirror_repair.h"
+#include "stack/background.h"
 #include "stack/locks.h"
 #include "stack/stack.h"
 
@@ -35,7 +36,7 @@ struct Resident {
     GPid inhibitor;
 };
 
-/* Forces a reload if the file was edited after the night began, but before we started. */
+/* Forces a reload if the file was edited after the last night began, but before we started. */
 static void
 reload_catch_up(ConfigReload *reload, Store *store)
 {
@@ -44,8 +45,9 @@ reload_catch_up(ConfigReload *reload, Store *store)
     struct stat file;
 
     reload->is_new = !txn_check(txn, NULL);
-    if (night != NULL && stat(reload->path, &file) == 0 &&
-        file.st_mtim.tv_sec * SECOND_MS + file.st_mtim.tv_nsec / 1000000 > night->started_at)
+    if (stat(reload->path, &file) == 0 &&
+        (night == NULL ||
+         file.st_mtim.tv_sec * SECOND_MS + file.st_mtim.tv_nsec / 1000000 > night->started_at))
         g_clear_pointer(&reload->loaded, g_free);
 }
 
@@ -115,12 +117,10 @@ static gboolean
 start_optional_services(gpointer data)
 {
     Resident *resident = data;
-    g_autofree char *web_flag = site_path(RESIDENT_WEB_FILE);
     g_autoptr(Txn) txn = txn_begin(resident->store);
     const Config *config = resident->working ? txn_get(txn, config, STORE_CURRENT) : NULL;
 
-    if (access(web_flag, F_OK) == 0)
-        supervisor_keep(resident->supervisor, "web", NULL);
+    background_keep_web(resident->cli);
     if (config != NULL && config->github != NULL)
         supervisor_keep(resident->supervisor, "forge", NULL);
     return G_SOURCE_CONTINUE;
@@ -250,6 +250,12 @@ resident_start_workers(Resident *resident, GError **error)
     start_optional_services(resident);
     locks_try(LOCK_WORKING);
     return TRUE;
+}
+
+gboolean
+resident_is_working(const Resident *resident)
+{
+    return resident->working;
 }
 
 void

@@ -9,9 +9,6 @@
 #define RESIDENT_WEB_SIGNAL SIGUSR1
 #define RESIDENT_WORK_SIGNAL SIGUSR2
 
-/* Its presence in the state folder asks for the dashboard. */
-#define RESIDENT_WEB_FILE "web.on"
-
 typedef struct Resident Resident;
 
 /* Opens `cli`'s own stack to other processes, and looks after it from the main context. */
@@ -27,6 +24,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Resident, resident_free)
  * Starts the services that work on tasks. Begin the night first, or they would use the last.
  */
 gboolean resident_start_workers(Resident *resident, GError **error);
+
+gboolean resident_is_working(const Resident *resident);
 
 /* From now on, edits to the config file are put in force. */
 void resident_follow_config(Resident *resident);

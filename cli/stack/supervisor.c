@@ -55,8 +55,7 @@ is_service(const SupervisedChild *child)
 static gboolean
 is_worker(const SupervisedChild *child)
 {
-    return is_service(child) && !g_str_equal(child->name, "board") &&
-           !g_str_equal(child->name, "web");
+    return is_service(child) && !g_str_equal(child->name, "board");
 }
 
 static gboolean

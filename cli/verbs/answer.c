@@ -14,7 +14,7 @@ run(Cli *cli, char **arguments, GError **error)
 const CliVerb verb_answer = {
     .name = "answer",
     .arguments = "TASK TEXT",
-    .summary = "Answer a task's question, or give a parked one advice, and let it go on",
+    .summary = "Answer a task's question, advise a parked one, or message one that is working",
     .example = "answer parse-dates \"Weeks start on Monday.\"",
     .group = VERB_DECIDE,
     .min_arguments = 2,

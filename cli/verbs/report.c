@@ -5,10 +5,12 @@
 #include <errno.h>
 #include <stdio.h>
 
-static char *since, *html_file;
+static char *night, *since, *html_file;
 static gboolean markdown;
 
 static const GOptionEntry options[] = {
+    { "night", 0, 0, G_OPTION_ARG_FILENAME, &night,
+      "Cover night N: 1 is the last in which anything happened, 2 the one before", "N" },
     { "since", 0, 0, G_OPTION_ARG_FILENAME, &since,
       "Cover the time since T (12h, 22:00, 2027-01-31), not the last night", "T" },
     { "html", 0, 0, G_OPTION_ARG_FILENAME, &html_file,
@@ -21,7 +23,7 @@ static const GOptionEntry options[] = {
 static gboolean
 write_page(const Report *report, GError **error)
 {
-    g_autofree char *page = report_html(report);
+    g_autofree char *page = report_html(report, NULL);
     FILE *file = fopen(html_file, "we");
     gboolean written = file != NULL && fputs(page, file) != EOF;
 
@@ -34,14 +36,16 @@ write_page(const Report *report, GError **error)
 static int
 run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 {
-    gint64 since_at = REPORT_LAST_NIGHT;
+    ReportRange range = since != NULL || night != NULL ? (ReportRange){ night } : REPORT_LAST_NIGHT;
 
     if (markdown && cli->json)
         return fail(error, ERROR_INVALID, "choose one of --markdown and --json");
-    if (since != NULL && !report_parse_since(since, clock_now(), &since_at, error))
+    if (night != NULL && since != NULL)
+        return fail(error, ERROR_INVALID, "choose one of --night and --since");
+    if (since != NULL && !report_parse_since(since, clock_now(), &range.since_at, error))
         return EXIT_USAGE;
 
-    pb_autofree Report *report = report_collect(cli, since_at, error);
+    pb_autofree Report *report = report_collect(cli, range, error);
 
     if (report == NULL || (html_file != NULL && !write_page(report, error)))
         return EXIT_INCOMPLETE;

@@ -4,6 +4,7 @@
 #include "night/progress.h"
 #include "notify/outbox.h"
 #include "repo_state.pb-c.h"
+#include "report/phase.h"
 #include "stack/child.h"
 #include "stack/stack.h"
 #include "store/instances.h"
@@ -85,7 +86,7 @@ waiting_for(Txn *txn, const GPtrArray *claimed, const Task *task)
 }
 
 static void
-print_json(Txn *txn, json_t *services)
+print_json(Txn *txn, const Phase *phase, json_t *services)
 {
     const GPtrArray *tasks = tasks_all(txn);
     const GPtrArray *claimed = runs_claimed(txn);
@@ -101,9 +102,9 @@ print_json(Txn *txn, json_t *services)
     }
 
     g_autoptr(json_t) status =
-        json_pack("{so sO so so so?}", "tasks", task_list, "services", services, "alerts",
-                  json_from_messages(txn_all(txn, alert)), "undelivered",
-                  json_from_messages(outbox_undelivered(txn)), "night",
+        json_pack("{so so sO so so so?}", "phase", json_from_message(phase), "tasks", task_list,
+                  "services", services, "alerts", json_from_messages(txn_all(txn, alert)),
+                  "undelivered", json_from_messages(outbox_undelivered(txn)), "night",
                   json_from_message(txn_get(txn, night, STORE_CURRENT)));
 
     if (txn_check(txn, NULL))
@@ -191,15 +192,18 @@ print_alerts(Txn *txn)
 }
 
 static void
-print_stack(const Cli *cli, const Night *night, const json_t *services)
+print_stack(const Phase *phase, const json_t *services)
 {
-    if (!cli_is_working(cli))
-        output(STYLE_DIM, "\nNot working: `nightshift run` or `up` starts.");
-    else if (night != NULL && (night->paused || night->draining))
-        output(STYLE_WARN, "\n%s: `nightshift resume` goes on.",
-               night->paused ? "Paused" : "Draining");
-    else
-        output(STYLE_PLAIN, "\nWorking:");
+    static const Style styles[] = { [PHASE__KIND__STOPPED] = STYLE_DIM,
+                                    [PHASE__KIND__WORKING] = STYLE_PLAIN,
+                                    [PHASE__KIND__WAITING] = STYLE_WARN,
+                                    [PHASE__KIND__STALLED] = STYLE_BAD };
+    g_autofree char *words = phase_in_words(phase);
+
+    output(styles[phase->kind], "\n%s\n", words);
+    if (json_array_size(services) == 0)
+        return;
+    output(STYLE_DIM, "Services:");
     for (gsize i = 0; i < json_array_size(services); i++) {
         const json_t *service = json_array_get(services, i);
         gboolean alive = json_is_true(json_object_get(service, "alive"));
@@ -227,15 +231,16 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
         return EXIT_INCOMPLETE;
 
     g_autoptr(json_t) services = describe_services(cli, txn);
+    pb_autofree Phase *phase = phase_read(txn, txn_get(txn, config, STORE_CURRENT));
 
     if (cli->json) {
-        print_json(txn, services);
+        print_json(txn, phase, services);
     } else {
         print_board(txn);
         if (cli_is_working(cli))
             print_gates(txn);
         print_alerts(txn);
-        print_stack(cli, txn_get(txn, night, STORE_CURRENT), services);
+        print_stack(phase, services);
     }
     return txn_check(txn, error) ? EXIT_OK : EXIT_INCOMPLETE;
 }

@@ -58,7 +58,8 @@ run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
     Command command = COMMAND__INIT;
 
     if (config == NULL || !night_prepare(cli, config, no_briefs, error) ||
-        !background_start(cli, error) || (readiness.store = cli_store(cli, error)) == NULL)
+        !background_replace_idle(cli, TRUE, error) ||
+        (readiness.store = cli_store(cli, error)) == NULL)
         return EXIT_USAGE;
     night.stays_up = TRUE;
     night.config_file = config_file;

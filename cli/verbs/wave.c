@@ -80,8 +80,9 @@ open_pull_request(Github *github, const WaveBranch *wave, const Report *report, 
 static gboolean
 conclude(Cli *cli, Github *github, const WaveBranch *wave, GError **error)
 {
-    pb_autofree Report *report =
-        report_collect(cli, wave->resumed ? wave->started_at : REPORT_LAST_NIGHT, error);
+    pb_autofree Report *report = report_collect(
+        cli, wave->resumed ? (ReportRange){ .since_at = wave->started_at } : REPORT_THIS_NIGHT,
+        error);
     g_autofree char *address = NULL;
     gboolean empty = FALSE;
 

@@ -6,6 +6,13 @@
 #define TIMEOUT_MS (20 * SECOND_MS)
 #define POLL_INTERVAL_MS 20
 
+static gboolean new_link;
+
+static const GOptionEntry options[] = {
+    { "new-link", 0, 0, G_OPTION_ARG_NONE, &new_link, "End the present link, and make another" },
+    G_OPTION_ENTRY_NULL,
+};
+
 static char *
 await_link(GError **error)
 {
@@ -45,6 +52,9 @@ store_first_config(Cli *cli, GError **error)
 static int
 run(Cli *cli, char **arguments G_GNUC_UNUSED, GError **error)
 {
+    if (new_link)
+        weblink_revoke();
+
     g_autofree char *link = weblink_read(NULL);
 
     if (link == NULL && store_first_config(cli, error) && background_start_web(cli, error))
@@ -63,5 +73,6 @@ const CliVerb verb_web = {
     .summary = "Start the dashboard and print its private link; `down` stops it",
     .example = "web",
     .group = VERB_LOOK,
+    .options = options,
     .run = run,
 };

@@ -68,28 +68,54 @@ still_counted(const BudgetConfig *budget, const Ledger__Entry *other, gint64 now
     return budget->ccusage != NULL && other != NULL && other->at > now ? other->usd : 0;
 }
 
-static double
-spent_in_window(const BudgetConfig *budget, const Ledger *ledger, gint64 now)
+/* One of the two limits. `other` is the user's own spend that counts against it. */
+typedef struct {
+    gint64 span_ms;
+    double room_usd; /* the most that may be spent if one more run is to fit */
+    const Ledger__Entry *other;
+} SpendLimit;
+
+static SpendLimit
+day_limit(const BudgetConfig *budget, const Ledger *ledger)
 {
-    return budget_spent(ledger, now - budget->window_ms) +
-           still_counted(budget, ledger->other_window, now);
+    return (SpendLimit){ DAY_MS, budget->stop_usd - budget_cap(budget) + ROUNDING_USD,
+                         ledger->other_day };
 }
 
-/* The earliest time at which enough spend has aged out of the window for one more run. */
-static gint64
-window_opens_at(const BudgetConfig *budget, const Ledger *ledger, double room_usd, gint64 now)
+static double
+spent_within(const BudgetConfig *budget, const Ledger *ledger, const SpendLimit *limit, gint64 now)
 {
-    gint64 at = ledger->other_window != NULL ? ledger->other_window->at : 0;
-    gint64 best = at > now && spent_in_window(budget, ledger, at) <= room_usd ? at : G_MAXINT64;
+    return budget_spent(ledger, now - limit->span_ms) + still_counted(budget, limit->other, now);
+}
+
+/* The earliest time at which enough spend has aged out of the limit's span for one more run. */
+static gint64
+opens_at(const BudgetConfig *budget, const Ledger *ledger, const SpendLimit *limit, gint64 now)
+{
+    gint64 at = limit->other != NULL ? limit->other->at : 0;
+    gint64 best =
+        at > now && spent_within(budget, ledger, limit, at) <= limit->room_usd ? at : G_MAXINT64;
     double ours = budget_spent(ledger, 0);
 
     for (gsize i = 0; i < ledger->n_entries; i++) {
-        at = ledger->entries[i]->at + budget->window_ms;
+        at = ledger->entries[i]->at + limit->span_ms;
         ours -= ledger->entries[i]->usd;
-        if (at > now && ours + still_counted(budget, ledger->other_window, at) <= room_usd)
+        if (at > now && ours + still_counted(budget, limit->other, at) <= limit->room_usd)
             return MIN(at, best);
     }
     return best;
+}
+
+gint64
+budget_day_opens_at(const BudgetConfig *budget, const Ledger *ledger, gint64 now)
+{
+    if (ledger == NULL || budget->stop_usd <= 0)
+        return 0;
+
+    const SpendLimit day = day_limit(budget, ledger);
+    const gint64 at = opens_at(budget, ledger, &day, now);
+
+    return at != G_MAXINT64 ? at : 0;
 }
 
 BudgetVerdict
@@ -97,23 +123,25 @@ budget_admit(const BudgetConfig *budget, const Ledger *ledger, double reserved_u
              gint64 *out_until_at)
 {
     static const Ledger empty = LEDGER__INIT;
-    const double day_room = budget->stop_usd - budget_cap(budget) + ROUNDING_USD;
-    const double window_room = budget->pause_usd - budget_cap(budget) + ROUNDING_USD;
 
     ledger = ledger != NULL ? ledger : &empty;
 
-    const double day =
-        budget_spent(ledger, now - DAY_MS) + still_counted(budget, ledger->other_day, now);
-    const double window = spent_in_window(budget, ledger, now);
+    const SpendLimit day = day_limit(budget, ledger);
+    const SpendLimit window = { budget->window_ms,
+                                budget->pause_usd - budget_cap(budget) + ROUNDING_USD,
+                                ledger->other_window };
+    const double in_day = spent_within(budget, ledger, &day, now);
+    const double in_window = spent_within(budget, ledger, &window, now);
 
-    if (day > day_room)
+    if (in_day > day.room_usd)
         return BUDGET_STOP;
-    if (window > window_room) {
-        *out_until_at = window_opens_at(budget, ledger, window_room, now);
+    if (in_window > window.room_usd) {
+        *out_until_at = opens_at(budget, ledger, &window, now);
         return BUDGET_PAUSE;
     }
-    return day + reserved_usd > day_room || window + reserved_usd > window_room ? BUDGET_RESERVED
-                                                                                : BUDGET_ROOM;
+    return in_day + reserved_usd > day.room_usd || in_window + reserved_usd > window.room_usd
+               ? BUDGET_RESERVED
+               : BUDGET_ROOM;
 }
 
 const UsageWindow *

@@ -26,6 +26,9 @@ typedef enum {
 BudgetVerdict budget_admit(const BudgetConfig *budget, const Ledger *ledger, double reserved_usd,
                            gint64 now, gint64 *out_until_at);
 
+/* After BUDGET_STOP: when the day's limit has room for a run again; 0 if it never will. */
+gint64 budget_day_opens_at(const BudgetConfig *budget, const Ledger *ledger, gint64 now);
+
 /* Of the windows that have used our share of a subscription, the last to reset; or NULL. */
 const UsageWindow *budget_full_window(const BudgetConfig *budget, const AgentState *agent,
                                       gint64 now);

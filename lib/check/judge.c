@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/excerpt.h"
 #include "base/text.h"
 #include "check/config.h"
 #include "check/presets/presets.h"
@@ -192,8 +193,8 @@ make_excerpt(const CheckResult *result, const CheckOutput *run)
     for (gsize i = 0; i < result->n_cases; i++)
         explained |= *result->cases[i]->message != '\0';
 
-    g_autofree char *tail =
-        text_tail(text_or(run->output, explained ? "" : text_or(report_end, "")), LONGEST_OUTPUT);
+    g_autofree char *tail = excerpt_with_tail(
+        text_or(run->output, explained ? "" : text_or(report_end, "")), LONGEST_OUTPUT);
 
     return g_string_free(g_string_append(excerpt, tail), FALSE);
 }

@@ -15,6 +15,8 @@
 
 #define HEAD_SIZE (4 << 20)
 #define TAIL_SIZE (1 << 20)
+#define PAUSED "\n[This run has printed over 4 MiB. The last 1 MiB follows when it ends.]\n"
+#define LONGEST_ESCAPE 32
 #define SERVICE_LOG_SIZE (32 << 20)
 
 struct LogWriter {
@@ -116,8 +118,10 @@ logs_write(LogWriter *writer, const char *data, gsize size)
 {
     gsize head = writer->given < HEAD_SIZE ? MIN(size, HEAD_SIZE - writer->given) : 0;
 
-    writer->given += size;
     append(writer, data, head);
+    if (writer->given <= HEAD_SIZE && writer->given + size > HEAD_SIZE)
+        append(writer, PAUSED, strlen(PAUSED));
+    writer->given += size;
     g_string_append_len(writer->tail, data + head, (gssize)(size - head));
     if (writer->tail->len > 2 * TAIL_SIZE)
         cut_tail(writer->tail);
@@ -143,6 +147,35 @@ logs_close(LogWriter *writer)
     g_free(writer);
 }
 
+/* Without a character, an escape sequence or a CRLF whose end has not been written yet. */
+static gsize
+whole_size(const char *data, gsize size)
+{
+    for (gsize left = 1; left <= MIN(size, LONGEST_ESCAPE); left++) {
+        const char *start = data + size - left;
+
+        if ((guchar)*start >= 0xc2 && left < (gsize)g_utf8_skip[(guchar)*start] &&
+            g_utf8_get_char_validated(start, (gssize)left) == (gunichar)-2)
+            return size - left;
+        if (*start == '\033' &&
+            (left == 1 || (start[1] == '[' && strspn(start + 2, "0123456789;:?") == left - 2)))
+            return size - left;
+    }
+    return size - (size > 0 && data[size - 1] == '\r');
+}
+
+/* A progress bar redraws its line after a carriage return. Here each drawing gets its own line. */
+static char *
+printable_lines(const char *data, gsize size)
+{
+    g_autofree char *valid = g_utf8_make_valid(data, (gssize)size);
+
+    for (char *at = valid; (at = strchr(at, '\r')) != NULL; at++)
+        if (at[1] != '\n' && at[1] != '\r')
+            *at = '\n';
+    return text_printable(valid);
+}
+
 char *
 logs_read(LogKind kind, const char *name, gint64 *offset, gsize most)
 {
@@ -154,16 +187,26 @@ logs_read(LogKind kind, const char *name, gint64 *offset, gsize most)
 
     gint64 end = lseek(file, 0, SEEK_END);
     gint64 start = *offset < 0 ? MAX(end + *offset, 0) : *offset <= end ? *offset : 0;
-    g_autofree char *data = g_malloc(most);
-    gssize size = pread(file, data, most, start);
-    const char *last_newline = size == (gssize)most ? memrchr(data, '\n', most) : NULL;
+    g_autofree char *data = g_malloc0(most + 1);
+    const gssize got = pread(file, data, most, start);
+    const char *last_newline = got == (gssize)most ? memrchr(data, '\n', most) : NULL;
+    const gsize size =
+        last_newline != NULL ? (gsize)(last_newline + 1 - data) : whole_size(data, MAX(got, 0));
+    gsize skipped = 0;
 
-    size = last_newline != NULL ? last_newline + 1 - data : MAX(size, 0); /* Split no character. */
-    *offset = start + size;
+    while (*offset < 0 && skipped < size && (data[skipped] & 0xc0) == 0x80)
+        skipped++; /* Counting from the end can start inside a character. */
+    *offset = start + (gint64)size;
+    return printable_lines(data + skipped, size - skipped);
+}
 
-    g_autofree char *valid = g_utf8_make_valid(data, size);
+gint64
+logs_size(LogKind kind, const char *name)
+{
+    g_autofree char *path = path_of(kind, name);
+    struct stat status;
 
-    return text_printable(valid);
+    return stat(path, &status) == 0 ? status.st_size : 0;
 }
 
 void

@@ -22,6 +22,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogWriter, logs_close)
  */
 char *logs_read(LogKind kind, const char *name, gint64 *offset, gsize most);
 
+/* In bytes; 0 if there is no such log. */
+gint64 logs_size(LogKind kind, const char *name);
+
 /* Writes down what a runner on another machine has sent. */
 void logs_receive(const LogChunk *chunk);
 

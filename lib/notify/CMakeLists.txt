@@ -1,1 +1,1 @@
-nightshift_library(notify fault service)
+nightshift_library(notify fault service weblink)

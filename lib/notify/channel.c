@@ -4,8 +4,12 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/pb.h"
+#include "base/site.h"
 #include "base/text.h"
 #include "notify/secrets.h"
+#include "weblink/weblink.h"
+
+#include <gio/gio.h>
 
 #define TIMEOUT_MS (30 * SECOND_MS)
 #define LONGEST_TITLE 150
@@ -74,10 +78,11 @@ put_json(Errand *errand, json_t *taken)
 static void
 format_for_scripts(Errand *errand, const Notification *notification)
 {
-    put_json(errand, json_pack("{so so so so sI}", "rule", json_text(notification->rule), "subject",
-                               json_text(notification->subject), "message",
-                               json_text(notification->message), "id", json_text(notification->id),
-                               "at", (json_int_t)notification->at));
+    put_json(errand,
+             json_pack("{so so so so sI ss*}", "rule", json_text(notification->rule), "subject",
+                       json_text(notification->subject), "message",
+                       json_text(notification->message), "id", json_text(notification->id), "at",
+                       (json_int_t)notification->at, "url", text_or(notification->url, NULL)));
 }
 
 static void
@@ -87,6 +92,8 @@ format_for_ntfy(Errand *errand, const Notification *notification)
 
     pb_set(&errand->input, text_or(notification->message, title));
     pb_append(errand, headers, g_strconcat("Title: ", title, NULL));
+    if (!text_is_empty(notification->url))
+        pb_append(errand, headers, g_strconcat("Click: ", notification->url, NULL));
     pb_append(errand, headers, g_strdup("Content-Type: text/plain; charset=utf-8"));
 }
 
@@ -101,6 +108,8 @@ format_for_slack(Errand *errand, const Notification *notification)
     g_string_replace(text, "&", "&amp;", 0);
     g_string_replace(text, "<", "&lt;", 0);
     g_string_replace(text, ">", "&gt;", 0);
+    if (!text_is_empty(notification->url))
+        g_string_append_printf(text, "\n<%s>", notification->url);
     put_json(errand, json_pack("{so sb}", "text", json_text(text->str), "mrkdwn", FALSE));
 }
 
@@ -119,6 +128,34 @@ address(Errand *errand, const NotifyConfig *channel, GError **error)
     if (token != NULL)
         pb_append(errand, headers, g_strconcat("Authorization: Bearer ", token, NULL));
     return token != NULL;
+}
+
+static gboolean
+is_loopback(const char *host)
+{
+    g_autoptr(GInetAddress) address = g_inet_address_new_from_string(host);
+
+    return address != NULL ? g_inet_address_get_is_loopback(address)
+                           : g_ascii_strcasecmp(host, "localhost") == 0;
+}
+
+char *
+channel_link(const NotifyConfig *channel, const Notification *notification, const char *link)
+{
+    g_autoptr(GUri) uri = link != NULL ? g_uri_parse(link, G_URI_FLAGS_NONE, NULL) : NULL;
+
+    /* Only a command runs on this machine. A user who sends the token may well have a tunnel. */
+    if (uri == NULL ||
+        (is_loopback(g_uri_get_host(uri)) && channel->command == NULL && !channel->dashboard_token))
+        return NULL;
+
+    g_autofree char *id = g_uri_escape_string(notification->subject, NULL, FALSE);
+    g_autofree char *place =
+        g_str_equal(notification->rule, "needs_you") ? g_strconcat("task/", id, NULL) : NULL;
+
+    return g_uri_join(G_URI_FLAGS_ENCODED, "http", NULL, g_uri_get_host(uri), g_uri_get_port(uri),
+                      channel->dashboard_token ? g_uri_get_path(uri) : "/" WEBLINK_DOOR, NULL,
+                      place);
 }
 
 Errand *
@@ -145,7 +182,13 @@ channel_start(const NotifyConfig *channel, const Notification *notification, Err
               gpointer data)
 {
     g_autoptr(GError) error = NULL;
-    pb_autofree Errand *errand = channel_errand(channel, notification, &error);
+    g_autofree char *link = site_state() != NULL ? weblink_read(NULL) : NULL;
+    g_autofree char *url = channel_link(channel, notification, link);
+    Notification linked = *notification;
+
+    linked.url = url;
+
+    pb_autofree Errand *errand = channel_errand(channel, &linked, &error);
 
     return errand != NULL ? errand_start(errand, done, data)
                           : errand_refuse(error->message, done, data);

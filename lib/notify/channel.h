@@ -13,6 +13,12 @@ char *channel_name(const Config *config, gsize index);
 /* Lends the channel of that name, or the first one if the config has changed since; or NULL. */
 const NotifyConfig *channel_find(const Config *config, const char *name);
 
+/*
+ * Where `notification` leads on the dashboard whose link is `link`; or NULL if this channel's
+ * reader could not reach it. The token is left out unless the channel is set to carry it. Pure.
+ */
+char *channel_link(const NotifyConfig *channel, const Notification *notification, const char *link);
+
 /* The call that delivers `notification`. */
 Errand *channel_errand(const NotifyConfig *channel, const Notification *notification,
                        GError **error);

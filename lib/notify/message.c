@@ -103,10 +103,26 @@ compose_need(const Task *task, const char *lead)
     return g_string_free(message, FALSE);
 }
 
+/* A question keeps its lines. A long one loses its middle, since its point is at the end. */
+static char *
+lead_of(const Event *event)
+{
+    if (event->transition == NULL || event->transition->wait != WAIT__QUESTION)
+        return text_one_line(event->message, LONGEST_MESSAGE);
+
+    g_autofree char *text = text_printable(event->message);
+    const glong length = g_utf8_strlen(text, -1), head = LONGEST_MESSAGE / 4;
+
+    if (length <= LONGEST_MESSAGE)
+        return g_steal_pointer(&text);
+    return g_strdup_printf("%.*s […] %s", (int)(g_utf8_offset_to_pointer(text, head) - text), text,
+                           g_utf8_offset_to_pointer(text, length - (LONGEST_MESSAGE - head)));
+}
+
 char *
 message_compose(Txn *txn, const Event *event)
 {
-    g_autofree char *lead = text_one_line(event->message, LONGEST_MESSAGE);
+    g_autofree char *lead = lead_of(event);
 
     if (event_is(event, EVENT_NIGHT_END))
         return compose_night_end(txn, event, lead);

@@ -1,1 +1,1 @@
-nightshift_library(report gateway receipt store)
+nightshift_library(report budget gateway receipt store)

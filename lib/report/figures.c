@@ -246,7 +246,7 @@ count_records(EventCounter *counter, const ReportInput *input)
     FOR_EACH (Alert, alert, input->alerts)
         count_alert(counter, alert, 0);
     FOR_EACH (Turn, turn, input->turns) {
-        if (turn->started_at >= input->since_at) {
+        if (report_covers(input, turn->started_at)) {
             report->turns->unanswered += !text_is_empty(turn->failure);
             report->turns->noise += turn->noise;
         }

@@ -9,6 +9,7 @@ typedef struct {
     const Config *config;
     const Night *night; /* NULL for a stretch of time */
     gint64 since_at, now;
+    gint64 until_at; /* for an earlier night, when the next one began; otherwise 0 */
     gboolean from_git_alone;
     const GPtrArray *tasks;   /* all that there are, in order */
     const GPtrArray *events;  /* those of the night */
@@ -17,6 +18,12 @@ typedef struct {
     const GPtrArray *turns;   /* those that the store still keeps */
     const GPtrArray *known_red, *check_records, *notifications;
 } ReportInput;
+
+static inline gboolean
+report_covers(const ReportInput *input, gint64 at)
+{
+    return at >= input->since_at && (input->until_at == 0 || at < input->until_at);
+}
 
 /* Reads git, and nothing else. */
 Report *report_build(const ReportInput *input);

@@ -113,6 +113,7 @@ render(const ReportOutline *outline, guint most_entries)
     g_string_append_c(page, '\n');
     put(page, "\n**", outline->summary, "**\n");
     put(page, "\n", outline->period, "\n");
+    put(page, "\n", outline->phase, "\n");
     FOR_EACH (OutlineSection, section, outline->sections) {
         guint shown = MIN(section->entries->len, most_entries);
 

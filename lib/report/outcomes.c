@@ -9,6 +9,7 @@
 #include "receipt/history.h"
 #include "receipt/receipt.h"
 #include "task/advice.h"
+#include "task/describe.h"
 #include "task/evidence.h"
 #include "task/grade.h"
 
@@ -33,6 +34,7 @@ typedef struct {
     GHashTable *tasks;        /* by id */
     GHashTable *shown_by_git; /* the Tasks that git has spoken for */
     GHashTable *listed;       /* commits */
+    GHashTable *places;       /* commit → its place in git's order, the oldest first */
 } TaskSorter;
 
 static void
@@ -293,6 +295,10 @@ walk(TaskSorter *sorter, RepoHistories *histories, const History *history)
 
         if (entry->at < git_since(sorter->input))
             continue;
+        g_hash_table_insert(sorter->places, (char *)entry->commit,
+                            GUINT_TO_POINTER(g_hash_table_size(sorter->places) + 1));
+        if (sorter->input->until_at != 0 && entry->at >= sorter->input->until_at)
+            continue;
         if (entry->receipt != NULL) {
             if (g_hash_table_add(sorter->listed, (char *)entry->commit))
                 list_unclaimed(sorter, histories, history, entry);
@@ -333,7 +339,7 @@ evidence_in_short(const Task *task)
 {
     if (task->wait == WAIT__APPROVAL)
         return objections_in_short(task);
-    return stopped_by_failure(task) ? text_tail(task->failure->evidence, EVIDENCE_SIZE) : NULL;
+    return stopped_by_failure(task) ? failure_excerpt(task->failure, EVIDENCE_SIZE) : NULL;
 }
 
 Report__Row *
@@ -362,7 +368,7 @@ list_not_done(TaskSorter *sorter, const Task *task)
     Report *report = sorter->report;
 
     if (task->state == TASK__STATE__CANCELLED) {
-        if (task->moved_at >= sorter->input->since_at)
+        if (report_covers(sorter->input, task->moved_at))
             pb_append(report, cancelled, row_of_task(task));
     } else if (task->state == TASK__STATE__NEEDS_YOU) {
         pb_append(report, needs_you, report_row_of_open_task(task));
@@ -373,14 +379,43 @@ list_not_done(TaskSorter *sorter, const Task *task)
     }
 }
 
+/* Of the tasks that an earlier night did not finish, it lists those that it worked on. */
+static void
+list_left_over(TaskSorter *sorter)
+{
+    const ReportInput *input = sorter->input;
+    g_autoptr(GHashTable) moved = g_hash_table_new(g_str_hash, g_str_equal);
+
+    FOR_EACH (Event, event, input->events)
+        if (event->transition != NULL && event->transition->input != INPUT__KIND__HOLD)
+            g_hash_table_add(moved, event->subject);
+    FOR_EACH (Task, task, input->tasks) {
+        if (g_hash_table_contains(sorter->shown_by_git, task) ||
+            (input->until_at != 0 && !g_hash_table_contains(moved, task->id)))
+            continue;
+        if (input->until_at != 0 && task_is_final(task) && task->moved_at >= input->until_at) {
+            Report__Row *row = row_of_task(task);
+
+            pb_setf(&row->reason, "since that night, it %s", task_place_words(task));
+            pb_append(sorter->report, unfinished, row);
+        } else if (!task_is_done(task)) {
+            list_not_done(sorter, task);
+        }
+    }
+}
+
+/* A batch lands within one second, which is all that git keeps, so its order breaks the tie. */
 static int
-compare_doubt(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED)
+compare_doubt(gconstpointer a, gconstpointer b, gpointer places)
 {
     const Report__Row *one = *(Report__Row *const *)a, *other = *(Report__Row *const *)b;
     const int order =
         grade_rank(one->proof, one->n_cautions) - grade_rank(other->proof, other->n_cautions);
 
-    return order != 0 ? order : COMPARE(one->at, other->at);
+    if (order != 0 || one->at != other->at)
+        return order != 0 ? order : COMPARE(one->at, other->at);
+    return COMPARE(GPOINTER_TO_UINT(g_hash_table_lookup(places, one->commit)),
+                   GPOINTER_TO_UINT(g_hash_table_lookup(places, other->commit)));
 }
 
 static int
@@ -390,10 +425,10 @@ compare_reason(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED)
 }
 
 static void
-sort_rows(Report__Row **rows, gsize count, GCompareDataFunc compare)
+sort_rows(Report__Row **rows, gsize count, GCompareDataFunc compare, gpointer data)
 {
     if (count > 0)
-        g_qsort_with_data(rows, (int)count, sizeof *rows, compare, NULL);
+        g_qsort_with_data(rows, (int)count, sizeof *rows, compare, data);
 }
 
 guint
@@ -414,7 +449,8 @@ outcomes_sort(Report *report, const ReportInput *input)
     g_autoptr(GHashTable) tasks = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) shown_by_git = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
-    TaskSorter *sorter = &(TaskSorter){ report, input, repos, tasks, shown_by_git, listed };
+    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+    TaskSorter *sorter = &(TaskSorter){ report, input, repos, tasks, shown_by_git, listed, places };
 
     for (gsize i = 0; i < input->config->n_repos; i++)
         read_histories(sorter, input->config->repos[i]);
@@ -422,7 +458,7 @@ outcomes_sort(Report *report, const ReportInput *input)
         g_hash_table_insert(tasks, task->id, task);
         if (task_is_done(task))
             g_hash_table_add(listed, task->commit); /* Here, or in an earlier night's report. */
-        if (task_is_done(task) && task->moved_at >= input->since_at)
+        if (task_is_done(task) && report_covers(input, task->moved_at))
             list_claim(sorter, task);
     }
     for (gsize i = 0; i < report->n_repos; i++) {
@@ -433,13 +469,11 @@ outcomes_sort(Report *report, const ReportInput *input)
             walk(sorter, histories, histories->deliveries);
         }
     }
-    FOR_EACH (Task, task, input->tasks)
-        if (!task_is_done(task) && !g_hash_table_contains(shown_by_git, task))
-            list_not_done(sorter, task);
+    list_left_over(sorter);
 
-    sort_rows(report->landed, report->n_landed, compare_doubt);
-    sort_rows(report->delivered, report->n_delivered, compare_doubt);
-    sort_rows(report->held, report->n_held, compare_reason);
+    sort_rows(report->landed, report->n_landed, compare_doubt, places);
+    sort_rows(report->delivered, report->n_delivered, compare_doubt, places);
+    sort_rows(report->held, report->n_held, compare_reason, NULL);
     report->tasks = report->n_needs_you + report->n_held + report->n_landed + report->n_delivered +
                     report->n_undone + report->n_unbacked + report->n_unfinished +
                     report->n_cancelled + report->n_no_change;

@@ -87,12 +87,18 @@ outline_duration(ReportOutline *outline, gint64 ms)
     return adopt(outline, clock_format_duration(ms));
 }
 
-const char *
-outline_dollars(ReportOutline *outline, double usd)
+char *
+report_dollars(double usd)
 {
     gint64 cents = (gint64)(usd * 100 + 0.5);
 
-    return outline_printf(outline, "$%" G_GINT64_FORMAT ".%02d", cents / 100, (int)(cents % 100));
+    return g_strdup_printf("$%" G_GINT64_FORMAT ".%02d", cents / 100, (int)(cents % 100));
+}
+
+const char *
+outline_dollars(ReportOutline *outline, double usd)
+{
+    return adopt(outline, report_dollars(usd));
 }
 
 const char *
@@ -111,6 +117,7 @@ outline_section(ReportOutline *outline, PageArea area, const char *title)
     *section = (OutlineSection){ .area = area,
                                  .title = title,
                                  .lead = "",
+                                 .tally = "",
                                  .entries = g_ptr_array_new_with_free_func(g_free),
                                  .rows = g_ptr_array_new_with_free_func(g_free) };
     g_ptr_array_add(outline->sections, section);

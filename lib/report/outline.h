@@ -7,6 +7,8 @@
 #include "report/report.h"
 
 #define TABLE_WIDEST 5
+#define OUTLINE_SPEND_TITLE "Spend by agent"
+#define OUTLINE_DAY_AND_TIME "%a %-d %b %H:%M"
 
 /* Any string but the name may be empty. */
 typedef struct {
@@ -32,7 +34,8 @@ typedef enum { AREA_ACTIONS, AREA_OUTCOMES, AREA_FIGURES } PageArea;
 typedef struct {
     PageArea area;
     const char *title;
-    const char *lead; /* a sentence under the title, or empty */
+    const char *lead;  /* a sentence under the title, or empty */
+    const char *tally; /* what it holds, where the number of its entries would mislead */
     GPtrArray *entries;
     const char *listed_by; /* a command that lists them all, if a terminal need not; or NULL */
     const char *columns[TABLE_WIDEST];
@@ -47,6 +50,7 @@ typedef struct {
 
 typedef struct {
     const char *title, *period;
+    const char *phase;    /* why work is not moving, and how it goes on; or empty */
     const char *summary;  /* the night in one sentence */
     const char *looks;    /* how many landings deserve a look; or empty */
     const char *headline; /* both in short, to stand above a chart of the shares */
@@ -85,6 +89,9 @@ ReportOutline *outline_of(const Report *report);
 void outline_add_tasks(ReportOutline *outline, const Report *report);
 void outline_add_figures(ReportOutline *outline, const Report *report);
 void outline_add_hosts(ReportOutline *outline, const Report *report);
+
+/* When a row came about: with its day, unless the report is of one short night. */
+const char *outline_when(ReportOutline *outline, const Report *report, gint64 at);
 
 /* Such an alert is listed with what needs the user, and not again. */
 gboolean outline_alarm_needs_person(const Report__Alarm *alarm);

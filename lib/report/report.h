@@ -7,11 +7,24 @@
 
 #include <jansson.h>
 
-/* As `since_at`: the current or last night, or the last 24 hours if there is no record of one. */
-#define REPORT_LAST_NIGHT G_MININT64
+/* What a report covers. With no record of any night, the two macros mean the last 24 hours. */
+typedef struct {
+    const char *night; /* its id, or its number: "1" is the last in which anything happened */
+    gint64 since_at;   /* without `night`: everything from then on */
+} ReportRange;
+
+/* Night 1, or the latest if nothing has happened in any; and the latest, whatever happened. */
+#define REPORT_LAST_NIGHT ((ReportRange){ .night = "" })
+#define REPORT_THIS_NIGHT ((ReportRange){ .night = "current" })
 
 /* `store` is NULL where nothing was ever stored. It blocks: in a service, use it from a job. */
-Report *report_gather(Store *store, const Config *config, gint64 since_at, GError **error);
+Report *report_gather(Store *store, const Config *config, ReportRange range, GError **error);
+
+/* "$1.25". Every amount that the user sees is rounded here. */
+char *report_dollars(double usd);
+
+/* What Needs you holds: "3 tasks", or "3 tasks, 1 alert". */
+char *report_count_needs(gsize tasks, gsize alerts);
 
 /* An unfinished task as the report lists it, with the command that settles it. Pure. */
 Report__Row *report_row_of_open_task(const Task *task);
@@ -33,8 +46,8 @@ char *report_markdown(const Report *report);
 /* The same with its long lists cut, and saying so, until it fits in `most` bytes. */
 char *report_markdown_within(const Report *report, gsize most);
 
-/* One page, with no script, that loads nothing. */
-char *report_html(const Report *report);
+/* One page, with no script, that loads nothing. `back` is the dashboard's address, or NULL. */
+char *report_html(const Report *report, const char *back);
 
 /* The colours and type of that page, for the dashboard to share. */
 extern const char report_theme_css[];

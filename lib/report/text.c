@@ -113,6 +113,7 @@ report_text(const Report *report, ReportWrite write, gpointer data)
     put(writer, "", TONE_STRONG, outline->summary);
     put(writer, " ", report->deserve_a_look > 0 ? TONE_WARN : TONE_STRONG, outline->looks);
     put(writer, "\n", TONE_QUIET, outline->period);
+    put(writer, "\n", TONE_PLAIN, outline->phase);
     FOR_EACH (OutlineSection, section, outline->sections) {
         put(writer, "\n\n", TONE_STRONG, section->title);
         put(writer, "\n  ", TONE_PLAIN, section->lead);

@@ -4,7 +4,7 @@
 #include "store/instances.h"
 
 typedef struct {
-    guint beats;
+    gint64 beat_at; /* only compared with the one before, since clocks differ and can step */
     guint unchanged_for;
 } PeerBeats;
 
@@ -14,11 +14,11 @@ note_beats(Peers *peers, GHashTable *beats)
     g_autoptr(GHashTable) before = peers->seen;
 
     peers->seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    FOR_EACH_PAIR (id, count, beats) {
+    FOR_EACH_PAIR (id, at, beats) {
         const PeerBeats *last = before != NULL ? g_hash_table_lookup(before, id) : NULL;
-        PeerBeats seen = { .beats = GPOINTER_TO_UINT(count) };
+        PeerBeats seen = { .beat_at = *(const gint64 *)at };
 
-        if (last != NULL && last->beats == seen.beats)
+        if (last != NULL && last->beat_at == seen.beat_at)
             seen.unchanged_for = last->unchanged_for + 1;
         g_hash_table_insert(peers->seen, g_strdup(id), g_memdup2(&seen, sizeof seen));
     }
@@ -53,7 +53,7 @@ gboolean
 peers_beat(Peers *peers, Store *store, GError **error)
 {
     g_autoptr(Txn) txn = txn_begin(store);
-    g_autoptr(GHashTable) beats = instances_count_beats(txn);
+    g_autoptr(GHashTable) beats = instances_read_beats(txn);
 
     instances_beat(txn);
     if (!txn_commit(txn, error))

@@ -113,3 +113,13 @@ path_language(const char *path)
 {
     return look_up(languages, G_N_ELEMENTS(languages), path, LANGUAGE_NONE);
 }
+
+gboolean
+path_is_generated(const char *path)
+{
+    return g_regex_match_simple(
+        "(\\.lock|[-.]lock\\.(json|ya?ml)|\\.min\\.(js|css)|\\.(js|css)\\.map|\\.pb(-c)?\\.\\w+|"
+        "_pb2(_grpc)?\\.pyi?|[._](generated|gen)\\.\\w+)$|"
+        "(^|/)(go\\.sum$|npm-shrinkwrap\\.json$|(dist|vendor|node_modules|__generated__)/)",
+        path, 0, 0);
+}

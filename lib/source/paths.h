@@ -25,4 +25,5 @@ typedef enum {
 
 /* `path` is from the root of the repository. */
 PathKind path_kind(const char *path);
+gboolean path_is_generated(const char *path); /* a lock file, a bundle, a generator's output */
 Language path_language(const char *path);

@@ -18,19 +18,22 @@ instances_join(Txn *txn, const Instance *instance)
 void
 instances_beat(Txn *txn)
 {
-    txn_queue_write(txn, redis_words("HINCRBY", BEATS_KEY, txn_author(txn), "1", NULL));
+    GPtrArray *words = redis_words("HSET", BEATS_KEY, txn_author(txn), NULL);
+
+    redis_add(words, "%" G_GINT64_FORMAT, txn_now(txn));
+    txn_queue_write(txn, words);
 }
 
 GHashTable *
-instances_count_beats(Txn *txn)
+instances_read_beats(Txn *txn)
 {
     g_autoptr(redisReply) reply = txn_read(txn, redis_words("HGETALL", BEATS_KEY, NULL));
-    GHashTable *beats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *beats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 
     for (gsize i = 0; reply != NULL && i + 1 < reply->elements; i += 2) {
-        guint64 count = g_ascii_strtoull(reply->element[i + 1]->str, NULL, 10);
+        const gint64 at = g_ascii_strtoll(reply->element[i + 1]->str, NULL, 10);
 
-        g_hash_table_insert(beats, g_strdup(reply->element[i]->str), GUINT_TO_POINTER(count));
+        g_hash_table_insert(beats, g_strdup(reply->element[i]->str), g_memdup2(&at, sizeof at));
     }
     return beats;
 }

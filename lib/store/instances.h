@@ -15,11 +15,11 @@ void instances_join(Txn *txn, const Instance *instance);
 void instances_give_up(Txn *txn, Instance *instance, const char *why);
 void instances_remove(Txn *txn, const char *id);
 
-/* Counts one beat of this transaction's author. */
+/* Records a beat of this transaction's author. */
 void instances_beat(Txn *txn);
 
-/* Instance id → GUINT_TO_POINTER of its beats so far. The caller frees it. */
-GHashTable *instances_count_beats(Txn *txn);
+/* Instance id → a gint64: when it last beat, by its own clock. The caller frees it. */
+GHashTable *instances_read_beats(Txn *txn);
 
 /* Whether it ran on this machine, where we can see that its process is gone. */
 gboolean instances_has_died(const Instance *instance);

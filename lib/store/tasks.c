@@ -3,12 +3,17 @@
 #include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "store/instances.h"
 #include "store/nights.h"
 #include "store/runs.h"
 #include "task/describe.h"
 #include "task/evidence.h"
 #include "task/lifecycle.h"
 #include "task/order.h"
+
+#include <string.h>
+
+#define SETBACKS_KEPT 20
 
 static const char *
 index_of(Task__State state)
@@ -23,6 +28,15 @@ tasks_run_id(const Task *task)
 {
     return g_str_equal(task_owner(task), "agent") ? g_strdup_printf("%s#%u", task->id, task->runs)
                                                   : NULL;
+}
+
+const Run *
+tasks_live_run(Txn *txn, const Task *task)
+{
+    g_autofree char *id = state_is_in(task->state, STATES_IN_A_LANE) ? tasks_run_id(task) : NULL;
+    const Run *run = id != NULL ? txn_get(txn, run, id) : NULL;
+
+    return run != NULL && !lease_is_free(txn, run->lease) ? run : NULL;
 }
 
 static void
@@ -99,6 +113,36 @@ stop_if_asked(Txn *txn, const Config *config, const Task *task, const Input *inp
     }
 }
 
+static void
+interrupt_run(Txn *txn, const char *id)
+{
+    Run *run = txn_get(txn, run, id);
+
+    if (run == NULL)
+        return;
+    run->interrupted = TRUE;
+    txn_put(txn, id, run);
+}
+
+/* A worker that failed without a change leaves the attempt before it on the task. */
+static void
+keep_setback(Txn *txn, const Task *task, const Input *input, Task__State from)
+{
+    const Attempt *attempt = from == TASK__STATE__WORKING ? input->attempt : task->attempt;
+    Setbacks *setbacks = txn_edit(txn, setbacks, task->id);
+    Setbacks__Entry *entry = pb_new(setbacks__entry);
+
+    entry->at = txn_now(txn);
+    pb_set(&entry->commit, attempt != NULL ? attempt->commit : "");
+    entry->failure = pb_copy(task->failure);
+    entry->review = attempt != NULL ? pb_copy(task->review) : NULL;
+    if (setbacks->n_entries == SETBACKS_KEPT) {
+        pb_free(setbacks->entries[0]);
+        memmove(setbacks->entries, setbacks->entries + 1, --setbacks->n_entries * sizeof(gpointer));
+    }
+    pb_append(setbacks, entries, entry);
+}
+
 static Task *
 step_and_store(Txn *txn, const Config *config, Task *task, const Input *input, GError **error)
 {
@@ -117,6 +161,10 @@ step_and_store(Txn *txn, const Config *config, Task *task, const Input *input, G
         txn_index(txn, index_of(task->state), task->id, (gint64)task->order);
     }
     replace_run(txn, task, &rules, old_run);
+    if (input->kind == INPUT__KIND__ANSWER && from == TASK__STATE__WORKING)
+        interrupt_run(txn, old_run);
+    if (task->failures != failures)
+        keep_setback(txn, task, input, from);
     tasks_note(txn, task->id, input->notes);
     announce(txn, task, input, from, task->failures != failures);
     stop_if_asked(txn, config, task, input);
@@ -259,6 +307,12 @@ guint
 tasks_count(Txn *txn, Task__State state)
 {
     return txn_count(txn, index_of(state));
+}
+
+const Task *
+tasks_lookup(gpointer txn, const char *id)
+{
+    return txn != NULL ? txn_get(txn, task, id) : NULL;
 }
 
 const Brief *

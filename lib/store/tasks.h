@@ -16,6 +16,9 @@
 Task *tasks_apply(Txn *txn, const Config *config, const char *id, const Input *input,
                   GError **error);
 
+/* Lends task `id`, or NULL; `txn` may be NULL. It is a TaskLookup. */
+const Task *tasks_lookup(gpointer txn, const char *id);
+
 /* Lends the brief of task `id`, or NULL. It is an OrderLookup. */
 const Brief *tasks_brief(gpointer txn, const char *id);
 
@@ -49,6 +52,9 @@ guint tasks_count(Txn *txn, Task__State state);
 
 /* In a set of states, later states first. The caller frees the array; the tasks are lent. */
 GPtrArray *tasks_in_any(Txn *txn, guint states);
+
+/* Lends its run while a live runner has that; otherwise NULL. */
+const Run *tasks_live_run(Txn *txn, const Task *task);
 
 /* The id of the run that the task's state calls for, or NULL. */
 char *tasks_run_id(const Task *task);

@@ -1,5 +1,6 @@
 #include "task/describe.h"
 
+#include "base/excerpt.h"
 #include "base/json.h"
 #include "base/list.h"
 #include "base/pb.h"
@@ -15,6 +16,48 @@ const char *
 task_state_words(const Task *task)
 {
     return task_needed_no_change(task) ? "no change" : task_state_name(task->state);
+}
+
+const char *
+task_place_words(const Task *task)
+{
+    static const char *const places[] = {
+        [TASK__STATE__NEW] = "is new",
+        [TASK__STATE__RESERVE] = "is in the reserve",
+        [TASK__STATE__WAITING] = "waits for its turn",
+        [TASK__STATE__QUEUED] = "is in line for an agent",
+        [TASK__STATE__WORKING] = "is with an agent",
+        [TASK__STATE__REVIEWING] = "is in review",
+        [TASK__STATE__GATING] = "is at the gate",
+        [TASK__STATE__BOARD] = "is with the board",
+        [TASK__STATE__NEEDS_YOU] = "needs you",
+        [TASK__STATE__LANDED] = "has landed",
+        [TASK__STATE__DELIVERED] = "is delivered",
+        [TASK__STATE__CANCELLED] = "is cancelled",
+    };
+
+    return task_needed_no_change(task) ? "needed no change" : places[task->state];
+}
+
+char *
+task_mark(const Task *task)
+{
+    g_autoptr(GPtrArray) open = task_open_objections(task);
+    g_autofree char *objections = objections_in_full(open);
+    Task basis = TASK__INIT;
+
+    basis.brief = task->brief;
+    basis.attempt = task->attempt;
+    basis.commit = task->commit;
+    basis.no_change = task->no_change;
+    basis.overruled = &objections;
+    basis.n_overruled = 1;
+    if (task->state == TASK__STATE__NEEDS_YOU) {
+        basis.wait = task->wait;
+        basis.reason = task->reason;
+        basis.moved_at = task->moved_at;
+    }
+    return pb_digest(&basis);
 }
 
 gboolean
@@ -43,6 +86,20 @@ task_news(const Task *task)
         g_string_append_printf(news, "\nCaution: %s", line);
     }
     return g_string_free(news, FALSE);
+}
+
+char *
+failure_excerpt(const Failure *failure, gsize most)
+{
+    const char *lead = strstr(failure->evidence, FAILURE_OUTPUT_LEAD);
+
+    if (lead == NULL)
+        return excerpt_at_error(failure->evidence, most);
+
+    g_autoptr(GString) output = g_string_new(lead + strlen(FAILURE_OUTPUT_LEAD) - 1);
+
+    g_string_replace(output, "\n    ", "\n", 0);
+    return excerpt_at_error(output->str + 1, most);
 }
 
 GPtrArray *

@@ -301,6 +301,7 @@ on_start(const Step *step)
     task->charged = task_role(task, step->rules) == RUN__ROLE__WORK;
     task->attempts += task->charged;
     task->started = TRUE;
+    task->has_message = FALSE;
     move(task, TASK__STATE__WORKING, step->input->reason);
 }
 
@@ -578,10 +579,13 @@ on_retry(const Step *step)
     resume_at(step, redo ? TASK__STATE__QUEUED : task->resume, step->input->reason);
 }
 
+/* A task that asked nothing stays where it is, and its next run reads the message in the baton. */
 static void
 on_answer(const Step *step)
 {
-    if (step->task->wait == WAIT__QUESTION)
+    if (step->task->state != TASK__STATE__NEEDS_YOU)
+        step->task->has_message = step->task->state == TASK__STATE__WORKING;
+    else if (step->task->wait == WAIT__QUESTION)
         resume_at(step, step->task->resume, step->input->reason);
     else
         on_retry(step);
@@ -621,7 +625,7 @@ static const struct {
     [INPUT__KIND__ASK] = { STATES_WITH_A_SERVICE, on_ask },
     [INPUT__KIND__APPROVE] = { STATE(NEEDS_YOU) | STATE(REVIEWING) | STATE(BOARD), on_approve },
     [INPUT__KIND__RETRY] = { STATE(NEEDS_YOU), on_retry },
-    [INPUT__KIND__ANSWER] = { STATE(NEEDS_YOU), on_answer },
+    [INPUT__KIND__ANSWER] = { STATE(NEEDS_YOU) | STATES_BEFORE_THE_GATE, on_answer },
     [INPUT__KIND__CANCEL] = { STATES_UNFINISHED, on_cancel },
 };
 
@@ -707,10 +711,32 @@ why_refused(const Task *task, const Input *input, const TaskRules *rules)
         return why_not_approve(task, input);
     case INPUT__KIND__RETRY:
     case INPUT__KIND__ANSWER:
+        if (task->state != TASK__STATE__NEEDS_YOU && task_needs_no_agent(task))
+            return "no agent works on it";
         return task->wait == WAIT__DOUBTED_BRIEF ? "its brief needs your approval first" : NULL;
     default:
         return NULL;
     }
+}
+
+/*
+ * The agent has not read the user's message, so even a run that ended before it could be stopped
+ * counts as interrupted. A question or a wait stands, since the next run comes after it anyway.
+ */
+static gboolean
+ends_before_message(const Task *task, const Input *input)
+{
+    return task->state == TASK__STATE__WORKING && task->has_message &&
+           (input->kind == INPUT__KIND__WORKED || input->kind == INPUT__KIND__UNCHANGED ||
+            input->kind == INPUT__KIND__RESEARCHED || input->kind == INPUT__KIND__FAIL ||
+            (input->kind == INPUT__KIND__INTERRUPT && input->wait == WAIT__NOTHING));
+}
+
+static void
+restart_with_message(const Step *step)
+{
+    break_off(step);
+    queue(step, "it starts again with your message");
 }
 
 gboolean
@@ -728,7 +754,10 @@ lifecycle_step(Task *task, const Input *input, const TaskRules *rules, gint64 no
     if (why_not != NULL)
         return fail(error, ERROR_INVALID, "cannot %s %s: %s", verb, task->id, why_not);
 
-    steps[input->kind].apply(&(Step){ task, input, rules });
+    if (ends_before_message(task, input))
+        restart_with_message(&(Step){ task, input, rules });
+    else
+        steps[input->kind].apply(&(Step){ task, input, rules });
     if (input->kind == INPUT__KIND__ADD)
         task->added_at = now;
     if (task->state != before)

@@ -197,11 +197,11 @@ stop(ActiveLane *lane)
 }
 
 static gboolean
-is_among(const ActiveLane *lane, const GPtrArray *claimed)
+is_wanted(const ActiveLane *lane, const GPtrArray *claimed)
 {
     FOR_EACH (Run, run, claimed)
         if (run->lease != NULL && g_str_equal(run->lease->token, lane->run->lease->token))
-            return TRUE;
+            return !run->interrupted;
     return FALSE;
 }
 
@@ -212,7 +212,7 @@ stop_the_unwanted(AgentRunner *runner)
     const GPtrArray *claimed = runs_claimed(txn);
 
     for (guint i = txn_check(txn, NULL) ? runner->lanes->len : 0; i-- > 0;)
-        if (i < runner->lanes->len && !is_among(runner->lanes->pdata[i], claimed))
+        if (i < runner->lanes->len && !is_wanted(runner->lanes->pdata[i], claimed))
             stop(runner->lanes->pdata[i]);
 }
 

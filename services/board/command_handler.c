@@ -23,54 +23,83 @@ typedef struct {
     Reply *reply;
 } ReceivedCommand;
 
-static gboolean
-apply_to_task(Txn *txn, const Config *config, const char *id, const Input *input, Reply *reply,
-              GError **error)
+static const Task *
+apply_to_task(Txn *txn, const Config *config, const char *id, const Input *input, GError **error)
 {
     const Task *task = tasks_apply(txn, config, id, input, error);
 
-    if (task == NULL)
-        return FALSE;
-    if (!task_is_final(task))
+    if (task != NULL && !task_is_final(task))
         intake_mark_stale(txn, task->brief->repo);
-    pb_setf(&reply->message, "%s: %s", task->id, task_state_words(task));
-    return TRUE;
+    return task;
+}
+
+static gboolean
+check_unchanged(const Task *task, const Command *command, GError **error)
+{
+    g_autofree char *mark = task != NULL && !text_is_empty(command->shown) ? task_mark(task) : NULL;
+
+    return mark == NULL || g_str_equal(mark, command->shown) ||
+           fail(error, ERROR_INVALID, "%s has changed since you saw it, so nothing was done",
+                task->id);
+}
+
+/* What the user wrote goes in the baton, whichever way they decided. */
+static char *
+notes_for(const Task *task, const Command *command)
+{
+    const gboolean asked = task != NULL && task->state == TASK__STATE__NEEDS_YOU;
+
+    if (text_is_empty(command->text) || command->verb == COMMAND__VERB__CANCEL)
+        return NULL;
+    return g_strconcat(command->verb != COMMAND__VERB__ANSWER ? "## The user's note"
+                       : asked                                ? "## The user's answer"
+                                                              : "## A message from the user",
+                       "\n\n", command->text, NULL);
+}
+
+static void
+confirm(Reply *reply, const char *done, const Task *task)
+{
+    if (task->state == TASK__STATE__CANCELLED)
+        pb_setf(&reply->message, "%s is cancelled", task->id);
+    else if (task->state == TASK__STATE__WORKING)
+        pb_setf(&reply->message, "%s starts again with your message and its work so far", task->id);
+    else
+        pb_setf(&reply->message, "%s, and %s %s", done, task->id, task_place_words(task));
 }
 
 static gboolean
 apply_users_decision(Txn *txn, const Config *config, const Command *command, Reply *reply,
                      GError **error)
 {
+    static const struct {
+        Input__Kind kind;
+        const char *reason;
+    } decisions[] = {
+        [COMMAND__VERB__APPROVE] = { INPUT__KIND__APPROVE, "you approved it" },
+        [COMMAND__VERB__RETRY] = { INPUT__KIND__RETRY, "you asked for another try" },
+        [COMMAND__VERB__ANSWER] = { INPUT__KIND__ANSWER, "you answered" },
+        [COMMAND__VERB__CANCEL] = { INPUT__KIND__CANCEL, "you cancelled it" },
+    };
     const Task *task = txn_get(txn, task, command->task);
-    g_autofree char *notes = NULL;
+    g_autofree char *notes = notes_for(task, command);
     Input input = INPUT__INIT;
 
-    switch (command->verb) {
-    case COMMAND__VERB__APPROVE:
-        if (task != NULL && !text_is_empty(command->attempt) &&
-            (task->attempt == NULL || !g_str_equal(task->attempt->commit, command->attempt)))
-            return fail(error, ERROR_INVALID, "%s's change is no longer the one that you saw",
-                        task->id);
-        if (task != NULL && task->wait == WAIT__DECISION) {
-            pb_setf(&reply->message, "%s: the board's decision is approved", task->id);
-            return decider_approve(txn, config, task, error);
-        }
-        input.kind = INPUT__KIND__APPROVE;
-        break;
-    case COMMAND__VERB__RETRY:
-        input.kind = INPUT__KIND__RETRY;
-        input.reason = "you asked for another try";
-        break;
-    case COMMAND__VERB__ANSWER:
-        input.kind = INPUT__KIND__ANSWER;
-        input.reason = "you answered";
-        input.notes = notes = g_strconcat("## The user's answer\n\n", command->text, NULL);
-        break;
-    default:
-        input.kind = INPUT__KIND__CANCEL;
-        input.reason = (char *)text_or(command->text, "you cancelled it");
+    if (!check_unchanged(task, command, error))
+        return FALSE;
+    if (command->verb == COMMAND__VERB__APPROVE && task != NULL && task->wait == WAIT__DECISION) {
+        pb_setf(&reply->message, "%s: the board's decision is approved", task->id);
+        tasks_note(txn, task->id, notes);
+        return decider_approve(txn, config, task, error);
     }
-    return apply_to_task(txn, config, command->task, &input, reply, error);
+    input.kind = decisions[command->verb].kind;
+    input.reason = (char *)decisions[command->verb].reason;
+    input.notes = notes;
+    if (input.kind == INPUT__KIND__CANCEL)
+        input.reason = (char *)text_or(command->text, input.reason);
+    if ((task = apply_to_task(txn, config, command->task, &input, error)) != NULL)
+        confirm(reply, input.reason, task);
+    return task != NULL;
 }
 
 static gboolean
@@ -86,8 +115,9 @@ refill(Txn *txn, const Config *config, Reply *reply, GError **error)
 
     const Task *first = reserve->pdata[0];
 
-    if (!apply_to_task(txn, config, first->id, &input, reply, error))
+    if (apply_to_task(txn, config, first->id, &input, error) == NULL)
         return FALSE;
+    pb_setf(&reply->message, "%s is out of the reserve", first->id);
     dependencies_release(txn, config, first);
     return TRUE;
 }

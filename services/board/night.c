@@ -18,6 +18,11 @@ night_begin(Txn *txn, Store *store, const Config *config, const Night *wanted, G
     if (wanted == NULL)
         return fail(error, ERROR_INVALID, "the command describes no night");
 
+    pb_autofree Night *last = pb_copy(txn_get(txn, night, STORE_CURRENT));
+
+    if (last != NULL)
+        txn_put(txn, last->id, last);
+
     g_autofree char *date = clock_format(txn_now(txn), "%F");
     Night *night = txn_put(txn, STORE_CURRENT, wanted);
 

@@ -1,1 +1,2 @@
-nightshift_program(nightshift-web service report budget logs weblink PkgConfig::microhttpd)
+nightshift_program(nightshift-web service report budget logs source weblink PkgConfig::microhttpd
+                   PkgConfig::cmark)

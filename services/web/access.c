@@ -1,6 +1,7 @@
 #include "access.h"
 
 #include "base/error.h"
+#include "weblink/weblink.h"
 
 #include <gio/gio.h>
 #include <string.h>
@@ -51,6 +52,8 @@ access_admit(const AccessPolicy *policy, const char *path, const char *host, con
 {
     gsize end = 1 + strlen(policy->token);
 
+    if (g_str_equal(path, "/" WEBLINK_DOOR) || g_str_equal(path, "/" WEBLINK_DOOR ".js"))
+        return path + 1;
     if (*path != '/' || !starts_with_token(path + 1, policy->token) || path[end] != '/')
         fail(error, ERROR_INVALID, "This needs the whole link that `nightshift web` prints.");
     else if (host == NULL || !is_our_host(policy, host))

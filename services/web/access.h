@@ -1,6 +1,7 @@
 /*
  * Who may use the dashboard. Agents can reach loopback, so every path starts with the token. It is
- * not a cookie, because browsers send those to every port of a host. Pure.
+ * not a cookie, because browsers send those to every port of a host. Only WEBLINK_DOOR, a fixed
+ * page that holds nothing, is open to all. Pure.
  */
 #pragma once
 

@@ -1,138 +1,107 @@
 #include "jobs.h"
 
-#include "base/json.h"
+#include "base/error.h"
+#include "base/list.h"
 #include "base/text.h"
-#include "git/mirror.h"
+#include "diff_view.h"
+#include "git/command.h"
+#include "git/patches.h"
+#include "git/source.h"
+#include "night_view.h"
 #include "receipt/history.h"
-#include "receipt/patch.h"
-#include "report/outline.h"
-#include "task/grade.h"
+#include "receipt/revert.h"
+#include "store/nights.h"
+#include "store/tasks.h"
 
-#include <string.h>
-
-#define ROWS_SHOWN 10
-#define LARGEST_PATCH (1024 * 1024)
-
+/* Takes `value`. */
 static WebAnswer *
-answer_with(const char *body)
+answer_with(json_t *value)
 {
     WebAnswer *answer = pb_new(web_answer);
 
-    pb_set(&answer->body, body);
+    answer->body = json_line(value);
+    json_decref(value);
     return answer;
 }
 
-static Report *
-gather(const WebRequest *request, GError **error)
+static gpointer
+run_night(gconstpointer data, GError **error)
 {
+    const WebRequest *request = data;
     g_autoptr(Store) store = store_new();
+    g_autoptr(Txn) txn = txn_begin(store);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    const GPtrArray *marks = txn_all(txn, seen);
+    g_autoptr(GPtrArray) nights = nights_eventful(txn, store, error);
+    pb_autofree Report *report =
+        nights != NULL
+            ? report_gather(store, request->config, (ReportRange){ request->night }, error)
+            : NULL;
 
-    return report_gather(store, request->config, REPORT_LAST_NIGHT, error);
-}
-
-static int
-compare_doubt(gconstpointer a, gconstpointer b)
-{
-    const Report__Row *one = *(Report__Row *const *)a, *other = *(Report__Row *const *)b;
-
-    return grade_rank(one->proof, one->n_cautions) - grade_rank(other->proof, other->n_cautions);
-}
-
-/* The first few rows: the least known, and of those the latest. */
-static json_t *
-listing(Report__Row *const *rows, gsize count)
-{
-    g_autoptr(GPtrArray) shown = g_ptr_array_new();
-
-    for (gsize i = count; i-- > 0;)
-        g_ptr_array_add(shown, rows[i]);
-    g_ptr_array_sort(shown, compare_doubt);
-    g_ptr_array_set_size(shown, (int)MIN(count, ROWS_SHOWN));
-    return json_pack("{so sI}", "rows", json_from_messages(shown), "count", (json_int_t)count);
-}
-
-static json_t *
-night_in_short(const Report *report)
-{
-    g_autoptr(ReportOutline) outline = outline_of(report);
-    json_t *shares = json_array(), *spend = json_array();
-
-    for (guint i = 0; i < outline->shares->len; i++) {
-        const OutcomeShare *share = &g_array_index(outline->shares, OutcomeShare, i);
-
-        json_array_append_new(shares, json_pack("{ss ss sI}", "key", share->key, "words",
-                                                share->words, "count", (json_int_t)share->count));
-    }
-    for (gsize i = 0; i < report->n_spend; i++)
-        json_array_append_new(spend, json_from_message(report->spend[i]));
-    return json_pack("{ss ss so so so so so so so}", "headline", outline->headline, "period",
-                     outline->period, "shares", shares, "spend", spend, "landed",
-                     listing(report->landed, report->n_landed), "delivered",
-                     listing(report->delivered, report->n_delivered), "no_change",
-                     listing(report->no_change, report->n_no_change), "undone",
-                     listing(report->undone, report->n_undone), "unbacked",
-                     listing(report->unbacked, report->n_unbacked));
+    if (report == NULL)
+        return NULL;
+    FOR_EACH (Seen, mark, marks)
+        g_hash_table_add(seen, mark->task);
+    return answer_with(night_view(report, nights, seen, MAX(request->rows, JOBS_FIRST_ROWS)));
 }
 
 static gpointer
-run_night(gconstpointer request, GError **error)
+run_report(gconstpointer data, GError **error)
 {
-    pb_autofree Report *report = gather(request, error);
+    const WebRequest *request = data;
+    g_autoptr(Store) store = store_new();
+    pb_autofree Report *report =
+        report_gather(store, request->config, (ReportRange){ request->night }, error);
 
     if (report == NULL)
         return NULL;
 
-    g_autoptr(json_t) night = night_in_short(report);
-    g_autofree char *line = json_line(night);
+    WebAnswer *answer = pb_new(web_answer);
 
-    return answer_with(line);
-}
-
-static gpointer
-run_report(gconstpointer request, GError **error)
-{
-    pb_autofree Report *report = gather(request, error);
-    g_autofree char *page = report != NULL ? report_html(report) : NULL;
-
-    return page != NULL ? answer_with(page) : NULL;
+    answer->body = report_html(report, "./");
+    return answer;
 }
 
 static gpointer
 run_diff(gconstpointer data, GError **error)
 {
-    const Task *task = ((const WebRequest *)data)->task;
+    const WebRequest *request = data;
+    const Attempt *latest = request->task->attempt;
+    const char *commit = text_or(request->attempt, latest != NULL ? latest->commit : NULL);
 
-    if (task->attempt == NULL)
-        return answer_with("");
+    if (commit == NULL)
+        return answer_with(json_array());
 
-    g_autofree char *mirror = mirror_path(task->brief->repo);
-    g_autoptr(GBytes) patch = patch_of_attempt(mirror, task->attempt, PATCH_TO_READ, error);
+    g_autoptr(Mirror) mirror = mirror_open(request->task->brief->repo, error);
 
-    if (patch == NULL)
+    if (mirror == NULL)
         return NULL;
 
-    gsize size;
-    const char *bytes = g_bytes_get_data(patch, &size);
-    g_autofree char *shown = g_utf8_make_valid(text_or(bytes, ""), MIN(size, LARGEST_PATCH));
-    WebAnswer *answer = answer_with(shown);
+    g_autofree char *parent = mirror_parent(mirror, commit, 0);
+    const char *onto =
+        latest != NULL && g_str_equal(latest->commit, commit) ? latest->onto : parent;
 
-    if (size > LARGEST_PATCH)
-        pb_setf(&answer->body, "%s\n[cut after 1 MiB; `nightshift diff` prints it all]\n", shown);
-    return answer;
+    if (text_is_empty(parent) && onto == parent) {
+        fail(error, ERROR_INVALID, "that attempt is no longer kept");
+        return NULL;
+    }
+
+    g_autoptr(GPtrArray) files = mirror_patches(mirror, onto, commit, error);
+
+    return files != NULL ? answer_with(diff_view(files, request->task, commit, request->path))
+                         : NULL;
 }
 
-/* Empty if there is nothing to correct. */
-static gpointer
-run_standing(gconstpointer data, GError **error)
+/* What git says against the store's word that it has landed; empty if nothing. */
+static const char *
+standing_of(const Config *config, const Task *task, GError **error)
 {
-    const WebRequest *request = data;
-    const Task *task = request->task;
-    const RepoConfig *repo = config_repo(request->config, task->brief->repo);
+    const RepoConfig *repo = config_repo(config, task->brief->repo);
 
     if (task->state != TASK__STATE__LANDED)
-        return answer_with("");
+        return "";
     if (repo == NULL)
-        return answer_with("its repository is no longer in the config");
+        return "its repository is no longer in the config";
 
     g_autoptr(History) history = history_of_target(repo, error);
 
@@ -141,12 +110,88 @@ run_standing(gconstpointer data, GError **error)
 
     HistoryStanding standing = history_standing(history, task->id, task->commit, NULL);
 
-    return answer_with(standing == STANDING_LANDED ? "" : history_standing_words(standing));
+    return standing == STANDING_LANDED ? "" : history_standing_words(standing);
 }
 
-const JobKind night_job = { "night", PB_TYPE(web_request), PB_TYPE(web_answer), .run = run_night };
-const JobKind report_job = { "report", PB_TYPE(web_request), PB_TYPE(web_answer),
-                             .run = run_report };
-const JobKind diff_job = { "diff", PB_TYPE(web_request), PB_TYPE(web_answer), .run = run_diff };
-const JobKind standing_job = { "standing", PB_TYPE(web_request), PB_TYPE(web_answer),
-                               .run = run_standing };
+static json_t *
+attempts_of(const Task *task)
+{
+    g_autoptr(Mirror) mirror = mirror_open(task->brief->repo, NULL);
+    g_autofree char *prefix = mirror_task_refs(MIRROR_ATTEMPTS, task->id);
+    g_autoptr(GPtrArray) refs = mirror != NULL ? mirror_refs(mirror, prefix, NULL) : NULL;
+    json_t *attempts = json_array();
+
+    for (guint i = 0; refs != NULL && i < refs->len; i++) {
+        const MirrorRef *ref = refs->pdata[i];
+
+        json_array_append_new(attempts, json_pack("{ss sI}", "commit", ref->commit, "at",
+                                                  (json_int_t)ref->committed_at));
+    }
+    return attempts;
+}
+
+static gpointer
+run_history(gconstpointer data, GError **error)
+{
+    const WebRequest *request = data;
+    const char *standing = standing_of(request->config, request->task, error);
+
+    return standing != NULL ? answer_with(json_pack("{ss so}", "standing", standing, "attempts",
+                                                    attempts_of(request->task)))
+                            : NULL;
+}
+
+/* Empty or NULL if it cannot be read. */
+static char *
+tip_of(const RepoConfig *repo)
+{
+    g_autofree char *branch = g_strconcat("refs/heads/", repo->target, NULL);
+
+    if (!source_is_remote(repo))
+        return gitcmd_ask(repo->path, ARGV("rev-parse", "-q", "--verify", branch), NULL);
+
+    g_autoptr(Upstream) upstream = source_upstream(repo, NULL);
+
+    return upstream != NULL
+               ? gitcmd_ask(upstream->folder,
+                            ARGV("rev-parse", "-q", "--verify", upstream->tracking), NULL)
+               : NULL;
+}
+
+static gpointer
+run_tips(gconstpointer data, GError **error G_GNUC_UNUSED)
+{
+    const Config *config = ((const WebRequest *)data)->config;
+    json_t *tips = json_object();
+
+    for (gsize i = 0; i < config->n_repos; i++) {
+        g_autofree char *tip = tip_of(config->repos[i]);
+
+        json_object_set_new(tips, config->repos[i]->name, json_text(tip));
+    }
+    return answer_with(tips);
+}
+
+static gpointer
+run_revert(gconstpointer data, GError **error)
+{
+    const WebRequest *request = data;
+    g_autoptr(Store) store = store_new();
+    g_autoptr(Txn) txn = txn_begin(store);
+    pb_autofree WebAnswer *answer = pb_new(web_answer);
+
+    answer->brief = revert_brief(request->config, request->task->id, tasks_lookup, txn, error);
+    return answer->brief != NULL && txn_check(txn, error) ? g_steal_pointer(&answer) : NULL;
+}
+
+#define WEB_JOB(name)                                                                              \
+    {                                                                                              \
+#name, PB_TYPE(web_request), PB_TYPE(web_answer), .run = run_##name                        \
+    }
+
+const JobKind night_job = WEB_JOB(night);
+const JobKind report_job = WEB_JOB(report);
+const JobKind diff_job = WEB_JOB(diff);
+const JobKind history_job = WEB_JOB(history);
+const JobKind tips_job = WEB_JOB(tips);
+const JobKind revert_job = WEB_JOB(revert);

@@ -4,8 +4,11 @@
 #include "process/job.h"
 #include "web.pb-c.h"
 
-extern const JobKind night_job;  /* the night so far, in short, as JSON */
-extern const JobKind report_job; /* the whole report, as HTML */
-extern const JobKind diff_job;   /* the task's latest attempt, as a patch */
-extern const JobKind
-    standing_job; /* in words, whether git backs a task that the store calls done */
+#define JOBS_FIRST_ROWS 30
+
+extern const JobKind night_job;   /* a night in short, as JSON */
+extern const JobKind report_job;  /* its whole report, as HTML */
+extern const JobKind diff_job;    /* one attempt's files, as JSON */
+extern const JobKind history_job; /* a task's attempts, and whether git backs its landing */
+extern const JobKind tips_job;    /* each repository's name → its target's commit, as JSON */
+extern const JobKind revert_job;  /* the brief that takes a task out again */

@@ -40,26 +40,34 @@ wanted_address(GError **error)
     return G_INET_SOCKET_ADDRESS(address);
 }
 
-static gboolean
-listen_as_before(WebListener *listener, GInetSocketAddress *wanted, HttpHandler handler,
-                 gpointer data)
+/* NULL if no link is kept, or the file holds something else. */
+static GUri *
+kept_link(void)
 {
-    g_autofree char *link = weblink_inherit();
-    g_autoptr(GUri) old = link != NULL ? g_uri_parse(link, G_URI_FLAGS_NONE, NULL) : NULL;
-    guint16 port = g_inet_socket_address_get_port(wanted);
+    g_autofree char *link = weblink_kept();
+    g_autoptr(GUri) uri = link != NULL ? g_uri_parse(link, G_URI_FLAGS_NONE, NULL) : NULL;
 
-    if (old == NULL || strlen(g_uri_get_path(old)) != 2 * TOKEN_BYTES + strlen("//") ||
-        (port != 0 && port != g_uri_get_port(old)))
-        return FALSE;
+    return uri != NULL && g_uri_get_port(uri) > 0 &&
+                   g_regex_match_simple("^/[0-9a-f]{32}/$", g_uri_get_path(uri), 0, 0)
+               ? g_steal_pointer(&uri)
+               : NULL;
+}
 
-    g_autoptr(GSocketAddress) address =
-        g_inet_socket_address_new(g_inet_socket_address_get_address(wanted), g_uri_get_port(old));
+/* Another port would break the bookmark in silence, so one that is taken is an error. */
+static Http *
+listen_as_before(WebListener *listener, GInetAddress *bound, guint16 port, HttpHandler handler,
+                 gpointer data, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(GSocketAddress) address = g_inet_socket_address_new(bound, port);
+    Http *http =
+        http_listen(G_INET_SOCKET_ADDRESS(address), &listener->policy, handler, data, &problem);
 
-    listener->http =
-        http_listen(G_INET_SOCKET_ADDRESS(address), &listener->policy, handler, data, NULL);
-    if (listener->http != NULL)
-        listener->policy.token = g_strndup(g_uri_get_path(old) + 1, 2 * TOKEN_BYTES);
-    return listener->http != NULL;
+    if (http == NULL)
+        fail(error, ERROR_FAILED,
+             "%s; free that port, or get another with `nightshift web --new-link`",
+             problem->message);
+    return http;
 }
 
 static char *
@@ -86,13 +94,19 @@ start(WebListener *listener, HttpHandler handler, gpointer data, GError **error)
         return NULL;
 
     GInetAddress *bound = g_inet_socket_address_get_address(wanted);
+    g_autoptr(GUri) kept = kept_link();
 
     listener->policy.name = text_or(g_getenv(WEB_HOST_VARIABLE), NULL);
     listener->policy.any_address = !g_inet_address_get_is_loopback(bound);
-    g_clear_pointer(&listener->policy.token, g_free);
-    if (!listen_as_before(listener, wanted, handler, data) &&
-        (listener->policy.token = new_token(error)) != NULL)
-        listener->http = http_listen(wanted, &listener->policy, handler, data, error);
+    g_free(listener->policy.token);
+    listener->policy.token =
+        kept != NULL ? g_strndup(g_uri_get_path(kept) + 1, 2 * TOKEN_BYTES) : new_token(error);
+    if (listener->policy.token == NULL)
+        return NULL;
+    listener->http =
+        kept != NULL && g_inet_socket_address_get_port(wanted) == 0
+            ? listen_as_before(listener, bound, g_uri_get_port(kept), handler, data, error)
+            : http_listen(wanted, &listener->policy, handler, data, error);
     return listener->http != NULL ? link_to(listener, bound) : NULL;
 }
 
@@ -104,7 +118,8 @@ listener_open(WebListener *listener, HttpHandler handler, gpointer data)
     g_autofree char *link = start(listener, handler, data, &error);
     g_auto(Fd) earlier = listener->published;
 
-    listener->published = weblink_publish(error != NULL ? error->message : link, &unpublished);
+    listener->published = error != NULL ? weblink_publish_problem(error->message, &unpublished)
+                                        : weblink_publish(link, &unpublished);
     if (listener->published < 0)
         g_clear_pointer(&listener->http, http_close);
     if (listener->http != NULL) {
@@ -119,10 +134,18 @@ listener_open(WebListener *listener, HttpHandler handler, gpointer data)
     text_set(&listener->problem, problem);
 }
 
+gboolean
+listener_is_revoked(const WebListener *listener)
+{
+    g_autofree char *link = weblink_kept();
+
+    return link == NULL || strstr(link, listener->policy.token) == NULL;
+}
+
 void
 listener_close(WebListener *listener)
 {
-    weblink_withdraw(listener->published);
+    files_close(listener->published);
     g_clear_pointer(&listener->http, http_close);
     g_free(listener->policy.token);
     g_free(listener->problem);

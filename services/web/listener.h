@@ -15,10 +15,12 @@ typedef struct {
 } WebListener;
 
 /*
- * Listens and publishes the link, or publishes why it cannot; call it again to try again. After a
- * crash the link stays the same if its port is free, so that open pages carry on.
+ * Listens and publishes the link, or publishes why it cannot; call it again to try again. The port
+ * and the token are those of the last link, if one is kept.
  */
 void listener_open(WebListener *listener, HttpHandler handler, gpointer data);
 
-/* The link ends with it. */
+/* Once it is open: whether `web --new-link` has ended its link. */
+gboolean listener_is_revoked(const WebListener *listener);
+
 void listener_close(WebListener *listener);

@@ -1,6 +1,6 @@
 #include "jobs.h"
 #include "listener.h"
-#include "routes.h"
+#include "pages.h"
 
 typedef struct {
     Service *service;
@@ -19,7 +19,7 @@ on_request(gpointer state, PageRequest *request, const char *method, const char 
 {
     Web *web = state;
 
-    routes_serve(web->service, web->push, request, method, path);
+    pages_serve(web->service, web->push, request, method, path);
 }
 
 static gboolean
@@ -37,6 +37,9 @@ step(gpointer state)
 
     if (web->push != NULL) {
         push_step(web->push);
+        /* Stopping also ends the streams of the old link. The supervisor starts us again. */
+        if (listener_is_revoked(&web->listener))
+            raise(SIGTERM);
         return;
     }
     listener_open(&web->listener, on_request, web);
@@ -57,7 +60,8 @@ destroy(gpointer state)
 static const ServiceClass web_class = {
     .name = "web",
     .has_one_leader = TRUE,
-    .jobs = (const JobKind *const[]){ &night_job, &report_job, &diff_job, &standing_job, NULL },
+    .jobs = (const JobKind *const[]){ &night_job, &report_job, &diff_job, &history_job, &tips_job,
+                                      &revert_job, NULL },
     .create = create,
     .hear = hear,
     .step = step,

@@ -15,5 +15,8 @@ void push_subscribe(PagePush *push, PageRequest *request);
 /* Returns whether any page wants to know. */
 gboolean push_hear(PagePush *push, const Event *event);
 
+/* The night's view has changed in a way that makes no event. */
+void push_recount(PagePush *push);
+
 /* Sends what has changed. It paces itself. */
 void push_step(PagePush *push);

@@ -1,8 +1,8 @@
 /* Any bytes as a brief, a checklist, a prd.json and a sentence. */
 #include "base/error.h"
 #include "base/list.h"
-#include "briefs/ids.h"
 #include "briefs/parse.h"
+#include "task/ids.h"
 #include "userfile.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, gsize size);

@@ -11,7 +11,7 @@ import pytest
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
-from browser import DESKTOP, PHONE, chromium, emulate, overflows, text_of
+from browser import DESKTOP, PHONE, chromium, emulate, overflows, press, sees
 from harness import wait_for
 
 QUESTION = "Which greeting? <img src=x onerror=document.title=1> " + "long" * 40
@@ -34,15 +34,6 @@ def fetch(link, path="", body=None, **headers):
         return response.status, response.read().decode()
     finally:
         connection.close()
-
-
-def sees(page, selector, text):
-    wait_for(lambda: text in text_of(page, selector), f"{text!r} in {selector}")
-
-
-def press(page, label):
-    page.find_element(By.CSS_SELECTOR, f"main:not([hidden]) [aria-label='{label}']").send_keys(
-        Keys.ENTER)
 
 
 @pytest.mark.slow
@@ -76,7 +67,7 @@ def test_a_question_is_answered_on_the_page_and_the_task_goes_on_to_land(project
         sees(page, "#landed", "greet")
         assert project.git("show", "main:greeting.txt") == "bonjour"
 
-        unseen = json.dumps({"verb": "approve", "task": "guarded", "attempt": "0" * 40})
+        unseen = json.dumps({"verb": "approve", "task": "guarded", "shown": "0" * 64})
         assert fetch(link, "command", unseen)[0] == 409
         press(page, "Approve guarded")
         sees(page, "#landed", "guarded")
@@ -94,7 +85,7 @@ def test_a_question_is_answered_on_the_page_and_the_task_goes_on_to_land(project
         sees(page, "#phase", "Paused")
 
         page.find_element(By.LINK_TEXT, "greet").send_keys(Keys.ENTER)
-        for part in ("# Do greet", "The brief is met.", "+bonjour", "Use bonjour", QUESTION):
+        for part in ("Do greet", "The brief is met.", "+bonjour", "Use bonjour", QUESTION):
             sees(page, "#task", part)
         sees(page, ".log", "thinking <b>hard</b>")
         assert not page.find_elements(By.CSS_SELECTOR, "img, .log b")
@@ -118,7 +109,7 @@ def test_a_question_is_answered_on_the_page_and_the_task_goes_on_to_land(project
         assert page.get_log("browser") == []
 
 
-def test_only_the_whole_link_opens_the_dashboard_and_only_until_down(project):
+def test_only_the_whole_link_opens_the_dashboard_and_only_until_a_new_one_is_made(project):
     project.cli("add", project.brief("idle"))
     link = project.json("web")["url"]
     cancel = json.dumps({"verb": "cancel", "task": "idle"})
@@ -153,7 +144,14 @@ def test_only_the_whole_link_opens_the_dashboard_and_only_until_down(project):
     assert b"event: night\n" in iter(stream.getresponse().readline, b"")
     project.cli("down")
     stream.close()
-    assert urlsplit(project.json("web")["url"]).path != url.path
+
+    # The bookmark works again, unless something else has its port.
+    with socket.create_server((url.hostname, url.port)):
+        assert "--new-link" in project.cli("web", status=1).stderr
+    wait_for(lambda: project.cli("web", status=None).stdout.strip() == link, "the same link")
+    new = project.json("web", "--new-link")["url"]
+    assert (fetch(new, url.path)[0], fetch(new)[0]) == (403, 200)
+    assert url.path not in fetch(new, "/open")[1] + fetch(new, "/open.js")[1]
 
 
 def test_a_port_that_is_taken_is_named(project):

@@ -5,9 +5,8 @@ import shutil
 
 import pytest
 
-from browser import PHONE, chromium, emulate, overflows
+from browser import PHONE, chromium, emulate, overflows, press, sees
 from listening import Phone
-from test_dashboard import press, sees
 
 PROJECT = {
     ".gitignore": "__pycache__\n.pytest_cache\n",

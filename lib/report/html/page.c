@@ -2,6 +2,7 @@
 #include "report/html/markup.h"
 
 #include "base/list.h"
+#include "base/text.h"
 
 const char report_theme_css[] = {
 #include "html/theme.css.inc"
@@ -63,12 +64,38 @@ put_table(GString *page, const OutlineSection *section)
     markup(page, "</tbody></table>\n");
 }
 
+static char *
+anchor_of(const OutlineSection *section)
+{
+    return g_strcanon(g_ascii_strdown(section->title, -1), G_CSET_a_2_z G_CSET_DIGITS, '-');
+}
+
+/* A bar that stays at the foot of the screen, within a thumb's reach. */
+static void
+put_contents(GString *page, const ReportOutline *outline, const Report *report, const char *back)
+{
+    markup(page, "<nav aria-label=\"Sections\">");
+    if (back != NULL)
+        markup(page, "<a class=\"back\" href=\"%s\">← Dashboard</a>", back);
+    if (report->n_timeline > 0)
+        markup(page, "<a href=\"#timeline\">Timeline</a>");
+    FOR_EACH (OutlineSection, section, outline->sections) {
+        g_autofree char *anchor = anchor_of(section);
+
+        markup(page, "<a href=\"#%s\">%s</a>", anchor, section->title);
+    }
+    markup(page, "</nav>\n");
+}
+
 static void
 put_section(GString *page, const OutlineSection *section)
 {
-    markup(page, "<section class=\"card\"><h2>%s", section->title);
+    g_autofree char *anchor = anchor_of(section);
+    g_autofree char *count = g_strdup_printf("%u", section->entries->len);
+
+    markup(page, "<section class=\"card\" id=\"%s\"><h2>%s", anchor, section->title);
     if (section->rows->len == 0)
-        markup(page, " <span class=\"count\">%u</span>", section->entries->len);
+        markup(page, " <span class=\"count\">%s</span>", text_or(section->tally, count));
     markup(page, "</h2>\n");
     markup_text(page, "p", "lead", section->lead);
     if (section->rows->len > 0)
@@ -111,7 +138,7 @@ put_outcomes(GString *page, const GArray *shares)
 }
 
 char *
-report_html(const Report *report)
+report_html(const Report *report, const char *back)
 {
     g_autoptr(ReportOutline) outline = outline_of(report);
     GString *page = g_string_new(NULL);
@@ -126,13 +153,16 @@ report_html(const Report *report)
     g_string_append_printf(page, "<style>\n%s%s</style></head>\n", report_theme_css, page_css);
     markup(page, "<body><header><p class=\"brand\">%s</p><h1>%s</h1><p class=\"lead\">%s</p>\n",
            outline->title, outline->headline, outline->period);
+    markup_text(page, "p", "phase", outline->phase);
     put_outcomes(page, outline->shares);
     markup(page, "</header><main>\n");
     put_area(page, outline, AREA_ACTIONS, "act");
     markup_timeline(page, outline, report);
     put_area(page, outline, AREA_OUTCOMES, "outcomes");
     put_area(page, outline, AREA_FIGURES, "figures");
-    markup(page, "</main><footer>Counted from git on %s.</footer></body></html>\n",
+    markup(page, "</main><footer>Counted from git on %s.</footer>\n",
            outline_time(outline, report->made_at, "%A %-d %B %Y at %H:%M"));
+    put_contents(page, outline, report, back);
+    markup(page, "</body></html>\n");
     return g_string_free(page, FALSE);
 }

@@ -72,10 +72,11 @@ put_bar(const TimelineChart *chart, GString *bars, const Report__Span *span)
     gint64 length = span->ended_at - span->started_at;
 
     markup(bars,
-           "<i class=\"is-%s\" style=\"left:%s%%;width:%s%%\" title=\"%s (%s) %s, %s\"></i>\n",
+           "<i class=\"is-%s\" style=\"left:%s%%;width:%s%%\" title=\"%s (%s) %s, %s\">%s</i>\n",
            span->kind, PERCENT(span->started_at - chart->from, chart->length),
            PERCENT(length, chart->length), outline_printf(outline, "%s", span->subject), span->kind,
-           outline_time(outline, span->started_at, "%H:%M"), outline_duration(outline, length));
+           outline_time(outline, span->started_at, "%H:%M"), outline_duration(outline, length),
+           outline_printf(outline, "%s", span->subject));
 }
 
 static void
@@ -143,7 +144,10 @@ put_axis(const TimelineChart *chart)
     g_autoptr(GDateTime) start = g_date_time_new_from_unix_local(chart->from / SECOND_MS);
     gint64 zone = start != NULL ? g_date_time_get_utc_offset(start) / 1000 : 0;
     gint64 step = tick_step(chart->length);
-    const char *format = step < MINUTE_MS ? "%H:%M:%S" : step < DAY_MS ? "%H:%M" : "%-d %b";
+    const char *format = step < MINUTE_MS         ? "%H:%M:%S"
+                         : step >= DAY_MS         ? "%-d %b"
+                         : chart->length > DAY_MS ? "%a %H:%M"
+                                                  : "%H:%M";
 
     markup(chart->page, "<span></span><div class=\"axis\">");
     for (gint64 at = step - (chart->from + zone) % step; at < chart->length; at += step)
@@ -174,6 +178,26 @@ put_legend(const TimelineChart *chart, const Report *report)
     markup(chart->page, "</ul>");
 }
 
+/* Most bars are too short for their names, and neither a finger nor a keyboard can hover. */
+static void
+put_runs(const TimelineChart *chart, const Report *report)
+{
+    ReportOutline *outline = chart->outline;
+
+    markup(chart->page, "<details class=\"runs\"><summary>Every run, by name</summary><ul>\n");
+    for (gsize i = 0; i < report->n_timeline; i++) {
+        const Report__Span *span = report->timeline[i];
+
+        markup(chart->page,
+               "<li class=\"line\"><span>%s</span><span class=\"facts\">%s · %s · %s · "
+               "%s</span></li>\n",
+               outline_printf(outline, "%s", text_or(span->subject, span->kind)), span->kind,
+               text_or(span->agent, "gate"), outline_when(outline, report, span->started_at),
+               outline_duration(outline, span->ended_at - span->started_at));
+    }
+    markup(chart->page, "</ul></details>");
+}
+
 void
 markup_timeline(GString *page, ReportOutline *outline, const Report *report)
 {
@@ -188,12 +212,14 @@ markup_timeline(GString *page, ReportOutline *outline, const Report *report)
 
     const TimelineChart *chart = &(TimelineChart){ page, outline, from, MAX(to - from, 1) };
 
-    markup(page, "<section class=\"card\"><h2>Timeline</h2><div class=\"timeline\">\n");
+    markup(page,
+           "<section class=\"card\" id=\"timeline\"><h2>Timeline</h2><div class=\"timeline\">\n");
     put_tracks(chart, report);
     if (report->spend_usd > 0)
         put_spend(chart, report);
     put_axis(chart);
     markup(page, "</div>");
     put_legend(chart, report);
+    put_runs(chart, report);
     markup(page, "</section>\n");
 }

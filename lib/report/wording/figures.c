@@ -227,7 +227,7 @@ agent_row(ReportOutline *outline, const Report__Spend *spend, const char *dollar
 static void
 add_spend_by_agent(ReportOutline *outline, const Report *report)
 {
-    OutlineSection *section = outline_section(outline, AREA_FIGURES, "Spend by agent");
+    OutlineSection *section = outline_section(outline, AREA_FIGURES, OUTLINE_SPEND_TITLE);
     Report__Spend all = { .agent = "All" };
 
     set_columns(section, (TableRow){ { "Agent", "Runs", "Busy", "Spend" } });

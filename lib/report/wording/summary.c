@@ -2,14 +2,13 @@
 #include "report/outline.h"
 
 #include "base/text.h"
+#include "report/phase.h"
 #include "task/grade.h"
-
-#define DAY_AND_TIME "%a %-d %b %H:%M"
 
 static const char *
 period_of(ReportOutline *outline, const Report *report)
 {
-    const char *start = outline_time(outline, report->since_at, DAY_AND_TIME);
+    const char *start = outline_time(outline, report->since_at, OUTLINE_DAY_AND_TIME);
     gint64 end_at = report->ended_at != 0 ? report->ended_at : report->made_at;
     const char *length = outline_duration(outline, end_at - report->since_at);
 
@@ -21,7 +20,7 @@ period_of(ReportOutline *outline, const Report *report)
         return outline_printf(outline, "Since %s (%s so far)", start, length);
     return outline_join(outline, ": ",
                         outline_printf(outline, "%s to %s (%s)", start,
-                                       outline_time(outline, end_at, "%H:%M"), length),
+                                       outline_when(outline, report, end_at), length),
                         outline_printf(outline, "%s", report->ended_because));
 }
 
@@ -45,15 +44,40 @@ add_shares(ReportOutline *outline, const Report *report)
             g_array_append_val(outline->shares, shares[i]);
 }
 
+/* A run that gave no price is charged an estimate, which is not known to have been spent. */
+static const char *
+spend_of(ReportOutline *outline, const Report *report)
+{
+    double estimated_usd = 0;
+
+    for (gsize i = 0; i < report->n_spend; i++)
+        estimated_usd += report->spend[i]->estimated_usd;
+    return outline_printf(outline, "%s%s", estimated_usd > 0 ? "an estimated " : "",
+                          outline_dollars(outline, report->spend_usd));
+}
+
+/* A night that is simply over needs no such line. */
+static const char *
+phase_of(ReportOutline *outline, const Report *report)
+{
+    if (report->phase == NULL ||
+        (report->phase->kind == PHASE__KIND__STOPPED && report->n_unfinished + report->n_held == 0))
+        return "";
+
+    g_autofree char *line = phase_in_words(report->phase);
+
+    return outline_printf(outline, "%s", line);
+}
+
 static const char *
 summary_of(ReportOutline *outline, const Report *report)
 {
     const char *list = report->n_landed + report->n_delivered == 0 ? "nothing landed" : "";
-    const char *spend =
-        report->spend_usd > 0
-            ? outline_printf(outline, "%s spent.", outline_dollars(outline, report->spend_usd))
-            : "";
+    g_autofree char *spend = report->spend_usd > 0
+                                 ? g_strconcat(spend_of(outline, report), " spent.", NULL)
+                                 : g_strdup("");
 
+    *spend = g_ascii_toupper(*spend);
     for (guint i = 0; i < outline->shares->len; i++) {
         const OutcomeShare *share = &g_array_index(outline->shares, OutcomeShare, i);
 
@@ -90,7 +114,7 @@ headline_of(ReportOutline *outline, const Report *report)
     return outline_join(outline, ", for ",
                         outline_printf(outline, "%zu of %s %s", done,
                                        outline_count(outline, report->tasks, "task"), verb),
-                        report->spend_usd > 0 ? outline_dollars(outline, report->spend_usd) : "");
+                        report->spend_usd > 0 ? spend_of(outline, report) : "");
 }
 
 ReportOutline *
@@ -101,6 +125,7 @@ outline_of(const Report *report)
     add_shares(outline, report);
     outline->title = "Nightshift report";
     outline->period = period_of(outline, report);
+    outline->phase = phase_of(outline, report);
     outline->summary = summary_of(outline, report);
     outline->looks = looks_of(outline, report);
     outline->headline = outline_join(outline, ". ", headline_of(outline, report), outline->looks);

@@ -1,6 +1,7 @@
 /* The sections about tasks: first what needs the user, then what became of everything. */
 #include "report/outline.h"
 
+#include "base/clock.h"
 #include "base/pb.h"
 #include "base/text.h"
 #include "task/grade.h"
@@ -13,6 +14,26 @@ typedef struct {
     ReportOutline *outline;
     const Report *report;
 } TaskPage;
+
+const char *
+outline_when(ReportOutline *outline, const Report *report, gint64 at)
+{
+    const gboolean needs_day = text_is_empty(report->night) || at - report->since_at >= DAY_MS;
+
+    return outline_time(outline, at, needs_day ? OUTLINE_DAY_AND_TIME : "%H:%M");
+}
+
+char *
+report_count_needs(gsize tasks, gsize alerts)
+{
+    GString *words = g_string_new(NULL);
+
+    if (tasks > 0)
+        g_string_printf(words, "%zu task%s%s", tasks, text_plural(tasks), alerts > 0 ? ", " : "");
+    if (alerts > 0)
+        g_string_append_printf(words, "%zu alert%s", alerts, text_plural(alerts));
+    return g_string_free(words, FALSE);
+}
 
 static const char *
 effort_of(const TaskPage *page, const Report__Row *row)
@@ -110,9 +131,17 @@ add_needs(const TaskPage *page)
 
     add_rows(page, section, report->needs_you, report->n_needs_you, TONE_WARN);
     add_held(page, section);
+
+    const guint before_alerts = section->entries->len;
+
     for (gsize i = 0; i < report->n_alerts; i++)
         if (outline_alarm_needs_person(report->alerts[i]))
             outline_entry(page->outline, section, outline_alarm(page->outline, report->alerts[i]));
+
+    g_autofree char *tally =
+        report_count_needs(report->n_needs_you, section->entries->len - before_alerts);
+
+    section->tally = outline_printf(page->outline, "%s", tally);
     for (gsize i = 0; i < report->n_repos; i++)
         if (!text_is_empty(report->repos[i]->problem))
             outline_entry(
@@ -169,6 +198,8 @@ add_done(const TaskPage *page, const char *title, const char *repo, Report__Row 
             entry.details =
                 outline_join(page->outline, SEPARATOR, change_summary(page->outline, rows[i]),
                              repo != NULL ? effort_of(page, rows[i]) : entry.details);
+        entry.details = outline_join(page->outline, SEPARATOR, entry.details,
+                                     outline_when(page->outline, page->report, rows[i]->at));
         outline_entry(page->outline, section, entry);
     }
 }
@@ -223,7 +254,7 @@ add_other_merges(const TaskPage *page)
 
         entry.details =
             outline_join(outline, SEPARATOR, page->report->n_repos > 1 ? merge->repo : "",
-                         outline_time(outline, merge->at, "%a %H:%M"));
+                         outline_when(outline, page->report, merge->at));
         if (claims)
             entry.body = outline_printf(outline, "it claims to land %s, and is not counted: %s",
                                         merge->claims, text_or(merge->flaw, "it has no receipt"));

@@ -234,6 +234,24 @@ run_and_classify(CallMonitor *monitor, SandboxSpec spec, GError **error)
                            result.status, clock_now());
 }
 
+/* A script may quote its figure. What is no figure at all leaves the cost unknown, and not $0. */
+static void
+charge_stated_cost(const CallMonitor *monitor, Call *call, const json_t *answer)
+{
+    const json_t *stated = json_object_get(answer, "cost_usd");
+    g_autoptr(json_t) unquoted = json_loads(field_text(answer, "cost_usd"), JSON_DECODE_ANY, NULL);
+    g_autoptr(json_t) figure = json_pack("{sO}", "usd", unquoted != NULL ? unquoted : stated);
+
+    if (json_is_null(stated))
+        return;
+    call->cost_is_known = json_is_number(field(figure, "usd"));
+    if (call->cost_is_known)
+        ending_charge(call, &monitor->limits, &(Usage){ .usd = field_number(figure, "usd") },
+                      FALSE);
+    else
+        pb_set(&call->flaw, "its `cost_usd` is not a number");
+}
+
 /*
  * A command's answer is read only from its result file, since its output may quote untrusted text.
  */
@@ -262,11 +280,8 @@ read_result(Call *call, const CallMonitor *monitor)
     g_autofree char *line = json_line(answer);
 
     pb_set(&call->answer, line);
-    if (json_is_number(json_object_get(answer, "cost_usd"))) {
-        ending_charge(call, &monitor->limits, &(Usage){ .usd = field_number(answer, "cost_usd") },
-                      FALSE);
-        call->cost_is_known = TRUE;
-    }
+    if (json_object_get(answer, "cost_usd") != NULL)
+        charge_stated_cost(monitor, call, answer);
 }
 
 static Call *

@@ -12,7 +12,8 @@
 
 #define LONGEST_REASON 500
 #define LONGEST_EXPLANATION 300
-#define LONGEST_QUESTION 2000
+#define LONGEST_WAIT 2000
+#define MOST_QUESTION 64000
 #define MOST_WORK_NOTES 8000
 #define MOST_RESEARCH_NOTES 200000
 
@@ -51,8 +52,12 @@ outcome_failure(Failure__Cause cause, const char *summary, const char *evidence)
 Input *
 outcome_wait(Input__Kind kind, Wait wait, const char *reason)
 {
-    Input *input = input_new(kind, reason, LONGEST_QUESTION);
+    Input *input = input_new(kind, reason, LONGEST_WAIT);
+    g_autofree char *question = wait == WAIT__QUESTION ? text_tail(reason, MOST_QUESTION) : NULL;
 
+    /* A question keeps its lines, and its end, which is where its point is. */
+    if (question != NULL)
+        pb_set(&input->reason, g_strstrip(question));
     input->wait = wait;
     return input;
 }

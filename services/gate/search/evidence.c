@@ -1,6 +1,7 @@
 #include "search/evidence.h"
 
 #include "base/text.h"
+#include "task/describe.h"
 
 #define NAMES_SHOWN 3
 #define NAME_WIDTH 120
@@ -60,7 +61,7 @@ append_run(GString *text, const SearchRun *run)
 static char *
 quote_output(const char *excerpt)
 {
-    GString *text = g_string_new(*excerpt != '\0' ? "\nOutput of a red run:\n\n" : "");
+    GString *text = g_string_new(*excerpt != '\0' ? "\n" FAILURE_OUTPUT_LEAD : "");
 
     text_append_indented(text, "    ", excerpt);
     return g_string_free(text, FALSE);

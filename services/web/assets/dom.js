@@ -1,18 +1,21 @@
-// Building the page. Strings only ever become text nodes, so no agent's words can be markup.
+// Building the page. Strings become text nodes, so no agent's words can be markup. The one exception
+// is fillMarkdown(), which takes only the HTML that the service made safe.
 
 /** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {{key: string, data: unknown, render: () => HTMLElement}} Item */
 
-/** The marks that reorder text, with which a diff could show other code than it holds. */
-const REORDERING = /[\u202a-\u202e\u2066-\u2069]/g;
+/** Controls, and the marks that reorder text, with which a diff could show other code than it holds. */
+const UNSEEN = /[\x00-\x08\x0b\x0c\x0e-\x1f\u202a-\u202e\u2066-\u2069]/g;
+const TOAST_MS = 7000;
 
 /** @type {WeakMap<Element, {key: string, json: string}>} */
 const rendered = new WeakMap();
 let clockSkew = 0;
+let toastTimer = 0;
 
 /** @param {string} text @returns {string} */
 export function plain(text) {
-  return text.replace(REORDERING, (mark) => `<U+${mark.charCodeAt(0).toString(16).toUpperCase()}>`);
+  return text.replace(UNSEEN, (mark) => `<U+${mark.charCodeAt(0).toString(16).toUpperCase()}>`);
 }
 
 /**
@@ -42,11 +45,11 @@ export function item(key, data, render) {
 /**
  * Makes `items` the children of `parent`. One whose data is unchanged keeps its element, and with
  * it the focus, the selection and whatever has been typed into it.
- * @param {HTMLElement} parent @param {Item[]} items @returns {void}
+ * @param {HTMLElement} parent @param {(Item | false | "" | null | undefined)[]} items @returns {void}
  */
 export function sync(parent, items) {
   const old = new Map([...parent.children].map((node) => [rendered.get(node)?.key, node]));
-  const wanted = items.map(({ key, data, render }) => {
+  const wanted = items.flatMap((one) => (one ? [one] : [])).map(({ key, data, render }) => {
     const json = JSON.stringify(data);
     const kept = old.get(key);
     const node = kept && rendered.get(kept)?.json === json ? kept : render();
@@ -85,12 +88,7 @@ export function entry(tone, what, small, ...more) {
  * @param {string} selector @param {string} label @param {string[]} sentences @returns {Child}
  */
 export function labelled(selector, label, sentences) {
-  return sentences.length > 0 && el(selector, sentences.map((text) => `${label}: ${text}`).join("\n"));
-}
-
-/** @param {string} grade @param {string[]} cautions @returns {boolean} */
-export function deservesLook(grade, cautions) {
-  return grade === "untested" || grade === "unknown" || cautions.length > 0;
+  return sentences.length > 0 && el(selector, ...sentences.flatMap((text, i) => prose(`${i > 0 ? "\n" : ""}${label}: ${text}`)));
 }
 
 /** @param {number} count @param {string} noun @returns {string} */
@@ -98,9 +96,51 @@ export function counted(count, noun) {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** @param {number} usd @returns {string} */
-export function dollars(usd) {
-  return `$${usd.toFixed(2)}`;
+/** A sentence in which backticks mark code. @param {string} text @returns {Child[]} */
+export function prose(text) {
+  return text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? el("code", part) : part));
+}
+
+/** @param {string} selector @param {string} label @param {(event: MouseEvent) => void} press @returns {HTMLElement} */
+export function button(selector, label, press) {
+  return Object.assign(el(selector, label), { type: "button", onclick: press });
+}
+
+/** @param {number} added @param {number} removed @returns {Child} */
+export function diffstat(added, removed) {
+  return added + removed > 0 && el("span.stat", el("span.plus", `+${added}`), " ", el("span.minus", `−${removed}`));
+}
+
+/** @param {string} commit @returns {string} */
+export function short(commit) {
+  return commit.slice(0, 7);
+}
+
+/**
+ * Blocks that are unchanged stay as they are, so a document can grow while it is being read.
+ * @param {HTMLElement} node @param {string} html @returns {HTMLElement}
+ */
+export function fillMarkdown(node, html) {
+  const { content } = Object.assign(document.createElement("template"), { innerHTML: html });
+  for (const link of content.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noreferrer", title: link.href });
+  const blocks = [...content.children];
+  const kept = blocks.findIndex((block, i) => !block.isEqualNode(node.children[i] ?? null));
+  const from = kept < 0 ? blocks.length : kept;
+  while (node.children.length > from) node.lastElementChild?.remove();
+  node.append(...blocks.slice(from));
+  return node;
+}
+
+/** @param {string} html @returns {Child} */
+export function markdown(html) {
+  return html && fillMarkdown(el("div.markdown"), html);
+}
+
+/** @param {string} text @returns {void} */
+export function toast(text) {
+  byId("toast").replaceChildren(el("span", ...prose(text)));
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => byId("toast").replaceChildren(), TOAST_MS);
 }
 
 /** @param {HTMLElement} node @returns {HTMLElement} */
@@ -126,6 +166,8 @@ export function setClock(serverNow) {
   clockSkew = serverNow - Date.now();
 }
 
+// A timer that counts says that work goes on, so they all stand still when that is not known.
 setInterval(() => {
+  if (document.body.dataset.phase === "lost" || document.body.dataset.phase === "stalled") return;
   for (const node of document.querySelectorAll(".age")) showAge(/** @type {HTMLElement} */ (node));
 }, 1000);

@@ -1,33 +1,23 @@
-// The front page: what needs the user, and then the night as it goes.
+// The front page: what needs the user, the results of the night that is picked, and the work under way.
 
-import { decisionForm } from "./decide.js";
-import { age, byId, counted, deservesLook, dollars, el, entry, facts, item, labelled, sync, taskLink } from "./dom.js";
+import { age, button, byId, counted, diffstat, el, entry, facts, item, labelled, prose, short, sync, taskLink } from "./dom.js";
+import { naming } from "./needs.js";
 
 /**
  * @typedef {import("./dom.js").Item} Item
  * @typedef {import("./server.js").Live} Live
  * @typedef {import("./server.js").Night} Night
- * @typedef {import("./server.js").Row} Row
+ * @typedef {import("./server.js").Result} Result
+ * @typedef {import("./server.js").Queued} Queued
  * @typedef {import("./server.js").Alert} Alert
  * @typedef {import("./server.js").Agent} Agent
  */
 
 /** @type {Record<string, string>} */
-const WAITS = {
-  question: "asks a question",
-  approval: "needs approval",
-  out_of_attempts: "out of attempts",
-  out_of_repeats: "set back too often",
-  dependency_gone: "lost a dependency",
-  collision: "collides with your files",
-  refused: "refused by the gate",
-  escalated: "escalated by the board",
-  decision: "a decision to confirm",
-  doubted_brief: "a brief to approve",
-};
-
-/** @type {Record<string, string>} */
 const HEALTH_TONES = { green: "good", red: "bad", broken: "bad", unchecked: "quiet" };
+
+/** The lists of results, in the order in which they deserve attention, and what each says of a row. */
+const OUTCOMES = { unbacked: "not in git", undone: "undone", landed: "", delivered: "delivered", no_change: "no change" };
 
 /** @param {string} key @param {string} text @returns {Item} */
 function note(key, text) {
@@ -43,39 +33,20 @@ function fill(id, items, count, ifEmpty) {
 }
 
 /**
- * @template {Row} T
- * @param {string} name @param {import("./server.js").Listing<T>} listing
- * @param {(row: T) => HTMLElement} render @returns {Item[]}
+ * @template {Queued} T
+ * @param {import("./server.js").Listing<T>} listing @param {(row: T) => HTMLElement} render @returns {Item[]}
  */
-function listed(name, { rows, count }, render) {
-  const items = rows.map((row) => item(`${name}/${row.task}/${row.commit}`, row, render));
-  return count > rows.length ? [...items, note(name, `and ${count - rows.length} more`)] : items;
-}
-
-/** @param {{task: string, title: string}} row @returns {import("./dom.js").Child[]} */
-function naming(row) {
-  return [taskLink(row.task), row.title !== row.task && row.title];
-}
-
-/** @param {import("./server.js").Decidable} row @returns {HTMLElement} */
-function need(row) {
-  return entry("warn", naming(row), facts(WAITS[row.wait], age(row.at)),
-    el("p.body", row.reason, " ", row.attempt && taskLink(row.task, "See the change")),
-    labelled("p.body.cautions", "Caution", row.cautions),
-    row.evidence && el("pre.quote", row.evidence.trimEnd()),
-    row.advice && el("p.body.advice", row.advice), decisionForm(row));
-}
-
-/** @param {Alert} alert @returns {HTMLElement} */
-function alarm(alert) {
-  return entry(alert.kind === "notice" ? "quiet" : "bad", [el("b.name", alert.rule), alert.subject],
-    facts(age(alert.opened_at)), el("p.body", alert.message),
-    alert.advice && el("pre.quote", alert.advice));
+function queue({ rows, count }, render) {
+  const more = item("more", count - rows.length, (left) =>
+    el("li.more", Object.assign(el("a.name", `and ${left} more`), { href: "report?night=current#unfinished" })));
+  return [...rows.map((row) => item(`task/${row.task}`, row, render)), ...(count > rows.length ? [more] : [])];
 }
 
 /** @param {Alert[]} alerts @returns {Item[]} */
 function alarms(alerts) {
-  return alerts.map((alert) => item(`alert/${alert.rule}/${alert.subject}`, alert, alarm));
+  return alerts.map((alert) => item(`alert/${alert.rule}/${alert.subject}`, alert, () =>
+    entry(alert.kind === "notice" ? "quiet" : "bad", [el("b.name", alert.rule), alert.subject],
+      facts(age(alert.opened_at)), el("p.body", ...prose(alert.message)), alert.advice && el("pre.quote", alert.advice))));
 }
 
 /** The words change while the link keeps the focus. @param {Agent} agent @returns {Item[]} */
@@ -85,8 +56,7 @@ function lanesOf(agent) {
     item(`run/${lane.run}`, lane, () =>
       entry(`busy.is-${lane.role}`, lane.task ? naming(lane) : [el("b.name", lane.role)],
         facts(agent.name, lane.role, age(lane.started_at)))),
-    item(`doing/${lane.run}`, waiting_for ? `waiting for ${waiting_for}` : doing, (text) =>
-      el("li.doing", text)),
+    item(`doing/${lane.run}`, waiting_for ? `waiting for ${waiting_for}` : doing, (text) => el("li.doing", text)),
   ]);
   if (idle <= 0) return items;
   return [...items, item(`idle/${agent.name}`, [idle, agent.waits], () =>
@@ -94,104 +64,122 @@ function lanesOf(agent) {
       facts(agent.name), agent.waits && el("p.body", agent.waits)))];
 }
 
+/** @param {Queued} row @param {string} tone @param {import("./dom.js").Child} small @returns {HTMLElement} */
+function queued(row, tone, small) {
+  return entry(row.needs_person ? "warn" : tone, naming(row), small, row.reason && el("p.body.lead", ...prose(row.reason)));
+}
+
 /** @param {Live} live @returns {Item[]} */
-function gate(live) {
-  const batch = new Set(live.lines.flatMap((line) => line.batch));
-  const rows = live.gating.rows.map((row) => ({ ...row, testing: batch.has(row.task) }));
+function gate({ targets, gating }) {
+  const batch = new Set(targets.flatMap((target) => target.batch));
+  const rows = gating.rows.map((row) => ({ ...row, testing: batch.has(row.task) }));
   return [
-    ...live.lines.map((line) => item(`line/${line.repo}`, line, () =>
-      entry(HEALTH_TONES[line.health], [el("b.name", line.repo), `${line.target} is ${line.health}`],
-        line.tip && el("code.commit", line.tip.slice(0, 7)), line.doing && el("p.body.lead", line.doing)))),
-    ...listed("gating", { rows, count: live.gating.count }, (row) =>
-      entry(row.command ? "warn" : row.testing ? "busy.plain" : "quiet", naming(row),
-        facts(row.testing ? "in the batch" : "in line", age(row.at)),
-        row.wait !== "nothing" && el("p.body.lead", row.reason))),
+    ...targets.map((target) => item(`target/${target.repo}`, target, () =>
+      entry(HEALTH_TONES[target.health], [el("b.name", target.repo), target.words],
+        target.tip && el("code.commit", short(target.tip)), target.doing && el("p.body.lead", target.doing)))),
+    ...queue({ rows, count: gating.count }, (row) =>
+      queued(row, row.testing ? "busy.plain" : "quiet", facts(row.testing ? "in the batch" : "in line", age(row.at)))),
   ];
 }
 
-/** @param {Row} row @returns {HTMLElement} */
-function queued(row) {
-  return entry(row.command ? "warn" : "quiet", naming(row), facts(row.state),
-    row.wait !== "nothing" && el("p.body.lead", row.reason));
-}
-
-/** @param {string} label @param {string} figure @param {number} share @returns {HTMLElement} */
-function gauge(label, figure, share) {
+/** @param {Live["budget"][0]} limit @returns {HTMLElement} */
+function gauge({ span, used, limit, share }) {
   const bar = el(share >= 0.9 ? "i.warn" : "i.plain");
-  bar.style.width = `${Math.min(100, share * 100 || 0)}%`;
-  return el("li.gauge", el("div.line", el("span", label), facts(figure)), el("div.meter", bar));
+  bar.style.width = `${share * 100}%`;
+  return el("li.gauge", el("div.line", el("span", `Budget, last ${span.replace(" 00m", "")}`), facts(`${used} of ${limit}`)),
+    el("div.meter", bar));
 }
 
 /** @param {Live} live @param {Night | undefined} night @returns {Item[]} */
 function spend(live, night) {
   return [
-    ...live.budget.map((limit, i) => item(`limit/${i}`, limit, () =>
-      gauge(`Last ${limit.span.replace(" 00m", "")}`,
-        `${dollars(limit.spent)} of ${dollars(limit.limit)}`, limit.spent / limit.limit))),
-    ...(night?.spend ?? []).map((by) => item(`agent/${by.agent}`, by, () =>
-      el("li.line.spender", el("span", by.agent),
-        facts(`${counted(by.runs, "run")}`, dollars(by.cost_usd))))),
+    ...(night?.spend.rows ?? []).map((by, i) => item(`agent/${i}`, by, () =>
+      el("li.line.spender", el("span", by.agent), facts(counted(Number(by.runs), "run"), by.dollars)))),
+    ...(night?.spend.caveat ? [note("caveat", night.spend.caveat)] : []),
+    ...live.budget.map((limit, i) => item(`limit/${i}`, limit, gauge)),
   ];
 }
 
-/** @param {string} tone @param {Row} row @param {import("./dom.js").Child} [grade] @returns {HTMLElement} */
-function outcome(tone, row, grade) {
-  return entry(tone, [taskLink(row.task)],
-    facts(grade, row.insertions + row.deletions > 0 &&
-      el("span", el("span.added", `+${row.insertions}`), " ", el("span.removed", `−${row.deletions}`)),
-      row.commit && el("code", row.commit.slice(0, 7))),
+/** @param {string} list @param {Result} row @returns {HTMLElement} */
+function result(list, row) {
+  const isGraded = row.commit && (list === "landed" || list === "delivered");
+  const tone = isGraded && row.deserves_look ? "warn" : `is-${list.replace("_", "-")}`;
+  const name = row.state ? naming(row) : [el("b.name", row.task), row.title];
+  return entry(`result.${tone}`, name, row.seen && el("span.seen", "✓ Seen"),
+    facts(OUTCOMES[/** @type {keyof OUTCOMES} */ (list)], isGraded && el(`span.grade.${row.deserves_look ? "warn" : "good"}`, `proof: ${row.proof}`),
+      diffstat(row.insertions, row.deletions), row.commit && el("code", short(row.commit)), row.repo, row.when),
     row.reason && el("p.body.lead", row.reason), labelled("p.body.lead", "You approved", row.approved),
     labelled("p.body.cautions", "Caution", row.cautions));
 }
 
-/** @param {string} tone @param {Row} row @returns {HTMLElement} */
-function graded(tone, row) {
-  return outcome(deservesLook(row.proof, row.cautions) ? "warn" : tone, row, row.commit && `proof: ${row.proof}`);
+/** @param {Night} night @param {() => void} showMore @returns {Item[]} */
+function results(night, showMore) {
+  return [
+    ...night.problems.map((repo) => item(`problem/${repo.name}`, repo, () =>
+      entry("bad", [el("b.name", repo.name), "could not be read, so none of its work is counted"], null, el("p.body", repo.problem)))),
+    ...Object.keys(OUTCOMES).flatMap((list) => {
+      const { rows, count } = night.lists[list];
+      const items = rows.map((row) => item(`${list}/${row.task}/${row.commit}`, row, () => result(list, row)));
+      const more = item(`more/${list}`, count - rows.length, (left) => el("li.more", button("button.link", `and ${left} more`, showMore)));
+      return count > rows.length ? [...items, more] : items;
+    }),
+  ];
 }
 
-/** @param {Night} night @returns {void} */
-function showNight(night) {
+/** @param {Night["review"]} review @returns {HTMLElement} */
+function progress({ all, left, next }) {
+  const start = left > 0 && Object.assign(taskLink(next[0], left === all ? "Start the review" : "Go on reviewing"), { className: "button primary" });
+  return el("div.progress", el("span.lead", left > 0 ? `${all - left} of ${all} seen` : "You have seen it all."), start);
+}
+
+/** @param {Night} night @returns {HTMLElement} */
+function summary(night) {
   const share = (/** @type {Night["shares"][0]} */ { key, count }) => {
     const part = el(`i.is-${key}`);
     part.style.flex = String(count);
     return part;
   };
-  byId("night").replaceChildren(
-    el("h1", night.headline),
-    el("p.lead", night.period),
-    el("div.shares", ...night.shares.map(share)),
-    el("ul.legend", ...night.shares.map(({ key, count, words }) =>
-      el(`li.is-${key}`, el("b", String(count)), words))),
-  );
-  fill("landed", [
-    ...listed("unbacked", night.unbacked, (row) => outcome("is-unbacked", row)),
-    ...listed("undone", night.undone, (row) => outcome("is-undone", row)),
-    ...listed("landed", night.landed, (row) => graded("is-landed", row)),
-    ...listed("delivered", night.delivered, (row) => graded("is-delivered", row)),
-    ...listed("no_change", night.no_change, (row) => outcome("is-no-change", row, "no change")),
-  ], "counted from git", "Nothing has landed yet.");
+  const [outcome, looks] = night.headline.split(". ");
+  return el("div", el("h1", outcome), looks && el("p.looks", looks),
+    night.id && el("p.lead", night.period), el("div.shares", ...night.shares.map(share)),
+    el("ul.legend", ...night.shares.map(({ key, count, words }) => el(`li.is-${key}`, el("b", String(count)), words))));
 }
 
-/** @param {Live} live @returns {number} */
-export function needsCount(live) {
-  return live.needs_you.count + live.alerts.filter((alert) => alert.kind === "person").length;
+/** @param {Night} night @returns {void} */
+function showPicker({ id, nights }) {
+  const picker = /** @type {HTMLSelectElement} */ (byId("nights"));
+  sync(picker, nights.map((night, i) => item(night.id, i, () =>
+    i === 0 ? new Option(`Latest night: ${night.start}`, "") : new Option(night.start, night.id))));
+  picker.value = id === nights[0]?.id ? "" : id;
+  picker.hidden = nights.length < 2;
 }
 
-/** @param {Live} live @param {Night | undefined} night @returns {void} */
-export function showOverview(live, night) {
+/** @param {Night} night @param {() => void} showMore @returns {void} */
+function showNight(night, showMore) {
+  const isFirstVisit = night.tasks === 0 && night.nights.length === 0;
+  sync(byId("night"), [item("summary", [night.headline, night.period, night.shares], () => summary(night))]);
+  showPicker(night);
+  byId("welcome").hidden = !isFirstVisit;
+  sync(byId("review"), [night.review.all > 0 && item("progress", { ...night.review, next: night.review.next.slice(0, 1) }, progress)]);
+  fill("landed", results(night, showMore), night.tasks > 0 ? "least known first" : "", isFirstVisit ? "" : "Nothing has landed yet.");
+}
+
+/**
+ * @param {Live} live @param {Night | undefined} night @param {import("./needs.js").NeedsList} needs
+ * @param {() => void} showMore @returns {void}
+ */
+export function showOverview(live, night, needs, showMore) {
   const personal = live.alerts.filter((alert) => alert.kind === "person");
   const others = live.alerts.filter((alert) => alert.kind !== "person");
   const busy = live.agents.reduce((sum, agent) => sum + agent.runs.length, 0);
   const lanes = live.agents.reduce((sum, agent) => sum + agent.lanes, 0);
-  const reviews = live.awaiting_review > 0 ? [note("reviews", `${live.awaiting_review} waiting for review`)] : [];
 
-  byId("needs-hint").textContent =
-    live.phase === "stopped" ? "No night is on. What you decide is kept for the next nightshift run." : "";
-  fill("needs", [...listed("need", live.needs_you, need), ...alarms(personal)], String(needsCount(live)));
-  fill("lanes", [...live.agents.flatMap(lanesOf), ...reviews], `${busy} of ${lanes} busy`, "No agent is set up.");
+  fill("needs", [...needs.items(live.needs_you), ...alarms(personal)], live.needs_you.tally || "nothing more");
+  fill("lanes", live.phase.kind === "stopped" ? [] : live.agents.flatMap(lanesOf), `${busy} of ${lanes} busy`);
   fill("gate", gate(live), live.gating.count > 0 ? counted(live.gating.count, "task") : "");
-  fill("next", listed("next", live.next, queued), String(live.next.count));
+  fill("next", queue(live.next, (row) => queued(row, "quiet", facts(row.place.replace(/^is /, "")))), String(live.next.count));
   fill("alerts", alarms(others), String(others.length));
   fill("spend", spend(live, night), "");
-  if (night) showNight(night);
+  if (night) showNight(night, showMore);
+  else fill("landed", [], "", "Counting from git…");
 }

@@ -1,205 +1,213 @@
-// One task: its brief, proof, review, latest failure, diff, baton and log.
+// One task's page. All of it is drawn from the view that its Decision shows, so the page and the
+// buttons never speak of different versions.
 
-import { decisionForm } from "./decide.js";
-import { age, byId, counted, deservesLook, el, entry, facts, item, labelled, plain, sync, taskLink } from "./dom.js";
-import { get, messageOf } from "./server.js";
+import { compose, tellAdded } from "./compose.js";
+import { Decision } from "./decide.js";
+import { diffView, notesOf } from "./diff.js";
+import { age, button, byId, counted, el, facts, fillMarkdown, item, short, sync, toast } from "./dom.js";
+import { Log } from "./log.js";
+import { WAITS } from "./needs.js";
+import { get, messageOf, Refusal, send } from "./server.js";
+import { steadily } from "./steady.js";
+import { failureView, part, reviewView, storyOf } from "./story.js";
 
 /**
- * @typedef {{verdict: string, reason: string, agent: string, try_by_hand: string,
- *   findings: {file: string, line: number, text: string}[]}} Review
- * @typedef {{path: string, line: number, original: string, mutated: string, result: string}} Mutant
- * @typedef {{grade: string, reason: string, mutants: Mutant[], runs: number, took_ms: number}} Proof
- * @typedef {{row: import("./server.js").Decidable, state: string, objections: string,
- *   baton: string, task: {commit: string, rebrief: string, brief: {text: string, after: string[]},
- *   review?: Review, proof?: Proof, cautions: string[], approvals: string[], objections: unknown[],
- *   failure?: {summary: string, evidence: string}}}} View
+ * @typedef {import("./server.js").View} View
+ * @typedef {Partial<View["setbacks"][0]> & {at: number, commit: string}} Attempt
  */
 
-const REFRESH_MS = 2000;
-const LONGEST_LOG = 1_000_000;
+const REFRESH_MS = 1500;
 
 /** @type {Record<string, string>} */
-const TONES = {
-  landed: "good", delivered: "good", pass: "good", needs_you: "warn", partial: "warn",
-  reject: "bad", cancelled: "quiet", none: "quiet",
-};
-
-/** A tone and words for each result. @type {Record<string, [string, string]>} */
-const MUTANT_RESULTS = {
-  untried: ["quiet", "not tried"],
-  noticed: ["good", "a test noticed"],
-  unnoticed: ["warn", "no test noticed"],
-  no_build: ["quiet", "it did not build"],
-};
-
-/** @param {string} title @param {...import("./dom.js").Child} children @returns {HTMLElement} */
-function card(title, ...children) {
-  return el("section.card", el("h2", title), ...children);
-}
-
-/** @param {string} text @returns {HTMLElement} */
-function pill(text) {
-  return el(`span.pill.${TONES[text] ?? "plain"}`, text.replace("_", " "));
-}
-
-/** @param {string} selector @param {...import("./dom.js").Child} children @returns {HTMLElement} */
-function scroller(selector, ...children) {
-  return Object.assign(el(selector, ...children), { tabIndex: 0 });
-}
-
-/** @param {string} patch @returns {HTMLElement} */
-function diff(patch) {
-  const view = el("code");
-  let inHunk = false;
-  for (const line of patch.replace(/\n$/, "").split("\n")) {
-    let kind = "context";
-    if (line.startsWith("diff --git ")) [kind, inHunk] = ["file", false];
-    else if (line.startsWith("@@")) [kind, inHunk] = ["hunk", true];
-    else if (!inHunk && /^(index|---|\+\+\+) /.test(line)) continue;
-    else if (!inHunk) kind = "hunk";
-    else if (line.startsWith("+")) kind = "added";
-    else if (line.startsWith("-")) kind = "removed";
-    view.append(el(`span.${kind}`, `${kind === "file" ? line.replace(/^diff --git a\/(.*) b\/\1$/, "$1") : line}\n`));
-  }
-  return scroller("pre.diff", view);
-}
-
-/** @param {Review} review @returns {HTMLElement} */
-function reviewCard(review) {
-  return card("Review", el("p.line", pill(review.verdict), facts(review.agent)), el("p.body", review.reason),
-    el("ul", ...review.findings.map(({ file, line, text }) =>
-      entry("warn", [el("code", line ? `${file}:${line}` : file), text], null))),
-    review.try_by_hand && el("p.body", el("b", "Try by hand: "), review.try_by_hand));
-}
-
-/** @param {Mutant} mutant @returns {HTMLElement} */
-function mutantEntry({ path, line, original, mutated, result }) {
-  const [tone, words] = MUTANT_RESULTS[result];
-  return entry(tone, [el("code", `${path}:${line}`)], facts(words),
-    el("pre.quote", `- ${original.trim()}\n+ ${mutated.trim()}`));
-}
-
-/** @param {Proof} proof @param {View["task"]} task @returns {HTMLElement} */
-function proofCard({ grade, reason, mutants, runs, took_ms }, { cautions, approvals, objections }) {
-  const inDoubt = deservesLook(grade, cautions) || objections.length > 0;
-  return card("Proof",
-    el("p.line", el(inDoubt ? "span.pill.warn" : "span.pill.good", grade),
-      facts(counted(runs, "run"), runs > 0 && `${(took_ms / 1000).toFixed(1)}s`)),
-    el("p.body", reason), labelled("p.body.lead", "You approved", approvals),
-    labelled("p.body.cautions", "Caution", cautions.filter((caution) => caution !== reason)),
-    el("ul", ...mutants.map(mutantEntry)));
-}
+const TONES = { landed: "good", delivered: "good", needs_you: "warn", cancelled: "quiet" };
 
 /** @param {View} view @param {string} standing what git says against the store @returns {HTMLElement} */
-function heading({ row, state, task }, standing) {
-  return el("div.heading",
-    el("h1", row.title || row.task),
-    el("p.state", standing ? el("span.pill.bad", standing) : pill(state),
-      facts(row.task, row.repo, counted(row.attempts, "attempt"),
-        task.commit && el("code", task.commit.slice(0, 7)), el("span", "moved ", age(row.at), " ago"))));
+function heading({ task, state }, standing) {
+  const words = task.state === "needs_you" ? WAITS[task.wait] : task.state === "gating" ? "at the gate" : state;
+  return el("div.heading", el("h1", task.brief.title || task.id),
+    el("p.state", standing ? el("span.pill.bad", standing) : el(`span.pill.${TONES[task.state] ?? "plain"}`, words),
+      facts(task.id, task.brief.repo, task.attempts > 0 && counted(task.attempts, "attempt"),
+        task.commit && el("code", short(task.commit)), el("span", age(task.moved_at), " ago"))));
 }
 
-/** Every objection stands above the button that overrules it. @param {View} view @returns {HTMLElement} */
-function decision({ row, objections }) {
-  return el(row.state === "needs_you" ? "section.card.urgent" : "section.card",
-    row.reason && el("p.body", row.reason), objections && el("pre.quote.objections", objections.trimEnd()),
-    row.advice && el("p.body.advice", row.advice), row.actions.length > 0 && decisionForm(row));
+/**
+ * Every attempt, the oldest first: those that git keeps, and those that failed without a change.
+ * @param {View} view @param {Attempt[]} kept @returns {Attempt[]}
+ */
+function attemptsOf({ task, setbacks }, kept) {
+  const byKey = new Map([...kept, ...setbacks].map((attempt) => [attempt.commit || attempt.at, attempt]));
+  const latest = task.attempt?.commit;
+  if (latest && !setbacks.some(({ commit }) => commit === latest)) byKey.set(latest, { commit: latest, at: Infinity });
+  return [...byKey.values()].sort((a, b) => a.at - b.at);
 }
 
-/** @param {View["task"]} task @returns {HTMLElement} */
-function briefCard({ brief, rebrief }) {
-  return card("Brief", el("p.body", brief.text.trim()),
-    brief.after.length > 0 && el("p.facts", "After ", ...brief.after.flatMap((id) => [taskLink(id), " "])),
-    rebrief && el("p.body.rebrief", el("b", "As the board restated it: "), rebrief));
-}
-
-/** @param {View} view @returns {HTMLElement} */
-function failureCard({ row, task: { failure } }) {
-  return card(TONES[row.state] === "good" ? "An earlier failure" : "Latest failure",
-    el("p.body", failure?.summary), failure?.evidence && scroller("pre.quote", failure.evidence.trimEnd()));
-}
-
-/** @param {string} id @param {...(import("./dom.js").Item | "" | undefined)} items @returns {void} */
-function place(id, ...items) {
-  sync(byId(id), items.flatMap((one) => (one ? [one] : [])));
+/** Shows that a button is at work, and what came of it. @param {Event} event @param {() => Promise<void>} act */
+async function busy({ currentTarget }, act) {
+  const node = /** @type {HTMLElement} */ (currentTarget);
+  if (node.ariaBusy) return;
+  node.ariaBusy = "true";
+  await act().catch((error) => toast(messageOf(error)));
+  node.ariaBusy = null;
 }
 
 /** Follows one task until it is closed. */
 export class TaskPage {
-  /** @param {string} id */
-  constructor(id) {
-    this.id = id;
-    this.closed = false;
-    this.refreshing = false;
-    this.mark = "";
-    this.patch = "";
-    this.standing = "";
-    this.logFrom = "";
-    this.log = scroller("pre.quote.log");
+  /** @param {string} id @param {(id: string) => void} goToNext for when this one has been seen */
+  constructor(id, goToNext) {
+    Object.assign(this, { id, goToNext });
+    this.isClosed = this.isReading = false;
+    /** @type {{key: string, standing: string, attempts: Attempt[]}} */
+    this.history = { key: "", standing: "", attempts: [] };
+    /** An attempt other than the latest that the user looks at. @type {(Attempt & import("./decide.js").Change) | undefined} */
+    this.other = undefined;
+    this.folds = new Map();
+    this.decision = new Decision(id, true, (view) => this.draw(view));
+    this.log = new Log(id);
+    this.baton = el("div.markdown.baton");
+    this.picker = Object.assign(document.createElement("select"), { ariaLabel: "Attempt" });
+    this.change = el("div");
+    this.cards = {
+      decision: el("section.card", this.decision.node),
+      change: el("section.card.change", el("div.line", el("h2", "The change"), this.picker), this.change),
+      log: part(this.folds, "Log", true, this.log.node),
+      baton: part(this.folds, "Notes", true, this.baton),
+    };
+    for (const name of ["task-story", "task-work"]) byId(name).replaceChildren();
+    byId("task-head").replaceChildren(el("p.lead.heading", `Loading ${id}…`));
     this.timer = setInterval(() => this.refresh(), REFRESH_MS);
-    for (const part of ["task-head", "task-story", "task-work"]) place(part);
     this.refresh();
   }
 
   /** @returns {void} */
   close() {
-    this.closed = true;
+    this.isClosed = true;
     clearInterval(this.timer);
   }
 
-  /** @returns {Promise<void>} */
+  /** A reading that fails changes nothing on the page, and the next one tries again. @returns {Promise<void>} */
   async refresh() {
-    if (this.refreshing) return;
-    this.refreshing = true;
+    if (this.isReading) return;
+    this.isReading = true;
     try {
-      /** @type {View} */
-      const view = await (await get("task", { id: this.id })).json();
-      const { text, next } = await (await get("log", { id: this.id, from: this.logFrom })).json();
-      await this.askGit(view);
-      this.logFrom = String(next);
-      this.show(view);
-      this.extendLog(text);
+      await this.decision.refresh();
+      this.log.refresh().catch(() => {});
+      this.askGit();
     } catch (error) {
-      if (!this.closed) place("task-head", item("error", messageOf(error), (text) => el("p.banner", text)));
+      if (!this.isClosed && !this.decision.shown) byId("task-head").replaceChildren(el("p.banner", messageOf(error)));
+      if (error instanceof Refusal && !this.decision.shown) this.close();
     }
-    this.refreshing = false;
+    this.isReading = false;
   }
 
-  /** Only when the task has changed. @param {View} view @returns {Promise<void>} */
-  async askGit({ row }) {
-    const mark = `${row.attempt} ${row.state}`;
-    if (mark === this.mark) return;
-    [this.patch, this.standing] = await Promise.all(["diff", "standing"].map((path) =>
-      get(path, { id: this.id }).then((response) => response.text(), messageOf)));
-    this.mark = mark;
+  /** @returns {void} */
+  forgetHistory() {
+    this.history.key = "";
   }
 
-  /** @param {string} text @returns {void} */
-  extendLog(text) {
-    if (!text) return;
-    const log = this.log;
-    const following = log.scrollTop + log.clientHeight >= log.scrollHeight - 8;
-    log.append(plain(log.firstChild ? text : text.trimStart()));
-    while (log.childNodes.length > 1 && (log.textContent ?? "").length > LONGEST_LOG) log.firstChild?.remove();
-    if (following) log.scrollTop = log.scrollHeight;
+  /** Only when the task or the target has changed. @returns {void} */
+  askGit() {
+    const task = this.decision.latest?.task;
+    const key = `${task?.attempt?.commit} ${task?.state}`;
+    if (key === this.history.key) return;
+    this.history.key = key;
+    get("history", { id: this.id }).then((history) => {
+      Object.assign(this.history, history);
+      steadily(this.decision.redraw);
+    }, () => this.forgetHistory());
+  }
+
+  /** @param {View} view @returns {Promise<void>} */
+  async revert({ mark, task }) {
+    if (!confirm(`Revert ${this.id} (${short(task.commit)})? A new task takes it out again, through the gate.`)) return;
+    tellAdded(await send({ verb: "revert", task: this.id, shown: mark }));
+  }
+
+  /** @param {"seen" | "unseen"} verb @returns {Promise<void>} */
+  async mark(verb) {
+    await send({ verb, task: this.id });
+    if (verb === "seen") this.goToNext(this.id);
+    else await this.refresh();
+  }
+
+  /** @param {View} view @returns {HTMLElement} */
+  toolbar(view) {
+    const isDone = view.task.state !== "cancelled";
+    return el("div.toolbar",
+      isDone && button("button.primary.decides", view.seen ? "Next →" : "Seen, next →", (event) => busy(event, () => this.mark("seen"))),
+      view.seen && button("button", "Mark unseen", (event) => busy(event, () => this.mark("unseen"))),
+      button("button", "Follow up", () => compose(this.id)),
+      isDone && view.task.commit && !this.history.standing &&
+        button("button.danger.decides", "Revert", (event) => busy(event, () => this.revert(view))));
+  }
+
+  /** @param {Attempt | undefined} attempt undefined for the latest @returns {Promise<void>} */
+  async lookAt(attempt) {
+    const other = (this.other = attempt && { ...attempt, key: `${attempt.commit} ${attempt.at}` });
+    this.decision.looksAtOtherAttempt = Boolean(other);
+    this.decision.draw();
+    if (!other?.commit) return;
+    await get("diff", { id: this.id, attempt: other.commit })
+      .then((files) => (other.files = files), (error) => (other.error = messageOf(error)));
+    steadily(this.decision.redraw);
+  }
+
+  /** @param {View} view @returns {Attempt[]} */
+  drawPicker(view) {
+    const attempts = attemptsOf(view, this.history.attempts);
+    const isLatest = (/** @type {Attempt} */ { commit }) => commit === view.task.attempt?.commit;
+    sync(this.picker, attempts.map((attempt, i) =>
+      item(String(i), `Version ${i + 1} of ${attempts.length}${attempt.failure ? ": failed" : ""}`, (label) => new Option(label))));
+    const chosen = attempts.findIndex((one) => (this.other ? one.at === this.other.at && one.commit === this.other.commit : isLatest(one)));
+    this.picker.selectedIndex = chosen < 0 ? attempts.length - 1 : chosen;
+    this.picker.hidden = attempts.length < 2;
+    this.picker.onchange = () => {
+      const attempt = attempts[this.picker.selectedIndex];
+      this.lookAt(isLatest(attempt) ? undefined : attempt);
+    };
+    return attempts;
   }
 
   /** @param {View} view @returns {void} */
-  show(view) {
-    if (this.closed) return;
-    const { row, task, baton } = view;
-    place("task-head",
-      item("heading", [row, this.standing], () => heading(view, this.standing)),
-      item("decision", [row, view.objections], () => decision(view)));
-    place("task-story",
-      task.proof && item("proof", { ...task.proof, about: [task.cautions, task.approvals] }, (proof) =>
-        proofCard(proof, task)),
-      item("brief", [task.brief, task.rebrief], () => briefCard(task)),
-      task.review && item("review", task.review, reviewCard),
-      task.failure && item("failure", [task.failure, row.state], () => failureCard(view)),
-      baton && item("baton", baton, (text) => card("Baton", scroller("pre.quote", text.trimEnd()))));
-    place("task-work",
-      this.patch && item("diff", this.patch, (patch) => card("Diff", diff(patch))),
-      item("log", null, () => card("Log", this.log)));
+  drawChange({ task }) {
+    const { other } = this;
+    const { key, files, error } = other ?? this.decision.change;
+    const attempt = other?.commit ?? task.attempt?.commit ?? "";
+    const remarked = other ?? task;
+    const flaggedAreAbove = !other && task.state === "needs_you";
+    const load = (/** @type {string} */ path) => get("diff", { id: this.id, attempt, path });
+    const unshown = !attempt ? "It left no change." : error ? `It could not be loaded: ${error}.` : "Loading…";
+    sync(this.change, [
+      other && item("fate", key, () => el("div.fate",
+        el("p.body.cautions", other.failure ? `This attempt failed: ${other.failure.summary}` : "This is not the latest attempt."),
+        other.failure && failureView(other.failure), other.review && reviewView(other.review))),
+      files ? item("diff", [key, flaggedAreAbove, remarked.review?.findings, !other && task.proof?.mutants], () =>
+        diffView(files, notesOf(remarked), load, flaggedAreAbove))
+        : item("none", unshown, (text) => el("p.note", text)),
+    ]);
+  }
+
+  /** @param {View} view @returns {void} */
+  draw(view) {
+    if (this.isClosed) return;
+    const { task, html } = view;
+    const { standing } = this.history;
+    const isFinal = view.actions.length === 0 && task.state !== "gating";
+    const wasOnPage = this.cards.log.isConnected;
+    const attempts = this.drawPicker(view);
+    const kept = (/** @type {keyof TaskPage["cards"]} */ name) => item(name, null, () => this.cards[name]);
+
+    this.cards.decision.classList.toggle("urgent", task.state === "needs_you");
+    this.drawChange(view);
+    fillMarkdown(this.baton, html.baton);
+    this.log.latest.textContent = view.doing && `Now: ${view.doing}`;
+    sync(byId("task-head"), [
+      item("heading", [task.brief.title, view.state, task.wait, task.attempts, task.moved_at, standing], () => heading(view, standing)),
+      isFinal && item("toolbar", [view.mark, view.seen, standing], () => this.toolbar(view)),
+      task.state === "cancelled" && item("reason", task.reason, (text) => el("p.card", text)),
+      (!isFinal || this.decision.box.value || this.decision.outcome.firstChild) && kept("decision"),
+    ]);
+    sync(byId("task-story"), storyOf(view, this.folds));
+    sync(byId("task-work"), [attempts.length > 0 && kept("change"), kept("log"), html.baton && kept("baton")]);
+    if (!wasOnPage) this.log.toEnd();
   }
 }

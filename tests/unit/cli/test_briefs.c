@@ -2,10 +2,10 @@
 
 #include "base/list.h"
 #include "base/text.h"
-#include "briefs/ids.h"
 #include "briefs/parse.h"
 #include "config/load.h"
 #include "process/process.h"
+#include "task/ids.h"
 
 #include <string.h>
 #include <time.h>

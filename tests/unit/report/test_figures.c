@@ -219,7 +219,7 @@ test_rebriefs(void)
     pb_autofree Report *report = scene_report(scene);
     g_autofree char *text = scene_text(report);
 
-    g_assert_nonnull(strstr(text, "restated\n    proof: proved · 1 file +3 −0 · 2 rebriefs\n"));
+    g_assert_nonnull(strstr(text, "restated\n    proof: proved · 1 file +3 −0 · 2 rebriefs · "));
     g_assert_nonnull(strstr(text, "rebrief was refused\n    it has no brief"));
 }
 
@@ -238,7 +238,7 @@ test_known_red(void)
     }
 
     pb_autofree Report *report = scene_report(scene);
-    g_autofree char *text = scene_text(report), *html = report_html(report);
+    g_autofree char *text = scene_text(report), *html = report_html(report, NULL);
 
     g_assert_nonnull(strstr(text, "file-19\n  … and 30 more: see `nightshift red`\n\n"
                                   "Flaky tests\n  · lint  file-50\n"));
@@ -334,7 +334,7 @@ test_words_stay_text(void)
 
     pb_autofree Report *report = scene_report(scene);
     g_autofree char *text = scene_text(report), *markdown = report_markdown(report);
-    g_autofree char *html = report_html(report);
+    g_autofree char *html = report_html(report, NULL);
 
     g_assert_nonnull(strstr(text, "<b>bold</b>"));
     g_assert_false(g_regex_match_simple("\033|\a|\nLanded", text, 0, 0));

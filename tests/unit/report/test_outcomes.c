@@ -158,7 +158,7 @@ test_least_known_first(void)
 
     pb_autofree Report *report = scene_report(scene);
     g_autofree char *text = scene_text(report), *markdown = report_markdown(report);
-    g_autofree char *html = report_html(report);
+    g_autofree char *html = report_html(report, NULL);
 
     for (gsize i = 0; i < G_N_ELEMENTS(landings); i++) {
         g_assert_cmpstr(report->landed[landings[i].place]->task, ==, landings[i].id);

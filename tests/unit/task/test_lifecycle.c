@@ -232,10 +232,14 @@ typedef struct {
 static void
 count(Tally *tally, const Task *before, const Task *after, const Input *input)
 {
-    gboolean allows_more = input->kind == INPUT__KIND__RETRY ||
-                           (input->kind == INPUT__KIND__ANSWER && before->wait != WAIT__QUESTION);
+    gboolean allows_more =
+        input->kind == INPUT__KIND__RETRY ||
+        (input->kind == INPUT__KIND__ANSWER && before->state == TASK__STATE__NEEDS_YOU &&
+         before->wait != WAIT__QUESTION);
     gboolean in_work = before->state == TASK__STATE__WORKING;
-    gboolean broken_off = input->kind == INPUT__KIND__INTERRUPT || input->kind == INPUT__KIND__ASK;
+    gboolean broken_off = input->kind == INPUT__KIND__INTERRUPT ||
+                          input->kind == INPUT__KIND__ASK ||
+                          (before->has_message && after->state != TASK__STATE__WORKING);
     gboolean not_its_fault = input->kind == INPUT__KIND__FAIL &&
                              !failure_is_charged(input->failure) &&
                              (in_work || input->failure->cause == FAILURE__CAUSE__CONFLICT);

@@ -1,4 +1,4 @@
-#include "briefs/ids.h"
+#include "task/ids.h"
 
 #include <string.h>
 

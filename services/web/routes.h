@@ -1,7 +1,0 @@
-/* What each path of the dashboard does. */
-#pragma once
-
-#include "push.h"
-
-void routes_serve(Service *service, PagePush *push, PageRequest *request, const char *method,
-                  const char *path);
