@@ -14,7 +14,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-/* In the state folder: a link to each repository that we write to. */
+/* In the state folder: a file that names each repository that we write to. A link would lead test
+ * runners in a circle. */
 #define KNOWN_REPOSITORIES "checkouts"
 
 /* Ends the programs that the writer runs, now and each second. It then fails, and cleans up. */
@@ -180,10 +181,11 @@ remember_repository(const char *common)
 {
     g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA1, common, -1);
     g_autofree char *folder = site_path(KNOWN_REPOSITORIES);
-    g_autofree char *link = g_build_filename(folder, name, NULL);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *known = files_read(path);
 
-    if (files_make_folder(folder, NULL) && symlink(common, link) == 0)
-        g_debug("first write to %s", common);
+    if (g_strcmp0(known, common) != 0 && files_make_folder(folder, NULL))
+        g_file_set_contents(path, common, -1, NULL);
 }
 
 WriteResult *
@@ -212,11 +214,11 @@ known_repositories(void)
 {
     GPtrArray *commons = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *folder = site_path(KNOWN_REPOSITORIES);
-    g_autoptr(GDir) links = g_dir_open(folder, 0, NULL);
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
 
-    for (const char *name; links != NULL && (name = g_dir_read_name(links)) != NULL;) {
-        g_autofree char *link = g_build_filename(folder, name, NULL);
-        char *common = g_file_read_link(link, NULL);
+    for (const char *name; entries != NULL && (name = g_dir_read_name(entries)) != NULL;) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        char *common = files_read(path);
 
         if (common != NULL)
             g_ptr_array_add(commons, common);

@@ -118,10 +118,11 @@ show_programs(SandboxPlan *plan, const char *command, const char *const *argv)
 {
     g_auto(GStrv) words = NULL;
 
+    g_assert(command != NULL || argv != NULL);
     if (command != NULL && !g_shell_parse_argv(command, NULL, &words, NULL))
         return; /* The shell will say what is wrong with it. */
 
-    const char *const *named = words != NULL ? (const char *const *)words : argv;
+    const char *const *named = command != NULL ? (const char *const *)words : argv;
     gboolean on_path =
         strchr(named[0], '/') == NULL && plan->backend == SANDBOX_CONFIG__BACKEND__BUBBLEWRAP;
     g_autofree char *program = on_path ? g_find_program_in_path(named[0]) : NULL;

@@ -160,7 +160,7 @@ is_owner(const char *state, const char *root)
 {
     g_autofree char *owner = root != NULL ? read_in(root, OWNER_FILE) : NULL;
 
-    return g_strcmp0(owner, state) == 0 && is_private(root);
+    return owner != NULL && g_strcmp0(owner, state) == 0 && is_private(root);
 }
 
 static gboolean

@@ -134,7 +134,9 @@ def hooks(name, mark):
 
 
 def home_files(project):
-    return {path: path.read_bytes() for path in project.home.rglob("*") if path.is_file()}
+    """All but the slots, which have their place in the user's cache folder."""
+    return {path: path.read_bytes() for path in project.home.rglob("*")
+            if path.is_file() and not path.is_relative_to(project.slots)}
 
 
 @pytest.mark.parametrize("name", [

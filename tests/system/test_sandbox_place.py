@@ -28,7 +28,7 @@ def test_commands_see_an_environment_like_cis_and_come_last(project, backend):
     assert facts == ["true xterm", "1000", str(min(os.nice(0) + 5, 19))]
 
 
-@pytest.mark.skipif(not Path("/proc/self/autogroup").exists(), reason="the kernel has no autogroups")
+@pytest.mark.skipif(not Path("/proc/self/autogroup").exists(), reason="this kernel lacks them")
 def test_a_commands_session_yields_the_processor_too(project):
     look = "until grep -o 'nice 5' /proc/self/autogroup; do sleep 0.05; done"
 
@@ -36,7 +36,7 @@ def test_a_commands_session_yields_the_processor_too(project):
 
 
 def test_temporary_folders_are_on_the_slots_disk_and_go_with_the_command(project):
-    look = "for d in /tmp /var/tmp /dev/shm .; do stat -c %d $d; done; touch /tmp/left /dev/shm/left"
+    look = "stat -c %d /tmp /var/tmp /dev/shm .; touch /tmp/left /dev/shm/left"
     check = "test ! -e /tmp/left && test ! -e /dev/shm/left"
 
     facts = facts_of(project, look, checks={"tests": {"run": check}})
@@ -103,6 +103,7 @@ def test_slots_lie_outside_the_checkout_private_and_hidden_from_commands(project
 
     assert facts == ["end"]
     assert list(project.repo.rglob("check.sh")) == [project.repo / "check.sh"]
+    assert not [path for path in project.state.rglob("*") if path.is_symlink() and path.is_dir()]
     assert project.slots.parent == project.home / ".cache/nightshift/slots"
     assert project.slots.stat().st_mode & 0o77 == 0 and list(project.slots.glob("*/*/tree/README"))
     project.cli("doctor", status=None)

@@ -9,7 +9,7 @@ from harness import SOURCE, wait_for
 
 MANUAL = (SOURCE / "docs/services.md").read_text()
 POSTGRES = {"run": "./scripts/test-db", "ready": "pg_isready -q -h localhost", "timeout": "5m"}
-REDIS = dict(zip(("run", "ready"), re.search(r'cache: {run: "(.*)", ready: (.*)}', MANUAL).groups()))
+REDIS = re.search(r'cache: {run: "(?P<run>.*)", ready: (?P<ready>.*)}', MANUAL).groupdict()
 
 # It keeps its port while it migrates. No migration can be applied twice.
 TESTS = """\
