@@ -1,5 +1,6 @@
 """The user of a chaos night, who works in the checkout all night and remembers what they wrote."""
 
+import contextlib
 import os
 import random
 import subprocess
@@ -22,6 +23,7 @@ class User(threading.Thread):
         self.written, self.swept_up, self.done = {}, set(), []
         self.colleague = project.folder / "colleague"
         self.sleepy = threading.Event()
+        self.hands = threading.Lock()  # They do one thing at a time.
         self.failure = None
         project.git("clone", "-q", ".", self.colleague)
         self.tracked = [f"big/{number:04}" for number in range(files)]
@@ -121,14 +123,36 @@ class User(threading.Thread):
                 self.sleepy.wait(self.chance.choice([0.02, 0.2, 1]) * self.chance.random())
                 return
 
+    def type_through_a_write(self):
+        """Saves file after file, some that are already written and some that are not."""
+        for _ in range(20):
+            if os.path.exists(self.repo / ".git/index.lock"):
+                self.append()
+                time.sleep(0.005)
+
+    def watch_for_large_writes(self):
+        """The first two that change the many files, as soon as the first of those has changed."""
+        first, seen = self.repo / self.tracked[0], {"first"}
+        while len(seen) < 3 and not self.sleepy.wait(0.002):
+            with contextlib.suppress(OSError):
+                line = first.read_text().partition("\n")[0]
+                if line.startswith("big") and line not in seen and self.hands.acquire(False):
+                    seen.add(line)
+                    try:
+                        self.type_through_a_write()
+                    finally:
+                        self.hands.release()
+
     def run(self):
+        threading.Thread(target=self.watch_for_large_writes, daemon=True).start()
         habits = self.chance.sample(list(self.HABITS), len(self.HABITS))
         try:
             while habits or not self.sleepy.is_set():
                 self.wait_for_the_worst_moment(self.chance.uniform(0.2, 2))
                 habit = habits.pop() if habits else self.chance.choices(
                     list(self.HABITS), self.HABITS.values())[0]
-                getattr(self, habit)()
+                with self.hands:
+                    getattr(self, habit)()
                 self.done.append(habit)
                 self.sleepy.wait(self.chance.uniform(0, 0.4))
         except Exception as failure:
