@@ -97,6 +97,39 @@ def test_a_night_that_was_squashed_and_reverted_does_not_come_back(project):
     assert files_on(project, "main") == {"next.txt"}
 
 
+@pytest.mark.parametrize("how", ["--ff-only", "--squash"])
+def test_a_night_that_was_merged_and_reset_away_does_not_come_back(project, how):
+    project.configure(mode="branch")
+    project.cli("run", project.brief("unwanted"))
+    night, before = project.git("rev-parse", last_branch(project)), project.tip()
+    project.git("merge", how, night)
+    project.commit({"mine.txt": "Dropped with it.\n"})
+    project.git("reset", "--hard", before)
+
+    project.cli("run", project.brief("next"))
+
+    assert files_on(project, last_branch(project)) == {"next.txt"}
+    assert project.git("branch", "--contains", night) != ""
+    delivered = project.git("rev-parse", last_branch(project))
+    project.commit({"mine.txt": "A reset that takes out no delivery changes nothing.\n"})
+    project.git("reset", "--hard", before)
+    project.cli("run", project.brief("last"))
+    project.git("merge-base", "--is-ancestor", delivered, last_branch(project))
+
+
+@pytest.mark.parametrize("how", ["reset --hard HEAD^", "revert --no-edit -m1 HEAD"])
+def test_a_task_that_was_taken_out_of_the_nights_branch_does_not_come_back(project, how):
+    project.configure(mode="branch")
+    project.cli("run", project.brief("kept"), project.brief("unwanted", after=["kept"]))
+    project.git("switch", last_branch(project).removeprefix("refs/heads/"))
+    project.git(*how.split())
+    project.git("switch", "main")
+
+    project.cli("run", project.brief("next"))
+
+    assert files_on(project, last_branch(project)) == {"kept.txt", "next.txt"}
+
+
 def test_one_task_that_was_taken_and_removed_stays_out_even_of_a_rebuilt_base(project):
     project.configure(mode="branch")
     project.cli("run", *map(project.brief, ("unwanted", "kept", "overtaken")))

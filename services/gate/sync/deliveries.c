@@ -9,12 +9,15 @@
  * Once the target has had a delivery, even as a squash, it alone decides whether that work stays.
  * So the base is merged with each new commit that touches delivered files, and not only with the
  * last. Otherwise a squash and its revert would cancel out unseen, and the work would come back.
+ * A merge that was reset away is only in the target's reflog, so the base follows that too.
  */
 #include "sync/deliveries.h"
 
+#include "base/clock.h"
 #include "base/list.h"
 #include "git/command.h"
 #include "git/merge.h"
+#include "git/source.h"
 #include "receipt/receipt.h"
 
 #define USER_BRANCH_REFS "refs/handed/"
@@ -114,20 +117,27 @@ reapply(Mirror *mirror, const char *commit, const char *old_target, char **tip, 
     return *tip != NULL;
 }
 
+/* `commits` are those of the base that are to stay, oldest first. */
 static char *
-rebuild(Mirror *mirror, const char *old_tip, const char *from, const char *to, Synced *synced,
-        GError **error)
+reapply_all(Mirror *mirror, const GPtrArray *commits, const char *from, const char *to,
+            Synced *synced, GError **error)
 {
-    g_autoptr(GPtrArray) commits = mirror_range(mirror, from, old_tip, TRUE, error);
     g_autofree char *tip = g_strdup(to);
 
-    if (commits == NULL)
-        return NULL;
     FOR_EACH (char, commit, commits)
         if (!mirror_contains(mirror, to, commit) &&
             !reapply(mirror, commit, from, &tip, synced, error))
             return NULL;
     return g_steal_pointer(&tip);
+}
+
+static char *
+rebuild(Mirror *mirror, const char *old_tip, const char *from, const char *to, Synced *synced,
+        GError **error)
+{
+    g_autoptr(GPtrArray) commits = mirror_range(mirror, from, old_tip, TRUE, error);
+
+    return commits != NULL ? reapply_all(mirror, commits, from, to, synced, error) : NULL;
 }
 
 /* The base's new tip, after the target has moved from `from` to `to`. */
@@ -171,23 +181,109 @@ follow_in_steps(Mirror *mirror, const char *old_tip, const char *from, const cha
     return updated_tip(mirror, tip, from, to, synced, error);
 }
 
+/* Where the user's target has been since the base last changed, newest first. */
+static GStrv
+read_reflog(const LockedMirror *locked, const MirrorRef *base, GError **error)
+{
+    if (source_is_remote(locked->repo))
+        return g_new0(char *, 1);
+
+    g_autofree char *ref = g_strconcat("refs/heads/", locked->repo->target, NULL);
+    g_autofree char *since =
+        g_strdup_printf("--max-age=%" G_GINT64_FORMAT, base->committed_at / SECOND_MS);
+    g_autofree char *lines = gitcmd_read(
+        locked->repo->path, ARGV("rev-list", "--walk-reflogs", since, ref, "--"), error);
+
+    return lines != NULL ? g_strsplit(lines, "\n", -1) : NULL;
+}
+
+static gboolean
+fetch_if_new(const LockedMirror *locked, const char *commit, GError **error)
+{
+    g_autofree char *tree = mirror_tree(locked->mirror, commit);
+
+    return tree != NULL || locked_mirror_fetch(locked, commit, error);
+}
+
+/* Whether `commit` of the user's had any of the deliveries that `base` has beyond `from`. */
+static gboolean
+find_whether_any_taken(const LockedMirror *locked, const char *from, const char *base,
+                       const char *commit, gboolean *out_taken, GError **error)
+{
+    Mirror *mirror = locked->mirror;
+    g_autoptr(GPtrArray) own =
+        fetch_if_new(locked, commit, error) ? mirror_range(mirror, from, base, TRUE, error) : NULL;
+
+    *out_taken = FALSE;
+    for (guint i = 0; own != NULL && i < own->len && !*out_taken; i++) {
+        g_autofree char *message = mirror_message(mirror, own->pdata[i]);
+        g_autofree char *task = receipt_delivery(message);
+        g_autofree char *parent = mirror_parent(mirror, own->pdata[i], 0);
+
+        if (task == NULL || parent == NULL)
+            continue;
+        *out_taken = mirror_contains(mirror, commit, own->pdata[i]);
+        if (!*out_taken &&
+            !find_whether_taken(mirror, parent, own->pdata[i], commit, out_taken, error))
+            return FALSE;
+    }
+    return own != NULL;
+}
+
+/* As follow_in_steps(), by way of each commit with delivered work that the target has dropped. */
+static char *
+follow_reflog(const LockedMirror *locked, const MirrorRef *base, const char *from, const char *to,
+              Synced *synced, GError **error)
+{
+    g_auto(GStrv) reflog = read_reflog(locked, base, error);
+    g_autofree char *tip = g_strdup(base->commit);
+
+    if (reflog == NULL)
+        return NULL;
+    for (guint i = g_strv_length(reflog); i-- > 0;) {
+        gboolean was_taken = FALSE;
+
+        if (!mirror_contains(locked->mirror, to, reflog[i]) &&
+            !find_whether_any_taken(locked, from, tip, reflog[i], &was_taken, error))
+            return NULL;
+        if (!was_taken)
+            continue;
+
+        g_autofree char *before = tip;
+
+        if ((tip = follow_in_steps(locked->mirror, before, from, reflog[i], synced, error)) == NULL)
+            return NULL;
+        from = reflog[i];
+    }
+    return g_str_equal(from, to) ? g_steal_pointer(&tip)
+                                 : follow_in_steps(locked->mirror, tip, from, to, synced, error);
+}
+
+/* A base with nothing beyond the target is removed. */
+static gboolean
+move_base(const LockedMirror *locked, Mode mode, const char *old_tip, const char *tip,
+          const char *target, GError **error)
+{
+    if (g_str_equal(tip, target))
+        return mirror_set_ref(locked->mirror, mirror_branch_ref(mode), NULL, error);
+    return g_str_equal(tip, old_tip) ||
+           (locked_mirror_pack(locked, old_tip, tip, error) &&
+            mirror_set_ref(locked->mirror, mirror_branch_ref(mode), tip, error));
+}
+
 gboolean
 deliveries_follow_target(const LockedMirror *locked, Mode mode, const char *from, const char *to,
                          Synced *synced, GError **error)
 {
-    g_autofree char *old_tip = mirror_resolve(locked->mirror, mirror_branch_ref(mode));
+    g_autoptr(GPtrArray) bases = mirror_refs(locked->mirror, mirror_branch_ref(mode), error);
 
-    if (old_tip == NULL)
-        return TRUE;
+    if (bases == NULL || bases->len == 0)
+        return bases != NULL;
 
-    g_autofree char *tip = follow_in_steps(locked->mirror, old_tip, from, to, synced, error);
+    const MirrorRef *base = bases->pdata[0];
+    g_autofree char *tip = follow_reflog(locked, base, from, to, synced, error);
 
-    if (tip == NULL)
-        return FALSE;
-    if (g_str_equal(tip, to)) /* The target now has all the delivered work. */
-        return mirror_set_ref(locked->mirror, mirror_branch_ref(mode), NULL, error);
-    return locked_mirror_pack(locked, old_tip, tip, error) &&
-           mirror_set_ref(locked->mirror, mirror_branch_ref(mode), tip, error);
+    return tip != NULL && move_base(locked, mode, base->commit, tip, to, error);
 }
 
 static gboolean
@@ -223,20 +319,100 @@ deliveries_branch(const LockedMirror *locked)
     return g_strdup(((MirrorRef *)refs->pdata[refs->len - 1])->name + strlen(USER_BRANCH_REFS));
 }
 
-gboolean
-deliveries_drop_if_deleted(const LockedMirror *locked, Synced *synced, GError **error)
+/* Whether the delivery would apply cleanly to `commit`. If it conflicts, it was built upon. */
+static gboolean
+find_whether_lacks(Mirror *mirror, const char *commit, const char *delivery, gboolean *out_lacks,
+                   GError **error)
 {
-    g_autofree char *old_tip = mirror_resolve(locked->mirror, mirror_branch_ref(MODE__BRANCH));
-    g_autofree char *branch = old_tip != NULL ? deliveries_branch(locked) : NULL;
+    g_autofree char *parent = mirror_parent(mirror, delivery, 0);
+    g_auto(MergeResult) merge = { 0 };
+
+    if (!merge_change(mirror, commit, parent, delivery, &merge, error))
+        return FALSE;
+    *out_lacks = merge.tree != NULL && !same_tree(mirror, commit, merge.tree);
+    return TRUE;
+}
+
+/* Takes out of `commits` the deliveries that the branch had at `handed`, and lacks `now`. */
+static gboolean
+remove_taken_out(Mirror *mirror, const char *handed, const char *now, GPtrArray *commits,
+                 Synced *synced, GError **error)
+{
+    for (guint i = commits->len; i-- > 0;) {
+        g_autofree char *message = mirror_message(mirror, commits->pdata[i]);
+        g_autofree char *task = receipt_delivery(message);
+        gboolean lacks = FALSE, lacked = FALSE;
+
+        if ((task != NULL && !find_whether_lacks(mirror, now, commits->pdata[i], &lacks, error)) ||
+            (lacks && !find_whether_lacks(mirror, handed, commits->pdata[i], &lacked, error)))
+            return FALSE;
+        if (!lacks || lacked)
+            continue;
+        pb_append(synced, notices,
+                  g_strdup_printf("you took %s out of the night's branch, so later tasks build "
+                                  "without it",
+                                  task));
+        g_ptr_array_remove_index(commits, i);
+    }
+    return TRUE;
+}
+
+/* The base's new tip, after the user has moved the branch from `handed` to `now`. */
+static char *
+follow_users_branch(const LockedMirror *locked, const char *base, const char *handed,
+                    const char *now, Synced *synced, GError **error)
+{
+    Mirror *mirror = locked->mirror;
+    g_autofree char *target = locked_mirror_tip(locked, MODE__MERGE);
+    g_autoptr(GPtrArray) commits =
+        fetch_if_new(locked, now, error) ? mirror_range(mirror, target, base, TRUE, error) : NULL;
+    const guint count = commits != NULL ? commits->len : 0;
+
+    if (commits == NULL || !remove_taken_out(mirror, handed, now, commits, synced, error))
+        return NULL;
+    if (commits->len == count)
+        return g_strdup(base);
+    /* A branch that was only wound back keeps its receipts. */
+    if (mirror_contains(mirror, base, now) && mirror_contains(mirror, now, target))
+        return g_strdup(now);
+    return reapply_all(mirror, commits, target, target, synced, error);
+}
+
+static gboolean
+follow_if_moved(const LockedMirror *locked, const char *base, const char *branch, const char *now,
+                Synced *synced, GError **error)
+{
+    g_autofree char *ref = g_strconcat(USER_BRANCH_REFS, branch, NULL);
+    g_autofree char *handed = mirror_resolve(locked->mirror, ref);
+    g_autofree char *intent = g_strconcat(INTENT_REFS, now, NULL);
+    g_autofree char *ours = mirror_resolve(locked->mirror, intent);
+
+    /* It is ahead by a commit of ours if a delivery was cut off. */
+    if (g_str_equal(handed, now) || (ours != NULL && mirror_contains(locked->mirror, now, handed)))
+        return TRUE;
+
+    g_autofree char *target = locked_mirror_tip(locked, MODE__MERGE);
+    g_autofree char *tip = follow_users_branch(locked, base, handed, now, synced, error);
+
+    return tip != NULL && move_base(locked, MODE__BRANCH, base, tip, target, error);
+}
+
+gboolean
+deliveries_follow_branch(const LockedMirror *locked, Synced *synced, GError **error)
+{
+    g_autofree char *base = mirror_resolve(locked->mirror, mirror_branch_ref(MODE__BRANCH));
+    g_autofree char *branch = base != NULL ? deliveries_branch(locked) : NULL;
 
     if (branch == NULL || locked->repo->path == NULL)
         return TRUE;
 
     g_autofree char *name = g_strconcat("refs/heads/", branch, NULL);
-    g_autofree char *found = gitcmd_read(locked->repo->path, ARGV("for-each-ref", name), error);
+    g_autofree char *now =
+        gitcmd_read(locked->repo->path,
+                    ARGV("for-each-ref", "--count=1", "--format=%(objectname)", name), error);
 
-    if (found == NULL || *found != '\0')
-        return found != NULL;
+    if (now == NULL || *now != '\0')
+        return now != NULL && follow_if_moved(locked, base, branch, now, synced, error);
     pb_append(synced, notices,
               g_strdup_printf("%s was deleted, so later tasks build on the target alone", branch));
     return mirror_set_ref(locked->mirror, mirror_branch_ref(MODE__BRANCH), NULL, error) &&

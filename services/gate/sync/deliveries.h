@@ -3,7 +3,7 @@
 
 #include "sync/locked_mirror.h"
 
-/* Updates the base branch of `mode` after the target has moved. It adds to `synced->notices`. */
+/* Updates the base branch of `mode`, for a target that may have moved. It adds to the notices. */
 gboolean deliveries_follow_target(const LockedMirror *locked, Mode mode, const char *from,
                                   const char *to, Synced *synced, GError **error);
 
@@ -14,5 +14,5 @@ gboolean deliveries_set_branch(const LockedMirror *locked, const char *branch, c
 /* That branch, or NULL. */
 char *deliveries_branch(const LockedMirror *locked);
 
-/* Removes the base branch of `branch` mode if the user has deleted that branch. */
-gboolean deliveries_drop_if_deleted(const LockedMirror *locked, Synced *synced, GError **error);
+/* Takes out of the base of `branch` mode what the user has taken out of that branch, or deleted. */
+gboolean deliveries_follow_branch(const LockedMirror *locked, Synced *synced, GError **error);

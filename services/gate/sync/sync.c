@@ -113,14 +113,14 @@ sync_mirror(const LockedMirror *locked, gboolean full_sync, GError **error)
                                   text_or(locked->repo->path, locked->repo->url), error))
         return NULL;
     /* The target's ref moves last, so that the next sync finishes one that was killed. */
-    if (known != NULL && !g_str_equal(known, tip) &&
+    if (known != NULL &&
         !(deliveries_follow_target(locked, MODE__DIFF, known, tip, synced, error) &&
           deliveries_follow_target(locked, MODE__BRANCH, known, tip, synced, error)))
         return NULL;
     if (g_strcmp0(known, tip) != 0 &&
         !mirror_set_ref(locked->mirror, mirror_branch_ref(MODE__MERGE), tip, error))
         return NULL;
-    if (!deliveries_drop_if_deleted(locked, synced, error))
+    if (!deliveries_follow_branch(locked, synced, error))
         return NULL;
 
     g_autofree char *diff = locked_mirror_tip(locked, MODE__DIFF);
