@@ -2,6 +2,7 @@
 #include "doctor/doctor.h"
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/list.h"
 #include "git/mirror.h"
 #include "repair/aside.h"
@@ -39,9 +40,20 @@ try_mirror(Doctor *doctor, const RepoConfig *repo)
                         "run `nightshift down`, and then `nightshift doctor` repairs it");
 }
 
+static void
+forget_last_check(const RepoConfig *repo)
+{
+    g_autofree char *mirror = mirror_path(repo->name);
+    g_autofree char *stamp = mirror_check_stamp_path(mirror);
+
+    files_remove(stamp, NULL);
+}
+
 void
 doctor_try_state(Doctor *doctor, Cli *cli)
 {
+    for (gsize i = 0; i < doctor->config->n_repos; i++)
+        forget_last_check(doctor->config->repos[i]);
     if (cli_has_state(cli))
         try_store(doctor, cli);
     cli_release_stack(cli);

@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #define SUM_SIZE (GITCMD_ID_LENGTH / 2)
+/* A file that is this new may have been read from memory, and never have reached the disk. */
+#define WRITE_BACK_S 60
 
 gboolean
 mirror_check_git(const char *mirror, const char *borrowed, const char *const *argv,
@@ -70,10 +72,46 @@ read_sum(const char *path, off_t from_end, guint8 *out_sum)
     return lseek(file, -from_end, SEEK_END) >= 0 && read(file, out_sum, SUM_SIZE) == SUM_SIZE;
 }
 
-/* A pack ends with its checksum, which its index repeats. That shows up one that was cut short. */
+char *
+mirror_check_stamp_path(const char *mirror)
+{
+    return g_strconcat(mirror, ".checked", NULL);
+}
+
+/* A pack or an index that has not changed `since` is taken on trust. */
+static gboolean
+fits_its_sum(const char *path, time_t since)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0 || status.st_ctime < since)
+        return TRUE;
+
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA1);
+    guint8 sum[SUM_SIZE];
+
+    if (file == NULL || g_mapped_file_get_length(file) < SUM_SIZE)
+        return file == NULL; /* A failure to read it says nothing about what is in it. */
+
+    const guchar *bytes = (const guchar *)g_mapped_file_get_contents(file);
+    const gsize size = g_mapped_file_get_length(file) - SUM_SIZE;
+
+    g_checksum_update(checksum, bytes, (gssize)size);
+    g_checksum_get_digest(checksum, sum, &(gsize){ SUM_SIZE });
+    return memcmp(sum, bytes + size, SUM_SIZE) == 0;
+}
+
+/*
+ * A pack ends with its checksum, which its index repeats. That shows up one that was cut short.
+ * Only those that were written since the last check are read in full.
+ */
 static void
 check_packs(const char *mirror, GPtrArray *damaged)
 {
+    g_autofree char *stamp_path = mirror_check_stamp_path(mirror);
+    struct stat stamp;
+    const time_t since = stat(stamp_path, &stamp) == 0 ? stamp.st_mtime - WRITE_BACK_S : 0;
     g_autofree char *folder = g_build_filename(mirror, "objects", "pack", NULL);
     g_autoptr(GPtrArray) paths = mirror_check_files(folder);
 
@@ -87,7 +125,8 @@ check_packs(const char *mirror, GPtrArray *damaged)
 
         if (access(pack, F_OK) != 0 ||
             (read_sum(pack, SUM_SIZE, own) && read_sum(index, (off_t)2 * SUM_SIZE, indexed) &&
-             memcmp(own, indexed, SUM_SIZE) == 0))
+             memcmp(own, indexed, SUM_SIZE) == 0 && fits_its_sum(pack, since) &&
+             fits_its_sum(index, since)))
             continue;
         g_ptr_array_add(damaged, g_strdup(index));
         g_ptr_array_add(damaged, g_steal_pointer(&pack));

@@ -1,6 +1,4 @@
-/*
- * Finds what a power cut did to a mirror. The cost grows with what is not packed, not with history.
- */
+/* Finds what a power cut did to a mirror. The cost grows with what is new or not packed. */
 #pragma once
 
 #include "process/process.h"
@@ -23,3 +21,6 @@ GPtrArray *mirror_check_files(const char *folder);
 
 /* It changes when the machine boots, or when any object or ref of the mirror is written. */
 char *mirror_check_stamp(const char *mirror);
+
+/* The file with the stamp of the last check that it passed. Without it, every pack is read. */
+char *mirror_check_stamp_path(const char *mirror);

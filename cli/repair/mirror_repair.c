@@ -268,7 +268,7 @@ static gboolean
 check_and_repair(const char *mirror, Txn *txn, const RepoConfig *repo, GError **error)
 {
     g_autofree char *marker = g_build_filename(mirror, MARKER_FILE, NULL);
-    g_autofree char *stamp_path = g_strconcat(mirror, ".checked", NULL);
+    g_autofree char *stamp_path = mirror_check_stamp_path(mirror);
     g_autofree char *checked = files_read(stamp_path), *stamp = mirror_check_stamp(mirror);
     g_autoptr(GPtrArray) damaged = g_ptr_array_new_with_free_func(g_free);
     gboolean is_whole;

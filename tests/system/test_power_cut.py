@@ -156,6 +156,36 @@ def test_lost_objects_come_from_the_users_repository_and_a_lost_attempt_is_redon
     assert morning.tasks()["held"]["attempts"] == 1
 
 
+def test_a_hole_in_the_middle_of_a_pack_is_found(morning):
+    blob = morning.git("rev-parse", "main:check.sh")
+    morning.git("--git-dir", morning.mirror, "repack", "-adq")
+    assert_mirror_is_whole(morning)
+    [index] = morning.mirror.glob("objects/pack/*.idx")
+    listed = morning.git("verify-pack", "-v", index).splitlines()
+    at = next(int(line.split()[4]) for line in listed if line.startswith(blob))
+    pack = index.with_suffix(".pack")
+    whole = pack.read_bytes()
+    empty(pack)
+    pack.write_bytes(whole[:at + 4] + bytes(8) + whole[at + 12:])
+
+    assert "is repaired" in morning.cli("status").stderr
+    assert_mirror_is_whole(morning)
+
+
+def test_a_served_stack_repairs_both_even_if_the_gate_starts_first(project):
+    project.cli("run", project.brief("early"))
+    cut(log_of(project), None, 4096)
+    empty(project.mirror / "refs/lines/target", *project.mirror.glob("objects/*/*"))
+
+    gate = project.start("serve", "gate")
+    for part in ("redis", "bus", "board", "agent"):
+        project.start("serve", part)
+    wait_for(lambda: "is repaired" in gate.output.read_text(), "the repair")
+    project.cli("run", project.brief("late"))
+
+    assert project.landed() == ["early", "late"] and len(copies(project)) == 2
+
+
 def test_doctor_repairs_both_and_keeps_saying_so(morning):
     cut(log_of(morning), None, 4096)
     empty(morning.mirror / "refs/lines/target")
