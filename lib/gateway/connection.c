@@ -30,10 +30,12 @@ static gboolean
 receive(GatewayConnection *connection, gint64 deadline)
 {
     struct pollfd events[] = { { connection->client, POLLIN }, { connection->stop, POLLIN } };
-    const gint64 left_ms = deadline - clock_monotonic();
     char bytes[16384];
+    int ready = 0;
 
-    if (left_ms <= 0 || poll(events, 2, (int)left_ms) <= 0 || events[1].revents != 0)
+    for (gint64 left_ms; ready == 0 && (left_ms = deadline - clock_awake()) > 0;)
+        ready = poll(events, 2, (int)MIN(left_ms, CLOCK_AWAKE_POLL_MS));
+    if (ready <= 0 || events[1].revents != 0)
         return FALSE;
 
     gssize size = recv(connection->client, bytes, sizeof bytes, 0);
@@ -63,7 +65,7 @@ refuse(const GatewayConnection *connection, int status, const char *reason)
 static GatewayRequest *
 read_request(GatewayConnection *connection, GError **error)
 {
-    const gint64 deadline = clock_monotonic() + HEAD_TIMEOUT_MS;
+    const gint64 deadline = clock_awake() + HEAD_TIMEOUT_MS;
     GString *early = connection->early;
     gsize size;
 
@@ -230,7 +232,7 @@ serve_local_port(GatewayConnection *connection, int port)
 static void
 linger(GatewayConnection *connection)
 {
-    const gint64 deadline = clock_monotonic() + LINGER_MS;
+    const gint64 deadline = clock_awake() + LINGER_MS;
 
     shutdown(connection->client, SHUT_WR);
     while (receive(connection, deadline))

@@ -19,6 +19,8 @@ struct Outbound {
     curl_socket_t fd;
     gboolean takes_urls;
     char *login;
+    GCancellable *stop; /* These two are for connecting. */
+    gint64 deadline;
 };
 
 static const char *const certificate_variables[] = {
@@ -152,11 +154,14 @@ aim(Outbound *outbound, const OutboundSpec *spec, GError **error)
     return TRUE;
 }
 
+/* Curl calls this every second while it connects. Its own timeout would count a pause. */
 static int
-should_stop(void *stop, curl_off_t a G_GNUC_UNUSED, curl_off_t b G_GNUC_UNUSED,
+should_stop(void *data, curl_off_t a G_GNUC_UNUSED, curl_off_t b G_GNUC_UNUSED,
             curl_off_t c G_GNUC_UNUSED, curl_off_t d G_GNUC_UNUSED)
 {
-    return g_cancellable_is_cancelled(stop);
+    const Outbound *outbound = data;
+
+    return g_cancellable_is_cancelled(outbound->stop) || clock_awake() > outbound->deadline;
 }
 
 Outbound *
@@ -165,21 +170,26 @@ outbound_open(const OutboundSpec *spec, GCancellable *stop, GError **error)
     g_autoptr(Outbound) outbound = g_new0(Outbound, 1);
     CURL *curl = outbound->curl = curl_easy_init();
 
+    outbound->stop = stop;
+    outbound->deadline = clock_awake() + CONNECT_TIMEOUT_MS;
     curl_easy_setopt(curl, CURLOPT_CONNECT_ONLY, 1L);
     curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)G_MAXINT);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, should_stop);
-    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, stop);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, outbound);
     if (!aim(outbound, spec, error))
         return NULL;
 
     CURLcode code = curl_easy_perform(curl);
 
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 1L);
     if (code != CURLE_OK) {
-        fail(error, ERROR_UNAVAILABLE, "%s", curl_easy_strerror(code));
+        fail(error, ERROR_UNAVAILABLE, "%s",
+             curl_easy_strerror(code == CURLE_ABORTED_BY_CALLBACK ? CURLE_OPERATION_TIMEDOUT
+                                                                  : code));
         return NULL;
     }
     curl_easy_getinfo(curl, CURLINFO_ACTIVESOCKET, &outbound->fd);

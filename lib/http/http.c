@@ -85,16 +85,29 @@ is_local(const char *url)
     return g_regex_match_simple("^(localhost|127(\\.\\d+){3}|::1)$", host, G_REGEX_CASELESS, 0);
 }
 
-/* As curl_easy_perform(), whose own timeout would count a pause of the machine. */
+static int
+on_connected(void *is_connected, char *a G_GNUC_UNUSED, char *b G_GNUC_UNUSED, int c G_GNUC_UNUSED,
+             int d G_GNUC_UNUSED)
+{
+    *(gboolean *)is_connected = TRUE;
+    return CURL_PREREQFUNC_OK;
+}
+
+/* As curl_easy_perform(), whose own timeouts would count a pause of the machine. */
 static CURLcode
 perform(CURL *curl, gint64 timeout_ms)
 {
     g_autoptr(CURLM) multi = curl_multi_init();
-    const gint64 deadline = clock_awake() + timeout_ms;
+    const gint64 start = clock_awake(), connect_ms = MIN(timeout_ms, CONNECT_TIMEOUT_MS);
+    gboolean is_connected = FALSE;
     int count = 0;
 
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)G_MAXINT);
+    curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, on_connected);
+    curl_easy_setopt(curl, CURLOPT_PREREQDATA, &is_connected);
     curl_multi_add_handle(multi, curl);
-    for (gint64 left = timeout_ms; left > 0; left = deadline - clock_awake()) {
+    for (gint64 left = connect_ms; left > 0;
+         left = start + (is_connected ? timeout_ms : connect_ms) - clock_awake()) {
         if (curl_multi_perform(multi, &count) != CURLM_OK || count == 0)
             break;
         curl_multi_poll(multi, NULL, 0, (int)MIN(left, CLOCK_AWAKE_POLL_MS), NULL);
@@ -124,7 +137,6 @@ exchange(const HttpRequest *request, char **out_redirect, GError **error)
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "nightshift/" NIGHTSHIFT_VERSION);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L); /* SIGALRM is the worker's watchdog. */
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &buffer);
     if (is_local(request->url))
