@@ -2,6 +2,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "night/progress.h"
+#include "slot/slot.h"
 #include "store/tasks.h"
 #include "task/advice.h"
 #include "task/describe.h"
@@ -161,8 +162,12 @@ run(Cli *cli, char **arguments, GError **error)
 
     if (task == NULL || !txn_check(txn, error))
         return EXIT_USAGE;
+
+    g_autofree char *cut_off = slot_read_rescue_notes(task->id);
+
     if (!cli->json) {
         print_task(task, notes);
+        print_section("Runs that were cut off", cut_off);
         return EXIT_OK;
     }
 
@@ -170,6 +175,7 @@ run(Cli *cli, char **arguments, GError **error)
 
     json_object_update_new(whole, describe_task(task));
     json_object_set_new(whole, "baton", json_text(notes));
+    json_object_set_new(whole, "cut_off", json_text(cut_off));
     output_json(whole);
     return EXIT_OK;
 }

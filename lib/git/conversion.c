@@ -72,8 +72,8 @@ is_not_ours_to_run(gpointer name, gpointer value, gpointer unused G_GNUC_UNUSED)
 {
     const FilterDriver *driver = value;
 
-    return conversion_is_own_lfs(name) ||
-           (driver->clean == NULL && driver->process == NULL && !driver->required);
+    return conversion_is_own_lfs(name) || (driver->clean == NULL && driver->smudge == NULL &&
+                                           driver->process == NULL && !driver->required);
 }
 
 /* Git lists the strongest value of a key last. */

@@ -201,8 +201,12 @@ scratch_clean(ScratchRepo *scratch, const char *driver, const char *path, GBytes
 {
     const FilterDriver *known = g_hash_table_lookup(scratch->conversion->drivers, driver);
 
-    if (known == NULL || (known->clean == NULL && known->process == NULL))
+    if (known == NULL)
         return blame_driver(driver, NULL, error);
+    if (known->clean == NULL && known->process == NULL)
+        return known->required || conversion_encrypts(scratch->conversion, driver, NULL)
+                   ? blame_driver(driver, NULL, error)
+                   : g_bytes_ref(working);
 
     /* Unless a driver is required, git stores the file as it is when the driver fails. */
     g_auto(GStrv) env = driver_environment(scratch, known, "clean", known->clean, TRUE);

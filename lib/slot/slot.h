@@ -68,6 +68,9 @@ gboolean slot_harvest(Slot *slot, const char *ref, const char *message, char **o
 const char *slot_left_out(const Slot *slot);
 const char *slot_refused(const Slot *slot);
 
+/* The same accounts, for the runs of a task that were cut off on this machine. It may be empty. */
+char *slot_read_rescue_notes(const char *task);
+
 /* After a reset: lends a digest of the user's filters and attributes, as the slot applies them. */
 const char *slot_filters(const Slot *slot);
 

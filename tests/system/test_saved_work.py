@@ -1,5 +1,7 @@
 """What is saved of a run: work wherever it is, no litter, and nothing past the user's filters."""
 
+import os
+import signal
 import subprocess
 
 SECRET = "hunter2000"
@@ -59,9 +61,26 @@ def test_an_encrypted_path_stays_encrypted_and_a_change_to_it_is_refused_but_kep
     assert b"42banana" not in all_objects(project)
 
 
+def test_what_is_left_out_of_a_run_that_was_cut_off_is_named(project):
+    use_git_crypt(project)
+    project.commit({".gitignore": "*.log\n"})
+    project.configure(lanes=1)
+    again = project.shared / "again"
+    run = project.start("run", project.brief("cut", f"""
+        : > work; [ ! -e {again} ] || exit 0
+        touch {again}; echo x | tee debug.log vault/new.env; {project.barrier('work')}"""))
+    project.wait_reached("work")
+    os.kill(project.pid("agent"), signal.SIGKILL)
+
+    assert run.wait() == 0
+    shown = project.cli("show", "cut").stdout
+    assert "Left out of the change: debug.log" in shown and "vault/new.env (it is encry" in shown
+
+
 def test_a_listed_path_is_decrypted_lands_encrypted_and_is_quoted_nowhere(project):
     use_git_crypt(project)
-    project.commit({"check.sh": 'cat vault/test.env; grep -q ^token= vault/test.env && ! ls *.bad'})
+    in_two_writes = "head -c9 vault/test.env; sleep 0.1; tail -c+10 vault/test.env"
+    project.commit({"check.sh": f"{in_two_writes}; grep -q ^token= vault/test.env && ! ls *.bad"})
     project.configure(decrypt=["vault/test.env"], attempts=1, review=True)
     tell = """result "{\\"notes\\": \\"It has $(cut -d= -f2 vault/test.env | xargs).\\"}" """
     project.cli(
@@ -70,7 +89,7 @@ def test_a_listed_path_is_decrypted_lands_encrypted_and_is_quoted_nowhere(projec
                       f"echo new=$((6 * 7))banana >> vault/test.env; {tell}",
                       review="""result "{\\"verdict\\": \\"pass\\", """
                       """\\"reason\\": \\"$(head -1 vault/test.env)\\"}" """),
-        project.brief("red", "cat vault/test.env; : > x.bad"),
+        project.brief("red", f"{in_two_writes}; : > x.bad"),
         project.brief("copy", "cp vault/test.env notes"), status=1)
 
     assert project.landed() == ["edit"]

@@ -76,6 +76,16 @@ find_objection(const Cleaning *cleaning, const TreeFile *file, const char *befor
     return NULL;
 }
 
+/* As when a driver can only decrypt, or passes a file through for want of its key. */
+static gboolean
+loses_encryption(Slot *slot, const char *path, GBytes *stored)
+{
+    g_autoptr(GBytes) before = forms_read(slot, FORM_STORED, path);
+
+    return before != NULL && conversion_is_ciphertext(before) && g_bytes_get_size(stored) > 0 &&
+           !conversion_is_ciphertext(stored);
+}
+
 static gboolean
 clean_file(Cleaning *cleaning, const TreeFile *file, const char *driver, GError **error)
 {
@@ -86,6 +96,8 @@ clean_file(Cleaning *cleaning, const TreeFile *file, const char *driver, GError 
 
     if (stored == NULL && !error_is(cause, ERROR_INVALID))
         return fail(error, ERROR_UNAVAILABLE, "%s", cause->message);
+    if (stored != NULL && loses_encryption(slot, file->path, stored))
+        return refuse(cleaning, file, "it would no longer be encrypted", error);
     if (conversion_encrypts(slot->conversion, driver, stored))
         secrets_add(slot->secrets, file->content);
     else if (g_hash_table_contains(cleaning->telling, file->path))

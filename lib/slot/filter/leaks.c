@@ -152,10 +152,14 @@ leaks_run_masked(Slot *slot, const SandboxPlace *place, const SandboxSpec *spec,
 GString *
 slot_mask_piece(const Slot *slot, GString *pending, const char *bytes, gsize size)
 {
-    g_autoptr(GString) ready = slot != NULL ? secrets_mask_piece(slot->keys, pending, bytes, size)
-                                            : g_string_new_len(bytes, (gssize)size);
+    if (slot == NULL)
+        return g_string_new_len(bytes, (gssize)size);
 
-    return slot_mask(slot, ready->str, ready->len);
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+
+    g_ptr_array_extend(all, slot->keys, NULL, NULL);
+    g_ptr_array_extend(all, slot->secrets, NULL, NULL);
+    return secrets_mask_piece(all, pending, bytes, size);
 }
 
 GPtrArray *

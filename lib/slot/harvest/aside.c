@@ -15,6 +15,8 @@
 #include <unistd.h>
 
 #define GATHER_TIMEOUT_MS (10 * MINUTE_MS)
+#define LEFT_OUT "left-out"
+#define NOTE_SUFFIX ".note"
 #define MOST_NAMED 100
 #define LONGEST_NAME 300
 
@@ -93,14 +95,20 @@ account(Slot *slot, const GPtrArray *items, const char *kept_in)
     return items->len > 0 ? g_string_chunk_insert(slot->strings, text) : NULL;
 }
 
+/* Relative to the state folder. */
+static char *
+place_for(const char *ref)
+{
+    return g_strconcat(LEFT_OUT "/", text_or(safepath_within("refs/attempts", ref), ref), NULL);
+}
+
 gboolean
 aside_keep(Slot *slot, const char *ref, GError **error)
 {
     const char *kept = slot_path(slot, slot->git, "kept");
     const gboolean has_kept = g_file_test(kept, G_FILE_TEST_EXISTS);
     const gboolean has_files = g_file_test(slot_path(slot, kept, "files"), G_FILE_TEST_EXISTS);
-    g_autofree char *name =
-        g_strconcat("left-out/", text_or(safepath_within("refs/attempts", ref), ref), NULL);
+    g_autofree char *name = place_for(ref);
     g_autofree char *folder = site_path("%s", name);
     g_autofree char *listed = files_read(slot_path(slot, slot->git, "left-out"));
     g_auto(GStrv) lines = g_strsplit(text_or(listed, ""), "\n", -1);
@@ -115,6 +123,45 @@ aside_keep(Slot *slot, const char *ref, GError **error)
     return !has_kept || (copy_path((CopyOptions){ COPY_OUT }, (CopyPath){ slot->git, "kept" },
                                    (CopyPath){ site_state(), name }, error) &&
                          files_remove(kept, error));
+}
+
+void
+aside_write_note(const Slot *slot, const char *ref, const char *failure)
+{
+    const char *const parts[][2] = {
+        { "Its work could not be saved", failure },
+        { "Left out of the change", failure == NULL ? slot->left_out_text : NULL },
+        { "These changes cannot be stored", failure == NULL ? slot->refusals_text : NULL },
+    };
+    g_autoptr(GString) note = g_string_new(NULL);
+    g_autofree char *place = place_for(ref);
+    g_autofree char *name = g_strconcat(place, NOTE_SUFFIX, NULL);
+    g_autoptr(GError) error = NULL;
+
+    for (gsize i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (parts[i][1] != NULL)
+            g_string_append_printf(note, "%s: %s\n", parts[i][0], parts[i][1]);
+
+    g_autoptr(GString) masked = slot_mask(slot, note->str, note->len);
+
+    if (masked->len > 0 && !safepath_write(site_state(), name, masked->str, &error))
+        g_message("%s: %s (%s)", ref, masked->str, error->message);
+}
+
+char *
+slot_read_rescue_notes(const char *task)
+{
+    g_autofree char *folder = site_path(LEFT_OUT "/%s", task);
+    g_autoptr(GDir) names = g_dir_open(folder, 0, NULL);
+    GString *notes = g_string_new(NULL);
+
+    for (const char *name; names != NULL && (name = g_dir_read_name(names)) != NULL;) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_autofree char *note = g_str_has_suffix(name, NOTE_SUFFIX) ? files_read(path) : NULL;
+
+        g_string_append(notes, text_or(note, ""));
+    }
+    return g_string_free(notes, FALSE);
 }
 
 const char *

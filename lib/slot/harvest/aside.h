@@ -14,3 +14,6 @@ gboolean aside_write_not_work(Slot *slot, const GPtrArray *paths, GError **error
 
 /* Moves kept/ to a folder for `ref` in the state folder, and words the slot's two accounts. */
 gboolean aside_keep(Slot *slot, const char *ref, GError **error);
+
+/* A run that was cut off writes no notes, so those accounts, or a `failure`, go in a file. */
+void aside_write_note(const Slot *slot, const char *ref, const char *failure);

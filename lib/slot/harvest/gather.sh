@@ -6,17 +6,21 @@
 #   forced       files that are ignored, and were added all the same
 #   untracked    files that were taken out of git and are now ignored
 #   worktrees    folders of the tree that are worktrees
+#   gone         worktrees outside the tree, whose files went with the sandbox
 #   N.work       a patch of commits that HEAD lacks, with N.name saying where they are
 #   N.aside      the same for a stash or an unrelated history, which is kept but not applied
 base=$1 top=$(pwd -P) number=100
 out=$top/.git/gathered
-rm -rf "$out" && mkdir "$out" && touch "$out/worktrees" "$out/forced" "$out/untracked" || exit
+rm -rf "$out" && mkdir "$out" && touch "$out/worktrees" "$out/gone" "$out/forced" "$out/untracked" || exit
 
 # Prints a commit with all that the worktree has, committed or not.
 snapshot() (
     export GIT_DIR="$1"
-    if [ -f "$1/index" ] && cd "$2" 2>/dev/null && git --work-tree=. add --all; then
-        git commit-tree -p HEAD -m snapshot "$(git write-tree)"
+    if [ -f "$1/index" ] && ! { cd "$2" 2>/dev/null && git --work-tree=. add --all; }; then
+        printf 'whatever was neither staged nor committed in the worktree %s\n' "$2" >>"$out/gone"
+    fi
+    if [ -f "$1/index" ] && tree=$(git write-tree); then
+        git commit-tree -p HEAD -m snapshot "$tree"
     else
         git rev-parse --quiet --verify HEAD
     fi

@@ -321,13 +321,14 @@ harvest_rescue(Slot *slot, GError **error)
 
         if (slot_repository(slot, slot->record->commit, &cause) != NULL &&
             slot_harvest(slot, ref, "Save the work of a run that was cut off", &commit, &cause)) {
-            if (slot_refused(slot) != NULL)
-                g_message("%s lacks %s", ref, slot_refused(slot));
+            aside_write_note(slot, ref, NULL);
             return TRUE;
         }
         if (error_is(cause, ERROR_UNAVAILABLE)) /* That will pass, and the work can wait for it. */
             return fail(error, ERROR_UNAVAILABLE, "%s", cause->message);
         g_message("%s: %s", ref, cause->message);
+        if (tries + 1 == RESCUE_TRIES)
+            aside_write_note(slot, ref, cause->message);
     }
     return TRUE;
 }

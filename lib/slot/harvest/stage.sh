@@ -13,6 +13,7 @@ apply_patch() {
 stage_gathered() {
     xargs -0 -r git ls-files -z --others -- <"$1/forced" | git update-index --add --replace -z --stdin &&
         git update-index --force-remove -z --stdin <"$1/untracked" &&
+        cat "$1/gone" >>"$GIT_DIR/left-out" &&
         cat "$1/worktrees" >>"$GIT_DIR/leave-out" || return
     # A patch has only the pointer to an LFS file.
     if [ -d .git/lfs/objects ]; then

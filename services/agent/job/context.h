@@ -16,7 +16,7 @@ typedef struct {
     const AgentConfig *agent;
     Slot *slot; /* NULL for a `url` agent without a task */
     LogWriter *log;
-    GString *unlogged; /* may be the start of a key */
+    GString *unlogged;         /* may be the start of a secret */
     SandboxResult *no_service; /* set if the agent was not called, for want of a service */
 
     LaneProgress *reported;

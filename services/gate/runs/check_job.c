@@ -35,16 +35,27 @@ check_job_event(GateRun run, const CheckResult *result)
 typedef struct {
     LogWriter *log;
     const Slot *slot;
+    GString *unlogged; /* may be the start of a secret */
     gboolean waits;
 } Watcher;
 
 static void
 write_log(gpointer data, const char *bytes, gsize size)
 {
-    g_autoptr(GString) masked = slot_mask(((Watcher *)data)->slot, bytes, size);
+    const Watcher *watcher = data;
+    g_autoptr(GString) masked = slot_mask_piece(watcher->slot, watcher->unlogged, bytes, size);
 
-    logs_write(((Watcher *)data)->log, masked->str, masked->len);
+    logs_write(watcher->log, masked->str, masked->len);
 }
+
+static void
+watcher_finish(Watcher *watcher)
+{
+    if (watcher->unlogged->len > 0)
+        write_log(watcher, "", 0);
+    g_string_free(watcher->unlogged, TRUE);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Watcher, watcher_finish)
 
 static gboolean
 report_wait(gpointer data, const SandboxProgress *pulse)
@@ -76,7 +87,7 @@ check_job_run(const CheckOrder *order, GError **error)
     g_autoptr(Slot) slot = slot_acquire(order->config, repo, SLOT_GATE, order->url, error);
     g_autoptr(LogWriter) log =
         check_open_log(order->task, order->request->check->name, order->commit, order->purpose);
-    Watcher watcher = { log, slot };
+    g_auto(Watcher) watcher = { log, slot, g_string_new(NULL) };
     const SlotStart start = { .commit = order->commit,
                               .target = order->target,
                               .watch = {

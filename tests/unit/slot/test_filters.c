@@ -49,6 +49,15 @@ static const struct Case {
       "echo new > n.r; echo x > c", "A c", "n.r (its filter r failed)" },
     { "/filter/smudge-fails", ROT13 "git config filter.r.smudge false; " IN_TREE,
       "echo more >> a.r", "empty", "a.r (its filter r failed)" },
+    { "/filter/only-smudges", "git config filter.r.smudge 'tr a-z A-Z'; " IN_TREE,
+      "grep -q HUNTER a.r; touch a.r; echo new > n.r", "A n.r" },
+    { "/crypt/only-decrypts", "git config filter.r.smudge 'cat # gpg'; " IN_TREE, "echo new > n.r",
+      "empty", "n.r (its filter r is not set up", "*.r" },
+    { "/crypt/passes-text-through",
+      "echo '*.r filter=r' > .gitattributes; git config filter.r.clean 'sed "
+      "s/^token/Salted__token/'; git config "
+      "filter.r.smudge 'sed s/^Salted__//'",
+      "echo other > a.r", "empty", "a.r (it would no longer be encrypted)", "*.r" },
     { "/filter/unknown-to-git", IN_TREE, "echo new > n.r", "A n.r" },
     { "/filter/script-is-the-users",
       "echo rev > f; git config filter.r.clean 'sh f'; git config filter.r.smudge 'sh f'; " IN_TREE,
