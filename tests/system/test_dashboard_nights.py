@@ -87,7 +87,7 @@ def test_one_link_serves_every_night_and_each_can_be_picked(project, page):
     assert [[row["task"] for row in project.json("report", *words)["landed"]] for words in (
         [], ["--night", 1], ["--night", 2])] == [["risky", "zeta", "alpha"]] * 2 + [["first"]]
     assert "from 1 to 2" in project.cli("report", "--night", 3, status=2).stderr
-    assert re.search(r"first.*\d+ \w{3} \d\d:\d\d", project.cli("report", "--since", "1h").stdout)
+    assert re.search(r"first\n.*\d+ \w{3} \d\d:\d\d", project.cli("report", "--since", "1h").stdout)
 
 
 @pytest.mark.slow

@@ -163,7 +163,7 @@ def test_the_text_in_the_box_is_what_is_sent_and_is_never_lost(stack, page):
         page.refresh()
         assert stack.task("draft")["attempts"] == 0 and "user" not in baton(stack, "draft")
 
-        # The answer arrives, and its reply does not. Pressing again does not answer twice.
+        # The answer arrives, and its reply does not. The page finds out, and answers only once.
         box = box_of(page, "draft")
         tunnel.state = "deaf"
         box.send_keys(Keys.CONTROL, Keys.ENTER)
@@ -175,7 +175,6 @@ def test_the_text_in_the_box_is_what_is_sent_and_is_never_lost(stack, page):
         tunnel.state = "dropped"
         sees(page, "#trouble", "does not answer")
         tunnel.state = "open"
-        press(page, "Answer draft")
         sees(page, "#needs .outcome", "You answered")
     assert baton(stack, "draft").count("answer\n\nblue and green\n") == 1
 

@@ -95,12 +95,28 @@ export class Decision {
   /** Reads the task again. Of calls that overlap, the last counts. @returns {Promise<void>} */
   async refresh() {
     const turn = (this.turn = {});
+    this.hasFailedToRead = false;
     /** @type {View} */
-    const view = (await get("task", { id: this.id, known: this.latest?.version ?? "" })) ?? this.latest;
+    const view = (await get("task", { id: this.id, known: this.latest?.version ?? "" }).catch((error) => {
+      this.hasFailedToRead = true;
+      throw error;
+    })) ?? this.latest;
     if (turn !== this.turn) return;
     this.latest = view;
     if (this.mayFollow(view)) await this.show(view);
-    else if (!this.isDecided && !this.isSending) this.tellNews();
+    else if (!this.isDecided && !this.isSending && !this.askAboutLostPress()) this.tellNews();
+  }
+
+  /**
+   * The task has moved on, perhaps by a press whose reply was lost. The same command again gets that
+   * reply, or else a refusal, since its mark is old by now.
+   * @returns {boolean} whether there was such a press
+   */
+  askAboutLostPress() {
+    const lost = this.lostPress;
+    if (lost?.typed !== this.box.value) return false;
+    this.press(lost.pressed, lost.node, true);
+    return true;
   }
 
   /** @param {View} view @returns {boolean} */
@@ -125,6 +141,7 @@ export class Decision {
         this.isDecided = false;
         if (asks(view)) this.tell("warn", "It needs you again.");
       }
+      if (this.shown?.mark !== view.mark) this.lostPress = undefined;
       [this.shown, this.change] = [view, change];
       this.draw();
     });
@@ -234,16 +251,17 @@ export class Decision {
     if (node instanceof HTMLButtonElement) this.press(node.value, node);
   }
 
-  /** @param {string} pressed @param {HTMLElement} node @returns {Promise<void>} */
-  async press(pressed, node) {
+  /** @param {string} pressed @param {HTMLElement} node @param {boolean} isRepeat @returns {Promise<void>} */
+  async press(pressed, node, isRepeat = false) {
     const [view, typed] = [this.shown, this.box.value];
     if (!view || this.isSending || node.ariaDisabled === "true") return;
     const text = typed.trim();
     const verb = pressed === "retry" && text ? "answer" : pressed;
     this.isSending = true;
+    this.lostPress = undefined;
     node.ariaBusy = "true";
     try {
-      if (verb !== "cancel" || confirmCancel(view)) {
+      if (verb !== "cancel" || isRepeat || confirmCancel(view)) {
         this.tell("quiet", "Sending…");
         const { message } = await send({ verb, task: this.id, text, shown: view.mark });
         clearSent(this.id, this.box, typed);
@@ -252,12 +270,13 @@ export class Decision {
         this.tell("good", "✓ ", sentence(message), ...prose(isIdle ? " The next `nightshift run` carries on with it." : ""));
       }
     } catch (error) {
+      if (!(error instanceof Refusal) && !isRepeat) this.lostPress = { pressed, node, typed };
       await this.explain(error, view);
     }
     this.isSending = false;
     node.ariaBusy = null;
     this.draw();
-    if (this.isDecided) this.refresh().catch(() => {}); // Whoever polls will try again.
+    if (this.isDecided || this.lostPress) this.refresh().catch(() => {}); // Whoever polls will try again.
   }
 
   /** @param {unknown} error @param {View} view the one that was decided on @returns {Promise<void>} */

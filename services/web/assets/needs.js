@@ -57,9 +57,9 @@ export class NeedsList {
   refresh(marks) {
     for (const [id, row] of this.rows) {
       const mark = marks.get(id) ?? "gone";
-      if (row.read === mark && !row.decision.wanted?.error) continue;
+      if (row.read === mark && !row.decision.hasFailedToRead && !row.decision.wanted?.error) continue;
       row.read = mark;
-      row.decision.refresh().catch(() => (row.read = undefined));
+      row.decision.refresh().catch(() => {});
     }
   }
 
