@@ -161,7 +161,7 @@ function showNight(night, showMore) {
   showPicker(night);
   byId("welcome").hidden = !isFirstVisit;
   sync(byId("review"), [night.review.all > 0 && item("progress", { ...night.review, next: night.review.next.slice(0, 1) }, progress)]);
-  fill("landed", results(night, showMore), night.tasks > 0 ? "least known first" : "", isFirstVisit ? "" : "Nothing has landed yet.");
+  fill("landed", results(night, showMore), night.tasks > 0 ? "least known first" : "", "Nothing has landed yet.");
 }
 
 /**
