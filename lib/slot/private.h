@@ -36,6 +36,7 @@ struct Slot {
     SlotRecord *record;       /* NULL until a reset is complete */
     SlotIndex *index;         /* of the last checkout; see worktree_index() */
     const char *module_edits; /* found by the last harvest */
+    const char *leaks;        /* likewise */
     const char *commit;       /* of the last reset, even one that is under way */
     gboolean on_target;
     Conversion *conversion;     /* as the last reset found the user's settings */

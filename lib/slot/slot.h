@@ -87,19 +87,20 @@ void slot_mask_message(const Slot *slot, gpointer message);
  * goes for the password in a URL. The values of `sandbox.env` need not be added.
  */
 void slot_add_key(Slot *slot, const char *value);
-gboolean slot_has_keys(const Slot *slot);
 
 /* slot_mask() for text that comes in pieces, with `pending` kept between them. An empty piece ends
  * it.
  */
 GString *slot_mask_piece(const Slot *slot, GString *pending, const char *bytes, gsize size);
 
-/* Those of `paths`, which end with NULL, that have a key in their name or in their text at
- * `commit`. */
-GPtrArray *slot_find_keys(Slot *slot, const char *commit, char *const *paths, GError **error);
+/*
+ * After a harvest: lends words that name the files in which the run left a key; or NULL. Its commit
+ * has stars there, or lacks the file.
+ */
+const char *slot_leaks(const Slot *slot);
 
-/* Masks the keys in those files of the tree, as far as it can. */
-void slot_scrub_keys(Slot *slot, const GPtrArray *paths);
+/* Whether the next reset saves the work of a run that died. Add the keys of that run before it. */
+gboolean slot_needs_rescue(const Slot *slot);
 
 #define SLOT_MODULE_PATCH "nightshift-submodules.patch"
 

@@ -2,8 +2,16 @@
 
 import subprocess
 
+from harness import wait_for
+
 KEY = "dummy-0123456789abcdef-KEY"
 PASSWORD = "dummy%40pass-word"
+
+
+def objects(project):
+    """All that the mirror has, whether or not a ref leads to it."""
+    return subprocess.check_output(["git", "cat-file", "--batch", "--batch-all-objects"],
+                                   cwd=project.mirror)
 
 
 def everything_kept(project):
@@ -11,8 +19,8 @@ def everything_kept(project):
     files = [*project.state.glob("logs/**/*.log"), *project.state.glob("redis/**/*.aof"),
              project.shared / "notified"]
     said = [project.cli(*verb).stdout for verb in (["report"], ["events", "--json"])]
-    objects = subprocess.check_output(["git", "log", "--all", "-p", "--text"], cwd=project.mirror)
-    return b"".join([*(path.read_bytes() for path in files), "".join(said).encode(), objects])
+    return b"".join([*(path.read_bytes() for path in files), "".join(said).encode(),
+                     objects(project)])
 
 
 def test_a_key_and_a_password_are_masked_everywhere_and_never_land(project):
@@ -50,3 +58,64 @@ def test_a_key_and_a_password_are_masked_everywhere_and_never_land(project):
     kept = everything_kept(project) + night.output.read_bytes()
     assert b"Is ***** right?" in kept
     assert KEY.encode() not in kept and PASSWORD.encode() not in kept
+
+
+def test_a_key_is_found_in_an_lfs_file_a_name_and_a_link_and_the_other_work_is_kept(project):
+    project.env["MY_KEY"] = KEY
+    project.git("lfs", "install")
+    project.commit({".gitattributes": "*.bin filter=lfs -text\n"})
+    project.configure(sandbox={"env": ["MY_KEY"]}, attempts=1)
+
+    project.cli("run", project.brief("hide", """
+        echo "key=$MY_KEY" | tee large.bin > locked; chmod a-w locked
+        touch "$MY_KEY.txt" other.txt; ln -s "$MY_KEY" link
+    """), status=1)
+
+    assert "it wrote a secret" in project.tasks()["hide"]["reason"]
+    project.cli("approve", "hide")
+    project.cli("run")
+    assert project.git("diff", "--name-only", "main^", "main").split() == [
+        "large.bin", "locked", "other.txt"]
+    assert {(project.repo / name).read_text() for name in ("large.bin", "locked")} == {
+        "key=*****\n"}
+    assert KEY.encode() not in objects(project)
+
+
+def test_a_tree_that_is_rescued_after_a_crash_has_no_key(project):
+    project.env.update(MY_KEY=KEY, PUBLIC="a-name-that-is-no-secret")
+    project.commit({"settings": "a-name-that-is-no-secret\n"})
+    project.configure(sandbox={"env": ["PUBLIC"], "write": [str(project.shared)]}, agents={
+        "script": {"command": project.agent, "lanes": 1, "env": ["MY_KEY"]}})
+    night = project.start("run", project.brief("cut", f"""
+        git add --all; echo $PUBLIC > public.txt
+        [ -e {project.shared}/cut.go ] || echo "key=$MY_KEY" > local.cfg
+        {project.barrier("cut")}
+    """))
+    project.wait_reached("cut")
+    night.kill()
+    wait_for(lambda: not project.processes())
+    project.release("cut")
+
+    project.cli("run")
+
+    assert project.landed() == ["cut"]
+    assert b"key=*****\n" in objects(project) and KEY.encode() not in objects(project)
+
+
+def test_a_submitted_branch_with_a_key_in_any_commit_does_not_land(project):
+    project.env.update(MY_KEY=KEY, PUBLIC="a-name-that-is-no-secret")
+    project.commit({"settings": "a-name-that-is-no-secret\n"})
+    project.configure(sandbox={"env": ["MY_KEY", "PUBLIC"]})
+    project.branch("public", {"public.txt": "a-name-that-is-no-secret\n"})
+    project.branch("plain", {"dump.bin": f"\0{KEY}"})
+    project.branch("history", {"local.cfg": "key=\n"},
+                   start=project.branch("earlier", {"local.cfg": f"key={KEY}\n"}))
+    project.cli("submit", "public", "plain", "history")
+
+    project.cli("run", status=1)
+
+    for id in ("plain", "history"):
+        assert "the value of $MY_KEY" in project.tasks()[id]["reason"]
+        project.cli("approve", id, status=None)
+    project.cli("run", status=None)
+    assert project.landed() == ["public"]

@@ -4,7 +4,7 @@
  * mention it.
  *
  * Keys are masked where output leaves the sandbox, so no log, event or record ever sees one. In a
- * change they are replaced before it is saved for good.
+ * change they are masked before it leaves the slot: see harvest/scrub.c.
  */
 #include "slot/filter/leaks.h"
 
@@ -12,21 +12,22 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "git/command.h"
-#include "sandbox/safepath.h"
 #include "slot/filter/secrets.h"
+#include "slot/private.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
-#define MOST_PATHS_IN_A_COMMAND 500
+static void
+add_key(GPtrArray *keys, const char *value)
+{
+    if (value != NULL && !(g_path_is_absolute(value) && g_file_test(value, G_FILE_TEST_EXISTS)))
+        secrets_add_value(keys, value);
+}
 
 void
 slot_add_key(Slot *slot, const char *value)
 {
-    if (value != NULL && !(g_path_is_absolute(value) && g_file_test(value, G_FILE_TEST_EXISTS)))
-        secrets_add_value(slot->new_keys, value);
+    add_key(slot->new_keys, value);
 }
 
 void
@@ -36,52 +37,83 @@ leaks_add_config(Slot *slot)
         slot_add_key(slot, g_getenv(slot->config->sandbox->env[i]));
 }
 
-/*
- * git grep, for a key of one line or for the longest line of another. The keys go through its
- * input, since a command line can be read by anyone. `words` end with NULL.
- */
+/* The keys go through git's input, since a command line can be read by anyone. */
 static gboolean
-search(Slot *slot, const GPtrArray *keys, const char *const *words, ProcessResult *out_found,
-       GError **error)
+drop_public_keys(GPtrArray *keys, const char *repository, const char *target, GError **error)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_autoptr(GString) patterns = g_string_new(NULL);
+    g_auto(ProcessResult) found = { 0 };
 
     FOR_EACH (char, key, keys) {
         g_autofree char *line = secrets_longest_line(key);
 
         g_string_append_printf(patterns, "%s\n", line);
     }
-    g_strv_builder_add_many(builder, "--literal-pathspecs", "grep", "--text", "--no-color",
-                            "--no-line-number", "--no-column", "-z", "-F", "-f", "-", NULL);
-    g_strv_builder_addv(builder, (const char **)words);
 
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
-    const ProcessSpec spec = { .argv = (const char *const *)argv,
-                               .cwd = slot->repository,
+    const ProcessSpec grep = { .argv = ARGV("grep", "--text", "--no-color", "--no-line-number",
+                                            "--no-column", "-h", "-F", "-f", "-", target),
+                               .cwd = repository,
                                .input = patterns->str };
 
-    return gitcmd_run_to_end(&spec, out_found, error) &&
-           (out_found->status <= 1 ||
-            fail(error, ERROR_FAILED, "cannot search for keys: %s", out_found->err));
+    if (!gitcmd_run_to_end(&grep, &found, error))
+        return FALSE;
+    if (found.status > 1)
+        return fail(error, ERROR_FAILED, "cannot search for keys: %s", found.err);
+    for (guint i = keys->len; i-- > 0;)
+        if (secrets_is_in(keys->pdata[i], found.out, found.out_size))
+            g_ptr_array_remove_index(keys, i);
+    return TRUE;
 }
 
-static gboolean
-sort_new_keys(Slot *slot, GError **error)
+gboolean
+leaks_sort_new_keys(Slot *slot, GError **error)
 {
-    g_auto(ProcessResult) public = { 0 };
-
     if (slot->new_keys->len > 0 && slot->target != NULL &&
-        !search(slot, slot->new_keys, ARGV("-h", slot->target), &public, error))
+        !drop_public_keys(slot->new_keys, slot->repository, slot->target, error))
         return FALSE;
-    FOR_EACH (char, key, slot->new_keys) {
-        g_autofree char *line = secrets_longest_line(key);
+    while (slot->new_keys->len > 0)
+        g_ptr_array_add(slot->keys, g_ptr_array_steal_index_fast(slot->new_keys, 0));
+    return TRUE;
+}
 
-        if (public.out_size > 0 && memmem(public.out, public.out_size, line, strlen(line)) != NULL)
-            continue;
-        g_ptr_array_add(slot->keys, g_strdup(key));
+/* The names of the variables that the config passes to commands. */
+static GPtrArray *
+list_passed_variables(const Config *config)
+{
+    GPtrArray *names = g_ptr_array_new();
+
+    for (gsize i = 0; i < config->sandbox->n_env; i++)
+        g_ptr_array_add(names, config->sandbox->env[i]);
+    for (gsize agent = 0; agent < config->n_agents; agent++)
+        for (gsize i = 0; i < config->agents[agent]->n_env; i++)
+            g_ptr_array_add(names, config->agents[agent]->env[i]);
+    return names;
+}
+
+gboolean
+leaks_search_branch(const Config *config, const char *repository, const char *target,
+                    const char *commit, const char **out_variable, GError **error)
+{
+    g_autoptr(GPtrArray) names = list_passed_variables(config);
+    g_auto(ProcessResult) added = { 0 };
+    const ProcessSpec log = { .argv = ARGV("log", "--format=%B", "--cc", "--unified=0", "--text",
+                                           "--no-textconv", "--no-ext-diff", "--no-color", commit,
+                                           "--not", target),
+                              .cwd = repository };
+
+    *out_variable = NULL;
+    if (names->len > 0 && !gitcmd_require(&log, "cannot search for keys", &added, error))
+        return FALSE;
+    FOR_EACH (char, name, names) {
+        g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
+
+        add_key(keys, g_getenv(name));
+        if (secrets_any_is_in(keys, added.out, added.out_size) &&
+            !drop_public_keys(keys, repository, target, error))
+            return FALSE;
+        if (secrets_any_is_in(keys, added.out, added.out_size))
+            *out_variable = name;
     }
-    g_ptr_array_set_size(slot->new_keys, 0);
     return TRUE;
 }
 
@@ -129,7 +161,7 @@ gboolean
 leaks_run_masked(Slot *slot, const SandboxPlace *place, const SandboxSpec *spec,
                  SandboxResult *out_result, GError **error)
 {
-    if (!sort_new_keys(slot, error))
+    if (!leaks_sort_new_keys(slot, error))
         return FALSE;
     if (slot->keys->len == 0)
         return sandbox_run(place, spec, out_result, error);
@@ -160,58 +192,4 @@ slot_mask_piece(const Slot *slot, GString *pending, const char *bytes, gsize siz
     g_ptr_array_extend(all, slot->keys, NULL, NULL);
     g_ptr_array_extend(all, slot->secrets, NULL, NULL);
     return secrets_mask_piece(all, pending, bytes, size);
-}
-
-GPtrArray *
-slot_find_keys(Slot *slot, const char *commit, char *const *paths, GError **error)
-{
-    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_auto(ProcessResult) files = { 0 };
-
-    g_strv_builder_add_many(builder, "-l", commit, "--", NULL);
-    for (char *const *path = paths; *path != NULL; path++) {
-        g_autoptr(GString) name = secrets_mask(slot->keys, *path, strlen(*path));
-
-        if (!g_str_equal(name->str, *path))
-            g_ptr_array_add(found, g_strdup(*path));
-    }
-    if (g_strv_length((char **)paths) <= MOST_PATHS_IN_A_COMMAND)
-        g_strv_builder_addv(builder, (const char **)paths);
-
-    g_auto(GStrv) words = g_strv_builder_end(builder);
-
-    if (slot_repository(slot, commit, error) == NULL ||
-        !search(slot, slot->keys, (const char *const *)words, &files, error))
-        return NULL;
-    for (gsize at = 0; at < files.out_size; at += strlen(files.out + at) + 1)
-        g_ptr_array_add(found, g_strdup(files.out + at + strlen(commit) + strlen(":")));
-    return g_steal_pointer(&found);
-}
-
-gboolean
-slot_has_keys(const Slot *slot)
-{
-    return slot->keys->len > 0;
-}
-
-void
-slot_scrub_keys(Slot *slot, const GPtrArray *paths)
-{
-    FOR_EACH (char, path, paths) {
-        g_auto(Fd) parent = safepath_open_parent(slot->tree, path, FALSE);
-        g_auto(Fd) file = parent < 0 ? -1
-                                     : openat(parent, safepath_basename(path),
-                                              O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-        g_autoptr(GMappedFile) content =
-            file < 0 ? NULL : g_mapped_file_new_from_fd(file, FALSE, NULL);
-        g_autoptr(GString) masked =
-            content == NULL ? NULL
-                            : secrets_mask(slot->keys, g_mapped_file_get_contents(content),
-                                           g_mapped_file_get_length(content));
-
-        if (masked != NULL &&
-            (write(file, masked->str, masked->len) < 0 || ftruncate(file, (off_t)masked->len) != 0))
-            g_message("cannot take a key out of a file: %s", g_strerror(errno));
-    }
 }

@@ -187,3 +187,20 @@ secrets_longest_line(const char *secret)
             longest = at;
     return g_strndup(longest, strcspn(longest, "\n"));
 }
+
+gboolean
+secrets_is_in(const char *secret, const char *bytes, gsize size)
+{
+    g_autofree char *line = secrets_longest_line(secret);
+
+    return size > 0 && memmem(bytes, size, line, strlen(line)) != NULL;
+}
+
+gboolean
+secrets_any_is_in(const GPtrArray *secrets, const char *bytes, gsize size)
+{
+    FOR_EACH (char, secret, secrets)
+        if (secrets_is_in(secret, bytes, size))
+            return TRUE;
+    return FALSE;
+}

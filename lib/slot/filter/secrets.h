@@ -27,3 +27,7 @@ GString *secrets_mask_piece(const GPtrArray *secrets, GString *pending, const ch
 
 /* A copy of its longest line, by which a tool that reads lines can find it. */
 char *secrets_longest_line(const char *secret);
+
+/* Whether the bytes have that line. It finds a secret that was indented, or is part of a patch. */
+gboolean secrets_is_in(const char *secret, const char *bytes, gsize size);
+gboolean secrets_any_is_in(const GPtrArray *secrets, const char *bytes, gsize size);

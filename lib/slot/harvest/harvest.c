@@ -6,6 +6,8 @@
  *   2. stage.sh stages the tree and the patches that fit, and commits.
  *   3. If that commit has files which need one of the user's filters, we run the filter, and
  *      restage.sh commits again. The raw commit never leaves the slot.
+ *   4. If a changed file has a key, we mask it, and restage.sh commits again. So no commit with a
+ *      key ever reaches the mirror, where the user could approve it or apply it.
  *
  * Every step can be repeated, since a harvest that was cut off is run again.
  */
@@ -19,7 +21,9 @@
 #include "slot/files/ctime.h"
 #include "slot/files/scan.h"
 #include "slot/filter/forms.h"
+#include "slot/filter/leaks.h"
 #include "slot/harvest/aside.h"
+#include "slot/harvest/scrub.h"
 #include "slot/repo/objects.h"
 #include "slot/repo/worktree.h"
 
@@ -29,6 +33,8 @@
 #define STATUS_NOTHING_TO_COMMIT 1
 /* The tree is wiped next, and one failure may be a git that was killed. */
 #define RESCUE_TRIES 3
+#define MOST_PATHS_NAMED 8
+#define LONGEST_PATH_NAMED 300
 
 static const char commit_functions[] = {
 #include "harvest/commit.sh.inc"
@@ -73,7 +79,7 @@ list_unchanged(Fd parent, const char *path, gint64 ready_at, GPtrArray *unchange
 }
 
 static gboolean
-write_leave_out(Slot *slot, const GPtrArray *paths, GError **error)
+write_paths(Slot *slot, const char *name, const GPtrArray *paths, GError **error)
 {
     g_autoptr(GString) list = g_string_new(NULL);
 
@@ -82,7 +88,7 @@ write_leave_out(Slot *slot, const GPtrArray *paths, GError **error)
 
     g_autoptr(GBytes) bytes = g_bytes_new_static(list->str, list->len);
 
-    return slot_write_bytes(slot_path(slot, slot->git, "leave-out"), bytes, FALSE, error);
+    return slot_write_bytes(slot_path(slot, slot->git, name), bytes, FALSE, error);
 }
 
 static gboolean
@@ -98,7 +104,7 @@ write_paths_to_leave_out(Slot *slot, GError **error)
 
         list_unchanged(parent, record->left_by_setup[i], record->ready_at, paths);
     }
-    return write_leave_out(slot, paths, error) && aside_write_not_work(slot, paths, error);
+    return write_paths(slot, "leave-out", paths, error) && aside_write_not_work(slot, paths, error);
 }
 
 /* Adds the path and the commit of each submodule in which the run has touched anything. */
@@ -141,7 +147,8 @@ save_module_edits(Slot *slot, GError **error)
 
     SandboxSpec spec = { .command = module_script, .argv = (const char *const *)words->pdata };
 
-    if (!write_leave_out(slot, unchanged, error) || !worktree_run(slot, spec, 0, NULL, error) ||
+    if (!write_paths(slot, "leave-out", unchanged, error) ||
+        !worktree_run(slot, spec, 0, NULL, error) ||
         !g_file_get_contents(slot_path(slot, slot->git, "module-edits"), &paths, NULL, error))
         return FALSE;
     if (*g_strchomp(paths) != '\0')
@@ -206,7 +213,9 @@ clear_last_harvest(Slot *slot, GError **error)
 {
     g_ptr_array_set_size(slot->left_out, 0);
     g_ptr_array_set_size(slot->refusals, 0);
-    for (const char *const *name = ARGV("index.lock", "cleaned", "kept"); *name != NULL; name++)
+    slot->leaks = NULL;
+    for (const char *const *name = ARGV("index.lock", "cleaned", "kept", "masked"); *name != NULL;
+         name++)
         if (!files_remove(slot_path(slot, slot->git, *name), error))
             return FALSE;
     return TRUE;
@@ -265,8 +274,48 @@ commit_filtered(Slot *slot, const char *message, char **commit, GError **error)
 
     if (changed == NULL || !forms_clean(slot, *commit, changed, refused, &is_raw, error))
         return FALSE;
-    return !is_raw || (write_leave_out(slot, refused, error) &&
+    return !is_raw || (write_paths(slot, "leave-out", refused, error) &&
                        run_commit_script(slot, restage_script, "", message, commit, error));
+}
+
+static const char *
+describe_leaks(Slot *slot, const GPtrArray *masked, const GPtrArray *unfit)
+{
+    g_autofree char *kept = text_join_some(masked, MOST_PATHS_NAMED, LONGEST_PATH_NAMED);
+    g_autofree char *dropped = text_join_some(unfit, MOST_PATHS_NAMED, LONGEST_PATH_NAMED);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (masked->len > 0)
+        g_string_append_printf(text, "%s (kept with ***** in its place)", kept);
+    if (unfit->len > 0)
+        g_string_append_printf(text, "%s%s (not kept)", masked->len > 0 ? " and " : "", dropped);
+    return g_string_chunk_insert(slot->strings, text->str);
+}
+
+const char *
+slot_leaks(const Slot *slot)
+{
+    return slot->leaks;
+}
+
+/* Replaces `*commit` if it has a file with a key. */
+static gboolean
+commit_without_keys(Slot *slot, const char *message, char **commit, GError **error)
+{
+    g_autoptr(GPtrArray) changed = read_paths(slot, "changed", error);
+    g_autoptr(GPtrArray) masked = g_ptr_array_new();
+    g_autoptr(GPtrArray) unfit = g_ptr_array_new();
+
+    if (changed == NULL || !leaks_sort_new_keys(slot, error))
+        return FALSE;
+    if (slot->keys->len > 0)
+        scrub_files(slot, changed, masked, unfit);
+    if (masked->len + unfit->len == 0)
+        return TRUE;
+    slot->leaks = describe_leaks(slot, masked, unfit);
+    return write_paths(slot, "masked", masked, error) &&
+           write_paths(slot, "leave-out", unfit, error) &&
+           run_commit_script(slot, restage_script, "", message, commit, error);
 }
 
 /* Says whose fault it is, where git's words or the disk tell. */
@@ -293,6 +342,7 @@ slot_harvest(Slot *slot, const char *ref, const char *message, char **out_commit
     g_assert(slot->record != NULL);
     if (!commit_raw(slot, message, &commit, &cause) || !refuse_unencoded(slot, &cause) ||
         (commit != NULL && !commit_filtered(slot, message, &commit, &cause)) ||
+        (commit != NULL && !commit_without_keys(slot, message, &commit, &cause)) ||
         !aside_keep(slot, ref, &cause) ||
         (commit != NULL && !objects_receive(slot, pack, commit, ref, &cause)))
         return classify_error(slot, cause, error);
@@ -303,6 +353,12 @@ slot_harvest(Slot *slot, const char *ref, const char *message, char **out_commit
     }
     *out_commit = g_steal_pointer(&commit);
     return TRUE;
+}
+
+gboolean
+slot_needs_rescue(const Slot *slot)
+{
+    return record_has_unsaved_work(slot->folder);
 }
 
 gboolean

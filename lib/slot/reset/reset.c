@@ -265,6 +265,7 @@ slot_reset(Slot *slot, const SlotStart *start, SandboxResult *out_setup, GError 
 {
     g_autoptr(GError) cause = NULL;
 
+    slot->target = g_string_chunk_insert(slot->strings, text_or(start->target, start->commit));
     g_clear_pointer(&slot->conversion, conversion_free);
     if (slot->record == NULL)
         slot->record = record_load(PB_TYPE(slot_record), slot->folder);
@@ -274,7 +275,6 @@ slot_reset(Slot *slot, const SlotStart *start, SandboxResult *out_setup, GError 
         !harvest_rescue(slot, error) ||
         (!start->skip_setup && !extras_check_runner(slot, start->commit, error)))
         return FALSE;
-    slot->target = g_string_chunk_insert(slot->strings, text_or(start->target, start->commit));
     if (prepare(slot, start, out_setup, &cause))
         return TRUE;
 

@@ -299,6 +299,33 @@ call_command(CallMonitor *monitor, const char *prompt, GError **error)
     return call;
 }
 
+/* Those that stay outside the sandbox count too, since a server may quote a key. */
+static void
+add_login_keys(Slot *slot, const Login *login)
+{
+    g_autoptr(GPtrArray) secrets = keys_find_secrets(login);
+
+    FOR_EACH (char, secret, secrets)
+        slot_add_key(slot, secret);
+}
+
+static void
+add_variable_keys(Slot *slot, const AgentConfig *agent)
+{
+    for (gsize i = 0; i < agent->n_env; i++)
+        slot_add_key(slot, g_getenv(agent->env[i]));
+}
+
+void
+call_add_keys(Slot *slot, const AgentConfig *agent)
+{
+    const Preset *preset = preset_named(agent->preset);
+    g_autoptr(Login) login = preset != NULL ? login_gather(preset, NULL) : login_new();
+
+    add_variable_keys(slot, agent);
+    add_login_keys(slot, login);
+}
+
 static Call *
 call_preset(CallMonitor *monitor, const Preset *preset, const char *prompt, GError **error)
 {
@@ -322,11 +349,7 @@ call_preset(CallMonitor *monitor, const Preset *preset, const char *prompt, GErr
 
     if (routes == NULL || !remove_hooks(lane, preset, error))
         return NULL;
-
-    g_autoptr(GPtrArray) secrets = keys_find_secrets(login);
-
-    FOR_EACH (char, secret, secrets) /* Those that stay outside too: a server may quote a key. */
-        slot_add_key(lane->slot, secret);
+    add_login_keys(lane->slot, login);
     keys_hide(preset, login, routes);
 
     g_auto(GStrv) argv =
@@ -358,8 +381,7 @@ call_in_sandbox(LaneContext *lane, const char *prompt, GError **error)
     const Preset *preset = preset_named(lane->agent->preset);
     CallMonitor monitor = { lane, context_limits(lane) };
 
-    for (gsize i = 0; i < lane->agent->n_env; i++)
-        slot_add_key(lane->slot, g_getenv(lane->agent->env[i]));
+    add_variable_keys(lane->slot, lane->agent);
     return preset != NULL ? call_preset(&monitor, preset, prompt, error)
                           : call_command(&monitor, prompt, error);
 }

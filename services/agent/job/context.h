@@ -36,6 +36,9 @@ void context_log(gpointer lane, const char *text, gsize size);
 
 Limits context_limits(const LaneContext *lane);
 
+/* Tells the slot of every key that a call of `agent` would be given now. */
+void call_add_keys(Slot *slot, const AgentConfig *agent);
+
 /* These call the agent, and fail only if the sandbox does. */
 Call *call_in_sandbox(LaneContext *lane, const char *prompt, GError **error);
 Call *call_over_http(LaneContext *lane, const char *prompt);

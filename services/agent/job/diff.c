@@ -100,18 +100,3 @@ diff_find_out_of_scope(const LaneContext *lane, const Attempt *attempt, char **o
         *out_message = text_printable(text->str);
     return paths != NULL;
 }
-
-GPtrArray *
-diff_find_keys(const LaneContext *lane, char *onto, char *commit, GError **error)
-{
-    Attempt attempt = ATTEMPT__INIT;
-
-    if (commit == NULL || !slot_has_keys(lane->slot))
-        return g_ptr_array_new();
-    attempt.onto = onto;
-    attempt.commit = commit;
-
-    g_auto(GStrv) paths = list_paths(lane->slot, &attempt, error);
-
-    return paths != NULL ? slot_find_keys(lane->slot, commit, paths, error) : NULL;
-}

@@ -16,6 +16,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AttemptDiff, diff_clear)
 /* Names the paths outside the brief's scope; `*out_strays` is NULL if there are none. */
 gboolean diff_find_out_of_scope(const LaneContext *lane, const Attempt *attempt, char **out_message,
                                 GError **error);
-
-/* The paths that `commit` changes, from `onto`, and that hold one of the slot's keys. */
-GPtrArray *diff_find_keys(const LaneContext *lane, char *onto, char *commit, GError **error);

@@ -27,7 +27,6 @@
 #define SHOWN_SETUP_OUTPUT 200
 #define KEPT_SETUP_OUTPUT 4000
 #define LONGEST_PATH_LIST 2000
-#define PATHS_WITH_KEYS_SHOWN 8
 
 static Slot *
 acquire(const Config *config, const RepoState *repo_state, GError **error)
@@ -150,42 +149,16 @@ prepare_tree(LaneContext *lane, LaneReport *report, GError **error)
 
     if (site_is_runner())
         hosts_import(order->repo_state);
+    /* The run that died may have been any agent's, and its keys are written down nowhere. */
+    if (slot_needs_rescue(lane->slot))
+        for (gsize i = 0; i < order->config->n_agents; i++)
+            call_add_keys(lane->slot, order->config->agents[i]);
     if (!slot_reset(lane->slot, &start, &setup, error))
         return FALSE;
     if (context_should_stop(lane))
         report->input = outcome_wait(INPUT__KIND__INTERRUPT, WAIT__NOTHING, "it was stopped");
     else if (setup.status != 0)
         report->input = outcome_of_failed_setup(order, &setup);
-    return TRUE;
-}
-
-/*
- * A change with a key in it must never become an attempt, since the user could approve that. So it
- * is saved again with the key masked, and dropped if that does not help. `*out_refusal` says so.
- */
-static gboolean
-harvest_without_keys(const LaneContext *lane, const char *ref, const char *message,
-                     char **out_commit, char **out_refusal, GError **error)
-{
-    for (guint round = 0; round < 2; round++) {
-        g_autofree char *commit = NULL;
-        g_autoptr(GPtrArray) paths = slot_harvest(lane->slot, ref, message, &commit, error)
-                                         ? diff_find_keys(lane, lane->order->start, commit, error)
-                                         : NULL;
-
-        if (paths == NULL || paths->len == 0) {
-            *out_commit = paths != NULL ? g_steal_pointer(&commit) : NULL;
-            return paths != NULL;
-        }
-
-        g_autofree char *some = text_join_some(paths, PATHS_WITH_KEYS_SHOWN, LONGEST_PATH_LIST);
-
-        g_free(*out_refusal);
-        *out_refusal = g_strdup_printf(
-            "it wrote a secret from its environment or its login into %s; %s", some,
-            round == 0 ? "the work is kept with ***** in its place" : "the work is not kept");
-        slot_scrub_keys(lane->slot, paths);
-    }
     return TRUE;
 }
 
@@ -200,7 +173,7 @@ save_work(const LaneContext *lane, SavedWork *work, GError **error)
     g_autofree char *commit = NULL;
     g_autoptr(GError) refusal = NULL;
 
-    if (!harvest_without_keys(lane, ref, message, &commit, &work->refusal, &refusal)) {
+    if (!slot_harvest(lane->slot, ref, message, &commit, &refusal)) {
         if (!error_is(refusal, ERROR_INVALID)) {
             g_propagate_error(error, g_steal_pointer(&refusal));
             return FALSE;
@@ -208,6 +181,9 @@ save_work(const LaneContext *lane, SavedWork *work, GError **error)
         text_set(&work->refusal, refusal->message);
     }
     work->left_out = g_strdup(slot_left_out(lane->slot));
+    if (work->refusal == NULL && slot_leaks(lane->slot) != NULL)
+        work->refusal = g_strconcat("it wrote a secret from its environment or its login into ",
+                                    slot_leaks(lane->slot), NULL);
     if (work->refusal == NULL && slot_refused(lane->slot) != NULL)
         work->refusal =
             g_strconcat("these changes cannot be stored: ", slot_refused(lane->slot), NULL);

@@ -8,6 +8,7 @@
 #include "process/process.h"
 #include "receipt/history.h"
 #include "receipt/receipt.h"
+#include "slot/filter/leaks.h"
 #include "sync/locked_mirror.h"
 
 static TaskUpdate *
@@ -35,8 +36,20 @@ accept_commit(const LockedMirror *locked, const Task *task, const char *kind, co
     return prepared;
 }
 
+/* The user's commits are never rewritten, so a secret in any one of them would be pushed. */
 static TaskUpdate *
-prepare_branch(const LockedMirror *locked, const Task *task, GError **error)
+reject_secret(const Task *task, const char *variable)
+{
+    g_autofree char *summary = g_strdup_printf(
+        "one of its commits has the value of $%s, which counts as a secret: rewrite the branch "
+        "without it",
+        variable);
+
+    return reject(task, summary);
+}
+
+static TaskUpdate *
+prepare_branch(const LockedMirror *locked, const Config *config, const Task *task, GError **error)
 {
     const char *commit = task->brief->commit;
     g_autofree char *target = locked_mirror_tip(locked, MODE__MERGE);
@@ -52,12 +65,16 @@ prepare_branch(const LockedMirror *locked, const Task *task, GError **error)
     }
 
     g_autofree char *base = mirror_merge_base(locked->mirror, target, commit, error);
+    const char *leaked;
 
     if (base == NULL)
         return NULL;
     if (*base == '\0')
         return reject(task, "it has no history in common with the target");
-    return accept_commit(locked, task, MIRROR_SUBMITTED, base, commit, error);
+    if (!leaks_search_branch(config, mirror_folder(locked->mirror), target, commit, &leaked, error))
+        return NULL;
+    return leaked != NULL ? reject_secret(task, leaked)
+                          : accept_commit(locked, task, MIRROR_SUBMITTED, base, commit, error);
 }
 
 static History *
@@ -111,7 +128,7 @@ run(gconstpointer data, GError **error)
         const Task *task = request->tasks[i];
         TaskUpdate *update = text_is_empty(task->brief->commit)
                                  ? prepare_revert(locked, task, error)
-                                 : prepare_branch(locked, task, error);
+                                 : prepare_branch(locked, request->config, task, error);
 
         if (update == NULL)
             return NULL;

@@ -182,6 +182,7 @@ queue_prepare(Target *target, Txn *txn)
     FOR_EACH (Task, task, gating)
         if (needs_preparing(task))
             g_ptr_array_add(tasks, task);
+    request.config = (Config *)service_config(target->service);
     request.tasks = (Task **)tasks->pdata;
     request.n_tasks = tasks->len;
     target->has_unprepared = FALSE;
