@@ -154,6 +154,16 @@ aim(Outbound *outbound, const OutboundSpec *spec, GError **error)
     return TRUE;
 }
 
+/* Not libcurl's longer message, which can quote the proxy's password. */
+static const char *
+describe(CURLcode code)
+{
+    if (code == CURLE_PEER_FAILED_VERIFICATION)
+        return "its certificate is not trusted, or is for another name (the user can name a "
+               "certificate to trust in SSL_CERT_FILE)";
+    return curl_easy_strerror(code == CURLE_ABORTED_BY_CALLBACK ? CURLE_OPERATION_TIMEDOUT : code);
+}
+
 /* Curl calls this every second while it connects. Its own timeout would count a pause. */
 static int
 should_stop(void *data, curl_off_t a G_GNUC_UNUSED, curl_off_t b G_GNUC_UNUSED,
@@ -187,9 +197,7 @@ outbound_open(const OutboundSpec *spec, GCancellable *stop, GError **error)
 
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 1L);
     if (code != CURLE_OK) {
-        fail(error, ERROR_UNAVAILABLE, "%s",
-             curl_easy_strerror(code == CURLE_ABORTED_BY_CALLBACK ? CURLE_OPERATION_TIMEDOUT
-                                                                  : code));
+        fail(error, ERROR_UNAVAILABLE, "%s", describe(code));
         return NULL;
     }
     curl_easy_getinfo(curl, CURLINFO_ACTIVESOCKET, &outbound->fd);

@@ -14,7 +14,8 @@ from harness import Project
 PUBLIC, PRIVATE = "203.0.113.7", "10.11.12.13"
 NAMES = {
     "127.0.0.1": "localhost rebound.example.org",
-    PUBLIC: "docs.example.com files.example.com evil.example.com api.example.org",
+    PUBLIC: "docs.example.com files.example.com evil.example.com api.example.org "
+            "api.anthropic.com",
     PRIVATE: "intranet.example.com mirror.example.com",
 }
 
@@ -58,6 +59,11 @@ class Internet(Project):
         self.launcher = ["nsenter", f"--target={self.holder.pid}", "--net", "--mount", "--wd=.",
                          *["--user", "--preserve-credentials"] * as_user]
 
+    def new_socket(self):
+        """One that belongs to that network."""
+        self.channel.send(b"new")
+        return socket.socket(fileno=socket.recv_fds(self.channel, 1, 1)[1][0])
+
     def listen(self, address, port):
         self.channel.send(f"{address} {port}".encode())
         return socket.socket(fileno=socket.recv_fds(self.channel, 1, 1)[1][0])
@@ -99,15 +105,16 @@ class Internet(Project):
 
 
 def hold(hosts):
-    """Keeps the network, and hands out listening sockets, until its input is closed."""
+    """Keeps the network, and hands out sockets, until its input is closed."""
     subprocess.run(["mount", "--bind", hosts, "/etc/hosts"], check=True)
     subprocess.run(["/bin/ip", "-batch", "-"], check=True, text=True, input="link set lo up\n"
                    + "".join(f"address add {address}/32 dev lo\n" for address in (PUBLIC, PRIVATE)))
     channel = socket.socket(fileno=0)
     channel.send(b".")
     while wanted := channel.recv(100).decode().split():
-        with socket.create_server((wanted[0], int(wanted[1]))) as listener:
-            socket.send_fds(channel, [b"."], [listener.fileno()])
+        with (socket.socket() if wanted == ["new"]
+              else socket.create_server((wanted[0], int(wanted[1])))) as made:
+            socket.send_fds(channel, [b"."], [made.fileno()])
 
 
 if __name__ == "__main__":
