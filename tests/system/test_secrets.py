@@ -99,6 +99,7 @@ def test_a_tree_that_is_rescued_after_a_crash_has_no_key(project):
     project.cli("run")
 
     assert project.landed() == ["cut"]
+    assert "a secret into: local.cfg (kept" in project.cli("show", "cut").stdout
     assert b"key=*****\n" in objects(project) and KEY.encode() not in objects(project)
 
 

@@ -132,6 +132,7 @@ aside_write_note(const Slot *slot, const char *ref, const char *failure)
         { "Its work could not be saved", failure },
         { "Left out of the change", failure == NULL ? slot->left_out_text : NULL },
         { "These changes cannot be stored", failure == NULL ? slot->refusals_text : NULL },
+        { "It had written a secret into", failure == NULL ? slot->leaks : NULL },
     };
     g_autoptr(GString) note = g_string_new(NULL);
     g_autofree char *place = place_for(ref);
