@@ -52,10 +52,13 @@ static const Preset presets[] = {
     {
         .name = "codex",
         .package = "@openai/codex",
-        /* A login shell would reset PATH, and lose the user's toolchains. */
-        .common =
-            LIST("exec", "--json", "--config", "allow_login_shell=false", "--skip-git-repo-check",
-                 "--disable", "unbounded_connection_retries", "--disable", "apps"),
+        /*
+         * A login shell would reset PATH, and lose the user's toolchains. Apps and plugins are the
+         * account's connectors, and for plugins it would ask for a code host in every run.
+         */
+        .common = LIST("exec", "--json", "--config", "allow_login_shell=false",
+                       "--skip-git-repo-check", "--disable", "unbounded_connection_retries",
+                       "--disable", "apps", "--disable", "plugins"),
         .worker = LIST("--dangerously-bypass-approvals-and-sandbox"),
         .read_only = LIST("--sandbox", "read-only"),
         .settings = NOTHING,

@@ -195,6 +195,7 @@ def test_a_key_for_the_clis_own_provider_reaches_the_model_and_not_the_sandbox(p
 
     assert project.git("show", "main:found.txt") == ""
     assert model.requests and all(KEY in str(headers) for headers, _ in model.requests)
+    assert project.json("report")["refused_hosts"] == []  # Nothing tempts the user to open more.
 
 
 def test_the_real_claude_is_stopped_at_its_cap_its_limit_and_a_refused_key(project):

@@ -4,6 +4,7 @@ import pytest
 
 from harness import SOURCE
 from internet import PRIVATE, PUBLIC, Internet, Page
+from test_lanes_limits import ALONE, preset
 from test_sandbox import image  # noqa: F401
 
 CURL = "curl --silent --show-error --fail --max-time 60"
@@ -51,6 +52,17 @@ def test_an_agent_reaches_what_is_listed_and_nothing_else(project):
                                     "127.0.0.1:8001", "rebound.example.org:8001")}
     text = project.cli("report").stdout
     assert "sandbox: {hosts: [evil.example.com]}" in text and "sandbox: {ports: [8001]}" in text
+
+
+def test_refusals_do_not_hide_why_a_cli_could_not_start(project):
+    project.env["CLAUDE_CODE_OAUTH_TOKEN"] = "dummy"
+    project.configure(roles=ALONE, agents={"cli": preset(project)})
+    asks = visit("docs.example.com", "files.example.com", "evil.example.com")
+
+    project.cli("run", project.brief("look", f"{asks}\necho Not logged in. >&2; exit 1"), status=1)
+
+    assert project.tasks()["look"]["reason"].endswith("Not logged in.")
+    assert len(project.json("report")["refused_hosts"]) == 3
 
 
 def test_a_secret_cannot_reach_the_report_as_the_name_of_a_host(project):

@@ -185,12 +185,17 @@ classify_cutoff(Call *call, const Limits *limits, const Transcript *transcript, 
     }
 }
 
-/* Without the frames of a stack trace, which would push out the error above them. */
+/*
+ * Without the frames of a stack trace or our own list of refused hosts, which would push out the
+ * error above them. The report lists those hosts anyway.
+ */
 static char *
 last_words(const Call *call)
 {
-    g_autoptr(GRegex) frame = g_regex_new("^[ \t]+at .*\n?", G_REGEX_MULTILINE, 0, NULL);
-    g_autofree char *words = g_regex_replace_literal(frame, call->output, -1, 0, "", 0, NULL);
+    g_autoptr(GRegex) noise =
+        g_regex_new("^[ \t]+at .*\n?|(?<=.\n)(\nnightshift: \\S+ is not allowed .*\n)+",
+                    G_REGEX_MULTILINE, 0, NULL);
+    g_autofree char *words = g_regex_replace_literal(noise, call->output, -1, 0, "", 0, NULL);
     const gsize length = strlen(words);
     const char *tail = words + length - MIN(length, LONGEST_COMPLAINT - 1);
     const char *newline = strchr(tail, '\n');
