@@ -60,14 +60,16 @@ def test_a_key_and_a_password_are_masked_everywhere_and_never_land(project):
     assert KEY.encode() not in kept and PASSWORD.encode() not in kept
 
 
-def test_a_key_is_found_in_an_lfs_file_a_name_and_a_link_and_the_other_work_is_kept(project):
+def test_a_key_is_found_behind_a_filter_in_a_name_and_in_a_link_and_the_rest_is_kept(project):
     project.env["MY_KEY"] = KEY
     project.git("lfs", "install")
-    project.commit({".gitattributes": "*.bin filter=lfs -text\n"})
+    project.git("config", "filter.strip.clean", "sed /^output/d")
+    project.commit({".gitattributes": "*.bin filter=lfs -text\n*.book filter=strip\n"})
     project.configure(sandbox={"env": ["MY_KEY"]}, attempts=1)
 
     project.cli("run", project.brief("hide", """
         echo "key=$MY_KEY" | tee large.bin > locked; chmod a-w locked
+        printf 'output\\nkey=%s\\n' "$MY_KEY" | tee note.book > "$MY_KEY.book"
         touch "$MY_KEY.txt" other.txt; ln -s "$MY_KEY" link
     """), status=1)
 
@@ -75,7 +77,8 @@ def test_a_key_is_found_in_an_lfs_file_a_name_and_a_link_and_the_other_work_is_k
     project.cli("approve", "hide")
     project.cli("run")
     assert project.git("diff", "--name-only", "main^", "main").split() == [
-        "large.bin", "locked", "other.txt"]
+        "large.bin", "locked", "note.book", "other.txt"]
+    assert project.git("show", "main:note.book") == "key=*****"
     assert {(project.repo / name).read_text() for name in ("large.bin", "locked")} == {
         "key=*****\n"}
     assert KEY.encode() not in objects(project)
