@@ -99,6 +99,9 @@ write_branch(const WriteJournal *journal, const char *folder, const char *ref, c
     if (fetched.status > 128 || gitcmd_was_killed(&fetched) || error_tells_of_full_disk(complaint))
         return fail(error, ERROR_FAILED, "git cannot write %s: %s", ref,
                     text_or(complaint, "it was killed"));
+    /* A lock that holds our commit is ours, even if no journal is left to say so. */
+    if (gitcmd_remove_ref_lock(fetched.err, tip))
+        return fail(error, ERROR_FAILED, "a git that was killed had left %s locked", ref);
     if (strstr(complaint, "refusing to fetch") != NULL)
         return overtaken(result, "a rebase or bisection of the target");
     if (strstr(complaint, "non-fast-forward") != NULL || strstr(complaint, "File exists") != NULL ||
