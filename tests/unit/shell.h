@@ -20,6 +20,25 @@ shell_run(const char *folder, const char *script)
     return g_steal_pointer(&result.out);
 }
 
+/* `victims` names the shell variables that hold their ids, with the $ escaped. */
+static inline void
+shell_kill_at_git(const char *folder, const char *pattern, guint nth, const char *victims)
+{
+    g_autofree char *path = g_strdup_printf("%s/killer:%s", folder, g_getenv("PATH"));
+    g_autofree char *script =
+        g_strdup_printf("mkdir killer; cd killer; echo %u > left; cat > git <<EOF\n"
+                        "#!/bin/sh\n"
+                        "case \"\\$*\" in %s) [ -w $PWD/left ] && read -r n < $PWD/left &&\n"
+                        "    echo \\$((n - 1)) > $PWD/left && [ \\$n = 1 ] && kill -9 %s ;; esac\n"
+                        "exec $(command -v git) \"\\$@\"\n"
+                        "EOF\n"
+                        "chmod +x git",
+                        nth, pattern, victims);
+
+    g_free(shell_run(folder, script));
+    g_setenv("PATH", path, TRUE);
+}
+
 /*
  * From now on, the `nth` git command whose words match the shell's `pattern` is killed as it
  * starts. Whether that has happened is told by shell_spare_git(), which ends this.
@@ -27,19 +46,14 @@ shell_run(const char *folder, const char *script)
 static inline void
 shell_kill_git(const char *folder, const char *pattern, guint nth)
 {
-    g_autofree char *path = g_strdup_printf("%s/killer:%s", folder, g_getenv("PATH"));
-    g_autofree char *script = g_strdup_printf(
-        "mkdir killer; cd killer; echo %u > left; cat > git <<EOF\n"
-        "#!/bin/sh\n"
-        "case \"\\$*\" in %s) [ -w $PWD/left ] && read -r n < $PWD/left &&\n"
-        "    echo \\$((n - 1)) > $PWD/left && [ \\$n = 1 ] && kill -9 \\$\\$ ;; esac\n"
-        "exec $(command -v git) \"\\$@\"\n"
-        "EOF\n"
-        "chmod +x git",
-        nth, pattern);
+    shell_kill_at_git(folder, pattern, nth, "\\$\\$");
+}
 
-    g_free(shell_run(folder, script));
-    g_setenv("PATH", path, TRUE);
+/* The same for the first such command, and the process that started it dies too. */
+static inline void
+shell_kill_git_and_caller(const char *folder, const char *pattern)
+{
+    shell_kill_at_git(folder, pattern, 1, "\\$PPID \\$\\$");
 }
 
 static inline gboolean

@@ -160,21 +160,29 @@ test_killed_transport_is_no_refusal(void)
     assert_done(fixture, intent, HAS_TASK("origin/main"));
 }
 
-/* A filter kills the fast-forward once it has written `a`, which only git can tell is ours. */
+/* The writer dies with the files and the index in place. Then any git of the next try is killed. */
 static void
 test_killed_recovery_blames_no_file_on_the_user(void)
 {
-    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "");
-    pb_autofree Intent *intent =
-        green_task(fixture, "printf 'new filter=kill\\na eol=crlf\\n' > .git/info/attributes\n"
-                            "git config filter.kill.smudge 'kill -9 $PPID'");
+    for (guint nth = 1, was_killed = TRUE; was_killed; nth++) {
+        g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "");
+        pb_autofree Intent *intent =
+            green_task(fixture, "echo 'a eol=crlf' > .git/info/attributes");
 
-    g_assert_null(fixture_publish(fixture, intent, NULL));
-    fixture_sh(fixture, "git config --unset filter.kill.smudge");
-    shell_kill_git(fixture->folder, "*cat-file*", 1);
-    g_assert_null(fixture_publish(fixture, intent, NULL));
-    g_assert_true(shell_spare_git(fixture->folder));
-    assert_done(fixture, intent, HAS_TASK("main"));
+        shell_kill_git_and_caller(fixture->folder, "*update-ref*Fast-forward*");
+        g_assert_null(fixture_publish(fixture, intent, NULL));
+        g_assert_true(shell_spare_git(fixture->folder));
+        fixture_sh(fixture, "test -e .git/index.lock; grep -q task a");
+        shell_kill_git(fixture->folder, "*", nth);
+
+        pb_autofree Published *second = fixture_publish(fixture, intent, NULL);
+
+        was_killed = shell_spare_git(fixture->folder);
+        g_assert_true(was_killed || nth > 1);
+        if (second != NULL)
+            g_assert_cmpint(second->outcome, ==, PUBLISHED__OUTCOME__DONE);
+        assert_done(fixture, intent, HAS_TASK("main"));
+    }
 }
 
 static void

@@ -1,5 +1,6 @@
 #include "repo_fixture.h"
 
+#include "../shell.h"
 #include "base/error.h"
 #include "sync/locked_mirror.h"
 
@@ -157,17 +158,37 @@ test_large_files_come_with_their_pointers(void)
     fixture_sh(fixture, "diff -r $M/lfs .git/lfs");
 }
 
-/* A filter kills git as it comes to write d/new, after it has removed b and written a. */
+/* A filter kills git as it comes to write d/new, after it has written a. */
+static void
+test_killed_git_changes_nothing(void)
+{
+    g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "");
+    pb_autofree Intent *intent = green_task(fixture);
+
+    fixture_sh(fixture, "echo 'new filter=kill' > .git/info/attributes\n"
+                        "git config filter.kill.smudge 'kill -9 $PPID'\n" SNAPSHOT " > ../before");
+    g_assert_null(fixture_publish(fixture, intent, NULL));
+    fixture_sh(fixture, SNAPSHOT " | diff ../before -; test ! -e .git/index.lock\n"
+                                 "git config --unset filter.kill.smudge");
+    assert_outcome(fixture, intent, DONE);
+    fixture_sh(fixture, CLEAN);
+}
+
+/*
+ * The writer dies as it comes to write d/new, after it has removed b and written a. No program runs
+ * between two swaps, so it is killed after the last, and that file is put back in its slot.
+ */
 static Intent *
 killed_half_way(RepoFixture *fixture)
 {
     Intent *intent = green_task(fixture);
 
-    fixture_sh(fixture, "printf 'new filter=kill\\na eol=crlf\\n' > .git/info/attributes\n"
-                        "git config filter.kill.smudge 'kill -9 $PPID'; echo mine > c");
+    fixture_sh(fixture, "echo 'a eol=crlf' > .git/info/attributes; echo mine > c");
+    shell_kill_git_and_caller(fixture->folder, "*update-index*--refresh*");
     g_assert_null(fixture_publish(fixture, intent, NULL));
+    g_assert_true(shell_spare_git(fixture->folder));
     fixture_sh(fixture, "test -e .git/index.lock; test ! -e b; grep -q task a\n"
-                        "git config --unset filter.kill.smudge");
+                        "mv d/new .git/nightshift-write/stage/2");
     return intent;
 }
 
@@ -177,7 +198,6 @@ test_killed_fast_forward_is_finished(void)
     g_autoptr(RepoFixture) fixture = fixture_new(MODE__MERGE, "echo c > c");
     pb_autofree Intent *intent = killed_half_way(fixture);
 
-    fixture_sh(fixture, "mkdir -p d; touch d/new");
     assert_outcome(fixture, intent, DONE);
     fixture_sh(fixture, LANDED "; test \"$(git status --porcelain)\" = ' M c'; grep -q task d/new");
 }
@@ -307,6 +327,7 @@ main(int argc, char **argv)
     g_test_add_func("/publish/intent-outlives-a-rename", test_intent_outlives_a_rename);
     g_test_add_func("/publish/large-files-come-with-their-pointers",
                     test_large_files_come_with_their_pointers);
+    g_test_add_func("/publish/killed-git-changes-nothing", test_killed_git_changes_nothing);
     g_test_add_func("/publish/killed-fast-forward-is-finished",
                     test_killed_fast_forward_is_finished);
     g_test_add_func("/publish/killed-fast-forward-spares-later-edits",
