@@ -56,7 +56,7 @@ account_in(const char *baton)
     return g_strstrip(g_strndup(start, end != NULL ? (gsize)(end - start) : 0));
 }
 
-/* The briefs that the board proposes, which an approval would put in force. */
+/* The briefs that an approval would put in force. They stay text, since Markdown can hide words. */
 static char *
 proposal_for(Txn *txn, const Task *task)
 {
@@ -70,11 +70,9 @@ documents_of(Txn *txn, const Task *task)
 {
     const char *baton = tasks_baton(txn, task->id);
     g_autofree char *account = account_in(baton);
-    g_autofree char *proposal = proposal_for(txn, task);
 
-    return json_pack("{so so so so so so}", "brief", html_of(task->brief->text, MARKDOWN_DOCUMENT),
-                     "rebrief", html_of(task->rebrief, MARKDOWN_DOCUMENT), "proposal",
-                     html_of(proposal, MARKDOWN_DOCUMENT), "question",
+    return json_pack("{so so so so so}", "brief", html_of(task->brief->text, MARKDOWN_DOCUMENT),
+                     "rebrief", html_of(task->rebrief, MARKDOWN_DOCUMENT), "question",
                      html_of(task->wait == WAIT__QUESTION ? task->reason : "", MARKDOWN_MESSAGE),
                      "account", html_of(text_or(task->no_change, account), MARKDOWN_MESSAGE),
                      "baton", html_of(baton, MARKDOWN_MESSAGE));
@@ -127,13 +125,15 @@ task_view(Txn *txn, const Config *config, const Task *task)
     g_autofree char *objections = objections_in_full(open);
     g_autofree char *mark = task_mark(task);
     g_autofree char *advice = advice_choices(task);
+    g_autofree char *proposal = proposal_for(txn, task);
     const Run *run = tasks_live_run(txn, task);
     const Activity *activity = run != NULL ? txn_get(txn, activity, run->id) : NULL;
     const gboolean was_cut_off = task->state == TASK__STATE__WORKING && run == NULL;
 
-    return json_pack("{so so so ss ss ss so so so so so so sb sb}", "task", task_to_json(task),
-                     "advice", json_text(advice), "dependants", dependants_of(txn, task), "mark",
-                     mark, "state", was_cut_off ? "cut off" : task_state_words(task), "place",
+    return json_pack("{so so so so ss ss ss so so so so so so sb sb}", "task", task_to_json(task),
+                     "proposal", json_text(proposal), "advice", json_text(advice), "dependants",
+                     dependants_of(txn, task), "mark", mark, "state",
+                     was_cut_off ? "cut off" : task_state_words(task), "place",
                      task_place_words(task), "actions", actions_of(task, config), "objections",
                      json_text(objections), "html", documents_of(txn, task), "failure",
                      failure_view(task->failure), "setbacks", setbacks_of(txn, task), "doing",

@@ -10,6 +10,7 @@ from selenium.webdriver.support.select import Select
 
 from browser import find, press, sees, text_of, tunnel_to
 from harness import wait_for
+from test_board_turns import PARTIAL, with_board
 from test_lanes_limits import preset, say
 
 
@@ -109,8 +110,10 @@ def test_the_page_tells_working_from_stalled_cut_off_and_out_of_touch(project, p
         sees(page, "#phase", "Out of touch")
         sees(page, "#trouble", "hangs")
         assert "at work" not in text_of(page, "#state")
+        timer = find(page, "#lanes .age").text
         tunnel.state = "dropped"
         sees(page, "#trouble", "does not answer")
+        assert find(page, "#lanes .age").text == timer
         tunnel.state = "open"
         says_everywhere(project, page, "Stalled", "The agent service does not answer")
 
@@ -153,3 +156,28 @@ def test_a_wait_says_why_until_when_and_what_ends_it(project, page):
     project.commit({"target.bad": None})
     sees(page, "#night", "for an estimated $7.00")
     assert "$5.00 of it is an estimate" in text_of(page, "#spend")
+
+
+def test_a_cancelled_runs_charge_is_called_an_estimate(project, page):
+    project.configure(agents={"script": {"command": project.agent, "billing": "paid"}},
+                      budget={"run_usd": 5})
+    project.cli("up")
+    project.cli("add", project.brief("dropped", project.barrier("dropped")))
+    project.wait_reached("dropped")
+    project.cli("cancel", "dropped")
+    page.get(project.json("web")["url"])
+
+    sees(page, "#spend", "$5.00 of it is an estimate")
+    assert "an estimated $5.00" in text_of(page, "#night")
+    assert "An estimated $5.00" in project.cli("report").stdout
+
+
+def test_a_brief_that_the_board_proposes_is_shown_as_written(project, page):
+    unseen = "[note]: x (Markdown draws none of this line)"
+    with_board(project, f'decide(items[0], "rebrief", brief="# Part\\n\\n{unseen}")',
+               board={"mode": "attended"})
+    project.cli("run", project.brief("whole", review=PARTIAL % ("too wide", "false")), status=1)
+    page.get(project.json("web")["url"] + "#task/whole")
+
+    find(page, "[aria-label='Approve whole']")
+    assert f"# Part\n\n{unseen}" in text_of(page, "#task .grounds")

@@ -179,6 +179,72 @@ def test_the_text_in_the_box_is_what_is_sent_and_is_never_lost(stack, page):
     assert baton(stack, "draft").count("answer\n\nblue and green\n") == 1
 
 
+def test_after_a_lost_reply_a_task_is_added_once_and_a_later_pause_is_carried_out(stack, page):
+    with tunnel_to(stack.link) as tunnel:
+        def lose_reply(label, is_done, outcome):
+            tunnel.state = "deaf"
+            press(page, label)
+            wait_for(is_done, f"{label} to be done")
+            tunnel.state = "dropped"
+            sees(page, outcome, "not known whether that was done")
+            tunnel.state = "open"
+            page.refresh()
+            find(page, "#pause")
+
+        page.get(tunnel.link)
+        find(page, "#pause")
+        try:
+            lose_reply("Pause", lambda: stack.status()["phase"]["label"] == "Paused", "#toast")
+            stack.cli("resume")
+            press(page, "Pause")
+            sees(page, "#phase", "Paused")
+
+            press(page, "Add a task")
+            page.switch_to.active_element.send_keys("Only once")
+            lose_reply("Add", lambda: "only-once" in stack.tasks(), "#compose")
+            press(page, "Add a task")
+            press(page, "Add")
+            sees(page, "#toast", "Added only-once.")
+            assert "only-once-2" not in stack.tasks()
+        finally:
+            stack.cli("resume")
+
+
+def test_many_tabs_all_work_and_one_does_not_wipe_anothers_draft(stack, page):
+    add(stack, "tabs", asks("Which?"))
+    first = page.current_window_handle
+    page.get(f"{stack.link}#task/tabs")
+    box_of(page, "tabs").send_keys("red")
+    try:
+        for _ in range(6):  # With the first, more than a browser has connections for.
+            page.switch_to.new_window("tab")
+            page.get(f"{stack.link}#task/tabs")
+            sees(page, "#phase", "Waiting")
+        box_of(page, "tabs").send_keys(Keys.BACKSPACE * 3, "blue")
+    finally:
+        for tab in set(page.window_handles) - {first}:
+            page.switch_to.window(tab)
+            page.close()
+        page.switch_to.window(first)
+
+    sees(page, "#phase", "Waiting")
+    press(page, "Answer tabs")
+    sees(page, "#task .baton", "red")
+    wait_for(lambda: not box_of(page, "tabs").get_property("value"), "the box to empty")
+    page.refresh()
+    assert box_of(page, "tabs").get_property("value") == "blue"
+
+
+def test_a_file_for_approval_hides_no_code_and_no_words(stack, page):
+    add(stack, "hides", r"""printf '# a note\rrun()\nplain\r\n' > guarded-hides
+        printf 'be kind\363\240\201\241\n// a note\342\200\250run()\n' >> guarded-hides""")
+    page.get(f"{stack.link}#task/hides")
+
+    shown = find(page, ".flagged .rows").text
+    assert re.findall(r"(\w+)<U\+(\w+)>", shown) == [
+        ("note", "D"), ("kind", "E0061"), ("note", "2028")]
+
+
 def test_an_answer_is_not_filed_under_a_question_that_was_never_shown(stack, page):
     add(stack, "moving", f"""if grep -q answer "$NIGHTSHIFT_BATON"; then {asks("Drop the table?")}
                              else {asks("Add an index?")}; fi""")

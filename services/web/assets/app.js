@@ -139,7 +139,8 @@ follow({
   update();
 });
 
-byId("pause").addEventListener("click", async () => {
+byId("pause").addEventListener("click", async ({ detail: taps }) => {
+  if (taps > 1 || byId("pause").ariaBusy) return; // The second of a double tap would undo the first.
   byId("pause").ariaBusy = "true";
   toast(await send({ verb: live?.paused ? "resume" : "pause" }).then(({ message }) => message, messageOf));
   byId("pause").ariaBusy = null;

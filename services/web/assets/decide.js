@@ -211,7 +211,7 @@ export class Decision {
       objections && item("objections", objections, (text) => el("pre.quote.objections", text.trimEnd())),
       objections && task.reason.includes("; also, ") && item("also", task.reason, (text) => el("p.body", sentence(text.split("; also, ")[0]))),
       task.wait === "doubted_brief" && item("brief", task.brief.text, (text) => el("pre.quote", text.trim())),
-      html.proposal && item("proposal", html.proposal, markdown),
+      view.proposal && item("proposal", view.proposal, (text) => el("pre.quote", text.trim())),
       ...(asks(view) && !this.isOnTaskPage ? task.cautions : []).map((text, i) =>
         item(`caution/${i}`, text, () => el("p.body.cautions", ...prose(`Caution: ${text}`)))),
       ...this.flagged().map((file) => item(`file/${file.path}`, this.change.key, () => fileView(file, notesOf(task)))),

@@ -4,8 +4,11 @@
 /** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {{key: string, data: unknown, render: () => HTMLElement}} Item */
 
-/** Controls, and the marks that reorder text, with which a diff could show other code than it holds. */
-const UNSEEN = /[\x00-\x08\x0b\x0c\x0e-\x1f\u202a-\u202e\u2066-\u2069]/g;
+/**
+ * With these a diff could show other code than it holds: controls, marks that reorder text, letters
+ * that have no width, and line ends that a compiler obeys and a browser does not draw.
+ */
+const UNSEEN = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff\u{e0000}-\u{e007f}]|\r(?!\n|$)/gu;
 const TOAST_MS = 7000;
 
 /** @type {WeakMap<Element, {key: string, json: string}>} */
@@ -15,7 +18,7 @@ let toastTimer = 0;
 
 /** @param {string} text @returns {string} */
 export function plain(text) {
-  return text.replace(UNSEEN, (mark) => `<U+${mark.charCodeAt(0).toString(16).toUpperCase()}>`);
+  return text.replace(UNSEEN, (mark) => `<U+${mark.codePointAt(0)?.toString(16).toUpperCase()}>`);
 }
 
 /**

@@ -14,12 +14,14 @@ export function saveDraft(key, draft) {
 }
 
 /**
- * Takes what was sent out of the box, and leaves whatever was typed while it was on its way.
+ * Takes what was sent out of the box and the draft, and leaves whatever else was typed. The two
+ * differ if the user has gone on typing on another page or in another tab.
  * @param {string} key @param {HTMLTextAreaElement} box @param {string} sent @returns {void}
  */
 export function clearSent(key, box, sent) {
-  if (box.value.startsWith(sent)) box.value = box.value.slice(sent.length);
-  saveDraft(key, { text: box.value });
+  const unsent = (/** @type {string} */ text) => (text.startsWith(sent) ? text.slice(sent.length) : text);
+  box.value = unsent(box.value);
+  saveDraft(key, { text: unsent(readDraft(key).text) });
 }
 
 /** @param {HTMLTextAreaElement} box @param {() => void} send @returns {void} */

@@ -33,10 +33,10 @@
  *   proof?: Proof, cautions: string[], approvals: string[],
  *   brief: {title: string, text: string, repo: string, after: string[]}}} Task
  * @typedef {{task: Task, mark: string, version: string, state: string, place: string,
- *   actions: string[], dependants: string[], objections: string, advice: string,
+ *   actions: string[], dependants: string[], objections: string, advice: string, proposal: string,
  *   failure: Failure | null, doing: string, seen: boolean,
  *   deserves_look: boolean, setbacks: {at: number, commit: string, failure: Failure, review?: Review}[],
- *   html: Record<"brief" | "rebrief" | "proposal" | "question" | "account" | "baton", string>}} View
+ *   html: Record<"brief" | "rebrief" | "question" | "account" | "baton", string>}} View
  * @typedef {{path: string, old_path: string, old_mode: number, mode: number, added: number,
  *   removed: number, size: string, unshown: string, flagged: boolean, generated: boolean,
  *   hunks: string | null}} ChangedFile
@@ -48,12 +48,13 @@ const READ_TIMEOUT_MS = 20_000;
 const SEND_TIMEOUT_MS = 8000;
 const SILENCE_MS = 6000;
 const RECONNECT_MS = 1000;
+/** Twice is the same as once for these, and under an old id a later pause would not be carried out. */
+const REPEATABLE = ["pause", "resume", "seen", "unseen"];
 
 /** The service said no, so nothing was done. After any other error that is not known. */
 export class Refusal extends Error {}
 
-/** The id of each command that has had no answer yet, by its content. @type {Map<string, string>} */
-const unanswered = new Map();
+const tabs = new BroadcastChannel("following");
 
 /** @param {string} url @param {RequestInit} options @returns {Promise<any>} */
 async function call(url, options) {
@@ -70,24 +71,24 @@ export function get(path, query) {
 }
 
 /**
- * Sent again after a lost reply, a command keeps its id, and so is carried out once.
+ * Sent again after a lost reply, even after a reload, a command keeps its id, and so is carried out once.
  * @param {{verb: string, task?: string, text?: string, shown?: string, repo?: string}} command
  * @returns {Promise<{message: string, added: string}>}
  */
 export async function send(command) {
-  const content = JSON.stringify(command);
-  const id = unanswered.get(content) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
-  unanswered.set(content, id);
+  const key = `unanswered/${JSON.stringify(command)}`;
+  const id = localStorage.getItem(key) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  if (!REPEATABLE.includes(command.verb)) localStorage.setItem(key, id);
   try {
     const body = JSON.stringify({ ...command, id });
     const reply = await call("command", { method: "POST", body, signal: AbortSignal.timeout(SEND_TIMEOUT_MS) });
-    unanswered.delete(content);
+    localStorage.removeItem(key);
     return reply;
   } catch (error) {
     if (!(error instanceof Refusal)) {
       throw new Error(`It is not known whether that was done: ${messageOf(error)}. Press again; it cannot be done twice.`);
     }
-    unanswered.delete(content);
+    localStorage.removeItem(key);
     throw error;
   }
 }
@@ -99,6 +100,8 @@ export function messageOf(error) {
 
 /**
  * Follows the service's events for good. `lost` is called with the reason whenever they stop.
+ * A browser opens only six connections to one server, and each notification opens a tab. So a tab
+ * that is out of sight gives up its connection when another takes one, until it is looked at again.
  * @param {Record<string, (data: any) => void>} handlers @param {(why: string) => void} lost @returns {void}
  */
 export function follow(handlers, lost) {
@@ -107,12 +110,25 @@ export function follow(handlers, lost) {
   const watchdog = setInterval(() => Date.now() - heardAt > SILENCE_MS && giveUp("The link to the dashboard hangs."), 500);
 
   /** @param {string} why */
-  function giveUp(why) {
+  function stop(why) {
     events.close();
     clearInterval(watchdog);
+    tabs.onmessage = null;
     lost(why);
+  }
+
+  /** @param {string} why */
+  function giveUp(why) {
+    stop(why);
     setTimeout(() => follow(handlers, lost), RECONNECT_MS);
   }
+
+  tabs.postMessage(null);
+  tabs.onmessage = () => {
+    if (!document.hidden) return;
+    stop("This tab was out of sight.");
+    document.addEventListener("visibilitychange", () => follow(handlers, lost), { once: true });
+  };
 
   for (const [name, handle] of Object.entries(handlers)) {
     events.addEventListener(name, (event) => {
