@@ -33,17 +33,27 @@ PATIENCE = 24 * 3600
 SUITE = """#!/bin/sh
 if [ $# = 0 ]; then
     echo 1 >> {work}; sleep {seconds}; set -- $(seq -f test%g {tests})
+    for file in test_fix*.py; do [ -e "$file" ] && set -- "$@" "${{file%.py}}"; done
 else
     echo 0.1 >> {work}; sleep {tenth}
 fi
 status=0 n=0
 for name; do
     n=$((n + 1))
-    if [ -e "$name.bad" ]; then echo "not ok $n - $name"; status=1; else echo "ok $n - $name"; fi
+    if [ -e "$name.bad" ]; then
+        echo "not ok $n - $name"; status=1
+    elif [ -e "$name.py" ] && [ ! -e "${{name#test_}}.py" ]; then
+        printf '%s\\n' "not ok $n - $name" '  ---' "  code: 'ERR_ASSERTION'" '  ...'
+        status=1
+    else
+        echo "ok $n - $name"
+    fi
 done
 echo "1..$n"
 exit $status
 """
+
+FIX_TEST = "def test_fix{0}():\n    assert fix{0}.fix() == {0}\n"
 
 CHECKS = {
     "exit": {"run": "sh suite.sh"},
@@ -81,6 +91,9 @@ class Queue:
         for number, name in enumerate(self.names, 1):
             project.git("checkout", "-qb", name, self.start)
             (project.repo / f"{name}.txt").write_text(name)
+            if options.code:
+                project.write({f"fix{number}.py": f"def fix():\n    return {number}\n",
+                               f"test_fix{number}.py": FIX_TEST.format(number)})
             if name in bad:
                 self.shell(options.sabotage, str(number)).check_returncode()
             project.git("add", "-A")
@@ -189,6 +202,7 @@ def parse() -> argparse.Namespace:
     add("--bad", type=int, nargs="+", default=[2, 5, 15, 30], help="percentages")
     add("--seeds", type=int, default=3, help="queues for each percentage")
     add("--seconds", type=float, default=0.5, help="that the made-up suite takes")
+    add("--code", action="store_true", help="each branch is a fix with a test, to be proved")
     add("--no-trickle", action="store_true", help="leave out the queue that arrives one by one")
     add("--project", type=Path, help="a repository whose suite is green")
     add("--check", type=json.loads, help="the project's check, as in nightshift.yml")
