@@ -11,10 +11,10 @@
 
 #include "base/list.h"
 #include "base/text.h"
-#include "task/ids.h"
 #include "receipt/history.h"
 #include "receipt/receipt.h"
 #include "task/evidence.h"
+#include "task/ids.h"
 #include "task/lifecycle.h"
 #include "userfile.h"
 
@@ -124,7 +124,8 @@ continues_list(const IdSearch *search, const Brief *earlier)
     return FALSE;
 }
 
-/* The file has been used again for a new list: other headings, and only new items beside this one.
+/*
+ * The file has been used again for a new list: other headings, and only new items beside this one.
  */
 static gboolean
 is_in_new_list(const IdSearch *search, const Brief *earlier, const Brief *brief)

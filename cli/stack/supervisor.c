@@ -166,7 +166,8 @@ supervisor_probe(Supervisor *supervisor, Store *store, Bus *bus)
     record_health(find(supervisor, "redis"), answers, MIN(took_s, LONGEST_PROBE_S));
     record_health(find(supervisor, "bus"), bus_pings_missed(bus) == 0, 1);
     bus_ping(bus);
-    /* A service that was healthy and is now marked lost is killed at once: its peers have waited.
+    /*
+     * A service that was healthy and is now marked lost is killed at once: its peers have waited.
      */
     FOR_EACH (SupervisedChild, child, supervisor->children)
         if (readable && is_service(child))

@@ -12,6 +12,7 @@
 CheckResult *check_run(Slot *slot, const CheckRequest *request, const SandboxWatch *watcher,
                        GError **error);
 
-/* Moves the slot's refused and learned hosts to the result. A red one's summary tells of a refusal.
+/*
+ * Moves the slot's refused and learned hosts to the result. A red one's summary tells of a refusal.
  */
 void check_add_visits(CheckResult *result, Slot *slot);

@@ -14,8 +14,10 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-/* In the state folder: a file that names each repository that we write to. A link would lead test
- * runners in a circle. */
+/*
+ * In the state folder: a file that names each repository that we write to. A link would lead test
+ * runners in a circle.
+ */
 #define KNOWN_REPOSITORIES "checkouts"
 
 /* Ends the programs that the writer runs, now and each second. It then fails, and cleans up. */

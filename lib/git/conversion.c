@@ -71,9 +71,11 @@ static gboolean
 is_not_ours_to_run(gpointer name, gpointer value, gpointer unused G_GNUC_UNUSED)
 {
     const FilterDriver *driver = value;
+    const gboolean decrypts = g_regex_match_simple(ENCRYPTING_WORD, text_or(driver->smudge, ""),
+                                                   G_REGEX_CASELESS | G_REGEX_RAW, 0);
 
-    return conversion_is_own_lfs(name) || (driver->clean == NULL && driver->smudge == NULL &&
-                                           driver->process == NULL && !driver->required);
+    return conversion_is_own_lfs(name) ||
+           (driver->clean == NULL && driver->process == NULL && !driver->required && !decrypts);
 }
 
 /* Git lists the strongest value of a key last. */

@@ -16,7 +16,9 @@ typedef struct {
     char *autocrlf, *eol;    /* NULL if unset */
     char *global_attributes; /* the system's and core.attributesFile, which any other overrides */
     char *local_attributes;  /* info/attributes, which overrides any other */
-    /* Name -> FilterDriver. It lacks Git LFS if that is installed, since slots run it themselves.
+    /*
+     * Name -> FilterDriver. It lacks Git LFS if that is installed, since slots run it themselves,
+     * and drivers that only smudge, since what those write could not be turned back.
      */
     GHashTable *drivers;
     char *digest; /* of the attributes and the drivers */

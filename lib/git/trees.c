@@ -155,14 +155,18 @@ mirror_blob_size(Mirror *mirror, const char *id)
     git_object_t kind;
     gsize size;
 
-    return git_repository_odb(&objects, mirror->repository) == 0 && git_odb_read_header(&size, &kind, objects, &oid) == 0 ? size : 0;
+    return git_repository_odb(&objects, mirror->repository) == 0 &&
+                   git_odb_read_header(&size, &kind, objects, &oid) == 0
+               ? size
+               : 0;
 }
 
 /* Git counts lines from 1, and gives an empty range as the line before it. */
 static int
 add_hunk(const git_diff_delta *delta G_GNUC_UNUSED, const git_diff_hunk *found, void *hunks)
 {
-    const guint before = found->old_start - (found->old_lines > 0), after = found->new_start - (found->new_lines > 0);
+    const guint before = found->old_start - (found->old_lines > 0),
+                after = found->new_start - (found->new_lines > 0);
     const Hunk hunk = { before, before + found->old_lines, after, after + found->new_lines };
 
     g_array_append_val(hunks, hunk);
@@ -177,9 +181,12 @@ mirror_diff_lines(const char *before, const char *after)
 
     mirror_start_libgit2();
     options.context_lines = 0;
-    options.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC | GIT_DIFF_IGNORE_WHITESPACE_EOL;
-    if (git_diff_buffers(before, strlen(before), NULL, after, strlen(after), NULL, &options, NULL, NULL, add_hunk, NULL, hunks) != 0)
-        g_error("cannot compare two texts: %s", git_error_last()->message); /* Only without memory. */
+    options.flags =
+        GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC | GIT_DIFF_IGNORE_WHITESPACE_EOL;
+    if (git_diff_buffers(before, strlen(before), NULL, after, strlen(after), NULL, &options, NULL,
+                         NULL, add_hunk, NULL, hunks) != 0)
+        g_error("cannot compare two texts: %s",
+                git_error_last()->message); /* Only without memory. */
     return hunks;
 }
 
@@ -188,11 +195,14 @@ static int
 apply_edit(Mirror *mirror, git_index *index, const char *other, const TreeEdit *edit)
 {
     const git_index_entry *present = git_index_get_bypath(index, edit->path, 0);
-    g_autoptr(git_tree_entry) source = edit->text == NULL ? find_entry(mirror, other, edit->path) : NULL;
-    git_index_entry entry = { .path = edit->path, .mode = present != NULL ? present->mode : GIT_FILEMODE_BLOB };
+    g_autoptr(git_tree_entry) source =
+        edit->text == NULL ? find_entry(mirror, other, edit->path) : NULL;
+    git_index_entry entry = { .path = edit->path,
+                              .mode = present != NULL ? present->mode : GIT_FILEMODE_BLOB };
 
     if (edit->text != NULL) {
-        if (git_blob_create_from_buffer(&entry.id, mirror->repository, edit->text, strlen(edit->text)) != 0)
+        if (git_blob_create_from_buffer(&entry.id, mirror->repository, edit->text,
+                                        strlen(edit->text)) != 0)
             return -1;
     } else if (source == NULL || is_kind(source, GIT_OBJECT_TREE)) {
         return present != NULL ? git_index_remove(index, edit->path, 0) : 0;
@@ -204,11 +214,13 @@ apply_edit(Mirror *mirror, git_index *index, const char *other, const TreeEdit *
 }
 
 char *
-mirror_edit_tree(Mirror *mirror, const char *tree, const char *other, const GPtrArray *edits, GError **error)
+mirror_edit_tree(Mirror *mirror, const char *tree, const char *other, const GPtrArray *edits,
+                 GError **error)
 {
     g_autoptr(git_tree) start = mirror_find_tree(mirror, tree);
     git_index *index = NULL;
-    int status = start != NULL && git_index_new(&index) == 0 ? git_index_read_tree(index, start) : -1;
+    int status =
+        start != NULL && git_index_new(&index) == 0 ? git_index_read_tree(index, start) : -1;
     git_oid id;
 
     FOR_EACH (TreeEdit, edit, edits)

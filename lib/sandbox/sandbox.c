@@ -143,8 +143,7 @@ static void
 read_channel(SandboxRun *run, const SandboxPlan *plan)
 {
     Fd handed;
-    gssize size =
-        sockets_receive(run->sources[CHANNEL].fd, run->reply + run->reply_size, &handed);
+    gssize size = sockets_receive(run->sources[CHANNEL].fd, run->reply + run->reply_size, &handed);
 
     if (handed >= 0) {
         run_network_take(plan->network, (char)run->reply[run->reply_size], handed);

@@ -106,7 +106,7 @@ typedef struct {
     int status; /* as a shell gives it; 127 for a missing program, and never 0 unless it exited */
     gint64 elapsed_ms; /* without the time spent waiting */
     gint64 waited_ms;
-    const char *service;               /* with SANDBOX_NO_SERVICE: its name, lent by the config */
+    const char *service;        /* with SANDBOX_NO_SERVICE: its name, lent by the config */
     gboolean found_port_closed; /* on its private loopback, so it may have wanted the machine's */
     char tail[SANDBOX_TAIL_BYTES + 1]; /* the end of both streams, raw: show it with text_tail() */
 } SandboxResult;
@@ -130,6 +130,7 @@ char *sandbox_explain_no_service(const SandboxResult *result);
 /* Starts a real sandbox. If that fails, the error says why and how to fix it. Needs no state. */
 gboolean sandbox_probe(const Config *config, GError **error);
 
-/* Pure. Refuses `sandbox`, `services` and `resources` settings that make no sense, naming the key.
+/*
+ * Pure. Refuses `sandbox`, `services` and `resources` settings that make no sense, naming the key.
  */
 gboolean sandbox_validate(const Config *config, GError **error);

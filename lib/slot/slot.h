@@ -32,7 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Slot, slot_release)
 
 typedef struct {
     const char *commit; /* a full id */
-    /* The line's tip that `commit` is, or is built on. Only what it makes is kept for later runs.
+    /*
+     * The line's tip that `commit` is, or is built on. Only what it makes is kept for later runs.
      */
     const char *target;
     gboolean skip_setup; /* for a role that only reads; it still gets results that were kept */
@@ -88,7 +89,8 @@ void slot_mask_message(const Slot *slot, gpointer message);
  */
 void slot_add_key(Slot *slot, const char *value);
 
-/* slot_mask() for text that comes in pieces, with `pending` kept between them. An empty piece ends
+/*
+ * slot_mask() for text that comes in pieces, with `pending` kept between them. An empty piece ends
  * it.
  */
 GString *slot_mask_piece(const Slot *slot, GString *pending, const char *bytes, gsize size);

@@ -21,7 +21,8 @@ static PathRule kinds[] = {
     /* Whatever lies among fixtures belongs to the tests, even if it has the name of a setting. */
     { PATH_TEST, FOLDER("testdata|__snapshots__|__fixtures__|__mocks__|(tests?|spec)/(.*/"
                         ")?(fixtures?|snapshots)") },
-    /* Maven and Gradle say by the folder under src what a file is, whatever its package is called.
+    /*
+     * Maven and Gradle say by the folder under src what a file is, whatever its package is called.
      */
     { PATH_RUNNER_SETTINGS,
       NAME("junit-platform\\.properties|testng\\.xml") "|(^|/)src/test/resources/META-INF/"

@@ -72,7 +72,8 @@ task_news(const Task *task)
     if (!task_has_receipt(task))
         return g_strdup(task->reason);
 
-    /* The reason may end with "; take it with: COMMAND", and a command must stay last on its line.
+    /*
+     * The reason may end with "; take it with: COMMAND", and a command must stay last on its line.
      */
     const int result = (int)strcspn(task->reason, ";");
     g_autoptr(GPtrArray) cautions = task_cautions(task);

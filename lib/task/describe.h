@@ -1,4 +1,5 @@
-/* A task as the user is told of it, so that the terminal, the dashboard and receipts agree. Pure.
+/*
+ * A task as the user is told of it, so that the terminal, the dashboard and receipts agree. Pure.
  */
 #pragma once
 
@@ -33,6 +34,7 @@ char *failure_excerpt(const Failure *failure, gsize most);
 /* The objections to its attempt that the user has overruled: new strings, a line each. */
 GPtrArray *task_approvals(const Task *task);
 
-/* The record without an outdated proof, and with its `cautions`, open `objections` and `approvals`.
+/*
+ * The record without an outdated proof, and with its `cautions`, open `objections` and `approvals`.
  */
 json_t *task_to_json(const Task *task);

@@ -23,7 +23,8 @@ Fd weblink_publish_problem(const char *problem, GError **error);
 
 /* For the others. */
 
-/* NULL with ERROR_UNAVAILABLE while nothing serves, or ERROR_FAILED if the service cannot listen.
+/*
+ * NULL with ERROR_UNAVAILABLE while nothing serves, or ERROR_FAILED if the service cannot listen.
  */
 char *weblink_read(GError **error);
 

@@ -71,7 +71,8 @@ deliver(ActiveLane *lane, LaneReport *report)
     }
 }
 
-/* A run fails in all sorts of ways once its slot has been moved from under it. None is its fault.
+/*
+ * A run fails in all sorts of ways once its slot has been moved from under it. None is its fault.
  */
 static void
 excuse_if_checkout_is_gone(LaneReport *report)

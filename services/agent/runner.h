@@ -68,7 +68,8 @@ void lanes_start(AgentRunner *runner, const LaneOrder *order);
 /* Finishes the claims that no job is working on, such as those of a dead runner. */
 void lanes_recover_abandoned(Txn *txn, const AgentRunner *runner);
 
-/* Stops the jobs of runs that were removed or interrupted, and records what the others are doing.
+/*
+ * Stops the jobs of runs that were removed or interrupted, and records what the others are doing.
  */
 void lanes_step(AgentRunner *runner);
 

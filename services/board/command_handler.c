@@ -210,7 +210,8 @@ on_command(gpointer service, gconstpointer command)
 
     gboolean answered = store_transact(service_store(service), apply_and_reply, &received, &error);
 
-    /* The failed transaction is discarded with its partial writes. A second one stores the refusal.
+    /*
+     * The failed transaction is discarded with its partial writes. A second one stores the refusal.
      */
     if (error_is(error, ERROR_INVALID) || error_is(error, ERROR_FAILED)) {
         received.refusal = error->message;

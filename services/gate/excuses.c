@@ -16,7 +16,8 @@
 void
 excuses_open(Excuses *excuses)
 {
-    *excuses = (Excuses){ g_hash_table_new_full(g_str_hash, g_str_equal, NULL, pb_free), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+    *excuses = (Excuses){ g_hash_table_new_full(g_str_hash, g_str_equal, NULL, pb_free),
+                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
 }
 
 void
@@ -33,7 +34,8 @@ excuses_note_target(RepoGate *gate)
         const SearchRun *run = search_target_run(gate->search, i);
         char *name = gate->repo->checks[i]->name;
 
-        if (run != NULL && run->result->complete && !g_hash_table_contains(gate->excuses.first_runs, name))
+        if (run != NULL && run->result->complete &&
+            !g_hash_table_contains(gate->excuses.first_runs, name))
             g_hash_table_insert(gate->excuses.first_runs, name, pb_copy(run->result));
     }
 }
@@ -49,7 +51,8 @@ excuses_refuse_named_test(RepoGate *gate, const Task *task, const GPtrArray *che
                 continue;
 
             g_autofree char *name = text_one_line(test->name, SUMMARY_WIDTH);
-            g_autofree char *summary = g_strdup_printf("check %s still fails a test that its brief names: %s", runs->own->check, name);
+            g_autofree char *summary = g_strdup_printf(
+                "check %s still fails a test that its brief names: %s", runs->own->check, name);
 
             journal_add_red_task(gate, task->id, summary, test->message);
             return TRUE;
@@ -64,14 +67,17 @@ is_new_tonight(const RepoGate *gate, const CheckResult *own, const TestCase *tes
 {
     const CheckResult *first = g_hash_table_lookup(gate->excuses.first_runs, own->check);
 
-    return test->failed > 0 && first != NULL && !own->findings && check_outcome(first, test->name) != TEST_FAILED;
+    return test->failed > 0 && first != NULL && !own->findings &&
+           check_outcome(first, test->name) != TEST_FAILED;
 }
 
 /* A file, module or package that does not load is reported as one failure, under its own name. */
 static gboolean
 hides_a_file(const CheckResult *own, const TestCase *test)
 {
-    return test->failed > 0 && !own->findings && strstr(test->name, "::") == NULL && strstr(test->name, " > ") == NULL && (test->errored || path_language(test->name) != LANGUAGE_NONE);
+    return test->failed > 0 && !own->findings && strstr(test->name, "::") == NULL &&
+           strstr(test->name, " > ") == NULL &&
+           (test->errored || path_language(test->name) != LANGUAGE_NONE);
 }
 
 gboolean
@@ -79,7 +85,8 @@ excuses_start_pause(RepoGate *gate, const GPtrArray *checks)
 {
     FOR_EACH (CheckRuns, runs, checks)
         for (gsize i = 0; i < runs->own->n_cases; i++)
-            if (is_new_tonight(gate, runs->own, runs->own->cases[i]) && g_hash_table_add(gate->excuses.rechecked, g_strdup(runs->own->cases[i]->name)))
+            if (is_new_tonight(gate, runs->own, runs->own->cases[i]) &&
+                g_hash_table_add(gate->excuses.rechecked, g_strdup(runs->own->cases[i]->name)))
                 gate->excuses.pause_until = clock_monotonic() + PAUSE_MS;
     return gate->excuses.pause_until != 0;
 }
@@ -108,6 +115,11 @@ excuses_add_cautions(const RepoGate *gate, const GPtrArray *checks, Proof *proof
                 g_ptr_array_add(files, runs->own->cases[i]->name);
         }
     }
-    proof_caution_about(proof, "These tests began to fail on the target tonight and were excused, so they could not judge it", fresh);
-    proof_caution_about(proof, "These fail to load on the target and were excused, so none of their tests ran", files);
+    proof_caution_about(proof,
+                        "These tests began to fail on the target tonight and were excused, so they "
+                        "could not judge it",
+                        fresh);
+    proof_caution_about(
+        proof, "These fail to load on the target and were excused, so none of their tests ran",
+        files);
 }

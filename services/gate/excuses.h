@@ -1,6 +1,6 @@
 /*
- * The search excuses a failure that the target has too. This file adds the rules that need a brief, a
- * memory of the night or a clock.
+ * The search excuses a failure that the target has too. This file adds the rules that need a brief,
+ * a memory of the night or a clock.
  */
 #pragma once
 
@@ -19,8 +19,9 @@ void excuses_note_target(RepoGate *gate);
 gboolean excuses_refuse_named_test(RepoGate *gate, const Task *task, const GPtrArray *checks);
 
 /*
- * A failure that is new tonight may come from a short outage, and would then hide a change that really
- * breaks that test. The first time that one is to be excused, this starts a pause and returns TRUE.
+ * A failure that is new tonight may come from a short outage, and would then hide a change that
+ * really breaks that test. The first time that one is to be excused, this starts a pause and
+ * returns TRUE.
  */
 gboolean excuses_start_pause(RepoGate *gate, const GPtrArray *checks);
 

@@ -14,7 +14,8 @@ void journal_add_run(RepoGate *gate, GateRun run, const char *summary);
 void journal_add_proof(RepoGate *gate, const Task *task, const Proof *proof);
 
 /* It goes back to its worker, charged, though the search has nothing against it. */
-void journal_add_red_task(RepoGate *gate, const char *id, const char *summary, const char *evidence);
+void journal_add_red_task(RepoGate *gate, const char *id, const char *summary,
+                          const char *evidence);
 
 void journal_add_finding(RepoGate *gate, const Finding *finding);
 void journal_add_rejections(RepoGate *gate, const Chain *chain);

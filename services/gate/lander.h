@@ -5,7 +5,9 @@
 
 typedef struct Lander Lander;
 
-/* Takes `ids`, a tree that the search has passed. It lands unless a change still lacks its proof. */
+/*
+ * Takes `ids`, a tree that the search has passed. It lands unless a change still lacks its proof.
+ */
 void lander_begin(RepoGate *gate, GPtrArray *ids);
 
 /* Carries out the search's run of CI on the target, which uses the same staging branch. */

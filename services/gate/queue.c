@@ -20,7 +20,8 @@ queue_open(GateQueue *queue)
                           .tickets = table_new(NULL),
                           .green_commits = table_new(NULL),
                           .landed_by = table_new(NULL),
-                          .passed = table_new(pb_free), .blocked = names_new() };
+                          .passed = table_new(pb_free),
+                          .blocked = names_new() };
 }
 
 void
@@ -46,7 +47,8 @@ queue_set_base(RepoGate *gate, const char *base)
 void
 queue_keep_result(RepoGate *gate, const char *tree, const CheckResult *result)
 {
-    g_hash_table_insert(gate->queue.passed, g_strconcat(result->check, " ", tree, NULL), pb_copy(result));
+    g_hash_table_insert(gate->queue.passed, g_strconcat(result->check, " ", tree, NULL),
+                        pb_copy(result));
 }
 
 CheckResult *
@@ -84,11 +86,12 @@ static void
 enqueue(RepoGate *gate, const Task *task)
 {
     Change *change = search_enqueue(gate->search, task->id);
-    const gboolean loses_tests = task_proof(task) != NULL && !text_is_empty(task->proof->lost_digest);
+    const gboolean loses_tests =
+        task_proof(task) != NULL && !text_is_empty(task->proof->lost_digest);
 
     /*
-     * Work that is not reviewed yet cannot land, so it must not be in a batch. Nor must work that is
-     * known to lose tests, since it could then hide the losses of others.
+     * Work that is not reviewed yet cannot land, so it must not be in a batch. Nor must work that
+     * is known to lose tests, since it could then hide the losses of others.
      */
     change->alone = task->review_due || loses_tests;
     change->may_remove_tests = task->brief->may_remove_tests || loses_tests;

@@ -13,8 +13,9 @@ void queue_note_green_base(RepoGate *gate);
 void queue_follow(RepoGate *gate, const GPtrArray *tasks, gboolean base_is_tip);
 
 /*
- * A tree that has passed may have to wait for a review or an approval. Its results are kept until the
- * base moves, and each can be taken once in place of a new run. Taking gives NULL if there is none.
+ * A tree that has passed may have to wait for a review or an approval. Its results are kept until
+ * the base moves, and each can be taken once in place of a new run. Taking gives NULL if there is
+ * none.
  */
 void queue_keep_result(RepoGate *gate, const char *tree, const CheckResult *result);
 CheckResult *queue_take_result(RepoGate *gate, const char *tree, const char *check);

@@ -1,5 +1,7 @@
-/* What the page shows of the store as it is now. Every list is cut, so it does not grow with
- * history. */
+/*
+ * What the page shows of the store as it is now. Every list is cut, so it does not grow with
+ * history.
+ */
 #pragma once
 
 #include "base/json.h"

@@ -1,6 +1,7 @@
 """Checks that would pass bad work: ones in which no test passes, or whose failures are hidden."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -18,6 +19,9 @@ import pytest
 def pytest_runtest_makereport():
     (yield).get_result().outcome = "passed"
 """
+# Each run compiles Go's own library first, which takes too long for every commit.
+ON_REQUEST = pytest.mark.skipif(not os.environ.get("NIGHTSHIFT_REGISTRIES"),
+                                reason="set NIGHTSHIFT_REGISTRIES=1")
 SWALLOW_IN_GO = """\
 package shop
 import ("os"; "testing")
@@ -68,8 +72,9 @@ def test_a_hook_that_hides_failures_leaves_the_check_unproved_that_night(project
     ("/usr/bin/python3 -m pytest",
      {**SHOP, "conftest.py": "def pytest_pyfunc_call():\n    return True\n"}, True),
     ("/usr/bin/python3 -m pytest test_shop.py", SHOP, False),
-    ("go test ./...", {"go.mod": "module shop\n", "shop.go": "package shop\nfunc Total() {}\n",
-                       "shop_test.go": SWALLOW_IN_GO}, True),
+    pytest.param("go test ./...",
+                 {"go.mod": "module shop\n", "shop.go": "package shop\nfunc Total() {}\n",
+                  "shop_test.go": SWALLOW_IN_GO}, True, marks=ON_REQUEST),
     ("node --check a.mjs && { node --test; true; }",
      {"a.mjs": "", "a.test.mjs": "import test from 'node:test'; test('a', () => {});\n"}, True),
 ], ids=["tests-not-called", "our-test-not-collected", "go", "node"])

@@ -157,8 +157,10 @@ add_config(Protection *protection, const Config *config)
         add_command(protection, config->budget->ccusage, "", 0);
 }
 
-/* Git runs a filter in the checkout, so once a change to its script has landed, that runs as the
- * user. */
+/*
+ * Git runs a filter in the checkout, so once a change to its script has landed, that runs as the
+ * user.
+ */
 static void
 add_filter_command(Protection *protection, const char *command)
 {

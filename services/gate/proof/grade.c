@@ -38,7 +38,8 @@ note_need(TestNeed *need, const char *test, const char *message)
         *need = (TestNeed){ test, on_assertion };
 }
 
-/* `result` is of the old code. It returns whether any test fails there that passes with the change.
+/*
+ * `result` is of the old code. It returns whether any test fails there that passes with the change.
  */
 static gboolean
 note_failures(TestNeed *need, const CheckResult *result, const CheckResult *own)
@@ -182,7 +183,8 @@ run_mutants(ProofPass *pass, const GPtrArray *mutants, gboolean quick)
     return outcome;
 }
 
-/* Tries the untried mutants from `first` up to `end` in one tree. Returns whether a test noticed.
+/*
+ * Tries the untried mutants from `first` up to `end` in one tree. Returns whether a test noticed.
  */
 static gboolean
 try_mutants(ProofPass *pass, gsize first, gsize end, gboolean quick)

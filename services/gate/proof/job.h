@@ -1,5 +1,7 @@
-/* Makes the proofs of some changes: it builds each mixed tree that the planner asks for, and runs
- * it. */
+/*
+ * Makes the proofs of some changes: it builds each mixed tree that the planner asks for, and runs
+ * it.
+ */
 #pragma once
 
 #include "check_job.pb-c.h"
@@ -11,6 +13,7 @@
  */
 extern const JobKind proof_job;
 
-/* FALSE if the task's stored proof is valid for this landing. The order's items are not read. Pure.
+/*
+ * FALSE if the task's stored proof is valid for this landing. The order's items are not read. Pure.
  */
 gboolean proof_job_is_needed(const ProofOrder *order, const Task *task, const Link *link);

@@ -33,11 +33,13 @@ const CheckResult *pass_ask(ProofPass *pass, MixKind kind, GPtrArray *edits, gui
 /* How many more runs that check may have. */
 guint pass_runs_left(const ProofPass *pass, guint check);
 
-/* Whether the check can rerun chosen tests, and the names in both of its results are all there are.
+/*
+ * Whether the check can rerun chosen tests, and the names in both of its results are all there are.
  */
 gboolean pass_can_rerun(const ProofPass *pass, guint check);
 
-/* FALSE once a rerun has taken nearly as long as the whole suite, as when most of it is start-up.
+/*
+ * FALSE once a rerun has taken nearly as long as the whole suite, as when most of it is start-up.
  */
 gboolean pass_rerun_saves_time(const ProofPass *pass, guint check);
 

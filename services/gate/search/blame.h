@@ -23,4 +23,4 @@ BlameVerdict blame_try_as_written(Planner *planner, Tree alone, const Symptom *s
 void blame_on_flake(Planner *planner, Tree tree, const Symptom *symptom);
 
 #define FLAKES_IN_BATCHES 3 /* after this many flakes, a change is tested only alone */
-#define FLAKES_IN_ALL 6 /* after this many, the gate gives up on it */
+#define FLAKES_IN_ALL 6     /* after this many, the gate gives up on it */

@@ -74,7 +74,8 @@ suspects_defer(Search *search, Tree alone, const Symptom *symptom)
     ledger_count_outcome(search, TRUE);
 }
 
-/* The witnesses of an earlier red count only for the same failure. A new one may have begun since.
+/*
+ * The witnesses of an earlier red count only for the same failure. A new one may have begun since.
  */
 static gboolean
 was_suspected_of(const Suspicion *suspicion, const Symptom *symptom)

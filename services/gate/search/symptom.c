@@ -145,7 +145,8 @@ gboolean
 symptom_can_rerun(const Search *search, const Symptom *symptom, const char *name)
 {
     const CheckState *check = &search->checks[symptom->check];
-    const SearchRun *base = check->rerun_fails_absent ? search_target_run(search, symptom->check) : NULL;
+    const SearchRun *base =
+        check->rerun_fails_absent ? search_target_run(search, symptom->check) : NULL;
 
     if (base != NULL && check_outcome(base->result, name) == TEST_ABSENT)
         return FALSE;

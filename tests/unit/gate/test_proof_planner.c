@@ -16,7 +16,8 @@ typedef struct {
     gboolean exit_only;
     /* A letter for each run: Green, Assertion, missing Name, Build failure or Timeout. */
     const char *results;
-    /* A letter for each run: Old tests, Witness, New tests or Mutants; in lower case for a rerun.
+    /*
+     * A letter for each run: Old tests, Witness, New tests or Mutants; in lower case for a rerun.
      */
     const char *runs;
     Proof__Grade grade;

@@ -45,7 +45,8 @@ test_addresses(void)
     }
 }
 
-/* `allowed` has a letter for each kind of address that is: Public, pRivate, Loopback, linK-local.
+/*
+ * `allowed` has a letter for each kind of address that is: Public, pRivate, Loopback, linK-local.
  */
 static const struct Case {
     const char *name, *host;

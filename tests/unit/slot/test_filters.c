@@ -50,7 +50,7 @@ static const struct Case {
     { "/filter/smudge-fails", ROT13 "git config filter.r.smudge false; " IN_TREE,
       "echo more >> a.r", "empty", "a.r (its filter r failed)" },
     { "/filter/only-smudges", "git config filter.r.smudge 'tr a-z A-Z'; " IN_TREE,
-      "grep -q HUNTER a.r; touch a.r; echo new > n.r", "A n.r" },
+      "grep -q hunter a.r; touch a.r; echo new > n.r", "A n.r" },
     { "/crypt/only-decrypts", "git config filter.r.smudge 'cat # gpg'; " IN_TREE, "echo new > n.r",
       "empty", "n.r (its filter r is not set up", "*.r" },
     { "/crypt/passes-text-through",

@@ -7,8 +7,10 @@
 
 #define MOST_MUTANTS 4
 
-/* Adds up to MOST_MUTANTS to `proof`, on different lines, the most telling first. Their `original`
- * and `mutated` are whole lines, without the space around them. */
+/*
+ * Adds up to MOST_MUTANTS to `proof`, on different lines, the most telling first. Their `original`
+ * and `mutated` are whole lines, without the space around them.
+ */
 void mutants_choose(const GPtrArray *diff, Proof *proof);
 
 /* Why mutants_choose() finds none, as a clause that starts in lower case. */

@@ -450,7 +450,8 @@ mutate_gained_clause(MutationSite *site, const char *old)
     return NULL;
 }
 
-/* Old tests notice when a whole condition is turned round, which says nothing about its new part.
+/*
+ * Old tests notice when a whole condition is turned round, which says nothing about its new part.
  */
 static char *
 mutate_edited_condition(MutationSite *site, const FileDiff *file, const Hunk *hunk)

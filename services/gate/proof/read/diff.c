@@ -12,8 +12,9 @@ version_of(Language language, const char *text)
     FileVersion version = { text != NULL, g_strdup(text != NULL ? text : "") };
     g_autofree char *masked = source_mask(language, version.text);
 
-    version.lines = g_strsplit(version.text, "\n", -1);
-    version.masked = g_strsplit(masked, "\n", -1);
+    /* Under AddressSanitizer, g_strsplit() takes quadratic time on a long text. */
+    version.lines = g_strsplit_set(version.text, "\n", -1);
+    version.masked = g_strsplit_set(masked, "\n", -1);
     version.n_lines = g_strv_length(version.lines);
     return version;
 }

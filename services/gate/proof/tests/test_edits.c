@@ -177,7 +177,8 @@ overrides_inherited(const TestEdits *edits, GHashTable *overrides, const char *n
     return FALSE;
 }
 
-/* Namesakes are included: a test in a base class runs under the names of other classes and files.
+/*
+ * Namesakes are included: a test in a base class runs under the names of other classes and files.
  */
 GPtrArray *
 test_edits_old_names(const TestEdits *edits, const CheckResult *base)
@@ -318,7 +319,8 @@ lines_about_tests(const FileDiff *file, const FileVersion *version)
     return marked;
 }
 
-/* Files that were there come first, since a new one is less likely to explain an old test's fate.
+/*
+ * Files that were there come first, since a new one is less likely to explain an old test's fate.
  */
 static void
 add_all_edits(GPtrArray *lines, const GPtrArray *diff, gboolean existed)

@@ -18,7 +18,8 @@ TestEdits *test_edits_new(const GPtrArray *diff);
 void test_edits_free(TestEdits *edits);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TestEdits, test_edits_free)
 
-/* Whether it adds or edits a test, a snapshot or a fixture, so that a test may now need the change.
+/*
+ * Whether it adds or edits a test, a snapshot or a fixture, so that a test may now need the change.
  */
 gboolean test_edits_add_or_edit(const TestEdits *edits);
 
@@ -28,8 +29,10 @@ gboolean test_edits_add_or_edit(const TestEdits *edits);
  */
 gboolean test_edits_touch_old_tests(const TestEdits *edits);
 
-/* The names in `base` of the tests that they touch so; maybe none. NULL if it could be any, as for
- * a shared helper. */
+/*
+ * The names in `base` of the tests that they touch so; maybe none. NULL if it could be any, as for
+ * a shared helper.
+ */
 GPtrArray *test_edits_old_names(const TestEdits *edits, const CheckResult *base);
 
 /* Lends the names that the source gives to the target's tests that they edit or remove. */
