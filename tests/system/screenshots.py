@@ -46,7 +46,7 @@ AGENT = r"""
         "reason": "Quotes commas and newlines, and tests both.",
         "try_by_hand": "Open an export in a spreadsheet, and check the accents in names."' ;;
     review:cache-rates:*) result 0.08 ', "verdict": "pass", "reason": "Caches for an hour.",
-        "findings": [{"file": "src/rates.py", "line": 12, "text": "The cache is never emptied."}]' ;;
+        "findings": [{"file": "src/rates.py", "line": 12, "text": "It is never emptied."}]' ;;
     review:*) sleep 1; result 0.08 ', "verdict": "pass", "reason": "Does what the brief asks."' ;;
     work:drop-legacy-api:*) question='The app still calls `GET /v1/invoices`. I can:\n\n'
         question=$question'1. keep that one as a **redirect**, or\n2. remove it.\n\nWhich?'
