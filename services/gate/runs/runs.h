@@ -3,7 +3,7 @@
 
 #include "state.h"
 
-void runs_add(RepoGate *gate, const SearchRun *run);
+void runs_add(RepoGate *gate, const SearchRun *wanted);
 void runs_free_one(gpointer data);
 
 /* Starts those whose commit is ready, and ends those that the search no longer needs. */
