@@ -32,7 +32,8 @@ is_edited_file(const Slot *slot, const char *path)
 
     return parent >= 0 &&
            fstatat(parent, safepath_basename(path), &file, AT_SYMLINK_NOFOLLOW) == 0 &&
-           S_ISREG(file.st_mode) && ctime_of(&file) > slot->record->clean_at;
+           S_ISREG(file.st_mode) && slot->record->ready_at > 0 &&
+           ctime_of(&file) >= slot->record->ready_at;
 }
 
 /* A reset copies our index with its time, and whatever stages or commits a file rewrites it. */

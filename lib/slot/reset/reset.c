@@ -211,7 +211,8 @@ note_extras(const SlotReset *reset, SlotRecord *record)
         else
             pb_append(record, left_by_setup, g_strdup(path));
     }
-    if (record->n_left_by_setup > 0 || g_hash_table_size(reset->slot->index->modules) > 0)
+    if (record->n_left_by_setup > 0 || reset->copies->len > 0 ||
+        g_hash_table_size(reset->slot->index->modules) > 0)
         record->ready_at = ctime_next();
 }
 

@@ -130,8 +130,12 @@ fixture_submit(const RepoFixture *fixture, const char *branch)
 {
     g_autofree char *commit = gitcmd_read(fixture->repo->path, ARGV("rev-parse", branch), NULL);
     TargetRequest request = TARGET_REQUEST__INIT;
+    SandboxConfig sandbox = SANDBOX_CONFIG__INIT;
+    Config config = CONFIG__INIT;
     Task *task = new_task(branch);
 
+    config.sandbox = &sandbox;
+    request.config = &config;
     pb_set(&task->brief->commit, commit);
     request.tasks = &task;
     request.n_tasks = 1;
